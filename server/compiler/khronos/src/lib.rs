@@ -1,0 +1,52 @@
+//! The Khronos validator, optimizer and disassembler (SPIRV-Tools) behind safe functions.
+//!
+//! All of spvc's C++ is called from here. The validator and the optimizer can abort, exhaust memory
+//! or run for minutes on odd modules, so the server calls them only in its worker processes.
+
+#![allow(unsafe_code)]
+
+mod ffi;
+mod optimizer;
+mod text;
+mod validator;
+
+use std::{ffi::CStr, str::FromStr};
+
+use spirv_tools_sys::shared::TargetEnv;
+
+pub use optimizer::{Goal, optimize};
+pub use text::{assemble, disassemble};
+pub use validator::{BlockLayout, validate};
+
+/// Why a tool refused its input, in the tool's own words.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// An API and version whose rules a module must follow, parsed from a name such as `vulkan1.2`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Environment(TargetEnv);
+
+impl FromStr for Environment {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.parse() {
+            // The library has no context for the first of these.
+            Ok(TargetEnv::WebGPU_0_DEPRECATED) | Err(_) => Err(Error(format!(
+                "the Khronos validator has no environment `{name}`"
+            ))),
+            Ok(environment) => Ok(Self(environment)),
+        }
+    }
+}
+
+/// The release and commit of the SPIRV-Tools that is linked in.
+pub fn version() -> &'static str {
+    // SAFETY: the library returns a static, NUL-terminated string.
+    let version = unsafe { CStr::from_ptr(ffi::spvSoftwareVersionDetailsString()) };
+    version.to_str().expect("the version is ASCII")
+}
+
+#[cfg(test)]
+mod tests;
