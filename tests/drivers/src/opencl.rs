@@ -1,0 +1,274 @@
+//! OpenCL, through the ICD loader.
+
+use std::{ffi::c_void, mem, ptr, time::Duration};
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use opencl3::{
+    command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue},
+    context::Context,
+    device::{self, CL_DEVICE_TYPE_ALL},
+    error_codes::ClError,
+    kernel::{Kernel, set_kernel_arg},
+    memory::{self, Buffer, CL_MEM_COPY_HOST_PTR, ClMem},
+    platform::get_platforms,
+    program::Program,
+    types::{CL_BLOCKING, CL_TRUE, cl_image_desc, cl_image_format},
+};
+
+use crate::{
+    Binding, Description, Device, Driver, Format, Image, Job, Outcome, Resource, Sampler, Shape,
+    Stage, Work, names_of_present,
+};
+
+const CL_ADDRESS_CLAMP_TO_EDGE: u32 = 0x1131;
+const CL_FILTER_NEAREST: u32 = 0x1140;
+const CL_FILTER_LINEAR: u32 = 0x1141;
+
+pub(crate) fn open(driver: Driver) -> Result<Box<dyn Device>> {
+    let wanted = if driver == Driver::Clover {
+        "Clover"
+    } else {
+        "Portable Computing Language"
+    };
+    let mut platforms = get_platforms()?.into_iter();
+    let platform = platforms.find(|platform| platform.name().is_ok_and(|name| name == wanted));
+    let ids = platform
+        .context("no such platform")?
+        .get_devices(CL_DEVICE_TYPE_ALL)?;
+    let device = device::Device::new(*ids.first().context("the platform has no device")?);
+    let context = Context::from_device(&device)?;
+    #[allow(deprecated, reason = "Clover has nothing newer")]
+    let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?;
+
+    let extensions = device.extensions()?;
+    let has = |name| extensions.split(' ').any(|extension| extension == name);
+    let is_modern = device.il_version()?.contains("SPIR-V_1.2");
+    let description = Description {
+        name: format!("{}, {}", device.name()?, device.version()?),
+        environment: if is_modern { "opencl2.2" } else { "opencl1.2" }.to_owned(),
+        features: names_of_present([
+            ("Vector16", true),
+            ("Float16", has("cl_khr_fp16")),
+            ("Float64", has("cl_khr_fp64")),
+            (
+                "Int64Atomics",
+                has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+            ),
+            (
+                "GenericPointer",
+                device.generic_address_space_support().unwrap_or(false),
+            ),
+            ("Groups", has("cl_khr_subgroups")),
+            (
+                "ImageReadWrite",
+                device
+                    .max_read_write_image_args()
+                    .is_ok_and(|count| count > 0),
+            ),
+        ]),
+    };
+    Ok(Box::new(OpenCl {
+        description,
+        queue,
+        context,
+    }))
+}
+
+struct OpenCl {
+    description: Description,
+    queue: CommandQueue,
+    context: Context,
+}
+
+enum Argument {
+    Buffer(Buffer<u8>),
+    Image(memory::Image, [usize; 3]),
+    Sampler(memory::Sampler),
+    Value,
+}
+
+impl Device for OpenCl {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn run(&mut self, job: &Job) -> Result<Outcome> {
+        let Work::Compute {
+            stage,
+            groups,
+            workgroup,
+        } = &job.work
+        else {
+            bail!("OpenCL cannot draw")
+        };
+        let program = self.build(stage, job)?;
+        let kernel = Kernel::create(&program, &stage.entry).context("creating the kernel")?;
+        let arguments = job.bindings.iter().map(|binding| {
+            self.set_argument(&kernel, binding)
+                .with_context(|| format!("argument {}", binding.number))
+        });
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
+
+        let local = workgroup.map(|size| size as usize);
+        let global = [0, 1, 2].map(|axis| local[axis] * groups[axis] as usize);
+        let mut outcome = Outcome::default();
+        for _ in 0..job.runs {
+            // SAFETY: both sizes have three elements, and the arguments outlive the wait.
+            let event = unsafe {
+                self.queue.enqueue_nd_range_kernel(
+                    kernel.get(),
+                    3,
+                    ptr::null(),
+                    global.as_ptr(),
+                    local.as_ptr(),
+                    &[],
+                )
+            }
+            .context("starting the kernel")?;
+            event.wait()?;
+            let nanoseconds = event
+                .profiling_command_end()?
+                .saturating_sub(event.profiling_command_start()?);
+            outcome.times.push(Duration::from_nanos(nanoseconds));
+        }
+        for (binding, argument) in job.bindings.iter().zip(&arguments) {
+            outcome
+                .contents
+                .push(self.read(argument, binding.bytes.clone())?.into());
+        }
+        Ok(outcome)
+    }
+}
+
+impl OpenCl {
+    fn build(&self, stage: &Stage, job: &Job) -> Result<Program> {
+        let mut program =
+            Program::create_from_il(&self.context, &stage.bytes()).context("loading the module")?;
+        for (id, value) in &job.specialization {
+            // SAFETY: the pointer and the size are those of one slice.
+            unsafe {
+                program.set_specialization_constant(*id, value.len(), value.as_ptr().cast())
+            }?;
+        }
+        let device = self.context.default_device();
+        match program.build(&[device], "") {
+            Ok(()) => Ok(program),
+            Err(error) => Err(anyhow!("{error}: {}", program.get_build_log(device)?)),
+        }
+    }
+
+    fn set_argument(&self, kernel: &Kernel, binding: &Binding) -> Result<Argument> {
+        let Binding { number, bytes, .. } = binding;
+        let contents: *mut c_void = bytes.as_ptr().cast_mut().cast();
+        // SAFETY: `contents` is only read, for the length of `bytes`, which an image's extent must match.
+        unsafe {
+            let argument = match binding.resource {
+                Resource::StorageBuffer | Resource::UniformBuffer => Argument::Buffer(
+                    Buffer::create(&self.context, CL_MEM_COPY_HOST_PTR, bytes.len(), contents)?,
+                ),
+                Resource::StorageImage(image)
+                | Resource::Texture(image)
+                | Resource::SampledImage(image, _) => {
+                    let (format, layout) = (image_format(image.format), image_layout(image)?);
+                    let object = memory::Image::create(
+                        &self.context,
+                        CL_MEM_COPY_HOST_PTR,
+                        &format,
+                        &layout,
+                        contents,
+                    )?;
+                    Argument::Image(object, image.extent.map(|size| size as usize))
+                }
+                Resource::Sampler(sampler) => {
+                    let filter = if sampler == Sampler::Linear {
+                        CL_FILTER_LINEAR
+                    } else {
+                        CL_FILTER_NEAREST
+                    };
+                    #[allow(deprecated, reason = "Clover has nothing newer")]
+                    Argument::Sampler(memory::Sampler::create(
+                        &self.context,
+                        CL_TRUE,
+                        CL_ADDRESS_CLAMP_TO_EDGE,
+                        filter,
+                    )?)
+                }
+                Resource::Value => Argument::Value,
+                Resource::Pointee { .. } => bail!("OpenCL has no buffer addresses"),
+            };
+            match &argument {
+                Argument::Buffer(buffer) => kernel.set_arg(*number, &buffer.get()),
+                Argument::Image(image, _) => kernel.set_arg(*number, &image.get()),
+                Argument::Sampler(sampler) => kernel.set_arg(*number, &sampler.get()),
+                Argument::Value => {
+                    set_kernel_arg(kernel.get(), *number, bytes.len(), contents).map_err(ClError)
+                }
+            }?;
+            Ok(argument)
+        }
+    }
+
+    fn read(&self, argument: &Argument, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
+        // SAFETY: the reads block, and `bytes` is as long as what the object was made from.
+        unsafe {
+            match argument {
+                Argument::Buffer(buffer) => {
+                    self.queue
+                        .enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut bytes, &[])?;
+                }
+                Argument::Image(image, region) => {
+                    let (origin, into) = ([0; 3], bytes.as_mut_ptr().cast());
+                    self.queue.enqueue_read_image(
+                        image,
+                        CL_BLOCKING,
+                        origin.as_ptr(),
+                        region.as_ptr(),
+                        0,
+                        0,
+                        into,
+                        &[],
+                    )?;
+                }
+                Argument::Sampler(_) | Argument::Value => {}
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+fn image_format(format: Format) -> cl_image_format {
+    let (image_channel_order, image_channel_data_type) = match format {
+        Format::Rgba8 => (memory::CL_RGBA, memory::CL_UNORM_INT8),
+        Format::Rgba32f => (memory::CL_RGBA, memory::CL_FLOAT),
+        Format::Rgba32i => (memory::CL_RGBA, memory::CL_SIGNED_INT32),
+        Format::Rgba32ui => (memory::CL_RGBA, memory::CL_UNSIGNED_INT32),
+        Format::R32f => (memory::CL_R, memory::CL_FLOAT),
+        Format::R32ui => (memory::CL_R, memory::CL_UNSIGNED_INT32),
+    };
+    cl_image_format {
+        image_channel_order,
+        image_channel_data_type,
+    }
+}
+
+fn image_layout(image: Image) -> Result<cl_image_desc> {
+    let [image_width, image_height, image_depth] = image.extent.map(|size| size as usize);
+    let (image_type, image_array_size) = match image.shape {
+        Shape::Line => (memory::CL_MEM_OBJECT_IMAGE1D, 0),
+        Shape::LineArray => (memory::CL_MEM_OBJECT_IMAGE1D_ARRAY, image_height),
+        Shape::Plane => (memory::CL_MEM_OBJECT_IMAGE2D, 0),
+        Shape::PlaneArray => (memory::CL_MEM_OBJECT_IMAGE2D_ARRAY, image_depth),
+        Shape::Volume => (memory::CL_MEM_OBJECT_IMAGE3D, 0),
+        Shape::Cube => bail!("OpenCL has no cube images"),
+    };
+    // SAFETY: the other fields are integers and a pointer, for which zero means the default.
+    let defaults = unsafe { mem::zeroed() };
+    Ok(cl_image_desc {
+        image_type,
+        image_width,
+        image_height,
+        image_depth,
+        image_array_size,
+        ..defaults
+    })
+}
