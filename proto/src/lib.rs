@@ -3,6 +3,7 @@
 //! Every message implements serde's traits with protobuf's JSON mapping. Messages gain fields in
 //! later releases, so build them with `..Default::default()`.
 
+mod diagnostic;
 mod problem;
 
 /// The package `spvc.v1`.
