@@ -1,0 +1,139 @@
+//! Many compiles at once: one stream to each server, and single calls for what a stream drops.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use futures_util::{
+    Stream, StreamExt,
+    stream::{self, BoxStream},
+};
+use prost::Message;
+use tokio::time::{Instant, sleep_until, timeout};
+use tonic::Streaming;
+
+use crate::{
+    Client, Result,
+    failover::Failure,
+    proto::{compile_batch_response::Result as JobResult, *},
+    replica::Replica,
+};
+
+const SINGLE_CALLS_AT_ONCE: usize = 32;
+
+impl Client {
+    /// Compiles many modules. Each request has exactly one result, which comes when it is ready
+    /// with the request's position. Dropping the stream abandons the rest.
+    ///
+    /// The timeout applies to the wait for each next result, not to the whole batch.
+    pub fn compile_batch(
+        &self,
+        requests: impl IntoIterator<Item = CompileRequest>,
+    ) -> impl Stream<Item = (usize, Result<CompileResponse>)> + Send + Unpin {
+        let mut shares = BTreeMap::new();
+        for (position, request) in requests.into_iter().enumerate() {
+            let replica = self.rank(&request)[0];
+            let share = shares.entry(&replica.name).or_insert_with(|| Share {
+                client: self,
+                replica,
+                unanswered: BTreeMap::new(),
+                state: State::Unsent,
+            });
+            share.unanswered.insert(position, self.pinned(request));
+        }
+        stream::select_all(shares.into_values().map(Share::outcomes))
+            .map(move |(position, outcome)| async move {
+                match outcome {
+                    Outcome::Done(result) => (position, result),
+                    Outcome::Dropped { request, resend_at } => {
+                        sleep_until(resend_at).await;
+                        (position, self.compile(request).await)
+                    }
+                }
+            })
+            .buffer_unordered(SINGLE_CALLS_AT_ONCE)
+            .boxed()
+    }
+}
+
+/// The jobs that go to one server.
+struct Share<'a> {
+    client: &'a Client,
+    replica: &'a Replica,
+    unanswered: BTreeMap<usize, CompileRequest>,
+    state: State,
+}
+
+enum State {
+    Unsent,
+    Open(Box<Streaming<CompileBatchResponse>>),
+    Broken,
+}
+
+enum Outcome {
+    Done(Result<CompileResponse>),
+    /// The stream broke or the server declined. A single call has failover and retries, and if
+    /// one job broke the stream, only that job fails.
+    Dropped {
+        request: CompileRequest,
+        resend_at: Instant,
+    },
+}
+
+impl<'a> Share<'a> {
+    fn outcomes(self) -> BoxStream<'a, (usize, Outcome)> {
+        let next = |mut share: Self| async move { Some((share.next().await?, share)) };
+        stream::unfold(self, next).boxed()
+    }
+
+    async fn next(&mut self) -> Option<(usize, Outcome)> {
+        if self.unanswered.is_empty() {
+            return None;
+        }
+        if let Ok(Some(answer)) = timeout(self.client.config.timeout, self.receive()).await {
+            return Some(answer);
+        }
+        self.state = State::Broken;
+        let (position, request) = self.unanswered.pop_first()?;
+        let resend_at = Instant::now();
+        Some((position, Outcome::Dropped { request, resend_at }))
+    }
+
+    async fn receive(&mut self) -> Option<(usize, Outcome)> {
+        if let State::Unsent = self.state {
+            self.state = State::Open(self.send().await?.into());
+        }
+        let State::Open(results) = &mut self.state else {
+            return None;
+        };
+        let CompileBatchResponse { id, result } = results.message().await.ok()??;
+        let (position, result) = (id.parse().ok()?, result?);
+        let request = self.unanswered.remove(&position)?;
+        let outcome = match result {
+            JobResult::Response(response) => Outcome::Done(Ok(response)),
+            JobResult::Problem(problem) => {
+                let wait = Duration::from_secs(problem.retry_after_seconds.unwrap_or(0).into());
+                match problem.into() {
+                    Failure::Final(error) => Outcome::Done(Err(error)),
+                    _ => Outcome::Dropped {
+                        request,
+                        resend_at: Instant::now() + wait.min(self.client.config.timeout),
+                    },
+                }
+            }
+        };
+        Some((position, outcome))
+    }
+
+    async fn send(&mut self) -> Option<Streaming<CompileBatchResponse>> {
+        let largest = self.unanswered.values().map(Message::encoded_len).max()?;
+        let mut stub = self.replica.stub(largest).await.ok()?;
+        let jobs = self
+            .unanswered
+            .iter()
+            .map(|(position, request)| CompileBatchRequest {
+                id: position.to_string(),
+                request: Some(request.clone()),
+            });
+        let jobs = stream::iter(jobs.collect::<Vec<_>>());
+        Some(stub.compile_batch(jobs).await.ok()?.into_inner())
+    }
+}

@@ -1,0 +1,223 @@
+//! A build manifest, and the jobs that it expands to.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::{OsStr, OsString},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+use spvc_client::proto::{CompileRequest, Diagnostic};
+
+use crate::{
+    diagnostics,
+    exit::{Exit, Outcome},
+    files::{self, DistinctPaths},
+};
+
+pub(super) struct Manifest {
+    pub(super) compiler: Option<String>,
+    pub(super) jobs: Vec<Job>,
+}
+
+/// One source, for one target with one feature set.
+pub(super) struct Job {
+    pub(super) source: PathBuf,
+    pub(super) target: String,
+    pub(super) feature_set: String,
+    pub(super) output: PathBuf,
+    pub(super) reflection: Option<PathBuf>,
+    options: CompileRequest,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    compiler: Option<String>,
+    compile: Vec<Group>,
+}
+
+/// A `[[compile]]` table.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Group {
+    sources: Vec<String>,
+    targets: Vec<String>,
+    features: BTreeMap<String, Vec<String>>,
+    output: String,
+    reflect: Option<String>,
+    spirv_version: String,
+    entry: String,
+    optimize: String,
+    debug_info: bool,
+}
+
+impl Default for Group {
+    fn default() -> Self {
+        Self {
+            sources: Vec::new(),
+            targets: vec!["vulkan1.2".into()],
+            features: [("bare".into(), Vec::new())].into(),
+            output: "out/{target}/{features}/{name}.spv".into(),
+            reflect: None,
+            spirv_version: String::new(),
+            entry: String::new(),
+            optimize: String::new(),
+            debug_info: false,
+        }
+    }
+}
+
+impl Manifest {
+    pub(super) fn read(path: &Path) -> Outcome<Self> {
+        let unreadable = |error| Exit::Usage.because(files::cannot("read", path, error));
+        let text = fs::read_to_string(path).map_err(unreadable)?;
+        let document = parse(text.trim_start_matches('\u{feff}'), path)?;
+
+        let folder = path.parent().unwrap_or(path);
+        let mut jobs = Vec::new();
+        for (number, group) in (1..).zip(&document.compile) {
+            let place = format!("{}, [[compile]] number {number}", path.display());
+            let invalid = |cause| Exit::Usage.because(format!("{place}: {cause}"));
+            jobs.extend(group.expand(folder).map_err(invalid)?);
+        }
+        let sources: BTreeSet<_> = jobs.iter().map(|job| &*job.source).chain([path]).collect();
+        let mut paths = DistinctPaths::of_inputs(sources);
+        for job in &jobs {
+            let mut outputs = job.reflection.iter().chain([&job.output]);
+            outputs.try_for_each(|output| paths.add_output(output))?;
+        }
+        let compiler = document.compiler;
+        Ok(Self { compiler, jobs })
+    }
+}
+
+impl Job {
+    pub(super) fn request(&self, source: CompileRequest) -> CompileRequest {
+        CompileRequest {
+            source: source.source,
+            file_name: source.file_name,
+            ..self.options.clone()
+        }
+    }
+}
+
+fn parse(text: &str, path: &Path) -> Outcome<Document> {
+    toml::from_str(text).map_err(|error| {
+        let before = &text[..text.floor_char_boundary(error.span().unwrap_or_default().start)];
+        let manifest = CompileRequest {
+            source: text.to_owned().into(),
+            file_name: path.display().to_string(),
+            ..Default::default()
+        };
+        let diagnostic = Diagnostic {
+            line: before.split('\n').count() as u32,
+            column: before
+                .chars()
+                .rev()
+                .take_while(|&each| each != '\n')
+                .count() as u32
+                + 1,
+            ..diagnostics::error_at(&manifest.file_name, error.message())
+        };
+        diagnostics::print(&diagnostic, &manifest);
+        Exit::Usage
+    })
+}
+
+impl Group {
+    fn expand(&self, folder: &Path) -> Result<Vec<Job>, String> {
+        if self.sources.is_empty() || self.targets.is_empty() || self.features.is_empty() {
+            return Err("it needs at least one source, one target and one feature set".into());
+        }
+        let mut sources = BTreeSet::new();
+        for pattern in &self.sources {
+            sources.extend(matching(pattern, folder)?);
+        }
+        let mut jobs = Vec::new();
+        for source in &sources {
+            for target in &self.targets {
+                for feature_set in self.features.keys() {
+                    jobs.push(self.job(folder, source, target, feature_set)?);
+                }
+            }
+        }
+        Ok(jobs)
+    }
+
+    fn job(
+        &self,
+        folder: &Path,
+        source: &Path,
+        target: &str,
+        feature_set: &str,
+    ) -> Result<Job, String> {
+        let stem = source
+            .strip_prefix(folder)
+            .unwrap_or(source)
+            .with_extension("");
+        let values = [
+            ("name", source.file_stem().unwrap_or_default()),
+            ("path", stem.as_os_str()),
+            ("target", target.as_ref()),
+            ("features", feature_set.as_ref()),
+        ];
+        let place = |template: &String| fill(template, &values).map(|path| folder.join(path));
+        Ok(Job {
+            source: source.into(),
+            target: target.into(),
+            feature_set: feature_set.into(),
+            output: place(&self.output)?,
+            reflection: self.reflect.as_ref().map(place).transpose()?,
+            options: CompileRequest {
+                target: target.into(),
+                features: self.features[feature_set].clone(),
+                spirv_version: self.spirv_version.clone(),
+                entry: self.entry.clone(),
+                optimize: self.optimize.clone(),
+                debug_info: self.debug_info,
+                ..Default::default()
+            },
+        })
+    }
+}
+
+/// The files that a pattern names. A plain path stands for itself, there or not.
+fn matching(pattern: &str, folder: &Path) -> Result<Vec<PathBuf>, String> {
+    let plain = folder.join(pattern);
+    if !pattern.contains(['*', '?', '[']) || plain.exists() {
+        return Ok(vec![plain]);
+    }
+    let folder = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
+    // As in a shell, `*` skips hidden files, such as an editor's lock files.
+    let options = glob::MatchOptions {
+        require_literal_leading_dot: true,
+        ..glob::MatchOptions::new()
+    };
+    let paths = glob::glob_with(&folder.join(pattern).to_string_lossy(), options);
+    let paths = paths.map_err(|error| format!("the pattern {pattern:?}: {}", error.msg))?;
+    let mut paths: Vec<_> = paths
+        .collect::<Result<_, _>>()
+        .map_err(|error| error.to_string())?;
+    paths.retain(|path| !path.is_dir());
+    if paths.is_empty() {
+        return Err(format!("no file matches {pattern:?}"));
+    }
+    Ok(paths)
+}
+
+/// Replaces each `{placeholder}`. Braces in the values stay as they are.
+fn fill(template: &str, values: &[(&str, &OsStr)]) -> Result<OsString, String> {
+    let mut pieces = template.split('{');
+    let mut path = OsString::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let known = piece.split_once('}').and_then(|(name, rest)| {
+            let (_, value) = values.iter().find(|value| value.0 == name)?;
+            Some([*value, rest.as_ref()])
+        });
+        let allowed = "{name}, {path}, {target} and {features}";
+        path.extend(known.ok_or_else(|| format!("{template:?} may hold only {allowed}"))?);
+    }
+    Ok(path)
+}

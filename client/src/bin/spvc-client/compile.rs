@@ -1,0 +1,157 @@
+//! `compile` and `disassemble`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use futures_util::StreamExt;
+use spvc_client::{
+    Client, Error, Result,
+    proto::{CompileRequest, CompileResponse},
+};
+
+use crate::{
+    arguments::Options,
+    diagnostics,
+    exit::{Exit, Outcome, worse},
+    files::{self, is_standard_stream},
+};
+
+#[derive(Args)]
+pub(crate) struct CompileArguments {
+    /// The sources; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    sources: Vec<PathBuf>,
+    /// The module's file, or a folder for several; - is standard output [default: NAME.spv]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Also write the reflection as JSON: to this file, or folder for several
+    #[arg(long, value_name = "FILE")]
+    reflect: Option<PathBuf>,
+    /// Leave a file untouched if its contents would not change, for Ninja's restat
+    #[arg(long)]
+    keep_unchanged: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Args)]
+pub(crate) struct DisassembleArguments {
+    /// The source; - is standard input
+    #[arg(value_name = "FILE")]
+    source: PathBuf,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(crate) async fn compile(client: &Client, arguments: CompileArguments) -> Outcome {
+    let (mut jobs, mut outcome) = (Vec::new(), Ok(()));
+    for (source, outputs) in arguments.sources.iter().zip(arguments.outputs()?) {
+        match files::read(source) {
+            Ok(request) => jobs.push((arguments.options.apply_to(request), outputs)),
+            Err(exit) => outcome = Err(exit),
+        }
+    }
+    let finish = |(request, outputs): &(CompileRequest, Outputs), result| {
+        let response = reported(result, request)?;
+        arguments.write(&outputs.module, &response.module)?;
+        let reflection = response.reflection.unwrap_or_default();
+        let write = |path| arguments.write(path, &files::json(&reflection));
+        outputs.reflection.as_deref().map_or(Ok(()), write)
+    };
+    if let [job] = &jobs[..] {
+        return worse(outcome, finish(job, client.compile(job.0.clone()).await));
+    }
+    let mut results = client.compile_batch(jobs.iter().map(|job| job.0.clone()));
+    while let Some((position, result)) = results.next().await {
+        let hopeless = result.as_ref().is_err_and(dooms_the_rest);
+        outcome = worse(outcome, finish(&jobs[position], result));
+        if hopeless {
+            break;
+        }
+    }
+    outcome
+}
+
+pub(crate) async fn disassemble(client: &Client, arguments: DisassembleArguments) -> Outcome {
+    let mut request = arguments.options.apply_to(files::read(&arguments.source)?);
+    request.disassemble = true;
+    let result = client.compile(request.clone()).await;
+    files::print(reported(result, &request)?.disassembly)
+}
+
+/// Whether the other jobs of a batch could only wait their turn to fail in the same way.
+pub(crate) fn dooms_the_rest(error: &Error) -> bool {
+    let status = error.problem().map(|problem| problem.status);
+    matches!(status, None | Some(401 | 403 | 412))
+}
+
+/// Prints why a call about `request` failed, if it did.
+pub(crate) fn explained<T>(result: Result<T>, request: &CompileRequest) -> Outcome<T> {
+    result.map_err(|error| {
+        for diagnostic in diagnostics::of_error(&error, request) {
+            diagnostics::print(&diagnostic, request);
+        }
+        Exit::for_error(&error)
+    })
+}
+
+fn reported(result: Result<CompileResponse>, request: &CompileRequest) -> Outcome<CompileResponse> {
+    let response = explained(result, request)?;
+    for warning in &response.warnings {
+        diagnostics::print(warning, request);
+    }
+    Ok(response)
+}
+
+struct Outputs {
+    module: PathBuf,
+    reflection: Option<PathBuf>,
+}
+
+impl CompileArguments {
+    /// Where each source's results go.
+    fn outputs(&self) -> Outcome<Vec<Outputs>> {
+        let mut paths = files::DistinctPaths::of_inputs(&self.sources);
+        let mut outputs = Vec::new();
+        for source in &self.sources {
+            let mut place = |option: &Path, extension| {
+                let path = self.output_path(source, option, extension)?;
+                paths.add_output(&path)?;
+                Outcome::Ok(path)
+            };
+            outputs.push(Outputs {
+                module: place(self.output.as_deref().unwrap_or("./".as_ref()), "spv")?,
+                reflection: self
+                    .reflect
+                    .as_deref()
+                    .map(|path| place(path, "json"))
+                    .transpose()?,
+            });
+        }
+        Ok(outputs)
+    }
+
+    fn output_path(&self, source: &Path, option: &Path, extension: &str) -> Outcome<PathBuf> {
+        let is_folder = option.as_os_str().as_encoded_bytes().ends_with(b"/") || option.is_dir();
+        if !is_folder && self.sources.len() > 1 {
+            let option = option.display();
+            let advice = format!("several sources need a folder to write to, such as {option}/");
+            return Err(Exit::Usage.because(advice));
+        }
+        if !is_folder {
+            return Ok(option.into());
+        }
+        if is_standard_stream(source) {
+            return Err(Exit::Usage.because("standard input has no name: give one with -o"));
+        }
+        let name = source.file_name().unwrap_or("module".as_ref());
+        Ok(option.join(name).with_extension(extension))
+    }
+
+    fn write(&self, path: &Path, contents: &[u8]) -> Outcome {
+        if self.keep_unchanged && !is_standard_stream(path) {
+            return files::written(path, spvc_client::write_if_changed(path, contents)).map(drop);
+        }
+        files::write(path, contents)
+    }
+}

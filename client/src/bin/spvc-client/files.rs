@@ -1,0 +1,101 @@
+//! Reading sources and writing results, with `-` for the standard streams.
+
+use std::{
+    collections::HashSet,
+    fs,
+    io::{self, Read, Write},
+    path::{self, Path, PathBuf},
+};
+
+use serde::Serialize;
+use spvc_client::proto::CompileRequest;
+
+use crate::exit::{Exit, Outcome};
+
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// A request that holds only the source and its name.
+pub(crate) fn read_source(path: &Path) -> io::Result<CompileRequest> {
+    let (source, file_name) = if is_standard_stream(path) {
+        let mut source = Vec::new();
+        io::stdin().read_to_end(&mut source)?;
+        (source, "<stdin>".into())
+    } else {
+        (fs::read(path)?, path.display().to_string())
+    };
+    Ok(CompileRequest {
+        source: source.into(),
+        file_name,
+        ..Default::default()
+    })
+}
+
+pub(crate) fn read(path: &Path) -> Outcome<CompileRequest> {
+    read_source(path).map_err(|error| Exit::Refused.because(cannot("read", path, error)))
+}
+
+pub(crate) fn write(path: &Path, contents: &[u8]) -> Outcome {
+    if is_standard_stream(path) {
+        return print(contents);
+    }
+    written(path, spvc_client::write_whole(path, contents))
+}
+
+pub(crate) fn written<T>(path: &Path, result: io::Result<T>) -> Outcome<T> {
+    result.map_err(|error| Exit::Refused.because(cannot("write", path, error)))
+}
+
+pub(crate) fn cannot(verb: &str, path: &Path, error: io::Error) -> String {
+    format!("cannot {verb} {}: {error}", path.display())
+}
+
+/// A reader that stops early, such as `head`, is no failure.
+pub(crate) fn print(contents: impl AsRef<[u8]>) -> Outcome {
+    let mut output = io::stdout().lock();
+    match output
+        .write_all(contents.as_ref())
+        .and_then(|()| output.flush())
+    {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => written("the standard output".as_ref(), result),
+    }
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Vec<u8> {
+    let mut json = serde_json::to_vec_pretty(value).expect("messages and reports map to JSON");
+    json.push(b'\n');
+    json
+}
+
+/// Keeps an output from overwriting a source or another output.
+pub(crate) struct DistinctPaths {
+    inputs: HashSet<PathBuf>,
+    outputs: HashSet<PathBuf>,
+}
+
+impl DistinctPaths {
+    pub(crate) fn of_inputs(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let inputs = inputs
+            .into_iter()
+            .filter_map(|path| fs::canonicalize(path).ok());
+        Self {
+            inputs: inputs.collect(),
+            outputs: HashSet::new(),
+        }
+    }
+
+    pub(crate) fn add_output(&mut self, output: &Path) -> Outcome {
+        let resolved = fs::canonicalize(output).or_else(|_| path::absolute(output));
+        let resolved = resolved.unwrap_or_else(|_| output.into());
+        let clash = if self.inputs.contains(&resolved) {
+            "is a source, and would be overwritten"
+        } else if !self.outputs.insert(resolved) {
+            "would be written twice, by different jobs"
+        } else {
+            return Ok(());
+        };
+        Err(Exit::Usage.because(format!("{} {clash}", output.display())))
+    }
+}

@@ -1,0 +1,61 @@
+//! `spvc-client`: the command line of the spvc compile service.
+
+mod arguments;
+mod build;
+mod compile;
+mod diagnostics;
+mod exit;
+mod explain;
+mod files;
+mod operate;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use spvc_client::Client;
+
+use crate::{
+    arguments::{Arguments, Command},
+    exit::{Exit, Outcome},
+};
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    // One thread: on a hit, starting more would cost as much as the call.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let outcome = match runtime {
+        Ok(runtime) => {
+            let outcome = runtime.block_on(run(arguments));
+            // A name look-up that has timed out may still be running.
+            runtime.shutdown_background();
+            outcome
+        }
+        Err(error) => Err(Exit::NoService.because(error)),
+    };
+    outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)
+}
+
+async fn run(Arguments { service, command }: Arguments) -> Outcome {
+    let client = || Outcome::Ok(Client::new(service.config()?)?);
+    match command {
+        Command::Compile(arguments) => compile::compile(&client()?, arguments).await,
+        Command::Build(arguments) => build::build(service.config()?, arguments).await,
+        Command::Disassemble(arguments) => compile::disassemble(&client()?, arguments).await,
+        Command::Explain(arguments) => explain::explain(&client()?, arguments).await,
+        Command::Targets { json } => operate::targets(&client()?, json).await,
+        Command::Stats { json } => operate::stats(&client()?, json).await,
+        Command::Fingerprint => files::print(client()?.targets().await?.compiler + "\n"),
+        Command::Fetch { key, output } => {
+            files::write(&output, &client()?.module(&key).await?.module)
+        }
+        Command::Purge { keys } => operate::purge(&client()?, &keys).await,
+        Command::Stop => Ok(spvc_client::stop_local_daemon(&service.config()?).map(drop)?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "spvc-client", &mut script);
+            files::print(script)
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The client for code that is not async, such as `build.rs`.
+
+use std::iter;
+
+use futures_util::StreamExt;
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{Config, Error, Result, ServerReply, proto::*};
+
+/// A blocking [`crate::Client`]. Threads may share one. It must not be used from async code.
+pub struct Client {
+    client: crate::Client,
+    runtime: Runtime,
+}
+
+impl Client {
+    /// Checks the configuration, and reaches for no server yet.
+    pub fn new(config: Config) -> Result<Self> {
+        let client = crate::Client::new(config)?;
+        // A thread of its own tends the connections between calls.
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .map_err(|error| Error::Unreachable(format!("cannot start the client: {error}")))?;
+        Ok(Self { client, runtime })
+    }
+
+    /// A client configured by [`Config::from_env`].
+    pub fn from_env() -> Result<Self> {
+        Self::new(Config::from_env()?)
+    }
+
+    /// See [`crate::Client::compile`].
+    pub fn compile(&self, request: CompileRequest) -> Result<CompileResponse> {
+        self.runtime.block_on(self.client.compile(request))
+    }
+
+    /// See [`crate::Client::compile_batch`].
+    pub fn compile_batch(
+        &self,
+        requests: impl IntoIterator<Item = CompileRequest>,
+    ) -> impl Iterator<Item = (usize, Result<CompileResponse>)> {
+        let mut results = self.client.compile_batch(requests);
+        iter::from_fn(move || self.runtime.block_on(results.next()))
+    }
+
+    /// See [`crate::Client::explain`].
+    pub fn explain(&self, request: CompileRequest) -> Result<ExplainKeyResponse> {
+        self.runtime.block_on(self.client.explain(request))
+    }
+
+    /// See [`crate::Client::targets`].
+    pub fn targets(&self) -> Result<ListTargetsResponse> {
+        self.runtime.block_on(self.client.targets())
+    }
+
+    /// See [`crate::Client::module`].
+    pub fn module(&self, key: &str) -> Result<GetModuleResponse> {
+        self.runtime.block_on(self.client.module(key))
+    }
+
+    /// See [`crate::Client::stats`].
+    pub fn stats(&self) -> Vec<ServerReply<GetStatsResponse>> {
+        self.runtime.block_on(self.client.stats())
+    }
+
+    /// See [`crate::Client::purge`].
+    pub fn purge(&self, key: &str) -> Vec<ServerReply<DeleteModuleResponse>> {
+        self.runtime.block_on(self.client.purge(key))
+    }
+}

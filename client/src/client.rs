@@ -1,0 +1,179 @@
+//! The async client.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::join_all;
+use prost::Message;
+use tonic::{Request, Response, Status};
+
+use crate::{
+    Config, Error, Result, failover,
+    proto::*,
+    replica::{Replica, Stub},
+};
+
+/// Longer than any build, and short enough that no clock arithmetic overflows.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// An async client. It connects when first used; clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    pub(crate) config: Arc<Config>,
+    /// The named servers, or else the local daemon.
+    pub(crate) replicas: Arc<[Replica]>,
+    pub(crate) fallback: Option<Arc<Replica>>,
+}
+
+/// One server's answer to a call that goes to all of them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ServerReply<T> {
+    /// The server's URL, or `the local daemon`.
+    pub server: String,
+    /// Its answer.
+    pub result: Result<T>,
+}
+
+impl Client {
+    /// Checks the configuration, and reaches for no server yet.
+    pub fn new(mut config: Config) -> Result<Self> {
+        config.timeout = config.timeout.min(LONGEST_TIMEOUT);
+        let mut replicas = Replica::all_named(&config)?;
+        let mut fallback = None;
+        if replicas.is_empty() {
+            replicas.push(Replica::local(&config));
+        } else if config.fall_back_to_local {
+            fallback = Some(Replica::local(&config).into());
+        }
+        Ok(Self {
+            config: config.into(),
+            replicas: replicas.into(),
+            fallback,
+        })
+    }
+
+    /// A client configured by [`Config::from_env`].
+    pub fn from_env() -> Result<Self> {
+        Self::new(Config::from_env()?)
+    }
+
+    /// Compiles one module.
+    pub async fn compile(&self, request: CompileRequest) -> Result<CompileResponse> {
+        let request = self.pinned(request);
+        let rpc = |mut stub: Stub, request| async move { stub.compile(request).await };
+        self.call_any(self.rank(&request), request, rpc).await
+    }
+
+    /// Gives the request's cache key and the parts that it is made of, without compiling.
+    pub async fn explain(&self, request: CompileRequest) -> Result<ExplainKeyResponse> {
+        let ranked = self.rank(&request);
+        let request = Some(self.pinned(request));
+        let rpc = |mut stub: Stub, request| async move { stub.explain_key(request).await };
+        self.call_any(ranked, ExplainKeyRequest { request }, rpc)
+            .await
+    }
+
+    /// Lists environments, features, limits and versions, and the compiler's fingerprint.
+    pub async fn targets(&self) -> Result<ListTargetsResponse> {
+        let rpc = |mut stub: Stub, request| async move { stub.list_targets(request).await };
+        self.call_any(self.replicas.iter().collect(), ListTargetsRequest {}, rpc)
+            .await
+    }
+
+    /// Fetches a cached module from whichever server has it.
+    pub async fn module(&self, key: &str) -> Result<GetModuleResponse> {
+        let request = GetModuleRequest { key: key.into() };
+        let rpc = |mut stub: Stub, request| async move { stub.get_module(request).await };
+        let mut failure = None;
+        for replica in self.replicas.iter() {
+            match self.call(vec![replica], None, &request, rpc).await {
+                Ok(response) => return Ok(response),
+                // A server that could not say may have it, so its failure outranks "not found".
+                Err(error @ Error::Refused(_)) => failure = failure.or(Some(error)),
+                Err(error) => failure = Some(error),
+            }
+        }
+        Err(failure.expect("there is always a server"))
+    }
+
+    /// Reads the counters of every server.
+    pub async fn stats(&self) -> Vec<ServerReply<GetStatsResponse>> {
+        let rpc = |mut stub: Stub, request| async move { stub.get_stats(request).await };
+        self.call_each(self.replicas.iter(), GetStatsRequest {}, rpc)
+            .await
+    }
+
+    /// Purges a module from every server, the fallback included, and from their shared stores.
+    pub async fn purge(&self, key: &str) -> Vec<ServerReply<DeleteModuleResponse>> {
+        let replicas = self.replicas.iter().chain(self.fallback.as_deref());
+        let rpc = |mut stub: Stub, request| async move { stub.delete_module(request).await };
+        self.call_each(replicas, DeleteModuleRequest { key: key.into() }, rpc)
+            .await
+    }
+
+    pub(crate) fn pinned(&self, mut request: CompileRequest) -> CompileRequest {
+        if request.require_compiler.is_empty() {
+            request.require_compiler = self.config.compiler.clone().unwrap_or_default();
+        }
+        request
+    }
+
+    /// Only the source counts: its name, and how its options are spelled, differ between askers
+    /// who should share a cache.
+    pub(crate) fn rank(&self, request: &CompileRequest) -> Vec<&Replica> {
+        failover::rank(&self.replicas, &request.source)
+    }
+
+    async fn call_any<M: Message + Clone, T, F: Call<T>>(
+        &self,
+        ranked: Vec<&Replica>,
+        message: M,
+        rpc: impl Fn(Stub, Request<M>) -> F + Copy,
+    ) -> Result<T> {
+        self.call(ranked, self.fallback.as_deref(), &message, rpc)
+            .await
+    }
+
+    async fn call_each<M: Message + Clone, T, F: Call<T>>(
+        &self,
+        replicas: impl Iterator<Item = &Replica>,
+        message: M,
+        rpc: impl Fn(Stub, Request<M>) -> F + Copy,
+    ) -> Vec<ServerReply<T>> {
+        let mut calls = Vec::new();
+        for replica in replicas {
+            let call = self.call(vec![replica], None, &message, rpc);
+            calls.push(async {
+                let (server, result) = (replica.name.clone(), call.await);
+                ServerReply { server, result }
+            });
+        }
+        join_all(calls).await
+    }
+
+    async fn call<M: Message + Clone, T, F: Call<T>>(
+        &self,
+        replicas: Vec<&Replica>,
+        fallback: Option<&Replica>,
+        message: &M,
+        rpc: impl Fn(Stub, Request<M>) -> F + Copy,
+    ) -> Result<T> {
+        failover::call(
+            &self.config,
+            replicas,
+            fallback,
+            |replica, time_left| async move {
+                let stub = replica.stub(message.encoded_len()).await?;
+                let mut request = Request::new(message.clone());
+                request.set_timeout(time_left);
+                Ok(rpc(stub, request).await?.into_inner())
+            },
+        )
+        .await
+    }
+}
+
+/// A call of the generated stub.
+trait Call<T>: Future<Output = Result<Response<T>, Status>> {}
+
+impl<T, F: Future<Output = Result<Response<T>, Status>>> Call<T> for F {}
