@@ -15,11 +15,20 @@ fn main() -> Result<(), Box<dyn Error>> {
         .bytes(".")
         .btree_map(".")
         .compile_fds(descriptors)?;
-    // Zeros and empty lists are written out: binding 0 should not look like no binding.
+
+    // Zeros and empty lists are written out: binding 0 should not look like no binding. In a KIR
+    // module they would be most of the text.
+    const KIR: &str = ".spvc.v1.Kir";
     pbjson_build::Builder::new()
         .register_descriptors(&encoded)?
         .btree_map(["."])
         .emit_fields()
+        .exclude([KIR])
         .build(&[".spvc"])?;
+    fs::create_dir_all(out_dir.join("kir"))?;
+    pbjson_build::Builder::new()
+        .register_descriptors(&encoded)?
+        .out_dir(out_dir.join("kir"))
+        .build(&[KIR])?;
     Ok(())
 }

@@ -50,6 +50,11 @@ impl Client {
         self.runtime.block_on(self.client.explain(request))
     }
 
+    /// See [`crate::Client::convert`].
+    pub fn convert(&self, request: ConvertKirRequest) -> Result<ConvertKirResponse> {
+        self.runtime.block_on(self.client.convert(request))
+    }
+
     /// See [`crate::Client::targets`].
     pub fn targets(&self) -> Result<ListTargetsResponse> {
         self.runtime.block_on(self.client.targets())

@@ -73,6 +73,13 @@ impl Client {
             .await
     }
 
+    /// Converts KIR text to its message form, or the message to text.
+    pub async fn convert(&self, request: ConvertKirRequest) -> Result<ConvertKirResponse> {
+        let ranked = failover::rank(&self.replicas, &request.source);
+        let rpc = |mut stub: Stub, request| async move { stub.convert_kir(request).await };
+        self.call_any(ranked, request, rpc).await
+    }
+
     /// Lists environments, features, limits and versions, and the compiler's fingerprint.
     pub async fn targets(&self) -> Result<ListTargetsResponse> {
         let rpc = |mut stub: Stub, request| async move { stub.list_targets(request).await };
@@ -121,7 +128,10 @@ impl Client {
     /// Only the source counts: its name, and how its options are spelled, differ between askers
     /// who should share a cache.
     pub(crate) fn rank(&self, request: &CompileRequest) -> Vec<&Replica> {
-        failover::rank(&self.replicas, &request.source)
+        match &request.kir {
+            Some(kir) => failover::rank(&self.replicas, &kir.encode_to_vec()),
+            None => failover::rank(&self.replicas, &request.source),
+        }
     }
 
     async fn call_any<M: Message + Clone, T, F: Call<T>>(

@@ -11,6 +11,7 @@ mod problem;
 pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/spvc.v1.rs"));
     include!(concat!(env!("OUT_DIR"), "/spvc.v1.serde.rs"));
+    include!(concat!(env!("OUT_DIR"), "/kir/spvc.v1.serde.rs"));
 }
 
 /// The `.proto` files as an encoded `FileDescriptorSet`, comments included, for gRPC reflection.

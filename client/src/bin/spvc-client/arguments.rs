@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Parser, Subcommand};
 use spvc_client::{Config, Result, proto::CompileRequest};
 
-use crate::{build, compile, explain};
+use crate::{build, compile, convert, explain};
 
 /// Compiles kernels to validated SPIR-V, through an spvc service.
 ///
@@ -31,6 +31,8 @@ pub(crate) enum Command {
     Build(build::BuildArguments),
     /// Compile a source and print the module's disassembly
     Disassemble(compile::DisassembleArguments),
+    /// Print KIR text as its message in JSON, or a .json message as text
+    Convert(convert::ConvertArguments),
     /// Say which part of the cache key differs between two requests
     Explain(explain::ExplainArguments),
     /// List the environments, features, limits and versions

@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct CompileArguments {
-    /// The sources; - is standard input
+    /// KIR text, or in a .json file the KIR message; - is standard input
     #[arg(value_name = "FILE", required = true)]
     sources: Vec<PathBuf>,
     /// The module's file, or a folder for several; - is standard output [default: NAME.spv]

@@ -12,6 +12,8 @@ use spvc_client::{
 };
 use unicode_width::UnicodeWidthStr;
 
+use crate::files::without_byte_order_mark;
+
 /// Of a longer line, such as a generator writes, only this many characters are shown.
 const WIDEST_EXCERPT: usize = 160;
 
@@ -91,9 +93,10 @@ fn render(diagnostic: &Diagnostic, request: &CompileRequest) -> String {
 /// The diagnostic's line, cut in two at its column.
 fn excerpt(source: &[u8], diagnostic: &Diagnostic) -> Option<(String, String)> {
     let index = diagnostic.line.checked_sub(1)? as usize;
-    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
-    let line = String::from_utf8_lossy(source.split(|&byte| byte == b'\n').nth(index)?);
-    let line: Vec<char> = line.trim_end_matches('\r').chars().collect();
+    let source = String::from_utf8_lossy(without_byte_order_mark(source));
+    // A line ends with LF, with CRLF, or with CR alone.
+    let mut lines = source.lines().flat_map(|line| line.split('\r'));
+    let line: Vec<char> = lines.nth(index)?.chars().collect();
 
     let column = (diagnostic.column.saturating_sub(1) as usize).min(line.len());
     let end = (column + WIDEST_EXCERPT / 2)
@@ -129,7 +132,12 @@ mod tests {
     #[test]
     fn the_caret_is_under_its_character_however_the_file_is_saved() {
         let expected = "a.kir:1:5: error: no such name\n    1 |     é漢 x\n      |         ^\n";
-        for source in ["\té漢 x", "\té漢 x\nmore", "\u{feff}\té漢 x\r\nmore\r\n"] {
+        for source in [
+            "\té漢 x",
+            "\té漢 x\nmore",
+            "\té漢 x\rmore",
+            "\u{feff}\té漢 x\r\nmore\r\n",
+        ] {
             assert_eq!(plain(source, 1, 5), expected);
         }
     }

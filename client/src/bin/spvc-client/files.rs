@@ -16,20 +16,32 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// A request that holds only the source and its name.
+/// A request that holds only the source and its name. A `.json` file holds a KIR message.
 pub(crate) fn read_source(path: &Path) -> io::Result<CompileRequest> {
-    let (source, file_name) = if is_standard_stream(path) {
-        let mut source = Vec::new();
-        io::stdin().read_to_end(&mut source)?;
-        (source, "<stdin>".into())
+    let (contents, file_name) = if is_standard_stream(path) {
+        let mut contents = Vec::new();
+        io::stdin().read_to_end(&mut contents)?;
+        (contents, "<stdin>".into())
     } else {
         (fs::read(path)?, path.display().to_string())
     };
-    Ok(CompileRequest {
-        source: source.into(),
+    let mut request = CompileRequest {
         file_name,
         ..Default::default()
-    })
+    };
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "json")
+    {
+        request.kir = Some(serde_json::from_slice(without_byte_order_mark(&contents))?);
+    } else {
+        request.source = contents.into();
+    }
+    Ok(request)
+}
+
+pub(crate) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 pub(crate) fn read(path: &Path) -> Outcome<CompileRequest> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod build;
 mod compile;
+mod convert;
 mod diagnostics;
 mod exit;
 mod explain;
@@ -43,6 +44,7 @@ async fn run(Arguments { service, command }: Arguments) -> Outcome {
         Command::Compile(arguments) => compile::compile(&client()?, arguments).await,
         Command::Build(arguments) => build::build(service.config()?, arguments).await,
         Command::Disassemble(arguments) => compile::disassemble(&client()?, arguments).await,
+        Command::Convert(arguments) => convert::convert(&client()?, arguments).await,
         Command::Explain(arguments) => explain::explain(&client()?, arguments).await,
         Command::Targets { json } => operate::targets(&client()?, json).await,
         Command::Stats { json } => operate::stats(&client()?, json).await,

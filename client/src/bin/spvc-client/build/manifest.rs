@@ -97,6 +97,7 @@ impl Job {
     pub(super) fn request(&self, source: CompileRequest) -> CompileRequest {
         CompileRequest {
             source: source.source,
+            kir: source.kir,
             file_name: source.file_name,
             ..self.options.clone()
         }
