@@ -1,0 +1,233 @@
+//! The verifier: resolves names, checks types, and builds the typed module.
+//!
+//! Later code may assume all this of a [`Program`]:
+//!
+//! - Every operand has the type that its [`Op`](crate::Op) documents, and is a constant or is
+//!   defined earlier in an arm or construct that is still open.
+//! - Constructs are bracketed, `Break` and `Continue` name an enclosing one, and no path reaches the
+//!   end of a function. Unreachable code may follow a terminator.
+//! - A `Switch` has at most one default, and no value twice. A constant index is within its bounds.
+//! - No function recurses or calls an entry point. What belongs to one stage is reached only from it.
+//! - References (resources, handles, pointers that are not physical) are never stored, selected,
+//!   returned or put in a composite, so each comes from a parameter or variable by a fixed path.
+//! - Nothing is written through a read-only pointer, and only data is loaded.
+//! - Every size, depth and count is within the [`limits`](crate::limits).
+//! - The order of functions, sites, globals and specialization constants follows from the structure
+//!   alone: checking starts at the entry points, by name, and takes up a function at its first call.
+
+mod attributes;
+mod body;
+mod call_graph;
+mod calls;
+mod control_flow;
+mod declarations;
+mod entry_points;
+mod expressions;
+mod handle_types;
+mod images;
+mod intrinsics;
+mod literals;
+mod math;
+mod places;
+mod statements;
+mod types;
+
+use crate::limits::{MAX_DEFINITION_DEPTH, MAX_DIAGNOSTICS};
+use crate::{
+    Diagnostic, DiagnosticKind, Location, Program, Severity, Spelling, TypeId, Types, Value, syntax,
+};
+use body::Body;
+use declarations::Declarations;
+
+/// Checks every declaration, and keeps what the entry points reach: all of them, or the one named.
+pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program, Vec<Diagnostic>> {
+    let mut checker = Checker {
+        syntax,
+        program: Program::default(),
+        declarations: Declarations::default(),
+        body: Body::default(),
+        pending: Vec::new(),
+        stage_rules: Vec::new(),
+        overflow_spelling: None,
+        errors: Vec::new(),
+        depth: 0,
+    };
+    checker.module(entry);
+
+    let Checker {
+        mut program,
+        mut errors,
+        ..
+    } = checker;
+    if errors.is_empty() {
+        program.warnings.sort_by_key(|it| it.location);
+        return Ok(program);
+    }
+    errors.sort_by_key(|it| it.location);
+    Err(errors)
+}
+
+struct Checker<'s> {
+    syntax: &'s syntax::Module<'s>,
+    program: Program,
+    declarations: Declarations<'s>,
+    /// The function, or the constant's value, that is being checked.
+    body: Body<'s>,
+    pending: Vec<literals::Pending<'s>>,
+    stage_rules: Vec<call_graph::StageRule<'s>>,
+    overflow_spelling: Option<Spelling>,
+    errors: Vec<Diagnostic>,
+    depth: usize,
+}
+
+/// Proof that an error has been recorded, so that what depends on it can fail in silence.
+#[derive(Clone, Copy, Debug)]
+struct Reported;
+
+type Checked<T> = Result<T, Reported>;
+
+/// A type, with the field names that it was written with.
+#[derive(Clone, Copy, Debug)]
+struct Spelled {
+    ty: TypeId,
+    spelling: Spelling,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Typed {
+    value: Value,
+    ty: TypeId,
+    spelling: Spelling,
+}
+
+impl Spelled {
+    fn plain(ty: TypeId) -> Self {
+        let spelling = Spelling::NONE;
+        Self { ty, spelling }
+    }
+
+    /// A type around or inside this one, with no struct between them.
+    fn as_type(self, ty: TypeId) -> Self {
+        Self { ty, ..self }
+    }
+
+    fn of(self, value: impl Into<Value>) -> Typed {
+        Typed {
+            value: value.into(),
+            ty: self.ty,
+            spelling: self.spelling,
+        }
+    }
+}
+
+impl Typed {
+    fn spelled(self) -> Spelled {
+        Spelled {
+            ty: self.ty,
+            spelling: self.spelling,
+        }
+    }
+}
+
+impl Checker<'_> {
+    fn types(&self) -> &Types {
+        &self.program.module.types
+    }
+
+    fn types_mut(&mut self) -> &mut Types {
+        &mut self.program.module.types
+    }
+
+    fn show(&self, spelled: Spelled) -> String {
+        format!("`{}`", self.program.describe(spelled.ty, spelled.spelling))
+    }
+
+    #[cold]
+    fn error(&mut self, location: Location, message: impl Into<String>) -> Reported {
+        self.report(Diagnostic::invalid(location, message))
+    }
+
+    /// Fails with `message` unless the condition holds.
+    fn require(&mut self, holds: bool, location: Location, message: &str) -> Checked<()> {
+        match holds {
+            true => Ok(()),
+            false => Err(self.error(location, message)),
+        }
+    }
+
+    /// Fails if there is more of `what` than `limit`.
+    fn limit<N>(&mut self, count: N, limit: N, location: Location, what: &str) -> Checked<()>
+    where
+        N: PartialOrd + std::fmt::Display,
+    {
+        match count <= limit {
+            true => Ok(()),
+            false => Err(self.report(Diagnostic::over_limit(location, what, limit))),
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, error: Diagnostic) -> Reported {
+        if !self.has_stopped() {
+            self.errors.push(error);
+        }
+        Reported
+    }
+
+    fn has_stopped(&self) -> bool {
+        let at_limit = |last: &Diagnostic| last.kind == DiagnosticKind::Limit;
+        self.errors.len() == MAX_DIAGNOSTICS || self.errors.last().is_some_and(at_limit)
+    }
+
+    fn warn(&mut self, location: Location, message: &str) {
+        if self.program.warnings.len() < MAX_DIAGNOSTICS {
+            self.program.warnings.push(Diagnostic {
+                severity: Severity::Warning,
+                ..Diagnostic::invalid(location, message)
+            });
+        }
+    }
+
+    /// Reports an unknown name, with the known one that it is most like.
+    #[cold]
+    fn unknown(&mut self, what: &str, name: syntax::Name<'_>, known: &[&str]) -> Reported {
+        const LONGEST_WORTH_COMPARING: usize = 64;
+        let allowed = (name.text.len() / 3).clamp(1, 3);
+        let comparable = |it: &&&str| {
+            it.len() <= LONGEST_WORTH_COMPARING && it.len().abs_diff(name.text.len()) <= allowed
+        };
+        let distance = |it: &&str| (strsim::osa_distance(it, name.text), it.to_string());
+        let closest = known
+            .iter()
+            .filter(comparable)
+            .take(1000)
+            .map(distance)
+            .min();
+        let hint = match closest {
+            Some((distance, it)) if distance <= allowed && distance < name.text.len() => {
+                format!("; did you mean `{it}`?")
+            }
+            _ => String::new(),
+        };
+        self.error(
+            name.location,
+            format!("unknown {what} `{}`{hint}", name.text),
+        )
+    }
+
+    /// Runs `check` one level deeper. Everything that recurses without a bound in the syntax does so
+    /// through here.
+    #[inline(always)]
+    fn deeper<T>(
+        &mut self,
+        location: Location,
+        check: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> Checked<T> {
+        let what = "too many definitions depend on one another";
+        self.limit(self.depth, MAX_DEFINITION_DEPTH, location, what)?;
+        self.depth += 1;
+        let result = check(self);
+        self.depth -= 1;
+        result
+    }
+}

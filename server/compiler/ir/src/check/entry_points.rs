@@ -1,0 +1,202 @@
+//! What an entry point takes from the host, and from the stage before it.
+
+use super::body::Local;
+use super::declarations::Signature;
+use super::{Checked, Checker, Spelled};
+use crate::syntax::{self, Attribute, Declaration, ExpressionKind, Member, Name};
+use crate::{
+    Builtin, EntryPoint, Interpolation, Location, Op, Passing, Space, Stage, Type, TypeId, Varying,
+};
+
+const MAX_BINDING: u32 = 0xffff;
+const MAX_WORKGROUP_SIZE: u32 = 0xffff;
+
+impl<'s> Checker<'s> {
+    /// The entry points to keep, in order of name.
+    pub(super) fn chosen_entry_points(&mut self, wanted: Option<&str>) -> Vec<Name<'s>> {
+        let entry_point = |declaration: &Declaration<'s>| match declaration {
+            Declaration::Function(it) if it.stage.is_some() => Some(it.name),
+            _ => None,
+        };
+        let mut names: Vec<_> = self
+            .syntax
+            .declarations
+            .iter()
+            .filter_map(entry_point)
+            .collect();
+        names.sort_by_key(|name| name.text);
+        let location = Location { line: 1, column: 1 };
+        if names.is_empty() {
+            let message =
+                "the module has no entry point: declare a `kernel`, `vertex` or `fragment`";
+            self.error(location, message);
+        } else if let Some(text) = wanted {
+            let known: Vec<_> = names.iter().map(|name| name.text).collect();
+            names.retain(|name| name.text == text);
+            if names.is_empty() {
+                let text = &text.escape_debug().take(200).collect::<String>();
+                self.unknown("entry point", Name { text, location }, &known);
+            }
+        }
+        names
+    }
+
+    /// Each output is a variable that starts at zero.
+    pub(super) fn declare_outputs(&mut self, members: &[Member<'s>], types: &[Checked<Spelled>]) {
+        let declare = |(member, ty): (&Member<'s>, &Checked<Spelled>)| {
+            let pointer = ty.and_then(|ty| {
+                let pointer = self.types_mut().pointer(Space::Local, ty.ty, true);
+                self.declared(Op::Parameter, ty.as_type(pointer), member.name)
+            });
+            self.body
+                .declare(member.name.text, pointer.map(Local::Variable));
+            Some((pointer.ok()?, ty.ok()?, member.name.location))
+        };
+        let outputs: Vec<_> = members.iter().zip(types).filter_map(declare).collect();
+        for (pointer, ty, location) in outputs {
+            let zero = self.zero(ty);
+            let _ = self.effect(Op::Store, &[pointer.value, zero.value], location);
+        }
+    }
+
+    pub(super) fn entry_point(
+        &mut self,
+        syntax: &'s syntax::Function<'s>,
+        signature: &Signature,
+    ) -> Checked<()> {
+        let stage = syntax.stage.unwrap_or(Stage::Kernel);
+        let members = syntax.parameters.iter().chain(&syntax.outputs);
+        let mut passing = Vec::with_capacity(signature.parameters.len());
+        for (index, (member, ty)) in members.zip(&signature.parameters).enumerate() {
+            let is_output = index >= syntax.parameters.len();
+            let Ok(next) = ty.and_then(|ty| self.passing(stage, member, ty, is_output)) else {
+                continue;
+            };
+            let free = !passing.iter().any(|earlier| collide(*earlier, next));
+            let message = "an earlier parameter has this binding, location or built-in too";
+            let _ = self.require(free, member.name.location, message);
+            passing.push(next);
+        }
+
+        let mut workgroup = [1; 3];
+        let sizes = &syntax.workgroup;
+        let counted = stage != Stage::Kernel || (1..=3).contains(&sizes.len());
+        let message = "a workgroup has one, two or three sizes";
+        self.require(counted, syntax.name.location, message)?;
+        for (size, expression) in workgroup.iter_mut().zip(sizes) {
+            *size = self.bounded(*expression, 1..=MAX_WORKGROUP_SIZE, "size of a workgroup")?;
+        }
+        self.program.module.entry_points.push(EntryPoint {
+            name: syntax.name.text.to_owned(),
+            stage,
+            function: signature.id,
+            workgroup,
+            passing,
+        });
+        Ok(())
+    }
+
+    fn passing(
+        &mut self,
+        stage: Stage,
+        member: &Member<'s>,
+        ty: Spelled,
+        is_output: bool,
+    ) -> Checked<Passing> {
+        let at = member.name.location;
+        if is_output {
+            return self.varying(stage, member, ty, true).map(Passing::Output);
+        }
+        if self.types().is_reference(ty.ty) {
+            let is_pointer = matches!(self.types()[ty.ty], Type::Pointer { .. });
+            let message = "a host cannot pass this pointer: use a `buffer`, `block` or `uniform`";
+            self.require(!is_pointer, at, message)?;
+            let names = ["set", "binding"];
+            let [set, binding] = self.attributes(&member.attributes, names, "a resource")?;
+            let set = self.number_attribute(set, MAX_BINDING)?.unwrap_or(0);
+            let binding = self.number_attribute(binding, MAX_BINDING)?;
+            let message = "a graphics stage states its bindings, as in `@binding(0)`";
+            self.require(binding.is_some() || stage == Stage::Kernel, at, message)?;
+            return Ok(Passing::Descriptor { set, binding });
+        }
+        if stage == Stage::Kernel || member.attributes.is_empty() {
+            self.attributes(&member.attributes, [], "a kernel's plain value")?;
+            return Ok(Passing::Value);
+        }
+        self.varying(stage, member, ty, false).map(Passing::Input)
+    }
+
+    fn varying(
+        &mut self,
+        stage: Stage,
+        member: &Member<'s>,
+        ty: Spelled,
+        is_output: bool,
+    ) -> Checked<Varying> {
+        let at = member.name.location;
+        let names = ["location", "builtin", "flat", "noperspective"];
+        let [location, builtin, flat, noperspective] =
+            self.attributes(&member.attributes, names, "an input or output")?;
+        let between_stages = (stage == Stage::Vertex) == is_output;
+        if let Some(attribute) = flat.or(noperspective) {
+            let alone =
+                flat.and(noperspective).or(builtin).is_none() && attribute.argument.is_none();
+            let message = "one `@flat` or `@noperspective` goes with a location between the stages";
+            self.require(between_stages && alone, attribute.name.location, message)?;
+        }
+        let location = match (self.number_attribute(location, MAX_BINDING)?, builtin) {
+            (Some(location), None) => location,
+            (None, Some(builtin)) => return self.builtin(builtin, (stage, is_output), ty),
+            _ => return Err(self.error(at, "give either a `@location` or a `@builtin` here")),
+        };
+        let types = self.types();
+        let fits = types.is_scalar_or_vector(ty.ty) && types.bits(ty.ty) == 32;
+        let interpolation = match (flat.is_some() || types.is_int(ty.ty), noperspective) {
+            (true, _) if between_stages => Interpolation::Flat,
+            (_, Some(_)) => Interpolation::NoPerspective,
+            _ => Interpolation::Perspective,
+        };
+        let message = "a location holds an `f32`, `i32` or `u32`, or a vector of up to 4 of them";
+        self.require(fits && types.lanes(ty.ty) <= 4, at, message)?;
+        Ok(Varying::Location(location, interpolation))
+    }
+
+    fn builtin(&mut self, it: Attribute<'s>, role: (Stage, bool), ty: Spelled) -> Checked<Varying> {
+        let location = it.name.location;
+        let text = match it.argument.map(|argument| &self.syntax[argument].kind) {
+            Some(ExpressionKind::Name(name)) => name,
+            _ => "",
+        };
+        let Some(builtin) = Builtin::named(text) else {
+            let known: Vec<_> = Builtin::ALL.iter().map(|it| it.name()).collect();
+            return Err(self.unknown("built-in", Name { text, location }, &known));
+        };
+        let (stage, is_output, lanes, element) = match builtin {
+            Builtin::VertexIndex | Builtin::InstanceIndex => (Stage::Vertex, false, 1, TypeId::U32),
+            Builtin::Position => (Stage::Vertex, true, 4, TypeId::F32),
+            Builtin::PointSize => (Stage::Vertex, true, 1, TypeId::F32),
+            Builtin::FragCoord => (Stage::Fragment, false, 4, TypeId::F32),
+            Builtin::FrontFacing => (Stage::Fragment, false, 1, TypeId::BOOL),
+            Builtin::PointCoord => (Stage::Fragment, false, 2, TypeId::F32),
+            Builtin::FragDepth => (Stage::Fragment, true, 1, TypeId::F32),
+        };
+        let wanted = self.types_mut().vector(lanes, element);
+        if role != (stage, is_output) || ty.ty != wanted {
+            let direction = if is_output { "output" } else { "input" };
+            let wanted = self.show(Spelled::plain(wanted));
+            let message = format!("`{builtin}` is a {stage} {direction} of type {wanted}");
+            return Err(self.error(location, message));
+        }
+        Ok(Varying::Builtin(builtin))
+    }
+}
+
+fn collide(a: Passing, b: Passing) -> bool {
+    match (a, b) {
+        (Passing::Descriptor { binding, .. }, _) => binding.is_some() && a == b,
+        (Passing::Input(a), Passing::Input(b)) | (Passing::Output(a), Passing::Output(b)) => {
+            matches!((a, b), (Varying::Location(a, _), Varying::Location(b, _)) if a == b) || a == b
+        }
+        _ => false,
+    }
+}

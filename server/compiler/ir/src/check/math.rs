@@ -1,0 +1,350 @@
+//! The types that the operations on numbers take and give.
+
+use super::calls::Call;
+use super::expressions::{Form, Operand};
+use super::literals::Pending;
+use super::{Checked, Checker, Spelled, Typed};
+use crate::syntax::Name;
+use crate::{IndexMap, Math, Op, Spelling, Type, TypeId, Types, Value};
+use smallvec::SmallVec;
+
+/// What the lanes of an operand may be.
+#[derive(Clone, Copy)]
+pub(super) enum Class {
+    Integer,
+    Float,
+    Number,
+    Bitwise,
+    Any,
+}
+
+impl Class {
+    /// The class of an operation's operands, and their count.
+    pub(super) fn of(math: Math) -> (Self, usize) {
+        use Math::*;
+        match math {
+            Neg | Abs | ReduceAdd | ReduceMul | ReduceMin | ReduceMax => (Self::Number, 1),
+            Add | Sub | Mul | Min | Max | Lt | Le | Gt | Ge | Dot => (Self::Number, 2),
+            Div | Rem | DivFloor | Mod => (Self::Number, 2),
+            DivUnchecked | RemUnchecked | DivFloorUnchecked | ModUnchecked => (Self::Number, 2),
+            Clamp => (Self::Number, 3),
+            Clz | Ctz | Popcount | BitReverse | ByteSwap => (Self::Integer, 1),
+            AddSat | SubSat | MulSat | ShlSat | MulHi => (Self::Integer, 2),
+            AddOverflow | SubOverflow | MulOverflow | ShlOverflow => (Self::Integer, 2),
+            Shl | Shr | ShlUnchecked | ShrUnchecked | Rotl | Rotr => (Self::Integer, 2),
+            Not | ReduceAnd | ReduceOr | ReduceXor => (Self::Bitwise, 1),
+            And | Or | Xor => (Self::Bitwise, 2),
+            Cast | CastUnchecked | Bitcast | Splat => (Self::Any, 1),
+            Eq | Ne => (Self::Any, 2),
+            Select => (Self::Any, 3),
+            Floor | Ceil | Trunc | Round | Sqrt | Rsqrt | Transpose => (Self::Float, 1),
+            Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh => (Self::Float, 1),
+            Exp | Exp2 | Log | Log2 | Log10 => (Self::Float, 1),
+            Atan2 | Pow | Cross | MatMul => (Self::Float, 2),
+            Fma | Mad => (Self::Float, 3),
+        }
+    }
+
+    fn admits(self, types: &Types, ty: TypeId) -> bool {
+        types.is_scalar_or_vector(ty)
+            && match self {
+                Self::Integer => types.is_int(ty),
+                Self::Float => types.is_float(ty),
+                Self::Number => !types.is_bool(ty),
+                Self::Bitwise => !types.is_float(ty),
+                Self::Any => true,
+            }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Integer => "integers",
+            Self::Float => "floats",
+            Self::Number => "numbers",
+            Self::Bitwise => "integers or bools",
+            Self::Any => "scalars or vectors",
+        }
+    }
+}
+
+impl<'s> Checker<'s> {
+    pub(super) fn math(&mut self, math: Math, call: Call<'s>) -> Checked<Form> {
+        let count = Class::of(math).1;
+        self.arity(call, count..=count)?;
+        let operands = self.each_operand(call.operands, |checker, _, it| checker.operand(it))?;
+        if let Math::Transpose | Math::MatMul = math {
+            return self
+                .matrix_math(math, call.name, &operands)
+                .map(Form::Value);
+        }
+        let siblings = match math {
+            Math::Select => &operands[1..],
+            _ if takes_amount(math) => &operands[..1],
+            _ => &operands[..],
+        };
+        if let Some(typed) = siblings.iter().find_map(|it| it.typed()) {
+            return self
+                .apply(math, call.name, &operands, typed.spelled())
+                .map(Form::Value);
+        }
+        let others = &operands[usize::from(math == Math::Select)..];
+        let own = others.iter().find_map(|it| self.own_type(*it));
+        if keeps_type(math) {
+            return Ok(self.defer(Pending::Math {
+                math,
+                name: call.name,
+                operands: Box::new(operands),
+                own: own.map(|it| it.ty),
+            }));
+        }
+        let ty = own.map_or_else(|| self.typed(operands[0]).map(Typed::spelled), Ok)?;
+        self.apply(math, call.name, &operands, ty).map(Form::Value)
+    }
+
+    /// Emits an operation whose main operands have the type `ty`.
+    pub(super) fn apply(
+        &mut self,
+        math: Math,
+        name: Name<'_>,
+        operands: &[Operand],
+        ty: Spelled,
+    ) -> Checked<Typed> {
+        let result = self.result_type(math, name, ty)?;
+        let mut values = SmallVec::<[Value; 3]>::new();
+        for (index, operand) in operands.iter().enumerate() {
+            let wanted = match (math, index) {
+                (Math::Select, 0) => match operand.typed().map(|it| self.types().lanes(it.ty)) {
+                    Some(2..) => self.lanes_of(ty, TypeId::BOOL),
+                    _ => Spelled::plain(TypeId::BOOL),
+                },
+                (_, 1) if takes_amount(math) => self.lanes_of(ty, TypeId::U32),
+                _ => ty,
+            };
+            values.push(self.coerce(*operand, wanted)?.value);
+        }
+        self.emit(Op::Math(math), result, &values, name.location)
+    }
+
+    pub(super) fn require_class(
+        &mut self,
+        class: Class,
+        name: Name<'_>,
+        ty: Spelled,
+    ) -> Checked<()> {
+        match class.admits(self.types(), ty.ty) {
+            true => Ok(()),
+            false => Err(self.wrong_type(name, class.name(), ty)),
+        }
+    }
+
+    /// `make`, `splat` and the casts, which are told their result's type.
+    pub(super) fn conversion(&mut self, call: Call<'s>, to: Spelled) -> Checked<Typed> {
+        let (name, at) = (call.name, call.name.location);
+        let Some(math) = Math::named(name.text) else {
+            return self.make(call, to);
+        };
+        let [operand] = self.exactly(call)?;
+        let operand = self.operand(operand)?;
+        if math == Math::Splat {
+            if self.types().lanes(to.ty) == 1 {
+                return Err(self.wrong_type(name, "a vector's type", to));
+            }
+            let lane = self.coerce(operand, Spelled::plain(self.types().scalar(to.ty)))?;
+            return self.emit(Op::Math(math), to, &[lane.value], at);
+        }
+
+        let address = self.types_mut().int(64, false);
+        let is_pointer =
+            |it: &Self, ty| it.types().is_data(ty) && it.types().target_of(ty).is_some();
+        let literal = match self.types()[to.ty] {
+            Type::Pointer { .. } => address,
+            Type::Float { bits } if math == Math::Bitcast => self.types_mut().int(bits, false),
+            _ => to.ty,
+        };
+        let from = self.typed_or(operand, Spelled::plain(literal))?;
+        if from.ty == to.ty {
+            return Ok(to.of(from.value));
+        }
+        if [from.ty, to.ty]
+            .iter()
+            .all(|ty| *ty == address || is_pointer(self, *ty))
+        {
+            return self.emit(Op::ConvertPointer, to, &[from.value], at);
+        }
+        self.require_class(Class::Any, name, from.spelled())?;
+        self.require_class(Class::Any, name, to)?;
+        let types = self.types();
+        let (what, [before, after]) = match math {
+            Math::Bitcast => ("bits", [from.ty, to.ty].map(|it| total_bits(types, it))),
+            _ => ("lanes", [from.ty, to.ty].map(|it| types.lanes(it).into())),
+        };
+        if before != after {
+            let (name, from, to) = (name.text, self.show(from.spelled()), self.show(to));
+            let message = format!(
+                "`{name}` keeps the count of {what}: {from} has {before}, {to} has {after}"
+            );
+            return Err(self.error(at, message));
+        }
+        match math {
+            Math::Bitcast => self.bitcast(from, to, name),
+            _ => self.cast(math, from, to, name),
+        }
+    }
+
+    /// A cast to bool asks whether the number is not zero.
+    pub(super) fn cast(
+        &mut self,
+        math: Math,
+        from: Typed,
+        to: Spelled,
+        name: Name<'_>,
+    ) -> Checked<Typed> {
+        let types = self.types();
+        if from.ty == to.ty {
+            Ok(from)
+        } else if types.is_bool(to.ty) {
+            let zero = self.zero(from.spelled());
+            self.emit(
+                Op::Math(Math::Ne),
+                to,
+                &[from.value, zero.value],
+                name.location,
+            )
+        } else {
+            let has_edge_case = types.is_float(from.ty) && types.is_int(to.ty);
+            let math = if has_edge_case { math } else { Math::Cast };
+            self.emit(Op::Math(math), to, &[from.value], name.location)
+        }
+    }
+
+    /// A bool is one bit here.
+    fn bitcast(&mut self, from: Typed, to: Spelled, name: Name<'_>) -> Checked<Typed> {
+        let bit = self.types_mut().int(1, false);
+        let [before, after] = [from.spelled(), to].map(|it| match self.types().is_bool(it.ty) {
+            true => self.lanes_of(it, bit),
+            false => it,
+        });
+        let mut value = self.cast(Math::Cast, from, before, name)?;
+        if before.ty != after.ty {
+            value = self.emit(
+                Op::Math(Math::Bitcast),
+                after,
+                &[value.value],
+                name.location,
+            )?;
+        }
+        self.cast(Math::Cast, value, to, name)
+    }
+
+    fn make(&mut self, call: Call<'s>, ty: Spelled) -> Checked<Typed> {
+        let Some(count) = self.types().part_count(ty.ty) else {
+            return Err(self.wrong_type(call.name, "a vector, matrix, array or struct", ty));
+        };
+        self.arity(call, count as usize..=count as usize)?;
+        let parts = self.each_operand(call.operands, |checker, index, operand| {
+            let part = ty.as_type(checker.types().part(ty.ty, index as u32).ty);
+            Ok(checker.value_as(operand, part)?.value)
+        })?;
+        self.emit(Op::Make, ty, &parts, call.name.location)
+    }
+
+    fn result_type(&mut self, math: Math, name: Name<'_>, ty: Spelled) -> Checked<Spelled> {
+        if math == Math::Select {
+            return self
+                .require_data(ty, name.location, "selected")
+                .map(|()| ty);
+        }
+        self.require_class(Class::of(math).0, name, ty)?;
+        let (lanes, scalar) = (self.types().lanes(ty.ty), self.types().scalar(ty.ty));
+        Ok(match math {
+            Math::ByteSwap if !self.types().bits(ty.ty).is_multiple_of(8) => {
+                return Err(self.wrong_type(name, "a width that is a multiple of 8", ty));
+            }
+            Math::Cross if lanes != 3 => return Err(self.wrong_type(name, "vectors of 3", ty)),
+            _ if keeps_type(math) => ty,
+            Math::Clz | Math::Ctz | Math::Popcount => self.lanes_of(ty, TypeId::U32),
+            _ if math.overflowing().is_some() => self.overflow_type(ty),
+            _ if math != Math::Dot && math.reduced().is_none() => self.lanes_of(ty, TypeId::BOOL),
+            _ if lanes == 1 => return Err(self.wrong_type(name, "vectors", ty)),
+            _ => Spelled::plain(scalar),
+        })
+    }
+
+    fn matrix_math(&mut self, math: Math, name: Name<'_>, operands: &[Operand]) -> Checked<Typed> {
+        let (a, b) = (
+            self.typed(operands[0])?,
+            self.typed(operands[operands.len() - 1])?,
+        );
+        let types = self.types_mut();
+        let element = types.scalar(a.ty);
+        // Columns and rows. A vector is one row on the left, and one column on the right.
+        let size = |ty, is_left| match types[ty] {
+            Type::Matrix { columns, column } => (columns, types.lanes(column)),
+            _ if is_left => (types.lanes(ty), 1),
+            _ => (1, types.lanes(ty)),
+        };
+        let ((inner, rows), (columns, other_inner)) = (size(a.ty, true), size(b.ty, false));
+        let fits = inner == other_inner && inner > 1 && types.scalar(b.ty) == element;
+        let (columns, rows) = match math {
+            Math::Transpose if rows > 1 => (rows, inner),
+            Math::Transpose => return Err(self.wrong_type(name, "a matrix", a.spelled())),
+            _ if fits && rows.max(columns) > 1 => (columns, rows),
+            _ => {
+                let (a, b) = (self.show(a.spelled()), self.show(b.spelled()));
+                let message = format!(
+                    "`matmul` cannot multiply {a} by {b}: one is a matrix, and the first has as \
+                     many columns as the second has rows"
+                );
+                return Err(self.error(name.location, message));
+            }
+        };
+        let column = types.vector(rows, element);
+        let result = match rows.min(columns) {
+            1 => types.vector(rows.max(columns), element),
+            _ => types.intern(Type::Matrix { columns, column }),
+        };
+        let values = &[a.value, b.value][..operands.len()];
+        self.emit(
+            Op::Math(math),
+            Spelled::plain(result),
+            values,
+            name.location,
+        )
+    }
+
+    pub(super) fn lanes_of(&mut self, shape: Spelled, element: TypeId) -> Spelled {
+        Spelled::plain(self.types_mut().with_element(shape.ty, element))
+    }
+
+    fn overflow_type(&mut self, value: Spelled) -> Spelled {
+        let flag = self.lanes_of(value, TypeId::BOOL);
+        let spelling = *self.overflow_spelling.get_or_insert_with(|| {
+            let names = ["value", "overflow"].map(|name| (name.into(), Spelling::NONE));
+            self.program.spellings.add(IndexMap::from_iter(names))
+        });
+        let ty = self.types_mut().structure(&[value.ty, flag.ty]);
+        Spelled { ty, spelling }
+    }
+}
+
+fn takes_amount(math: Math) -> bool {
+    use Math::*;
+    matches!(
+        math,
+        Shl | Shr | ShlUnchecked | ShrUnchecked | ShlSat | ShlOverflow | Rotl | Rotr
+    )
+}
+
+/// Whether the result has the type of the main operands.
+fn keeps_type(math: Math) -> bool {
+    use Math::*;
+    let changes = matches!(
+        math,
+        Clz | Ctz | Popcount | Eq | Ne | Lt | Le | Gt | Ge | Dot
+    );
+    !changes && math.overflowing().or(math.reduced()).is_none()
+}
+
+fn total_bits(types: &Types, ty: TypeId) -> u32 {
+    u32::from(types.lanes(ty)) * u32::from(types.bits(ty))
+}

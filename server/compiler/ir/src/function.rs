@@ -1,0 +1,267 @@
+//! A function is one flat list of instructions, with control flow as brackets in it, so every pass
+//! is a loop and none recurses. A value is assigned once, and used only up to the end of the arm or
+//! construct that defines it; what outlives that, or changes, goes through a variable.
+
+use crate::{ConstantId, Constants, MathSet, Op, Traits, TypeId, Types};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionId(pub u32);
+
+impl FunctionId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A place in a module's structure: equal structures have equal sites, however they were written.
+/// [`Program::locate`](crate::Program::locate) finds it in one program's source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site(pub u32);
+
+/// A constant, or the result of an instruction of the same function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value(u32);
+
+impl Value {
+    const CONSTANT: u32 = 1 << 31;
+
+    pub fn of_instruction(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn as_constant(self) -> Option<ConstantId> {
+        (self.0 & Self::CONSTANT != 0).then_some(ConstantId(self.0 & !Self::CONSTANT))
+    }
+
+    /// The index of the instruction that gives it.
+    pub fn as_instruction(self) -> Option<usize> {
+        (self.0 & Self::CONSTANT == 0).then_some(self.0 as usize)
+    }
+}
+
+impl From<ConstantId> for Value {
+    fn from(constant: ConstantId) -> Self {
+        Self(constant.0 | Self::CONSTANT)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub op: Op,
+    /// The result's type.
+    pub ty: TypeId,
+    /// What in the source it came from.
+    pub site: Site,
+    operands_start: u32,
+    operands_end: u32,
+}
+
+/// Control never reaches the end of the list: each path ends in a terminator first.
+#[derive(Clone)]
+pub struct Function {
+    pub result: TypeId,
+    pub site: Site,
+    instructions: Vec<Instruction>,
+    operands: Vec<Value>,
+    traits: Traits,
+    math: MathSet,
+    uses: Uses,
+}
+
+bitflags::bitflags! {
+    /// The kinds of instruction that a function has.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Uses: u16 {
+        const CALL = 1;
+        const EXTRACT_DYNAMIC = 1 << 1;
+        const SWITCH = 1 << 2;
+        const BREAK_OR_CONTINUE = 1 << 3;
+        const BARRIER = 1 << 4;
+        const LENGTH = 1 << 5;
+        const SUBGROUP = 1 << 6;
+        const IMAGE = 1 << 7;
+        const QUERY = 1 << 8;
+        const RAW = 1 << 9;
+        const ATOMIC = 1 << 10;
+        const DERIVATIVE = 1 << 11;
+    }
+}
+
+impl Function {
+    pub fn new(result: TypeId, site: Site) -> Self {
+        Self {
+            result,
+            site,
+            instructions: Vec::new(),
+            operands: Vec::new(),
+            traits: Traits::empty(),
+            math: MathSet::default(),
+            uses: Uses::empty(),
+        }
+    }
+
+    /// Makes room for about so many instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.instructions.reserve(instructions);
+        self.operands.reserve(instructions * 2);
+    }
+
+    pub fn push(
+        &mut self,
+        (types, constants): (&Types, &Constants),
+        op: Op,
+        ty: TypeId,
+        operands: &[Value],
+        site: Site,
+    ) -> Value {
+        self.note(op);
+        self.traits |= types.traits(ty);
+        let operands_start = self.operands.len() as u32;
+        for operand in operands {
+            if let Some(constant) = operand.as_constant() {
+                self.traits |= types.traits(constants.ty(constant));
+            }
+            self.operands.push(*operand);
+        }
+        self.instructions.push(Instruction {
+            op,
+            ty,
+            site,
+            operands_start,
+            operands_end: self.operands.len() as u32,
+        });
+        Value::of_instruction(self.instructions.len() - 1)
+    }
+
+    pub fn instructions(&self) -> &[Instruction] {
+        &self.instructions
+    }
+
+    pub fn parameters(&self) -> &[Instruction] {
+        let parameters = self.instructions.iter();
+        &self.instructions[..parameters.take_while(|it| it.op == Op::Parameter).count()]
+    }
+
+    pub fn operands(&self, instruction: &Instruction) -> &[Value] {
+        &self.operands[instruction.operands_start as usize..instruction.operands_end as usize]
+    }
+
+    /// The instruction that gives a value; `None` for a constant.
+    pub fn definition(&self, value: Value) -> Option<&Instruction> {
+        Some(&self.instructions[value.as_instruction()?])
+    }
+
+    pub fn type_of(&self, value: Value, constants: &Constants) -> TypeId {
+        match value.as_constant() {
+            Some(constant) => constants.ty(constant),
+            None => self.instructions[value.0 as usize].ty,
+        }
+    }
+
+    /// The traits of every result and constant operand.
+    pub fn traits(&self) -> Traits {
+        self.traits
+    }
+
+    pub fn math(&self) -> MathSet {
+        self.math
+    }
+
+    pub fn uses(&self) -> Uses {
+        self.uses
+    }
+
+    /// The function that each call calls, in order.
+    pub fn callees(&self) -> impl Iterator<Item = (FunctionId, Site)> {
+        let has_calls = self.uses.contains(Uses::CALL);
+        let instructions = if has_calls {
+            &self.instructions[..]
+        } else {
+            &[]
+        };
+        instructions.iter().filter_map(|it| match it.op {
+            Op::Call(callee) => Some((callee, it.site)),
+            _ => None,
+        })
+    }
+
+    fn note(&mut self, op: Op) {
+        self.uses |= match op {
+            Op::Math(math) => return self.math.insert(math),
+            Op::Call(_) => Uses::CALL,
+            Op::ExtractDynamic => Uses::EXTRACT_DYNAMIC,
+            Op::Switch => Uses::SWITCH,
+            Op::Break | Op::Continue => Uses::BREAK_OR_CONTINUE,
+            Op::Barrier => Uses::BARRIER,
+            Op::Length => Uses::LENGTH,
+            Op::Subgroup(_) => Uses::SUBGROUP,
+            Op::Image(_) => Uses::IMAGE,
+            Op::Query(..) => Uses::QUERY,
+            Op::Raw(_) => Uses::RAW,
+            Op::Atomic(_) => Uses::ATOMIC,
+            Op::Derivative(_) => Uses::DERIVATIVE,
+            _ => return,
+        };
+    }
+}
+
+/// The functions that `roots` reach, each after all that it calls. A call that closes a cycle goes
+/// to `on_recursion`, and is not followed.
+pub fn callees_first(
+    functions: &[Function],
+    roots: impl IntoIterator<Item = FunctionId>,
+    mut on_recursion: impl FnMut(FunctionId, Site),
+) -> Vec<FunctionId> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Visit {
+        Never,
+        Open,
+        Done,
+    }
+    let mut visits = vec![Visit::Never; functions.len()];
+    let (mut order, mut path) = (Vec::new(), Vec::new());
+    for root in roots {
+        let mut next = Some((root, Site::default()));
+        loop {
+            match next.map(|(id, site)| (id, site, visits[id.index()])) {
+                Some((id, _, Visit::Never)) => {
+                    visits[id.index()] = Visit::Open;
+                    path.push((id, functions[id.index()].callees()));
+                }
+                Some((id, site, Visit::Open)) => on_recursion(id, site),
+                Some(_) => {}
+                None => {
+                    let (id, _) = path.pop().expect("a function ran out of calls");
+                    visits[id.index()] = Visit::Done;
+                    order.push(id);
+                }
+            }
+            let Some((_, calls)) = path.last_mut() else {
+                break;
+            };
+            next = calls.next();
+        }
+    }
+    order
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.as_constant() {
+            Some(constant) => write!(f, "#{}", constant.0),
+            None => write!(f, "%{}", self.0),
+        }
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "fn -> {:?}", self.result)?;
+        for (index, it) in self.instructions.iter().enumerate() {
+            let operands = self.operands(it);
+            writeln!(f, "  %{index}: {:?} = {:?} {operands:?}", it.ty, it.op)?;
+        }
+        Ok(())
+    }
+}

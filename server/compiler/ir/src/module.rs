@@ -1,0 +1,93 @@
+//! A typed module: all that decides the compiled bytes, and no names but those that a host sees.
+
+use crate::{ConstantId, Constants, Function, FunctionId, Site, Space, TypeId, Types};
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub types: Types,
+    pub constants: Constants,
+    /// Those that an entry point reaches: the entry points, then the rest in order of first call.
+    pub functions: Vec<Function>,
+    /// In order of name.
+    pub entry_points: Vec<EntryPoint>,
+    pub globals: Vec<GlobalVariable>,
+    /// In order of first use.
+    pub specializations: Vec<Specialization>,
+    /// The names of the SPIR-V instructions that the module asks for directly.
+    pub raw_instructions: Vec<String>,
+}
+
+named_enum! {
+    /// What kind of entry point a function is.
+    pub enum Stage {
+        Kernel = "kernel",
+        Vertex = "vertex",
+        Fragment = "fragment",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct EntryPoint {
+    pub name: String,
+    pub stage: Stage,
+    pub function: FunctionId,
+    /// All 1 for a graphics stage.
+    pub workgroup: [u32; 3],
+    /// One for each of the function's parameters.
+    pub passing: Vec<Passing>,
+}
+
+/// How an entry point's parameter comes from the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Passing {
+    /// A resource, a handle or an array of them.
+    Descriptor {
+        set: u32,
+        binding: Option<u32>,
+    },
+    Value,
+    Input(Varying),
+    /// The parameter is a pointer to a local, whose last contents the stage gives out.
+    Output(Varying),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Varying {
+    Location(u32, Interpolation),
+    Builtin(Builtin),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Interpolation {
+    Perspective,
+    NoPerspective,
+    Flat,
+}
+
+named_enum! {
+    pub enum Builtin {
+        VertexIndex = "vertex_index",
+        InstanceIndex = "instance_index",
+        Position = "position",
+        PointSize = "point_size",
+        FragCoord = "frag_coord",
+        FrontFacing = "front_facing",
+        PointCoord = "point_coord",
+        FragDepth = "frag_depth",
+    }
+}
+
+/// Memory that belongs to no call. `Op::Global` gives a pointer to it.
+#[derive(Clone, Copy, Debug)]
+pub struct GlobalVariable {
+    pub space: Space,
+    pub ty: TypeId,
+    pub site: Site,
+}
+
+/// A scalar constant that the host may set when it loads the module.
+#[derive(Clone, Copy, Debug)]
+pub struct Specialization {
+    pub id: u32,
+    pub default: ConstantId,
+}

@@ -1,0 +1,222 @@
+//! What an instruction does. Operands are listed in order, in brackets.
+
+use crate::{FunctionId, Math};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A function starts with one of these for each of its parameters.
+    Parameter,
+    /// The value of one of the module's specialization constants, by index.
+    Specialization(u32),
+
+    Math(Math),
+    /// [parts] A composite. In lowerings, the parts of a vector may be vectors too.
+    Make,
+    /// [composite] One lane, column, element or field.
+    Extract(u32),
+    /// [composite, `u32` index] One lane, column or element.
+    ExtractDynamic,
+    /// [a, b, constant `u32` indices] Two or more lanes, counting through `a` and then `b`.
+    Shuffle,
+
+    /// A pointer to a new local, whose contents are undefined.
+    Variable,
+    /// One of the module's variables, by index.
+    Global(u32),
+    /// [constant] A pointer to it.
+    AddressOf,
+    /// [descriptors, `u32` index] One resource or handle.
+    Descriptor,
+    /// [resource] A pointer to what it holds.
+    Contents,
+    /// [pointer] A pointer to a field of the struct.
+    Field(u32),
+    /// [pointer, `u32` index] A pointer to an element, column or lane.
+    Element,
+    /// [pointer or resource] The same, read-only or generic. Also between a physical pointer and
+    /// a `u64` or another physical pointer.
+    ConvertPointer,
+    /// [pointer]
+    Load,
+    /// [pointer, value]
+    Store,
+    /// [pointer to a runtime array] Its length.
+    Length,
+    /// [pointer, values]
+    Atomic(Atomic),
+    Barrier,
+
+    /// A `u32` about this invocation, along an axis where it has one.
+    Query(Query, u8),
+    Image(ImageOp),
+    /// [value]
+    Derivative(Derivative),
+    Subgroup(Subgroup),
+    /// [operands] A SPIR-V instruction, by the index of its name in the module.
+    Raw(u32),
+    /// [arguments]
+    Call(FunctionId),
+
+    /// [condition] Runs up to its `Else` or `End` if the condition holds.
+    If,
+    Else,
+    /// Runs up to its `End`, again and again.
+    Loop,
+    /// Runs up to its `End`, once.
+    Block,
+    /// [integer] Holds only cases, and runs the one that matches, if any, up to the next.
+    Switch,
+    /// [constants] With none, the default.
+    Case,
+    /// Closes the innermost `If`, `Loop`, `Block` or `Switch`.
+    End,
+    /// [an enclosing `Loop` or `Block`] Goes on after its `End`.
+    Break,
+    /// [an enclosing `Loop`] Goes on at its start.
+    Continue,
+    /// [value, if the function has one]
+    Return,
+    Discard,
+
+    /// Never in a checked module.
+    Lowered(Lowered),
+}
+
+impl Op {
+    /// Whether an `End` will close it.
+    pub fn opens_construct(self) -> bool {
+        matches!(self, Self::If | Self::Loop | Self::Block | Self::Switch)
+    }
+
+    /// Whether the next instruction cannot be reached from this one.
+    pub fn is_terminator(self) -> bool {
+        matches!(
+            self,
+            Self::Break | Self::Continue | Self::Return | Self::Discard
+        )
+    }
+}
+
+named_enum! {
+    pub enum Atomic {
+        Load = "atomic_load",
+        Store = "atomic_store",
+        Add = "atomic_add",
+        Sub = "atomic_sub",
+        Min = "atomic_min",
+        Max = "atomic_max",
+        And = "atomic_and",
+        Or = "atomic_or",
+        Xor = "atomic_xor",
+        Exchange = "atomic_exchange",
+        /// [pointer, expected, new]
+        CompareExchange = "atomic_compare_exchange",
+    }
+}
+
+named_enum! {
+    pub enum Query {
+        GlobalId = "global_id",
+        LocalId = "local_id",
+        GroupId = "group_id",
+        GroupSize = "group_size",
+        GroupCount = "group_count",
+        SubgroupSize = "subgroup_size",
+        SubgroupLocalId = "subgroup_local_id",
+        SubgroupId = "subgroup_id",
+        SubgroupCount = "subgroup_count",
+    }
+}
+
+impl Query {
+    /// Whether it is about the grid of workgroups, and so has three axes.
+    pub fn has_axes(self) -> bool {
+        use Query::*;
+        matches!(self, GlobalId | LocalId | GroupId | GroupSize | GroupCount)
+    }
+}
+
+named_enum! {
+    /// Integer coordinates are `i32`; a level or a sample's number is an `i32` too.
+    pub enum ImageOp {
+        /// [image, sampler]
+        Combine = "image_combine",
+        /// [sampled image, coordinate, `f32` level if it is stated]
+        Sample = "image_sample",
+        /// [image or sampled image, coordinate, level or sample]
+        Fetch = "image_fetch",
+        /// [image, coordinate, sample if it is multisampled]
+        Load = "image_load",
+        /// [image, coordinate, texel, sample if it is multisampled]
+        Store = "image_store",
+        /// [image or sampled image, level if it has levels]
+        Size = "image_size",
+    }
+}
+
+named_enum! {
+    pub enum Derivative {
+        X = "dpdx",
+        Y = "dpdy",
+        Width = "fwidth",
+        XFine = "dpdx_fine",
+        YFine = "dpdy_fine",
+        WidthFine = "fwidth_fine",
+        XCoarse = "dpdx_coarse",
+        YCoarse = "dpdy_coarse",
+        WidthCoarse = "fwidth_coarse",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subgroup {
+    Elect,
+    /// [bool]
+    All,
+    /// [bool]
+    Any,
+    /// [bool]
+    Ballot,
+    /// [value]
+    BroadcastFirst,
+    /// [value, constant `u32`]
+    Broadcast,
+    /// [value, `u32`], like the next three.
+    Shuffle,
+    ShuffleXor,
+    ShuffleUp,
+    ShuffleDown,
+    /// [value] With `add`, `mul`, `min`, `max`, `and`, `or` or `xor`.
+    Combine(Math, Scan),
+}
+
+/// Which invocations' values a [`Subgroup::Combine`] takes in. In the order of SPIR-V's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scan {
+    Whole,
+    Inclusive,
+    Exclusive,
+}
+
+/// What lowerings leave for the emitter, where SPIR-V has something that KIR does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lowered {
+    /// [operands] A pure core instruction, by opcode.
+    Core(u16),
+    /// [operands] A pure instruction of the API's extended set, by number.
+    Extended(u16),
+    /// [pointer] The same address as a pointer to another type.
+    PointerCast,
+    /// [pointer, index] The pointer moved on by so many of its pointees.
+    PointerAdd,
+    /// [pointer] The same address as a generic pointer.
+    ToGeneric,
+    /// [`u64`, or `vec<2, u32>`] A pointer to that physical address.
+    FromAddress,
+    /// [pointer] A load from an address with this alignment.
+    LoadAligned(u8),
+    /// [pointer, value] A store to an address with this alignment.
+    StoreAligned(u8),
+    /// A barrier that orders shared memory only.
+    SharedBarrier,
+}

@@ -1,0 +1,337 @@
+//! Structurally interned types: two that are built alike have one [`TypeId`].
+
+mod image;
+mod layout;
+mod spelling;
+
+pub use image::{Access, Dimension, Format, Image, Usage};
+pub use layout::Traits;
+pub use spelling::{Spelling, Spellings};
+
+use crate::{IndexMap, IndexSet};
+use layout::Facts;
+use std::ops::Index;
+
+/// Indexes [`Types`]. Its number depends on what else was interned, so nothing may depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TypeId(u32);
+
+impl TypeId {
+    pub const VOID: Self = Self(0);
+    pub const BOOL: Self = Self(1);
+    pub const U32: Self = Self(2);
+    pub const I32: Self = Self(3);
+    pub const F32: Self = Self(4);
+
+    /// For side tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// What an instruction with no result has.
+    Void,
+    Bool,
+    Int {
+        bits: u16,
+        signed: bool,
+    },
+    Float {
+        bits: u16,
+    },
+    Vector {
+        lanes: u16,
+        element: TypeId,
+    },
+    Matrix {
+        columns: u16,
+        column: TypeId,
+    },
+    Array {
+        length: u32,
+        element: TypeId,
+        stride: u32,
+    },
+    RuntimeArray {
+        element: TypeId,
+        stride: u32,
+    },
+    Struct(StructId),
+    Pointer {
+        space: Space,
+        pointee: TypeId,
+        writable: bool,
+    },
+    /// Memory that the host binds. A `buffer<T>` holds a runtime array of T.
+    Resource {
+        kind: ResourceKind,
+        contents: TypeId,
+        writable: bool,
+    },
+    /// An array of resources or handles. With no length, the host chooses it.
+    Descriptors {
+        length: Option<u32>,
+        element: TypeId,
+    },
+    Sampler,
+    Image(Image),
+    SampledImage(TypeId),
+    /// Indexes the table's names.
+    Opaque(u32),
+}
+
+/// A list of fields, for [`Types::fields`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StructId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub ty: TypeId,
+    pub offset: u32,
+}
+
+named_enum! {
+    pub enum ResourceKind {
+        Buffer = "buffer",
+        Block = "block",
+        Uniform = "uniform",
+    }
+}
+
+named_enum! {
+    /// Where a pointer points. Those in brackets have no spelling: lowerings bring them in.
+    pub enum Space {
+        Local = "local",
+        Shared = "shared",
+        Global = "global",
+        Constant = "constant",
+        Generic = "generic",
+        Physical = "physical",
+        /// A constant that is indexed at run time.
+        Table = "(table)",
+        /// An entry point's plain values.
+        Values = "(values)",
+        Input = "(input)",
+        Output = "(output)",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Types {
+    types: IndexMap<Type, Facts>,
+    structs: IndexSet<Box<[Field]>>,
+    opaque_names: IndexSet<Box<str>>,
+}
+
+impl Types {
+    pub fn intern(&mut self, ty: Type) -> TypeId {
+        let index = self.types.get_index_of(&ty).unwrap_or_else(|| {
+            let facts = Facts::of(ty, self);
+            self.types.insert_full(ty, facts).0
+        });
+        TypeId(index as u32)
+    }
+
+    pub fn int(&mut self, bits: u16, signed: bool) -> TypeId {
+        self.intern(Type::Int { bits, signed })
+    }
+
+    pub fn float(&mut self, bits: u16) -> TypeId {
+        self.intern(Type::Float { bits })
+    }
+
+    /// A vector, or for one lane the element itself.
+    pub fn vector(&mut self, lanes: u16, element: TypeId) -> TypeId {
+        match lanes {
+            1 => element,
+            _ => self.intern(Type::Vector { lanes, element }),
+        }
+    }
+
+    /// A scalar or vector with as many lanes as `shape`.
+    pub fn with_element(&mut self, shape: TypeId, element: TypeId) -> TypeId {
+        self.vector(self.lanes(shape), element)
+    }
+
+    /// An array with the default stride.
+    pub fn array(&mut self, length: u32, element: TypeId) -> TypeId {
+        let stride = self.stride(element);
+        self.intern(Type::Array {
+            length,
+            element,
+            stride,
+        })
+    }
+
+    /// A struct with the default offsets.
+    pub fn structure(&mut self, fields: &[TypeId]) -> TypeId {
+        let mut end = 0_u32;
+        let place = |&ty: &TypeId| {
+            let offset = end.next_multiple_of(self.alignment(ty));
+            end = offset + self.size(ty);
+            Field { ty, offset }
+        };
+        let fields: Vec<_> = fields.iter().map(place).collect();
+        self.structure_at(&fields)
+    }
+
+    pub fn structure_at(&mut self, fields: &[Field]) -> TypeId {
+        let index = (self.structs.get_index_of(fields))
+            .unwrap_or_else(|| self.structs.insert_full(fields.into()).0);
+        self.intern(Type::Struct(StructId(index as u32)))
+    }
+
+    pub fn pointer(&mut self, space: Space, pointee: TypeId, writable: bool) -> TypeId {
+        self.intern(Type::Pointer {
+            space,
+            pointee,
+            writable,
+        })
+    }
+
+    pub fn opaque(&mut self, name: &str) -> TypeId {
+        let index = self.opaque_names.insert_full(name.into()).0;
+        self.intern(Type::Opaque(index as u32))
+    }
+
+    pub fn fields(&self, id: StructId) -> &[Field] {
+        &self.structs[id.0 as usize]
+    }
+
+    pub fn opaque_name(&self, index: u32) -> &str {
+        &self.opaque_names[index as usize]
+    }
+
+    /// 1 for anything but a vector.
+    pub fn lanes(&self, ty: TypeId) -> u16 {
+        match self[ty] {
+            Type::Vector { lanes, .. } => lanes,
+            _ => 1,
+        }
+    }
+
+    /// The element of a vector or matrix; any other type itself.
+    pub fn scalar(&self, ty: TypeId) -> TypeId {
+        match self[ty] {
+            Type::Vector { element, .. } => element,
+            Type::Matrix { column, .. } => self.scalar(column),
+            _ => ty,
+        }
+    }
+
+    /// The width of a scalar, or of one lane: 1 for bool, and 0 for what is no number.
+    pub fn bits(&self, ty: TypeId) -> u16 {
+        match self[self.scalar(ty)] {
+            Type::Bool => 1,
+            Type::Int { bits, .. } | Type::Float { bits } => bits,
+            _ => 0,
+        }
+    }
+
+    pub fn is_int(&self, ty: TypeId) -> bool {
+        matches!(self[self.scalar(ty)], Type::Int { .. })
+    }
+
+    pub fn is_signed(&self, ty: TypeId) -> bool {
+        matches!(self[self.scalar(ty)], Type::Int { signed: true, .. })
+    }
+
+    pub fn is_float(&self, ty: TypeId) -> bool {
+        matches!(self[self.scalar(ty)], Type::Float { .. })
+    }
+
+    pub fn is_bool(&self, ty: TypeId) -> bool {
+        self.scalar(ty) == TypeId::BOOL
+    }
+
+    pub fn is_scalar_or_vector(&self, ty: TypeId) -> bool {
+        matches!(
+            self[ty],
+            Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Vector { .. }
+        )
+    }
+
+    /// How many lanes, columns, elements or fields a type has. `None` if it is no composite.
+    pub fn part_count(&self, ty: TypeId) -> Option<u32> {
+        match self[ty] {
+            Type::Vector { lanes: count, .. } | Type::Matrix { columns: count, .. } => {
+                Some(count.into())
+            }
+            Type::Array { length, .. } => Some(length),
+            Type::Struct(id) => Some(self.fields(id).len() as u32),
+            _ => None,
+        }
+    }
+
+    /// The type and offset of one part of a composite.
+    pub fn part(&self, ty: TypeId, index: u32) -> Field {
+        if let Type::Struct(id) = self[ty] {
+            return self.fields(id)[index as usize];
+        }
+        let (ty, stride) = self.element(ty).expect("only a composite has parts");
+        let offset = index.wrapping_mul(stride);
+        Field { ty, offset }
+    }
+
+    /// The element and stride of whatever can be indexed in memory.
+    pub fn element(&self, ty: TypeId) -> Option<(TypeId, u32)> {
+        match self[ty] {
+            Type::Vector { element, .. } => Some((element, self.size(element))),
+            Type::Matrix { column, .. } => Some((column, self.stride(column))),
+            Type::Array {
+                element, stride, ..
+            }
+            | Type::RuntimeArray { element, stride } => Some((element, stride)),
+            _ => None,
+        }
+    }
+
+    /// The space and pointee of a pointer.
+    pub fn target_of(&self, pointer: TypeId) -> Option<(Space, TypeId)> {
+        match self[pointer] {
+            Type::Pointer { space, pointee, .. } => Some((space, pointee)),
+            _ => None,
+        }
+    }
+
+    /// The runtime array that a type is or ends in, and its offset.
+    pub fn runtime_array(&self, ty: TypeId) -> Option<Field> {
+        let last = match self[ty] {
+            Type::Struct(id) => *self.fields(id).last()?,
+            _ => Field { ty, offset: 0 },
+        };
+        matches!(self[last.ty], Type::RuntimeArray { .. }).then_some(last)
+    }
+
+    fn facts(&self, ty: TypeId) -> &Facts {
+        &self.types[ty.index()]
+    }
+}
+
+impl Default for Types {
+    fn default() -> Self {
+        let mut types = Self {
+            types: IndexMap::with_capacity_and_hasher(28, Default::default()),
+            structs: IndexSet::default(),
+            opaque_names: IndexSet::default(),
+        };
+        // In the order of the constants of `TypeId`.
+        types.intern(Type::Void);
+        types.intern(Type::Bool);
+        types.int(32, false);
+        types.int(32, true);
+        types.float(32);
+        types
+    }
+}
+
+impl Index<TypeId> for Types {
+    type Output = Type;
+
+    fn index(&self, ty: TypeId) -> &Type {
+        let entry = self.types.get_index(ty.index());
+        entry.expect("a type from another table").0
+    }
+}
