@@ -1,0 +1,75 @@
+//! Do hits wait behind compiles? Idle and busy rounds alternate, so that noise falls on both.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use spvc_client::Client;
+use spvc_farm::{Server, client_of, kernels, wait_until};
+use tokio::runtime::Runtime;
+
+const ROUNDS: usize = 5;
+const HITS_PER_ROUND: usize = 4000;
+
+pub(crate) fn run(runtime: &Runtime) {
+    let workers = std::thread::available_parallelism().unwrap().get();
+    let server = Server::start(&["--workers", &workers.to_string()]);
+    let connect = || Client::new(client_of([&server])).unwrap();
+    let (client, seeds) = (connect(), Arc::new(AtomicU32::new(0)));
+    let hit = kernels::request(kernels::hash(0, 12));
+    let time_hit = async || {
+        let start = Instant::now();
+        client.compile(hit.clone()).await.unwrap();
+        start.elapsed()
+    };
+    let round = || (0..HITS_PER_ROUND).map(|_| runtime.block_on(time_hit()));
+    runtime.block_on(time_hit());
+
+    let (mut idle, mut busy) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        wait_until("the workers are idle", || {
+            (server.stats().busy_workers == 0).then_some(())
+        });
+        idle.extend(round());
+
+        // Twice as many askers as workers, so that the queue is never empty.
+        let spawn = |_| runtime.spawn(keep_compiling(connect(), seeds.clone()));
+        let load: Vec<_> = (0..2 * workers).map(spawn).collect();
+        wait_until("jobs are queued", || {
+            (server.stats().queued > 0).then_some(())
+        });
+        busy.extend(round());
+        for task in load {
+            assert!(!task.is_finished(), "a slow compile failed");
+            task.abort();
+        }
+    }
+
+    println!(
+        "Hit latency: {} hits each way, {workers} workers",
+        idle.len()
+    );
+    for percent in [50, 99] {
+        let (idle, busy) = (
+            percentile(&mut idle, percent),
+            percentile(&mut busy, percent),
+        );
+        let ratio = busy.div_duration_f64(idle);
+        println!("  p{percent}: idle {idle:.0?}, every worker busy {busy:.0?}, ratio {ratio:.2}");
+    }
+}
+
+async fn keep_compiling(client: Client, seeds: Arc<AtomicU32>) {
+    loop {
+        let source = kernels::slow(seeds.fetch_add(1, Ordering::Relaxed));
+        client.compile(kernels::request(source)).await.unwrap();
+    }
+}
+
+pub(crate) fn percentile(times: &mut [Duration], percent: usize) -> Duration {
+    *times.select_nth_unstable(times.len() * percent / 100).1
+}

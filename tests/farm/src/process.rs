@@ -1,0 +1,68 @@
+//! Finding, starting and ending programs.
+
+use std::{
+    env,
+    net::Ipv4Addr,
+    path::PathBuf,
+    process::{Child, Command},
+    thread,
+    time::{Duration, Instant},
+};
+
+/// One of spvc's programs, from the same build as this one.
+pub fn program(name: &str) -> PathBuf {
+    let this = env::current_exe().unwrap();
+    let mut candidates = this
+        .ancestors()
+        .skip(1)
+        .take(2)
+        .map(|folder| folder.join(name));
+    let found = candidates.find(|path| path.is_file());
+    found.unwrap_or_else(|| panic!("{name} is not built: run `cargo build --workspace` first"))
+}
+
+/// With an address to itself, a stopped server's port stays free until it starts again.
+pub fn unused_loopback_address() -> Ipv4Addr {
+    Ipv4Addr::new(
+        127,
+        fastrand::u8(1..255),
+        fastrand::u8(..),
+        fastrand::u8(1..255),
+    )
+}
+
+/// Polls until `ready` gives a value. The limit is generous: it is there for hangs, not for speed.
+pub fn wait_until<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = ready() {
+            return value;
+        }
+        assert!(
+            start.elapsed().as_secs() < 60,
+            "gave up waiting until {what}"
+        );
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A child that is killed when dropped.
+pub(crate) struct Process(pub(crate) Child);
+
+impl Process {
+    pub(crate) fn spawn(command: &mut Command) -> Self {
+        let child = command.spawn();
+        Self(child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")))
+    }
+
+    pub(crate) fn has_exited(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_some()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}

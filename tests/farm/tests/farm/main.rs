@@ -1,0 +1,12 @@
+//! The real `spvc-client` and `spvc-server`, and stock tools, used as their users use them.
+
+mod access;
+mod build;
+mod compile;
+mod daemon;
+mod deploy;
+mod examples;
+mod failover;
+mod operate;
+mod sandbox;
+mod stock_clients;
