@@ -168,6 +168,7 @@ impl Writer<'_> {
             name: name.text.into(),
             r#type: ty.map(|ty| self.ty(&ty)),
             value: value.map(|value| self.expression(&value)),
+            location: self.location(name.location),
         }
     }
 

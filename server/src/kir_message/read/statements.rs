@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
             Some(Kind::Let(local)) => {
                 let place = within("let");
                 StatementKind::Let {
-                    name: name(place, &local.name)?,
+                    name: name(place.at(local.location), &local.name)?,
                     ty: self.optional(place, "type", local.r#type.as_ref(), Self::ty)?,
                     value: self.required(place, "value", local.value.as_ref(), Self::expression)?,
                 }
@@ -53,7 +53,7 @@ impl<'a> Reader<'a> {
             Some(Kind::Var(local)) => {
                 let place = within("var");
                 StatementKind::Var {
-                    name: name(place, &local.name)?,
+                    name: name(place.at(local.location), &local.name)?,
                     ty: self.optional(place, "type", local.r#type.as_ref(), Self::ty)?,
                     value: self.optional(place, "value", local.value.as_ref(), Self::expression)?,
                 }
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
             Some(Kind::Shared(local)) => {
                 let place = within("shared");
                 StatementKind::Shared {
-                    name: name(place, &local.name)?,
+                    name: name(place.at(local.location), &local.name)?,
                     ty: self.required(place, "type", local.r#type.as_ref(), Self::ty)?,
                 }
             }
