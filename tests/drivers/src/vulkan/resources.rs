@@ -34,11 +34,11 @@ struct Staging {
 impl Object {
     /// The queue must be idle, and the recording alive.
     pub(super) unsafe fn downloaded(&self) -> Vec<u8> {
-        // SAFETY: the memory is coherent and still mapped, and the device is done with it.
-        let read = |staging: Staging| {
-            unsafe { slice::from_raw_parts(staging.mapped.as_ptr(), staging.length) }.to_vec()
+        let Some(Staging { mapped, length, .. }) = self.staging else {
+            return Vec::new();
         };
-        self.staging.map(read).unwrap_or_default()
+        // SAFETY: the memory is coherent and still mapped, and the device is done with it.
+        unsafe { slice::from_raw_parts(mapped.as_ptr(), length) }.to_vec()
     }
 }
 
