@@ -1,0 +1,158 @@
+//! Times generated code on a Vulkan device, beside hand-written GLSL through `glslc -O`.
+
+mod rows;
+
+use std::{
+    fs,
+    path::Path,
+    process::Command,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use spvc_codegen::Target;
+use spvc_drivers::{Driver, Job, Stage, Work};
+
+use crate::{Source, describe, run_job};
+use rows::{ROWS, Row};
+
+const ENVIRONMENT: &str = "vulkan1.2";
+/// The contenders take turns this many times, so that a drifting clock speed favours none.
+const TURNS: usize = 3;
+
+pub struct Settings {
+    pub driver: Driver,
+    /// Elements for a simple kernel; heavier kernels take a fixed share. A multiple of 8192.
+    pub load: u32,
+    /// Timed dispatches in each turn.
+    pub runs: u32,
+}
+
+/// Compiles the GLSL into `folder`, which can then travel to a machine that has no glslc.
+pub fn compile_peers(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    for Row {
+        peer: (name, text), ..
+    } in &ROWS
+    {
+        let path = folder.join(name).with_extension("comp");
+        fs::write(&path, text)?;
+        let mut glslc = Command::new("glslc");
+        glslc
+            .args(["-O", &format!("--target-env={ENVIRONMENT}")])
+            .arg(&path)
+            .arg("-o")
+            .arg(path.with_extension("spv"));
+        ensure!(
+            glslc.status().context("cannot run glslc")?.success(),
+            "glslc refused {name}"
+        );
+    }
+    Ok(())
+}
+
+/// A Markdown table of best times. Fails if any contender's results differ from the peer's.
+pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
+    let device = describe(settings.driver)?;
+    let mut table = format!(
+        "{}\n\n| Kernel | Without | GLSL, µs | spvc, µs | Ratio | Goal | Ratio with every feature |\n|---|---|---|---|---|---|---|\n",
+        device.name
+    );
+    for row in &ROWS {
+        let (source, launch, (without, goal)) = (
+            Source::new(row.kir, None)?,
+            (row.launch)(settings.load),
+            row.goal,
+        );
+        let job = |removal| -> Result<Job> {
+            let target = Target::new(
+                ENVIRONMENT,
+                None,
+                device.features.iter().map(String::as_str).chain([removal]),
+            )?;
+            Ok(Job {
+                runs: settings.runs,
+                ..launch.job(&source.compile(&target)?)?.0
+            })
+        };
+        let native = job("")?;
+        let mut jobs = vec![
+            peer_job(&native, &peers.join(row.peer.0).with_extension("spv"))?,
+            native,
+        ];
+        if !without.is_empty() {
+            jobs.push(job(without)?);
+        }
+        let times = best_times(settings.driver, &jobs).context(row.title)?;
+        let [peer, native, ours] =
+            [0, 1, jobs.len() - 1].map(|index| times[index].as_secs_f64() * 1e6);
+        let (title, without) = (row.title, without.trim_start_matches('-'));
+        table += &format!(
+            "| {title} | {without} | {peer:.1} | {ours:.1} | {:.2} | {goal} | {:.2} |\n",
+            ours / peer,
+            native / peer
+        );
+    }
+    Ok(table)
+}
+
+/// A Markdown table of the size of the longest emulations, and of the time that they take to validate.
+pub fn measure_wide_modules() -> Result<String> {
+    let mut table =
+        "| Operation | Target | Bytes | Validation, ms |\n|---|---|---|---|\n".to_owned();
+    for operation in ["mul", "div"] {
+        let text = format!(
+            "kernel wide(x: buffer<u1024>) workgroup(1) {{ x[0] = {operation}(x[1], x[2]) }}"
+        );
+        for features in ["", "Int64"] {
+            let module =
+                Source::new(&text, None)?.compile(&Target::new(ENVIRONMENT, None, [features])?)?;
+            let mut best = Duration::MAX;
+            for _ in 0..20 {
+                let start = Instant::now();
+                module.validate()?;
+                best = best.min(start.elapsed());
+            }
+            table += &format!(
+                "| u1024 `{operation}` | {ENVIRONMENT} {features} | {} | {:.1} |\n",
+                4 * module.words.len(),
+                best.as_secs_f64() * 1e3
+            );
+        }
+    }
+    Ok(table)
+}
+
+/// The peer binds just what our module binds.
+fn peer_job(ours: &Job, path: &Path) -> Result<Job> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut job = ours.clone();
+    if let Work::Compute { stage, .. } = &mut job.work {
+        *stage = Stage {
+            words: bytes
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u32::from_le_bytes)
+                .collect(),
+            entry: "main".to_owned(),
+        };
+    }
+    Ok(job)
+}
+
+fn best_times(driver: Driver, jobs: &[Job]) -> Result<Vec<Duration>> {
+    let (mut best, mut first_results) = (vec![Duration::MAX; jobs.len()], None);
+    for _ in 0..TURNS {
+        for (job, best) in jobs.iter().zip(&mut best) {
+            let outcome = run_job(driver, job)?;
+            *best = outcome.times.into_iter().fold(*best, Duration::min);
+            ensure!(
+                *first_results.get_or_insert_with(|| outcome.contents.clone()) == outcome.contents,
+                "the results differ from the peer's"
+            );
+        }
+    }
+    Ok(best)
+}

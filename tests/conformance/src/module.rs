@@ -1,0 +1,96 @@
+//! From KIR text to a validated module, by the same steps as the service.
+
+use std::{fmt, panic};
+
+use anyhow::{Context, Result, anyhow};
+use spvc_codegen::{Error, Feature, Options, Reflection, Target};
+use spvc_ir::{Diagnostic, Program};
+use spvc_khronos::BlockLayout;
+
+/// A checked program.
+pub struct Source(pub Program);
+
+pub struct Module {
+    pub words: Vec<u32>,
+    pub reflection: Reflection,
+    pub target: Target,
+}
+
+/// The compiler's answer to a program that is wrong or that the target cannot have: lines and messages.
+#[derive(Debug)]
+pub struct Refused(pub Vec<(u32, String)>);
+
+impl Source {
+    pub fn new(text: &str, entry: Option<&str>) -> Result<Self> {
+        let check = || spvc_ir::check(&spvc_ir::parse(text.as_bytes())?, entry);
+        let refused = |diagnostics: Vec<Diagnostic>| {
+            Refused(
+                diagnostics
+                    .into_iter()
+                    .map(|found| (found.location.line, found.message))
+                    .collect(),
+            )
+        };
+        Ok(Self(without_panic(check)?.map_err(refused)?))
+    }
+
+    /// Compiles without validating.
+    pub fn emit(&self, target: &Target) -> Result<Module> {
+        let words =
+            match without_panic(|| spvc_codegen::compile(&self.0, target, &Options::default()))? {
+                Ok(words) => words,
+                Err(Error::Refused(refusals)) => {
+                    let located = refusals
+                        .into_iter()
+                        .map(|refusal| (self.0.locate(refusal.site).line, refusal.message));
+                    return Err(Refused(located.collect()).into());
+                }
+                Err(error) => return Err(anyhow!("{error}")),
+            };
+        let reflection = spvc_codegen::reflect(&self.0, target, &words);
+        Ok(Module {
+            words,
+            reflection,
+            target: target.clone(),
+        })
+    }
+
+    pub fn compile(&self, target: &Target) -> Result<Module> {
+        let module = self.emit(target)?;
+        module.validate()?;
+        Ok(module)
+    }
+}
+
+impl Module {
+    pub fn validate(&self) -> Result<()> {
+        let layout = if self.target.has(Feature::ScalarBlockLayout) {
+            BlockLayout::Scalar
+        } else {
+            BlockLayout::Standard
+        };
+        let environment = self.target.validator_environment().parse()?;
+        spvc_khronos::validate(&self.words, environment, layout).context("invalid module")?;
+        Ok(spvc_codegen::check_declarations(&self.words, &self.target)?)
+    }
+
+    pub fn disassemble(&self) -> Result<String> {
+        Ok(spvc_khronos::disassemble(&self.words)?)
+    }
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "refused:")?;
+        self.0
+            .iter()
+            .try_for_each(|(line, message)| write!(formatter, " [line {line}] {message}"))
+    }
+}
+
+impl std::error::Error for Refused {}
+
+/// A sweep reports a panic beside the program that caused it, and goes on.
+fn without_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
+    panic::catch_unwind(panic::AssertUnwindSafe(work)).map_err(|_| anyhow!("the compiler panicked"))
+}

@@ -1,0 +1,216 @@
+//! Random programs with nested control flow, calls, pointers and aggregates, against the interpreter.
+
+mod expressions;
+mod statements;
+
+use fastrand::Rng;
+use spvc_interpreter::{Scalar, Type};
+
+use crate::{
+    Contents, Launch,
+    sweep::{Subject, Tally},
+};
+
+const INVOCATIONS: usize = 16;
+
+/// Each invocation works on its own element of one buffer, which is all that is compared.
+#[derive(Clone)]
+pub struct Program {
+    seed: u64,
+    /// One statement or brace on each.
+    lines: Vec<String>,
+    state_stride: usize,
+}
+
+impl Program {
+    pub fn new(seed: u64) -> Self {
+        let mut writer = Writer::new(seed);
+        let state = Type::structure(
+            (0..6)
+                .map(|_| writer.any_type())
+                .chain([Type::Scalar(Scalar::U32)]),
+        );
+        writer.module(&state);
+        Self {
+            seed,
+            lines: writer.lines,
+            state_stride: state.stride(),
+        }
+    }
+
+    /// The line after the statement that starts at `start`.
+    fn end_of_statement(&self, start: usize) -> Option<usize> {
+        let mut depth = 0;
+        for (line, next) in self.lines[start..].iter().zip(start + 1..) {
+            depth += i32::from(line.ends_with('{')) - i32::from(line.trim_start().starts_with('}'));
+            if depth <= 0 {
+                return (depth == 0).then_some(next);
+            }
+        }
+        None
+    }
+}
+
+impl Subject for Program {
+    fn name(&self) -> String {
+        format!("program-{}", self.seed)
+    }
+
+    fn text(&self) -> String {
+        self.lines.join("\n") + "\n"
+    }
+
+    fn launch(&self) -> Launch {
+        let random = &mut Rng::with_seed(self.seed);
+        let mut byte = |_| [0, 0, 1, 0xff, random.u8(..), random.u8(..)][random.usize(..6)];
+        Launch::new(
+            [2, 1, 1],
+            [(
+                "states",
+                (0..INVOCATIONS * self.state_stride)
+                    .map(&mut byte)
+                    .collect(),
+            )],
+        )
+    }
+
+    fn needs(&self) -> &[&str] {
+        &[]
+    }
+
+    fn compare(&self, expected: &Contents, actual: &Contents, _strict: bool) -> Tally {
+        let pairs = expected["states"].iter().zip(&actual["states"]).enumerate();
+        let wrong = pairs
+            .filter(|(_, (expected, actual))| expected != actual)
+            .take(1)
+            .map(|(index, (expected, actual))| {
+                let (invocation, offset) = (index / self.state_stride, index % self.state_stride);
+                format!(
+                    "byte {offset} of states[{invocation}] is {actual:#04x}, not {expected:#04x}"
+                )
+            });
+        Tally {
+            cells: 1,
+            values: INVOCATIONS,
+            failures: wrong.collect(),
+            ..Tally::default()
+        }
+    }
+
+    /// Deletes statements from the end back, so that a name's uses go before its definition is tried.
+    fn narrow(&self, fails: &mut dyn FnMut(&Self) -> bool) -> Option<Self> {
+        let mut least = self.clone();
+        for start in (0..self.lines.len()).rev() {
+            let Some(end) = least.end_of_statement(start) else {
+                continue;
+            };
+            let mut smaller = least.clone();
+            smaller.lines.drain(start..end);
+            if fails(&smaller) {
+                least = smaller;
+            }
+        }
+        Some(least)
+    }
+}
+
+struct Writer {
+    random: Rng,
+    lines: Vec<String>,
+    /// A program keeps to a few types, so that its values meet.
+    types: Vec<Type>,
+    functions: Vec<Function>,
+    /// What is in scope.
+    variables: Vec<Variable>,
+    /// The enclosing loops and blocks, with whether each is a loop.
+    labels: Vec<(String, bool)>,
+    result: Option<Type>,
+    names: usize,
+    depth: usize,
+    /// Drivers inline everything, so each function may make only so many calls.
+    calls_left: usize,
+}
+
+#[derive(Clone)]
+struct Function {
+    name: String,
+    /// Each with its space, if it is a pointer.
+    parameters: Vec<(Type, Option<&'static str>)>,
+    result: Option<Type>,
+}
+
+#[derive(Clone)]
+struct Variable {
+    text: String,
+    ty: Type,
+    /// Set if it is a place.
+    space: Option<&'static str>,
+}
+
+impl Writer {
+    fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let mut types = vec![Type::Scalar(Scalar::U32), Type::Scalar(Scalar::Bool)];
+        for _ in 0..3 {
+            let bits = [8, 16, 32, 64, random.u32(1..32), random.u32(33..=100)][random.usize(..6)];
+            let scalar = if random.bool() {
+                Scalar::Signed(bits)
+            } else {
+                Scalar::Unsigned(bits)
+            };
+            types.push(Type::Scalar(scalar));
+            if random.bool() {
+                types.push(Type::Vector(
+                    random.usize(2..=if bits > 32 { 3 } else { 6 }),
+                    scalar,
+                ));
+            }
+        }
+        for _ in 0..3 {
+            let (length, is_array) = (random.usize(1..=3), random.bool());
+            let mut part = |_| {
+                random
+                    .choice(
+                        types
+                            .iter()
+                            .filter(|ty| ty.size() <= 32)
+                            .collect::<Vec<_>>(),
+                    )
+                    .cloned()
+                    .expect("u32 is small")
+            };
+            let aggregate = if is_array {
+                Type::array(length, part(0))
+            } else {
+                Type::structure((0..=length).map(part))
+            };
+            types.push(aggregate);
+        }
+        Self {
+            random,
+            lines: Vec::new(),
+            types,
+            functions: Vec::new(),
+            variables: Vec::new(),
+            labels: Vec::new(),
+            result: None,
+            names: 0,
+            depth: 0,
+            calls_left: 0,
+        }
+    }
+
+    fn any_type(&mut self) -> Type {
+        self.types[self.random.usize(..self.types.len())].clone()
+    }
+
+    fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn line(&mut self, text: impl AsRef<str>) {
+        self.lines
+            .push(format!("{}{}", "  ".repeat(self.depth), text.as_ref()));
+    }
+}

@@ -1,0 +1,221 @@
+//! Which targets to try on which drivers, and the driver processes that all threads share.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    str::FromStr,
+    sync::{Mutex, PoisonError},
+};
+
+use anyhow::Result;
+use fastrand::Rng;
+use spvc_codegen::{Api, Environment, Feature, Target};
+use spvc_drivers::{Description, Device, Driver, DriverProcess, Job, Outcome};
+
+/// The features that change how numbers and pointers are lowered.
+const SWITCHES: [&str; 9] = [
+    "Int8",
+    "Int16",
+    "Int64",
+    "Float16",
+    "StorageBuffer8BitAccess",
+    "StorageBuffer16BitAccess",
+    "ScalarBlockLayout",
+    "Vector16",
+    "GenericPointer",
+];
+
+static IDLE: Mutex<Vec<(Driver, DriverProcess)>> = Mutex::new(Vec::new());
+static DESCRIPTIONS: Mutex<BTreeMap<Driver, Description>> = Mutex::new(BTreeMap::new());
+
+/// A target that a driver can run.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub driver: Driver,
+    pub target: Target,
+}
+
+/// A choice among the features that a device has.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Features {
+    /// None but those that the program needs, on the oldest environment that allows them.
+    Bare,
+    /// All, on the newest environment.
+    All,
+    /// One random combination, on a random environment.
+    Mixed,
+    /// Every combination.
+    Every,
+    /// A feature list, as a target spells it.
+    Exactly(String),
+}
+
+impl Setup {
+    /// Gives nothing if the device lacks one of `needs`.
+    pub fn choose(
+        driver: Driver,
+        choice: &Features,
+        needs: &[&str],
+        random: &mut Rng,
+    ) -> Result<Vec<Self>> {
+        let device = describe(driver)?;
+        let newest = Target::new(&device.environment, None, [])?.environment();
+        let has = |name: &str| {
+            device.features.iter().any(|feature| feature == name)
+                || Feature::named(name).is_some_and(|feature| Target::bare(newest).has(feature))
+        };
+        let needed = |environment: &Environment| {
+            Target::new(environment.name(), None, needs.iter().copied())
+        };
+        let environments: Vec<_> = (Environment::ALL.into_iter())
+            .filter(|environment| {
+                environment.api() == newest.api() && environment.name() <= newest.name()
+            })
+            .filter(|environment| needed(environment).is_ok())
+            .collect();
+        let (Some(&oldest), true) = (environments.first(), needs.iter().all(|name| has(name)))
+        else {
+            return Ok(Vec::new());
+        };
+
+        // Without Int64, OpenCL has 32-bit addresses, which no driver here runs.
+        let is_fixed =
+            |name: &&str| needs.contains(name) || (*name == "Int64" && newest.api() == Api::OpenCl);
+        let switches: Vec<_> = SWITCHES
+            .into_iter()
+            .filter(|name| has(name) && !is_fixed(name))
+            .collect();
+        let without = |environment: Environment, mask: u32| {
+            let bare = Target::bare(environment);
+            let allowed = device
+                .features
+                .iter()
+                .filter(|name| Feature::named(name).is_some_and(|feature| bare.allows(feature)));
+            let removed = switches
+                .iter()
+                .zip(0..)
+                .filter(|(_, bit)| mask >> bit & 1 == 1);
+            let list: Vec<_> = allowed
+                .cloned()
+                .chain(removed.map(|(name, _)| format!("-{name}")))
+                .collect();
+            Target::new(environment.name(), None, list.iter().map(String::as_str))
+        };
+        let targets = match choice {
+            Features::Bare => vec![needed(&oldest)],
+            Features::All => vec![without(newest, 0)],
+            Features::Mixed => vec![without(
+                environments[random.usize(..environments.len())],
+                random.u32(..),
+            )],
+            Features::Every => (0..1 << switches.len())
+                .map(|mask| without(newest, mask))
+                .collect(),
+            Features::Exactly(list) => {
+                let list = list
+                    .split(',')
+                    .filter(|name| name.starts_with('-') || has(name));
+                vec![Target::new(
+                    newest.name(),
+                    None,
+                    list.chain(needs.iter().copied()),
+                )]
+            }
+        };
+        targets
+            .into_iter()
+            .map(|target| {
+                Ok(Self {
+                    driver,
+                    target: target?,
+                })
+            })
+            .collect()
+    }
+}
+
+/// Each environment of an API that allows `needs`, with the least and with all features.
+pub fn every_target(api: Api, needs: &[&str]) -> Vec<Target> {
+    let lists: &[&str] = match api {
+        Api::OpenCl if !needs.contains(&"Int64") => &["", "all", "-Int8,-Int16,-Int64"],
+        _ => &["", "all"],
+    };
+    let environments = Environment::ALL
+        .into_iter()
+        .filter(|environment| environment.api() == api);
+    let with = |environment: Environment, list| {
+        Target::new(
+            environment.name(),
+            None,
+            needs.iter().copied().chain([list]),
+        )
+        .ok()
+    };
+    environments
+        .flat_map(|environment| {
+            lists
+                .iter()
+                .filter_map(move |list| with(environment, *list))
+        })
+        .collect()
+}
+
+pub fn describe(driver: Driver) -> Result<Description> {
+    let mut descriptions = DESCRIPTIONS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(description) = descriptions.get(&driver) {
+        return Ok(description.clone());
+    }
+    let description = with_process(driver, |process| Ok(process.description().clone()))?;
+    descriptions.insert(driver, description.clone());
+    Ok(description)
+}
+
+pub fn run_job(driver: Driver, job: &Job) -> Result<Outcome> {
+    with_process(driver, |process| process.run(job))
+}
+
+fn with_process<T>(
+    driver: Driver,
+    work: impl FnOnce(&mut DriverProcess) -> Result<T>,
+) -> Result<T> {
+    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let found = idle()
+        .extract_if(.., |(serving, _)| *serving == driver)
+        .next();
+    let mut process = match found {
+        Some((_, process)) => process,
+        None => DriverProcess::start(driver)?,
+    };
+    let result = work(&mut process);
+    idle().push((driver, process));
+    result
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_on =
+            |name: &&str| Feature::named(name).is_some_and(|feature| self.target.has(feature));
+        let switches: Vec<_> = SWITCHES.into_iter().filter(is_on).collect();
+        write!(
+            formatter,
+            "{} {} [{}]",
+            self.driver,
+            self.target.environment(),
+            switches.join(",")
+        )
+    }
+}
+
+impl FromStr for Features {
+    type Err = std::convert::Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(match text {
+            "bare" => Self::Bare,
+            "all" => Self::All,
+            "mixed" => Self::Mixed,
+            "every" => Self::Every,
+            list => Self::Exactly(list.to_owned()),
+        })
+    }
+}

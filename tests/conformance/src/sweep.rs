@@ -1,0 +1,285 @@
+//! Runs generated kernels on the interpreter and on drivers, and compares what they leave.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt, fs,
+    path::PathBuf,
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use fastrand::Rng;
+use spvc_drivers::Driver;
+
+use crate::{Contents, Features, Launch, Module, Setup, Source};
+
+/// A generated kernel with its inputs.
+pub trait Subject: Sized + Sync {
+    /// Also a file name.
+    fn name(&self) -> String;
+    fn text(&self) -> String;
+    /// What the interpreter is given, if that differs.
+    fn reference_text(&self) -> String {
+        self.text()
+    }
+    fn launch(&self) -> Launch;
+    /// The features that cannot be emulated.
+    fn needs(&self) -> &[&str];
+    fn compare(&self, expected: &Contents, actual: &Contents, strict: bool) -> Tally;
+    /// The least of this subject that still fails, if that is more telling than the whole.
+    fn narrow(&self, fails: &mut dyn FnMut(&Self) -> bool) -> Option<Self>;
+}
+
+pub struct Plan {
+    pub drivers: Vec<Driver>,
+    pub features: Vec<Features>,
+    pub seed: u64,
+    /// Counts as wrong even what the language lets drivers do with floats.
+    pub strict: bool,
+    /// Whether to seek the least kernel that fails, which takes many more runs.
+    pub narrow: bool,
+    /// Where kernels that fail are saved.
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub modules: usize,
+    /// One operation on one type, or one program, in one module.
+    pub cells: usize,
+    pub values: usize,
+    /// Values that differ only as the language lets floats differ.
+    pub excused: usize,
+    pub failures: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub tallies: BTreeMap<Driver, Tally>,
+    /// Subjects that were not begun in time.
+    pub left_out: usize,
+}
+
+impl Plan {
+    /// Prints each failure as it is found.
+    pub fn run_all(
+        &self,
+        subjects: &[impl Subject],
+        threads: usize,
+        limit: Option<Duration>,
+    ) -> Result<Report> {
+        let (next, start, report) = (
+            AtomicUsize::new(0),
+            Instant::now(),
+            Mutex::new(Report::default()),
+        );
+        let work = || {
+            while limit.is_none_or(|limit| start.elapsed() < limit) {
+                let Some(subject) = subjects.get(next.fetch_add(1, Ordering::Relaxed)) else {
+                    break;
+                };
+                for (driver, tally) in self.run(subject)?.tallies {
+                    tally
+                        .failures
+                        .iter()
+                        .for_each(|failure| println!("{failure}"));
+                    report
+                        .lock()
+                        .expect("no thread panics")
+                        .tallies
+                        .entry(driver)
+                        .or_default()
+                        .add(tally);
+                }
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let builder = || thread::Builder::new().stack_size(spvc_ir::limits::STACK_BYTES);
+            let workers = (0..threads)
+                .map(|_| builder().spawn_scoped(scope, work))
+                .collect::<Result<Vec<_>, _>>()?;
+            workers
+                .into_iter()
+                .try_for_each(|worker| -> Result<()> { worker.join().expect("no thread panics") })
+        })?;
+        let left_out = subjects.len().saturating_sub(next.into_inner());
+        Ok(Report {
+            left_out,
+            ..report.into_inner()?
+        })
+    }
+
+    pub fn run(&self, subject: &impl Subject) -> Result<Report> {
+        let trial = Trial::new(subject)
+            .with_context(|| format!("{}:\n{}", subject.name(), subject.text()))?;
+        let random = &mut Rng::with_seed(subject.name().bytes().fold(self.seed, |seed, byte| {
+            seed.wrapping_mul(31) ^ u64::from(byte)
+        }));
+        let mut report = Report::default();
+        for &driver in &self.drivers {
+            let mut seen = HashSet::new();
+            for choice in &self.features {
+                for setup in Setup::choose(driver, choice, subject.needs(), random)? {
+                    let module = trial.source.emit(&setup.target);
+                    // Most features change nothing in a given module. The header holds only the version.
+                    if module
+                        .as_ref()
+                        .is_ok_and(|module| !seen.insert(module.words[5..].to_vec()))
+                    {
+                        continue;
+                    }
+                    let mut tally = trial.judge(subject, module, driver, self.strict);
+                    if !tally.failures.is_empty() {
+                        self.explain(subject, &setup, &mut tally)?;
+                    }
+                    report.tallies.entry(driver).or_default().add(tally);
+                }
+            }
+        }
+        Ok(report)
+    }
+
+    fn explain<S: Subject>(&self, subject: &S, setup: &Setup, tally: &mut Tally) -> Result<()> {
+        let was_compared = tally.cells > 0;
+        let mut fails_alike = |smaller: &S| {
+            let Ok(trial) = Trial::new(smaller) else {
+                return false;
+            };
+            let tally = trial.judge(
+                smaller,
+                trial.source.emit(&setup.target),
+                setup.driver,
+                self.strict,
+            );
+            !tally.failures.is_empty() && (tally.cells > 0) == was_compared
+        };
+        let smaller = if self.narrow {
+            subject.narrow(&mut fails_alike)
+        } else {
+            None
+        };
+        let subject = smaller.as_ref().unwrap_or(subject);
+        for failure in &mut tally.failures {
+            *failure = format!("{setup} {}: {failure}", subject.name());
+        }
+        if let Some(folder) = &self.folder {
+            fs::create_dir_all(folder)?;
+            fs::write(
+                folder.join(format!("{}.kir", subject.name())),
+                subject.text(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// A subject that the interpreter has run.
+struct Trial {
+    source: Source,
+    launch: Launch,
+    expected: Contents,
+}
+
+impl Trial {
+    fn new(subject: &impl Subject) -> Result<Self> {
+        let (source, launch) = (Source::new(&subject.text(), None)?, subject.launch());
+        Ok(Self {
+            expected: launch.interpret(&Source::new(&subject.reference_text(), None)?)?,
+            source,
+            launch,
+        })
+    }
+
+    fn judge(
+        &self,
+        subject: &impl Subject,
+        module: Result<Module>,
+        driver: Driver,
+        strict: bool,
+    ) -> Tally {
+        let actual = module.and_then(|module| {
+            module
+                .validate()
+                .and_then(|()| self.launch.run(&module, driver))
+        });
+        match actual {
+            Ok(actual) => Tally {
+                modules: 1,
+                ..subject.compare(&self.expected, &actual, strict)
+            },
+            Err(error) => Tally {
+                modules: 1,
+                failures: vec![format!("{error:#}")],
+                ..Tally::default()
+            },
+        }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.modules += other.modules;
+        self.cells += other.cells;
+        self.values += other.values;
+        self.excused += other.excused;
+        self.failures.extend(other.failures);
+    }
+}
+
+impl Report {
+    pub fn failures(&self) -> impl Iterator<Item = &str> {
+        self.tallies
+            .values()
+            .flat_map(|tally| &tally.failures)
+            .map(String::as_str)
+    }
+
+    /// Fails on any mismatch, and if nothing ran.
+    pub fn verdict(&self) -> Result<()> {
+        match self.failures().count() {
+            _ if self.tallies.is_empty() => bail!("nothing ran"),
+            0 => Ok(()),
+            count => bail!("{count} failures"),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            formatter,
+            "driver        modules     cells      values   excused  failures"
+        )?;
+        for (
+            driver,
+            Tally {
+                modules,
+                cells,
+                values,
+                excused,
+                failures,
+            },
+        ) in &self.tallies
+        {
+            writeln!(
+                formatter,
+                "{driver:12}{modules:9}{cells:10}{values:12}{excused:10}{:10}",
+                failures.len()
+            )?;
+        }
+        if self.left_out > 0 {
+            writeln!(
+                formatter,
+                "Time ran out with {} kernels not begun.",
+                self.left_out
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! The part of the sweep that is quick enough to run on every change.
+
+use anyhow::Result;
+use libtest_mimic::Trial;
+use spvc_conformance::{
+    Features,
+    matrix::Shape,
+    programs::Program,
+    sweep::{Plan, Subject},
+};
+use spvc_drivers::Driver::{self, Clover, Lavapipe, Llvmpipe, Pocl, SwiftShader};
+
+use crate::trial;
+
+/// Each way that a number can be held, on the bare device and on one other driver.
+const SHAPES: [(&str, usize, Driver); 22] = [
+    ("bool", 1, Clover),
+    ("bool", 5, Lavapipe),
+    ("u1", 1, Llvmpipe),
+    ("i5", 2, Clover),
+    ("i8", 1, Lavapipe),
+    ("u8", 4, Clover),
+    ("u16", 3, Lavapipe),
+    ("i16", 1, Pocl),
+    ("i24", 1, Llvmpipe),
+    ("u32", 1, Llvmpipe),
+    ("i32", 1, Clover),
+    ("i32", 8, Pocl),
+    ("i33", 2, Lavapipe),
+    ("u64", 1, Lavapipe),
+    ("i64", 1, Llvmpipe),
+    ("u65", 1, Clover),
+    ("i128", 1, Lavapipe),
+    ("f16", 1, Lavapipe),
+    ("f16", 3, Pocl),
+    ("f32", 1, Llvmpipe),
+    ("f32", 5, Clover),
+    ("f64", 1, Lavapipe),
+];
+/// Too slow for more than one driver.
+const WIDE_SHAPES: [(&str, usize); 2] = [("i257", 1), ("u1024", 1)];
+const PROGRAMS: u64 = 24;
+
+pub(crate) fn trials() -> impl Iterator<Item = Trial> {
+    let narrow = SHAPES.map(|(name, lanes, driver)| (name, lanes, vec![SwiftShader, driver]));
+    let wide = WIDE_SHAPES.map(|(name, lanes)| (name, lanes, vec![SwiftShader]));
+    let matrix = narrow
+        .into_iter()
+        .chain(wide)
+        .map(|(name, lanes, drivers)| {
+            let shape = Shape {
+                scalar: name.parse().expect("a scalar type"),
+                lanes,
+            };
+            trial(format!("matrix::{name}x{lanes}"), move || {
+                check(&shape.kernels(&[], 0), drivers, Features::All)
+            })
+        });
+    let programs = (0..PROGRAMS).map(|seed| {
+        let drivers = vec![
+            SwiftShader,
+            [Lavapipe, Llvmpipe, Clover, Lavapipe, Clover, Pocl][seed as usize % 6],
+        ];
+        trial(format!("programs::{seed}"), move || {
+            check(&[Program::new(seed)], drivers, Features::Mixed)
+        })
+    });
+    matrix.chain(programs)
+}
+
+fn check(subjects: &[impl Subject], drivers: Vec<Driver>, features: Features) -> Result<()> {
+    let plan = Plan {
+        drivers,
+        features: vec![features],
+        seed: 0,
+        strict: false,
+        narrow: false,
+        folder: None,
+    };
+    let report = plan.run_all(subjects, 1, None)?;
+    report.verdict()
+}
