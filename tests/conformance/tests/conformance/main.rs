@@ -1,6 +1,7 @@
 //! Every case file, the manual's examples, and a seeded slice of the sweep, on the CPU drivers.
 
 mod examples;
+mod generated;
 mod manual;
 mod slice;
 
@@ -19,6 +20,7 @@ fn main() -> Result<()> {
     let trials = files
         .chain(examples::trials()?)
         .chain(manual::trials()?)
+        .chain(generated::trials())
         .chain(slice::trials());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }
