@@ -1,0 +1,131 @@
+//! A module on its way to one target.
+
+use crate::{Capability, Refusal, Target};
+use foldhash::HashMap;
+use spvc_ir::limits::{MAX_DIAGNOSTICS, MAX_INSTRUCTIONS};
+use spvc_ir::{
+    Constants, DiagnosticKind, Function, FunctionId, Module, Site, Traits, TypeId, Types, Varying,
+};
+
+/// No lowering may depend on the numbers of types or constants, or walk their tables: both hold
+/// what unused declarations left there, which is not in the cache key.
+pub(crate) struct Unit<'a> {
+    /// The checked module. Entry point N is function N there, and here too.
+    pub source: &'a Module,
+    pub target: &'a Target,
+    /// The traits of the types that the target cannot compute with.
+    pub emulated: Traits,
+    pub types: Types,
+    pub constants: Constants,
+    pub functions: Vec<Function>,
+    /// What `Op::Global` indexes.
+    pub globals: Vec<Global>,
+    /// The functions that lowerings have made, so that each is made once.
+    pub helpers: HashMap<HelperKey, FunctionId>,
+    pub refusals: Vec<Refusal>,
+    /// How many instructions the current lowering has made.
+    pub spent: usize,
+}
+
+/// A helper's name, the types of its parameters, and the type of its result.
+pub(crate) type HelperKey = (&'static str, Vec<TypeId>, TypeId);
+
+/// Something that an entry point has from the start.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Global {
+    /// The type of `Op::Global`: a pointer to the memory, or a handle or scalar itself.
+    pub ty: TypeId,
+    pub role: Role,
+    pub entry_point: usize,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Descriptor {
+        set: u32,
+        binding: u32,
+        /// Whether a barrier must make one invocation's writes visible to another.
+        coherent: bool,
+    },
+    PushConstants,
+    /// An OpenCL kernel's argument, by position.
+    Argument(u32),
+    Shared,
+    Input(Varying),
+    Output(Varying),
+}
+
+impl<'a> Unit<'a> {
+    pub(crate) fn new(source: &'a Module, target: &'a Target) -> Self {
+        let mut emulated = Traits::ODD_INT | Traits::ODD_VECTOR | Traits::EMPTY;
+        for (capability, traits) in [
+            (Capability::Int8, Traits::INT8),
+            (Capability::Int16, Traits::INT16),
+            (Capability::Int64, Traits::INT64),
+            (Capability::Float16, Traits::FLOAT16),
+            (Capability::Vector16, Traits::VECTOR16),
+            (Capability::Matrix, Traits::MATRIX),
+        ] {
+            emulated.set(traits, !target.has(capability));
+        }
+        Self {
+            source,
+            target,
+            emulated,
+            types: source.types.clone(),
+            constants: source.constants.clone(),
+            functions: Vec::new(),
+            globals: Vec::new(),
+            helpers: HashMap::default(),
+            refusals: Vec::new(),
+            spent: 0,
+        }
+    }
+
+    /// Whether the target computes with this type as it is.
+    pub(crate) fn is_native(&self, ty: TypeId) -> bool {
+        !self.types.traits(ty).intersects(self.emulated)
+    }
+
+    /// Whether the target has the `Kernel` capability, and so physical pointers and OpenCL.std.
+    pub(crate) fn is_kernel(&self) -> bool {
+        self.target.api() == crate::Api::OpenCl
+    }
+
+    /// Records why the target cannot have something. The message holds none of the user's names,
+    /// since everyone who asks for this structure gets it.
+    pub(crate) fn refuse(&mut self, site: Site, message: impl Into<String>) {
+        self.record(site, DiagnosticKind::Unsupported, message.into());
+    }
+
+    /// Refuses `what` unless the target has a capability.
+    pub(crate) fn require(&mut self, capability: Capability, site: Site, what: &str) {
+        if self.target.has(capability) {
+            return;
+        }
+        let which = match self.target.allows(capability) {
+            true => "the target does not have".to_owned(),
+            false => format!("{} does not allow", self.target.environment()),
+        };
+        let message = format!("{what} needs the feature {capability:?}, which {which}");
+        self.refuse(site, message);
+    }
+
+    /// Whether the module has grown past its limit. Whatever can make many instructions from one
+    /// asks this and stops early; the module is then refused.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.spent > MAX_INSTRUCTIONS
+    }
+
+    pub(crate) fn record(&mut self, site: Site, kind: DiagnosticKind, message: String) {
+        let repeats = self.refusals.iter().any(|it| it.message == message);
+        if !repeats && self.refusals.len() < MAX_DIAGNOSTICS {
+            self.refusals.push(Refusal {
+                site,
+                kind,
+                message,
+            });
+        }
+    }
+}
