@@ -1,5 +1,8 @@
-//! Finds that an instruction's result is a value that there is already. Lowerings rely on this to
-//! take apart what they put together, and to drop the terms that a constant makes idle.
+//! Finds that an instruction's result is a value that there is already, or that a cheaper
+//! instruction gives it. Lowerings rely on this to take apart what they put together, and to drop
+//! the terms that a constant makes idle.
+
+mod composites;
 
 use crate::builder::Builder;
 use spvc_ir::{Math, Op, TypeId, Value};
@@ -11,37 +14,140 @@ pub(crate) fn simplify(
     operands: &[Value],
 ) -> Option<Value> {
     match (op, operands) {
-        (Op::Extract(index), &[whole]) => part_of(b, whole, index),
+        (Op::Extract(index), &[whole]) => composites::extract(b, ty, whole, index),
+        (Op::Make, _) => composites::make(b, ty, operands),
+        (Op::Shuffle, _) => composites::shuffle(b, ty, operands),
         (Op::Math(Math::Select), &[condition, a, other]) => match b.known(condition) {
             Some(0) => Some(other),
             Some(_) => Some(a),
             None => (a == other).then_some(a),
         },
-        (Op::Math(math), &[x, y]) if !b.types.is_float(ty) => {
-            let commutes = matches!(math, Math::Add | Math::Mul | Math::And | Math::Or | Math::Xor);
-            let swapped = commutes.then(|| identity(b, math, y, x)).flatten();
-            swapped.or_else(|| identity(b, math, x, y))
+        (Op::Math(Math::Cast), &[value]) => cast(b, value, ty),
+        (Op::Math(Math::Bitcast), &[value]) => bitcast(b, value, ty),
+        (Op::Math(math), &[x, y]) if !b.types.is_float(b.ty(x)) => {
+            use Math::*;
+            match math {
+                Shl | Shr | ShlUnchecked | ShrUnchecked => shift(b, math, x, y),
+                Add | Mul | And | Or | Xor => {
+                    identity(b, math, x, y).or_else(|| identity(b, math, y, x))
+                }
+                Sub => identity(b, math, x, y),
+                Lt | Ge if b.known(y) == Some(0) && !b.types.is_signed(b.ty(x)) => {
+                    Some(b.constant(ty, (math == Ge).into()))
+                }
+                _ => None,
+            }
         }
-        _ => None,
-    }
-}
-
-fn part_of(b: &Builder<'_, '_>, whole: Value, index: u32) -> Option<Value> {
-    match b.definition(whole)? {
-        (Op::Make, parts) if b.types.part_count(b.ty(whole)) == Some(parts.len() as u32) => {
-            Some(parts[index as usize])
-        }
-        (Op::Math(Math::Splat), &[lane]) => Some(lane),
         _ => None,
     }
 }
 
 fn identity(b: &Builder<'_, '_>, math: Math, value: Value, constant: Value) -> Option<Value> {
     use Math::*;
-    match (math, b.known(constant)?) {
-        (Add | Sub | Or | Xor | Shl | Shr | ShlUnchecked | ShrUnchecked, 0) => Some(value),
-        (Mul, 1) => Some(value),
+    let pattern = b.known(constant)?;
+    let ones = pattern.trailing_ones();
+    match (math, pattern) {
+        (Add | Sub | Or | Xor, 0) | (Mul, 1) => Some(value),
         (Mul | And, 0) => Some(constant),
+        (And, _) if ones > 0 && used_bits(b, value, SEARCH_DEPTH) <= ones => Some(value),
+        (Or, _) if ones == b.types.bits(b.ty(value)).into() => Some(constant),
         _ => None,
     }
+}
+
+/// A shift by an amount that is known to be in range needs no guard, so lowerings write `Shl` and
+/// `Shr` with a constant wherever they like.
+fn shift(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> Option<Value> {
+    let ty = b.ty(value);
+    let bits = u64::from(b.types.bits(ty));
+    let unchecked = match math {
+        Math::Shl | Math::ShlUnchecked => Math::ShlUnchecked,
+        _ => Math::ShrUnchecked,
+    };
+    let shifted = |b: &mut Builder<'_, '_>, value, by| {
+        let amount = b.constant(b.ty(amount), by);
+        Some(b.math(unchecked, &[value, amount]))
+    };
+    if b.known(value) == Some(0) {
+        return Some(value);
+    }
+    let Some(by) = b.known(amount) else {
+        let loses_guard = math != unchecked && used_bits(b, amount, SEARCH_DEPTH) <= bits.ilog2();
+        return loses_guard.then(|| b.math(unchecked, &[value, amount]));
+    };
+    if by == 0 {
+        return Some(value);
+    } else if by >= bits && unchecked == Math::ShrUnchecked && b.types.is_signed(ty) {
+        return shifted(b, value, bits - 1);
+    } else if by >= bits {
+        return Some(b.zero(ty));
+    }
+    if let Some((Op::Math(earlier), &[inner, first])) = b.definition(value)
+        && earlier == unchecked
+        && let Some(first) = b.known(first)
+    {
+        return shifted(b, inner, (first + by).min(bits));
+    }
+    (math != unchecked).then(|| b.math(unchecked, &[value, amount]))
+}
+
+fn cast(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Option<Value> {
+    let (from, element) = (b.ty(value), b.types.scalar(to));
+    if b.types.is_bool(from) {
+        let flags = [1, 0].map(|flag| b.constant(from, flag));
+        let [one, zero] = flags.map(|flag| b.cast(flag, element));
+        return Some(b.select(value, one, zero));
+    }
+    let (Op::Math(Math::Cast), &[inner]) = b.definition(value)? else {
+        return None;
+    };
+    let all_integers = [b.ty(inner), from, to].iter().all(|it| b.types.is_int(*it));
+    (all_integers && b.types.bits(to) <= b.types.bits(from)).then(|| b.cast(inner, element))
+}
+
+fn bitcast(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Option<Value> {
+    let from = b.ty(value);
+    let keeps_lanes = |b: &Builder<'_, '_>, ty| b.types.lanes(ty) == b.types.lanes(to);
+    if keeps_lanes(b, from) && b.types.is_int(from) && b.types.is_int(to) {
+        return Some(b.cast(value, b.types.scalar(to)));
+    }
+    match b.definition(value)? {
+        // Two that regroup lanes might merge into one that the target does not have.
+        (Op::Math(Math::Bitcast), &[inner]) if keeps_lanes(b, b.ty(inner)) => {
+            Some(b.bitcast(inner, to))
+        }
+        _ => None,
+    }
+}
+
+const SEARCH_DEPTH: u8 = 4;
+
+/// How many of the low bits of an integer's lanes may be set.
+fn used_bits(b: &Builder<'_, '_>, value: Value, depth: u8) -> u32 {
+    use Math::*;
+    let ty = b.ty(value);
+    let all = u32::from(b.types.bits(ty));
+    if let Some(pattern) = b.known(value) {
+        return u64::BITS - pattern.leading_zeros();
+    }
+    let Some((op, operands)) = b.definition(value).filter(|_| depth > 0) else {
+        return all;
+    };
+    let of = |position: usize| used_bits(b, operands[position], depth - 1);
+    let amount = || b.known(operands[1]).map(|it| it as u32);
+    let is_unsigned = |ty| b.types.is_int(ty) && !b.types.is_signed(ty);
+    let bound = match op {
+        Op::Math(And) => of(0).min(of(1)),
+        Op::Math(Or | Xor) => of(0).max(of(1)),
+        Op::Math(Select) => of(1).max(of(2)),
+        Op::Math(ShlUnchecked) => amount().map_or(all, |by| of(0).saturating_add(by)),
+        Op::Math(ShrUnchecked) if is_unsigned(ty) => {
+            amount().map_or(all, |by| of(0).saturating_sub(by))
+        }
+        Op::Math(Cast) if is_unsigned(b.ty(operands[0])) => of(0),
+        Op::Math(Splat) => of(0),
+        Op::Extract(_) if b.types.lanes(b.ty(operands[0])) > 1 => of(0),
+        _ => all,
+    };
+    bound.min(all)
 }

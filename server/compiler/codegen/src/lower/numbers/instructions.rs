@@ -1,0 +1,154 @@
+//! Removes the operations on native integers that are not one instruction of the target's API.
+
+use super::rewrite_math;
+use crate::builder::Builder;
+use crate::unit::Unit;
+use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
+use smallvec::SmallVec;
+use spvc_ir::Math::{self, *};
+use spvc_ir::{Lowered, MathSet, Op, TypeId, Value};
+
+const U32: TypeId = TypeId::U32;
+
+const UNDER_SHADER: MathSet = MathSet::of(&[Clz, Ctz, Popcount, BitReverse, ByteSwap, MulHi]);
+
+#[rustfmt::skip]
+const UNDER_KERNEL: MathSet = MathSet::of(&[
+    Clz, Ctz, Popcount, BitReverse, ByteSwap, Abs, ShlUnchecked, ShrUnchecked, Rotl,
+]);
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    match unit.is_kernel() {
+        true => rewrite_math(unit, UNDER_KERNEL, for_kernel),
+        false => rewrite_math(unit, UNDER_SHADER, for_shader),
+    }
+}
+
+fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
+    let x = all[0];
+    let count = |b: &mut Builder<'_, '_>, instruction: OpenCl, value| {
+        let value = b.unsigned(value);
+        formula!(b, Cast({ extended(b, instruction as u16, value) }, U32))
+    };
+    Some(match math {
+        Clz => count(b, OpenCl::clz, x),
+        Popcount => count(b, OpenCl::popcount, x),
+        // OpenCL 1.2 has no `ctz`.
+        Ctz => {
+            let below_lowest = formula!(b, And(Not(x), Sub(x, 1)));
+            count(b, OpenCl::popcount, below_lowest)
+        }
+        BitReverse => reverse_groups(b, x, 1),
+        ByteSwap => reverse_groups(b, x, 8),
+        // Some drivers get it wrong for 8 and 16 lanes.
+        Abs if b.lanes(x) > 4 => {
+            let pieces = (0..b.lanes(x).into()).step_by(4).map(|start| {
+                let piece = b.slice(x, start..start + 4);
+                b.math(Abs, &[piece])
+            });
+            let pieces: SmallVec<[_; 4]> = pieces.collect();
+            b.concatenate(&pieces)
+        }
+        Abs => return None,
+        // As in LLVM, an amount has the width of what it moves.
+        _ => {
+            let amount = b.resize(all[1], b.bits(x));
+            b.push_exactly(Op::Math(math), ty, &[x, amount])
+        }
+    })
+}
+
+fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
+    let x = all[0];
+    let (bits, element, is_signed) = (b.bits(x), b.types.scalar(ty), b.types.is_signed(b.ty(x)));
+    Some(match math {
+        Clz | Ctz | Popcount => {
+            let pattern = b.unsigned(x);
+            count_bits(b, math, pattern)
+        }
+        BitReverse => {
+            let pattern = b.unsigned(x);
+            formula!(b, Cast({ reverse_bits(b, pattern) }, element))
+        }
+        ByteSwap => reverse_groups(b, x, 8),
+        MulHi if bits < 32 => {
+            let word = b.types.int(32, is_signed);
+            let product = formula!(b, Mul(Cast(x, word), Cast({ all[1] }, word)));
+            formula!(b, Cast(Shr(product, bits), element))
+        }
+        MulHi => {
+            let op = match is_signed {
+                true => spirv::Op::SMulExtended,
+                false => spirv::Op::UMulExtended,
+            };
+            let halves = b.types.structure(&[ty, ty]);
+            let product = b.core(op, halves, all);
+            b.extract(product, 1)
+        }
+        _ => return None,
+    })
+}
+
+/// Vulkan counts the bits of 32-bit integers only.
+fn count_bits(b: &mut Builder<'_, '_>, math: Math, pattern: Value) -> Value {
+    let (bits, low) = (b.bits(pattern), b.cast(pattern, U32));
+    if bits == 64 {
+        let high = formula!(b, Cast(Shr(pattern, 32), U32));
+        let (near, far) = if math == Clz {
+            (high, low)
+        } else {
+            (low, high)
+        };
+        let [first, second] = [near, far].map(|word| count_bits(b, math, word));
+        return match math {
+            Popcount => formula!(b, Add(first, second)),
+            _ => formula!(b, Add(first, Select(Eq(near, 0), second, 0))),
+        };
+    }
+    // Both searches give -1 for zero.
+    match math {
+        Clz => formula!(
+            b,
+            Sub({ bits - 1 }, { extended(b, Glsl::FindUMsb as u16, low) })
+        ),
+        Ctz => formula!(b, Min({ extended(b, Glsl::FindILsb as u16, low) }, bits)),
+        _ => b.core(spirv::Op::BitCount, b.ty(low), &[low]),
+    }
+}
+
+fn reverse_bits(b: &mut Builder<'_, '_>, pattern: Value) -> Value {
+    let (bits, low) = (b.bits(pattern), b.cast(pattern, U32));
+    let reversed = b.core(spirv::Op::BitReverse, b.ty(low), &[low]);
+    if bits < 64 {
+        return formula!(b, Shr(reversed, { 32 - bits }));
+    }
+    let (high, double) = (
+        formula!(b, Cast(Shr(pattern, 32), U32)),
+        b.element_type(pattern),
+    );
+    let high = reverse_bits(b, high);
+    formula!(b, Or(Shl(Cast(reversed, double), 32), Cast(high, double)))
+}
+
+/// Reverses the order of groups of so many bits, by swapping ever larger neighbours.
+fn reverse_groups(b: &mut Builder<'_, '_>, value: Value, group: u16) -> Value {
+    let mut pattern = b.unsigned(value);
+    let (ty, bits) = (b.ty(pattern), b.bits(value));
+    // With a native amount, these need not be lowered again.
+    let amounts = if b.is_kernel() {
+        ty
+    } else {
+        b.types.with_element(ty, U32)
+    };
+    for size in (group.ilog2()..bits.ilog2()).map(|power| 1 << power) {
+        let (mask, amount) = (u64::MAX / ((1 << size) + 1), b.constant(amounts, size));
+        let up = formula!(b, ShlUnchecked(And(pattern, mask), amount));
+        pattern = formula!(b, Or(up, And(ShrUnchecked(pattern, amount), mask)));
+    }
+    b.cast(pattern, b.element_type(value))
+}
+
+fn extended(b: &mut Builder<'_, '_>, instruction: u16, operand: Value) -> Value {
+    let op = Op::Lowered(Lowered::Extended(instruction));
+    b.push_exactly(op, b.ty(operand), &[operand])
+}

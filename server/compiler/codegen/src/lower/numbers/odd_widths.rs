@@ -1,0 +1,110 @@
+//! Removes the integers that are neither native nor a whole number of limbs. Each is kept in the next
+//! width that is, with the same sign and value: what can disturb the bits above it restores them.
+
+use super::formula::{ones, power_of_two};
+use super::{Widths, is_wide};
+use crate::builder::Builder;
+use crate::rewrite::{Lowering, Step, rewrite};
+use crate::unit::Unit;
+use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    rewrite(unit, &mut Widener(Widths::of(unit)));
+}
+
+struct Widener(Widths);
+
+impl Lowering for Widener {
+    fn replaced(&self) -> Traits {
+        self.0.emulated & (Traits::INT8 | Traits::INT16 | Traits::ODD_INT)
+    }
+
+    fn replace_type(&mut self, types: &mut Types, ty: TypeId) -> Option<TypeId> {
+        types.is_int(ty).then(|| {
+            let element = types.int(self.0.container(types.bits(ty)), types.is_signed(ty));
+            types.with_element(ty, element)
+        })
+    }
+
+    fn replace_constant(&mut self, b: &mut Builder<'_, '_>, old: ConstantId, ty: TypeId) -> Value {
+        b.cast(old.into(), b.types.scalar(ty))
+    }
+
+    fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        use Math::*;
+        let Op::Math(math) = step.op else {
+            return step.copy(b);
+        };
+        let (x, from, to) = (step.operands[0], step.old_operand_type(b, 0), step.old().ty);
+        if from == b.ty(x) && to == step.ty {
+            return step.copy(b);
+        }
+        let (bits, element) = (b.types.bits(from), b.types.scalar(step.ty));
+        let spare = b.bits(x) - bits;
+        let disturbed = match math {
+            Add | Sub | Mul | Neg | Abs | ShlUnchecked | CastUnchecked => step.copy(b),
+            // MIN by -1.
+            DivUnchecked if b.types.is_signed(to) => step.copy(b),
+            Not if !b.types.is_signed(to) => return formula!(b, Xor(x, { ones(bits) })),
+            Cast if holds(&b.types, to, from) => return b.cast(x, element),
+            Cast => b.cast(x, element),
+            Bitcast if b.types.is_float(to) => return b.map_lanes(x, word_to_half),
+            Bitcast if b.types.is_float(from) => {
+                let words = b.map_lanes(x, half_to_word);
+                b.cast(words, element)
+            }
+            MulHi if spare >= bits => return formula!(b, Shr(Mul(x, { step.operands[1] }), bits)),
+            MulHi => return formula!(b, MulHi(Shl(x, spare), { step.operands[1] })),
+            Clz => return formula!(b, Sub(Clz({ pattern(b, x, bits) }), spare)),
+            Ctz => return formula!(b, Ctz(Or(x, { power_of_two(bits) }))),
+            Popcount => return formula!(b, Popcount({ pattern(b, x, bits) })),
+            BitReverse | ByteSwap => return formula!(b, Shr({ step.copy(b) }, spare)),
+            _ => return step.copy(b),
+        };
+        normalize(b, disturbed, b.types.bits(to))
+    }
+}
+
+/// Whether a cast has nothing to wrap.
+fn holds(types: &Types, to: TypeId, from: TypeId) -> bool {
+    let digits = |ty| types.bits(ty) - u16::from(types.is_signed(ty));
+    let keeps_sign = types.is_signed(to) || !types.is_signed(from);
+    types.is_float(to) || keeps_sign && digits(to) >= digits(from)
+}
+
+/// Extends the low bits by the type's sign.
+fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
+    let (ty, spare) = (b.ty(value), b.bits(value) - bits);
+    if spare == 0 {
+        value
+    } else if !b.types.is_signed(ty) {
+        formula!(b, And(value, { ones(bits) }))
+    } else if is_wide(b, ty) {
+        // Unlike the shifts, this folds away in all limbs but the top one.
+        let sign = b.number(ty, power_of_two(bits - 1));
+        formula!(b, Sub(Xor(And(value, { ones(bits) }), sign), sign))
+    } else {
+        formula!(b, Shr(Shl(value, spare), spare))
+    }
+}
+
+/// The low bits, with zeros above them.
+fn pattern(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
+    match b.types.is_signed(b.ty(value)) {
+        true => formula!(b, And(value, { ones(bits) })),
+        false => value,
+    }
+}
+
+/// With `Float16` but no `Int16`, the only bitcast is between a word and two halves.
+fn word_to_half(b: &mut Builder<'_, '_>, word: Value) -> Value {
+    let half = b.types.float(16);
+    let pair = b.types.vector(2, half);
+    let halves = b.bitcast(word, pair);
+    b.extract(halves, 0)
+}
+
+fn half_to_word(b: &mut Builder<'_, '_>, half: Value) -> Value {
+    let halves = b.splat(half, 2);
+    b.bitcast(halves, TypeId::U32)
+}

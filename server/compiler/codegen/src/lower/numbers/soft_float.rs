@@ -1,0 +1,203 @@
+//! Floats taken apart and put together with integers alone, so that no driver's rounding, flushing
+//! or algebra can change the result.
+
+use super::formula::ones;
+use crate::builder::Builder;
+use spvc_ir::{TypeId, Value};
+
+const I32: TypeId = TypeId::I32;
+const U32: TypeId = TypeId::U32;
+
+/// The layout of an IEEE 754 float.
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    bits: u16,
+    pub fraction_bits: u16,
+    pub bias: i32,
+}
+
+impl Format {
+    pub(super) fn of(bits: u16) -> Self {
+        let (fraction_bits, bias) = match bits {
+            16 => (10, 15),
+            32 => (23, 127),
+            _ => (52, 1023),
+        };
+        Self {
+            bits,
+            fraction_bits,
+            bias,
+        }
+    }
+
+    /// The pattern of 2 to a power that is not negative, which may be infinity.
+    pub(super) fn power_of_two(self, exponent: u16) -> u64 {
+        let field = self.bias + i32::from(exponent).min(self.bias + 1);
+        (field as u64) << self.fraction_bits
+    }
+
+    pub(super) fn infinity(self) -> u64 {
+        self.power_of_two(u16::MAX)
+    }
+
+    /// The width of the integers that patterns are worked on in.
+    fn word(self) -> u16 {
+        self.bits.max(32)
+    }
+}
+
+/// The number `±significand × 2^exponent`: a bool, an unsigned integer and an `i32`.
+#[derive(Clone, Copy)]
+pub(super) struct Unpacked {
+    pub negative: Value,
+    pub significand: Value,
+    pub exponent: Value,
+}
+
+/// The pattern of a float without its sign, which orders as the float's size does.
+pub(super) fn magnitude(b: &mut Builder<'_, '_>, float: Value) -> Value {
+    let format = Format::of(b.bits(float));
+    let pattern = b.unsigned(float);
+    let pattern = b.resize(pattern, format.word());
+    formula!(b, And(pattern, { ones(format.bits - 1) }))
+}
+
+pub(super) fn is_negative(b: &mut Builder<'_, '_>, float: Value) -> Value {
+    formula!(b, Lt({ b.signed(float) }, 0))
+}
+
+pub(super) fn is_nan(b: &mut Builder<'_, '_>, float: Value) -> Value {
+    let infinity = Format::of(b.bits(float)).infinity();
+    formula!(b, Gt({ magnitude(b, float) }, infinity))
+}
+
+pub(super) fn is_finite(b: &mut Builder<'_, '_>, float: Value) -> Value {
+    let infinity = Format::of(b.bits(float)).infinity();
+    formula!(b, Lt({ magnitude(b, float) }, infinity))
+}
+
+/// An infinity or a NaN gives a number that is too large for the format.
+pub(super) fn unpack(b: &mut Builder<'_, '_>, float: Value) -> Unpacked {
+    let Format {
+        fraction_bits,
+        bias,
+        ..
+    } = Format::of(b.bits(float));
+    let pattern = magnitude(b, float);
+    let word = b.element_type(pattern);
+    let field = formula!(b, Max(Cast(Shr(pattern, fraction_bits), I32), 1));
+    // Taking away all of the field but 1 leaves the leading bit of a normal number.
+    let above = formula!(b, Shl(Cast(Sub(field, 1), word), fraction_bits));
+    Unpacked {
+        negative: is_negative(b, float),
+        significand: formula!(b, Sub(pattern, above)),
+        exponent: formula!(b, Sub(field, { bias + i32::from(fraction_bits) })),
+    }
+}
+
+/// The nearest float of this width, ties to even.
+pub(super) fn pack(b: &mut Builder<'_, '_>, number: Unpacked, bits: u16) -> Value {
+    let format = Format::of(bits);
+    let Format {
+        fraction_bits,
+        bias,
+        ..
+    } = format;
+    let word = b.types.int(format.word(), false);
+    let width = b.bits(number.significand).next_multiple_of(format.word());
+    let significand = b.resize(number.significand, width);
+
+    // One word with its top bit set, whose lowest bit stands for all that did not fit.
+    let zeros = formula!(b, Clz(significand));
+    let normal = formula!(b, ShlUnchecked(significand, Min(zeros, { width - 1 })));
+    let cut = width - format.word();
+    let is_inexact = formula!(b, Ne(And(normal, { ones(cut) }), 0));
+    let mut top = formula!(b, Or(Cast(Shr(normal, cut), word), Cast(is_inexact, word)));
+    let field = formula!(b, Sub({ number.exponent }, Cast(zeros, I32)));
+    let field = formula!(b, Add(field, { bias + i32::from(width) - 1 }));
+    // No integer is subnormal.
+    if b.known(number.exponent) != Some(0) {
+        let lacking = formula!(b, Cast(Max(Sub(1, field), 0), U32));
+        top = shift_right_sticky(b, top, lacking);
+    }
+
+    let spare = format.word() - fraction_bits - 1;
+    let kept = formula!(b, Shr(top, spare));
+    let rest = formula!(b, Add(And(top, { ones(spare) }), And(kept, 1)));
+    let rounding = formula!(b, Shr(Add(rest, { ones(spare - 1) }), spare));
+    // The leading bit adds 1 to the field, as does a carry out of the fraction.
+    let field = formula!(b, Cast(Sub(Clamp(field, 1, { 2 * bias + 1 }), 1), word));
+    let pattern = formula!(b, Add(Shl(field, fraction_bits), Add(kept, rounding)));
+    let pattern = formula!(b, Min(pattern, { format.infinity() }));
+    let pattern = formula!(b, Select(Eq(zeros, width), 0, pattern));
+    let sign = formula!(b, Shl(Cast({ number.negative }, word), { bits - 1 }));
+    let pattern = formula!(b, Or(pattern, sign));
+    let float = b.types.float(bits);
+    formula!(b, Bitcast({ b.resize(pattern, bits) }, float))
+}
+
+/// `x × y + z`, rounded once.
+pub(super) fn fused_multiply_add(b: &mut Builder<'_, '_>, [x, y, z]: [Value; 3]) -> Value {
+    let bits = b.bits(x);
+    // This holds the exact product, with bits to spare at both ends.
+    let wide = b.types.int(2 * bits, false);
+    let [p, q, mut addend] = [x, y, z].map(|it| unpack(b, it));
+    addend.significand = b.cast(addend.significand, wide);
+    let (left, right) = (p.significand, q.significand);
+    let product = Unpacked {
+        negative: formula!(b, Xor({ p.negative }, { q.negative })),
+        significand: formula!(b, Mul(Cast(left, wide), Cast(right, wide))),
+        exponent: formula!(b, Add({ p.exponent }, { q.exponent })),
+    };
+    let sum = add(b, product, addend);
+    let finite = pack(b, sum, bits);
+    let unless_factors = formula!(b, Select({ is_finite(b, z) }, finite, z));
+    let factors_are_finite = formula!(b, And({ is_finite(b, x) }, { is_finite(b, y) }));
+    formula!(
+        b,
+        Select(factors_are_finite, unless_factors, Add(Mul(x, y), z))
+    )
+}
+
+/// Exact but for its lowest bit, which is set if anything was lost.
+fn add(b: &mut Builder<'_, '_>, x: Unpacked, y: Unpacked) -> Unpacked {
+    let [x, y] = [x, y].map(|it| normalize(b, it));
+    let gap = formula!(b, Sub({ x.exponent }, { y.exponent }));
+    let (first, second) = (x.significand, y.significand);
+    let x_is_larger = formula!(b, Select(Eq(gap, 0), Ge(first, second), Gt(gap, 0)));
+    let larger = b.select(x_is_larger, first, second);
+    let smaller = b.select(x_is_larger, second, first);
+    let distance = formula!(b, Cast(Abs(gap), U32));
+    let smaller = shift_right_sticky(b, smaller, distance);
+    let signs_differ = formula!(b, Xor({ x.negative }, { y.negative }));
+    let significand = formula!(b, Add(larger, Select(signs_differ, Neg(smaller), smaller)));
+    let negative = b.select(x_is_larger, x.negative, y.negative);
+    Unpacked {
+        negative: formula!(b, And(negative, Not(And(signs_differ, Eq(significand, 0))))),
+        significand,
+        exponent: b.select(x_is_larger, x.exponent, y.exponent),
+    }
+}
+
+/// Moves the leading bit to just below the top, and gives zero an exponent below any other.
+fn normalize(b: &mut Builder<'_, '_>, number: Unpacked) -> Unpacked {
+    let significand = number.significand;
+    let by = formula!(b, Sub(Clz(significand), 1));
+    let exponent = formula!(b, Sub({ number.exponent }, Cast(by, I32)));
+    Unpacked {
+        significand: formula!(b, ShlUnchecked(significand, by)),
+        exponent: formula!(b, Select(Eq(significand, 0), { -10_000 }, exponent)),
+        ..number
+    }
+}
+
+/// Sets the lowest bit if any set bit is shifted out.
+fn shift_right_sticky(b: &mut Builder<'_, '_>, value: Value, amount: Value) -> Value {
+    let element = b.element_type(value);
+    let amount = formula!(b, Min(amount, { b.bits(value) - 1 }));
+    let loses_bits = formula!(b, Lt(Ctz(value), amount));
+    formula!(
+        b,
+        Or(ShrUnchecked(value, amount), Cast(loses_bits, element))
+    )
+}
