@@ -262,7 +262,11 @@ impl<'u, 'a> Builder<'u, 'a> {
         result: TypeId,
         body: impl FnOnce(&mut Builder<'_, 'a>, &[Value]) -> Value,
     ) -> Value {
-        let key = (name, arguments.iter().map(|it| self.ty(*it)).collect(), result);
+        let key = (
+            name,
+            arguments.iter().map(|it| self.ty(*it)).collect(),
+            result,
+        );
         let id = self.helpers.get(&key).copied().unwrap_or_else(|| {
             let mut helper = Builder::new(self.unit, result, self.site);
             let parameter = |ty: &TypeId| helper.push_exactly(Op::Parameter, *ty, &[]);

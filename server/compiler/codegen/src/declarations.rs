@@ -21,6 +21,16 @@ pub(crate) fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
     declared(words, Op::Capability).filter_map(|operands| operands.first().copied())
 }
 
+pub(crate) fn extensions(words: &[u32]) -> impl Iterator<Item = String> {
+    declared(words, Op::Extension).map(|operands| {
+        let bytes = operands.iter().flat_map(|word| word.to_le_bytes());
+        bytes
+            .take_while(|byte| *byte != 0)
+            .map(char::from)
+            .collect()
+    })
+}
+
 pub(crate) fn capability_name(number: u32) -> String {
     Capability::from_u32(number).map_or_else(|| number.to_string(), |it| format!("{it:?}"))
 }

@@ -1,10 +1,56 @@
-//! SPIR-V from the kernel IR.
+//! SPIR-V from the kernel IR: [`compile`] lowers a checked program to what a [`Target`] has and
+//! emits it, and [`reflect`] tells a host how to bind the result.
 
+mod builder;
 mod declarations;
+mod emit;
+mod interface;
+mod lower;
+mod reflect;
 pub mod reflection;
+mod rewrite;
+mod simplify;
 mod target;
+mod unit;
 
 pub use declarations::{Undeclarable, check_declarations};
+pub use reflect::reflect;
 pub use reflection::Reflection;
 pub use rspirv::spirv::Capability;
 pub use target::{Api, Environment, Feature, SpirvVersion, Target, TargetError};
+
+use spvc_ir::{DiagnosticKind, Program, Site};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options<'a> {
+    /// With a file's name, the module carries it, and the program's names and lines.
+    pub debug_file: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// At least one.
+    #[error("{}", .0[0].message)]
+    Refused(Vec<Refusal>),
+    /// A fault of the compiler.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+/// Why a target cannot have a program. It holds for every program of the same structure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub site: Site,
+    pub kind: DiagnosticKind,
+    pub message: String,
+}
+
+/// The words of the module. Without debug information they depend only on the program's structure
+/// and the target.
+pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<Vec<u32>, Error> {
+    let mut unit = unit::Unit::new(program.module(), target);
+    lower::lower(&mut unit)?;
+    let words = emit::emit(&mut unit, options.debug_file.map(|file| (file, program)));
+    unit.verdict()?;
+    words.map_err(Error::Internal)
+}

@@ -4,7 +4,8 @@ use crate::builder::Builder;
 use crate::unit::Unit;
 use foldhash::HashMap;
 use spvc_ir::{
-    Constant, ConstantId, Function, Instruction, Op, Site, Space, Traits, Type, TypeId, Types, Value,
+    Constant, ConstantId, Function, Instruction, Op, Site, Space, Traits, Type, TypeId, Types,
+    Value,
 };
 
 /// A lowering that may also replace types, wherever they stand: in composites, in signatures, and
@@ -33,7 +34,12 @@ pub(crate) trait Lowering {
     }
 
     /// What stands for a constant that is not zero and whose type was replaced by `ty`.
-    fn replace_constant(&mut self, _b: &mut Builder<'_, '_>, old: ConstantId, _ty: TypeId) -> Value {
+    fn replace_constant(
+        &mut self,
+        _b: &mut Builder<'_, '_>,
+        old: ConstantId,
+        _ty: TypeId,
+    ) -> Value {
         old.into()
     }
 }
@@ -63,7 +69,8 @@ impl Step<'_> {
     }
 
     pub(crate) fn old_operand_type(&self, b: &Builder<'_, '_>, position: usize) -> TypeId {
-        self.source.type_of(self.old_operand(position), &b.constants)
+        self.source
+            .type_of(self.old_operand(position), &b.constants)
     }
 }
 
@@ -146,7 +153,9 @@ impl<L: Lowering> Translator<'_, L> {
             for &operand in source.operands(instruction) {
                 operands.push(match (operand.as_instruction(), operand.as_constant()) {
                     (Some(index), _) => values[index],
-                    (_, Some(constant)) if !self.replaced.is_empty() => self.constant(&mut b, constant),
+                    (_, Some(constant)) if !self.replaced.is_empty() => {
+                        self.constant(&mut b, constant)
+                    }
                     _ => operand,
                 });
             }
@@ -190,7 +199,11 @@ impl<L: Lowering> Translator<'_, L> {
             Type::Struct(id) => {
                 let old: Vec<_> = types.fields(id).iter().map(|it| it.ty).collect();
                 let new: Vec<_> = old.iter().map(|it| self.ty(types, *it)).collect();
-                if new == old { ty } else { types.structure(&new) }
+                if new == old {
+                    ty
+                } else {
+                    types.structure(&new)
+                }
             }
             Type::Pointer {
                 space,

@@ -1,7 +1,8 @@
 //! A module on its way to one target.
 
-use crate::{Capability, Refusal, Target};
+use crate::{Capability, Error, Refusal, Target};
 use foldhash::HashMap;
+use rspirv::spirv::BuiltIn;
 use spvc_ir::limits::{MAX_DIAGNOSTICS, MAX_INSTRUCTIONS};
 use spvc_ir::{
     Constants, DiagnosticKind, Function, FunctionId, Module, Site, Traits, TypeId, Types, Varying,
@@ -36,7 +37,8 @@ pub(crate) struct Global {
     /// The type of `Op::Global`: a pointer to the memory, or a handle or scalar itself.
     pub ty: TypeId,
     pub role: Role,
-    pub entry_point: usize,
+    /// The entry point whose parameter it is.
+    pub entry_point: Option<usize>,
     pub site: Site,
 }
 
@@ -52,27 +54,21 @@ pub(crate) enum Role {
     /// An OpenCL kernel's argument, by position.
     Argument(u32),
     Shared,
+    /// What a query reads. A fragment stage needs its own, which is not interpolated.
+    Query {
+        builtin: BuiltIn,
+        flat: bool,
+    },
     Input(Varying),
     Output(Varying),
 }
 
 impl<'a> Unit<'a> {
     pub(crate) fn new(source: &'a Module, target: &'a Target) -> Self {
-        let mut emulated = Traits::ODD_INT | Traits::ODD_VECTOR | Traits::EMPTY;
-        for (capability, traits) in [
-            (Capability::Int8, Traits::INT8),
-            (Capability::Int16, Traits::INT16),
-            (Capability::Int64, Traits::INT64),
-            (Capability::Float16, Traits::FLOAT16),
-            (Capability::Vector16, Traits::VECTOR16),
-            (Capability::Matrix, Traits::MATRIX),
-        ] {
-            emulated.set(traits, !target.has(capability));
-        }
         Self {
             source,
             target,
-            emulated,
+            emulated: emulated(target),
             types: source.types.clone(),
             constants: source.constants.clone(),
             functions: Vec::new(),
@@ -118,6 +114,14 @@ impl<'a> Unit<'a> {
         self.spent > MAX_INSTRUCTIONS
     }
 
+    /// Fails if anything has been refused.
+    pub(crate) fn verdict(&mut self) -> Result<(), Error> {
+        match self.refusals.is_empty() {
+            true => Ok(()),
+            false => Err(Error::Refused(std::mem::take(&mut self.refusals))),
+        }
+    }
+
     pub(crate) fn record(&mut self, site: Site, kind: DiagnosticKind, message: String) {
         let repeats = self.refusals.iter().any(|it| it.message == message);
         if !repeats && self.refusals.len() < MAX_DIAGNOSTICS {
@@ -128,4 +132,20 @@ impl<'a> Unit<'a> {
             });
         }
     }
+}
+
+/// The traits of the types that a target cannot compute with.
+pub(crate) fn emulated(target: &Target) -> Traits {
+    let mut emulated = Traits::ODD_INT | Traits::ODD_VECTOR | Traits::EMPTY;
+    for (capability, traits) in [
+        (Capability::Int8, Traits::INT8),
+        (Capability::Int16, Traits::INT16),
+        (Capability::Int64, Traits::INT64),
+        (Capability::Float16, Traits::FLOAT16),
+        (Capability::Vector16, Traits::VECTOR16),
+        (Capability::Matrix, Traits::MATRIX),
+    ] {
+        emulated.set(traits, !target.has(capability));
+    }
+    emulated
 }

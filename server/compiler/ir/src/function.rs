@@ -152,6 +152,28 @@ impl Function {
         Some(&self.instructions[value.as_instruction()?])
     }
 
+    /// The parameter, variable or other source that a pointer or handle was derived from.
+    pub fn root(&self, mut reference: Value) -> Value {
+        use Op::{Contents, ConvertPointer, Descriptor, Element, Field};
+        while let Some(step) = self.definition(reference)
+            && matches!(
+                step.op,
+                Field(_) | Element | Contents | Descriptor | ConvertPointer
+            )
+        {
+            reference = self.operands(step)[0];
+        }
+        reference
+    }
+
+    /// The index of the global that a pointer or handle was derived from, if it was.
+    pub fn root_global(&self, reference: Value) -> Option<usize> {
+        match self.definition(self.root(reference))?.op {
+            Op::Global(index) => Some(index as usize),
+            _ => None,
+        }
+    }
+
     pub fn type_of(&self, value: Value, constants: &Constants) -> TypeId {
         match value.as_constant() {
             Some(constant) => constants.ty(constant),

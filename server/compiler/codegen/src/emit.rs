@@ -1,0 +1,230 @@
+//! Writes the lowered module as SPIR-V.
+//!
+//! Types, constants, variables and capabilities are declared when they are first needed, so the
+//! module has only what it uses, in an order that follows from its structure. Any capability that
+//! the target lacks is a refusal here, so none can slip through.
+
+mod constants;
+mod control_flow;
+mod debug;
+mod entry_points;
+mod functions;
+mod globals;
+mod images;
+mod instructions;
+mod liveness;
+mod math;
+mod memory;
+mod raw;
+mod subgroups;
+mod types;
+mod writer;
+
+use crate::Capability;
+use crate::unit::Unit;
+use foldhash::HashMap;
+use rspirv::binary::Assemble;
+use rspirv::dr::ModuleHeader;
+use rspirv::spirv::{self, AddressingModel, Decoration, MemoryModel, Word};
+use spvc_ir::{Function, Program, Site, Traits, TypeId, Value};
+use writer::{Section, Writer};
+
+/// Fails only for a fault of the compiler; refusals are left in the unit.
+pub(crate) fn emit(
+    unit: &mut Unit<'_>,
+    debug: Option<(&str, &Program)>,
+) -> Result<Vec<u32>, String> {
+    let functions = std::mem::take(&mut unit.functions);
+    let instructions = functions.iter().map(|it| it.instructions().len()).sum();
+    let mut emitter = Emitter {
+        function: &functions[0],
+        functions: &functions,
+        site: Site::default(),
+        writer: Writer::new(instructions),
+        next_id: 1,
+        capabilities: Vec::new(),
+        extensions: Vec::new(),
+        extended_set: None,
+        types: types::Declared::default(),
+        constants: Vec::new(),
+        variables: HashMap::default(),
+        emitted: Vec::new(),
+        body: functions::Body::default(),
+        debug: None,
+        fault: None,
+        unit,
+    };
+    emitter.module(debug);
+    match emitter.fault.take() {
+        Some(fault) => Err(fault),
+        None => Ok(emitter.finish()),
+    }
+}
+
+struct Emitter<'u, 'a> {
+    unit: &'u mut Unit<'a>,
+    functions: &'u [Function],
+    /// The function being written, and the place in it.
+    function: &'u Function,
+    site: Site,
+    writer: Writer,
+    next_id: Word,
+    capabilities: Vec<Capability>,
+    extensions: Vec<&'static str>,
+    extended_set: Option<Word>,
+    types: types::Declared,
+    /// By constant; 0 until it is declared.
+    constants: Vec<Word>,
+    variables: HashMap<globals::Key, Word>,
+    /// By function.
+    emitted: Vec<functions::Emitted>,
+    body: functions::Body,
+    debug: Option<debug::Lines<'u>>,
+    fault: Option<String>,
+}
+
+impl<'u> Emitter<'u, '_> {
+    fn module(&mut self, debug: Option<(&str, &'u Program)>) {
+        match self.unit.is_kernel() {
+            true => self
+                .capabilities
+                .extend([Capability::Addresses, Capability::Kernel]),
+            false => self.capabilities.push(Capability::Shader),
+        }
+        if let Some((file, program)) = debug {
+            self.start_debug(file, program);
+        }
+        self.declare_descriptors();
+        self.all_functions();
+        self.entry_points();
+    }
+
+    fn finish(mut self) -> Vec<u32> {
+        let physical = self
+            .capabilities
+            .contains(&Capability::PhysicalStorageBufferAddresses);
+        let (addressing, memory) = match (
+            self.unit.is_kernel(),
+            self.unit.emulated.contains(Traits::INT64),
+        ) {
+            (true, true) => (AddressingModel::Physical32, MemoryModel::OpenCL),
+            (true, false) => (AddressingModel::Physical64, MemoryModel::OpenCL),
+            _ if physical => (
+                AddressingModel::PhysicalStorageBuffer64,
+                MemoryModel::GLSL450,
+            ),
+            _ => (AddressingModel::Logical, MemoryModel::GLSL450),
+        };
+        let set = self.extended_set_name();
+        let writer = &mut self.writer;
+        for capability in &self.capabilities {
+            writer.write(
+                Section::Preamble,
+                spirv::Op::Capability,
+                &[*capability as u32],
+                &[],
+            );
+        }
+        for extension in &self.extensions {
+            writer.write_text(Section::Preamble, spirv::Op::Extension, &[], extension, &[]);
+        }
+        if let Some(id) = self.extended_set {
+            writer.write_text(Section::Preamble, spirv::Op::ExtInstImport, &[id], set, &[]);
+        }
+        let models = [addressing as u32, memory as u32];
+        writer.write(Section::Preamble, spirv::Op::MemoryModel, &models, &[]);
+
+        let mut header = ModuleHeader::new(self.next_id);
+        header.set_version(1, self.unit.target.spirv_version().minor);
+        self.writer.finish(header.assemble())
+    }
+
+    fn new_id(&mut self) -> Word {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    /// The id of a value of the current function.
+    fn id(&mut self, value: Value) -> Word {
+        match (value.as_instruction(), value.as_constant()) {
+            (Some(index), _) => self.body.ids[index],
+            (_, constant) => self.constant(constant.expect("a value is one or the other")),
+        }
+    }
+
+    fn type_of(&self, value: Value) -> TypeId {
+        self.function.type_of(value, &self.unit.constants)
+    }
+
+    /// Writes an instruction that has a result.
+    fn compute(&mut self, op: spirv::Op, ty: TypeId, operands: &[Word]) -> Word {
+        let ty = self.ty(ty);
+        self.compute_as(op, ty, operands)
+    }
+
+    /// As [`Self::compute`], with a type that is already declared.
+    fn compute_as(&mut self, op: spirv::Op, ty: Word, operands: &[Word]) -> Word {
+        let id = self.new_id();
+        self.writer.write(Section::Body, op, &[ty, id], operands);
+        id
+    }
+
+    /// Writes an instruction that has no result.
+    fn perform(&mut self, op: spirv::Op, operands: &[Word]) {
+        self.writer.write(Section::Body, op, &[], operands);
+    }
+
+    /// Writes an instruction of the API's extended set.
+    fn extended(&mut self, number: u32, ty: TypeId, operands: &[Word]) -> Word {
+        let set = self.extended_set.unwrap_or_else(|| self.new_id());
+        self.extended_set = Some(set);
+        let head = [self.ty(ty), self.new_id(), set, number];
+        self.writer
+            .write(Section::Body, spirv::Op::ExtInst, &head, operands);
+        head[1]
+    }
+
+    fn extended_set_name(&self) -> &'static str {
+        match self.unit.is_kernel() {
+            true => "OpenCL.std",
+            false => "GLSL.std.450",
+        }
+    }
+
+    fn decorate(&mut self, id: Word, decoration: Decoration, operands: &[u32]) {
+        let head = [id, decoration as u32];
+        self.writer
+            .write(Section::Decorations, spirv::Op::Decorate, &head, operands);
+    }
+
+    /// Declares a capability that `what` needs, or refuses `what`.
+    fn capability(&mut self, capability: Capability, what: &str) {
+        if self.capabilities.contains(&capability) {
+            return;
+        }
+        self.unit.require(capability, self.site, what);
+        self.capabilities.push(capability);
+        if let Some(extension) = self.unit.target.extension_for(capability) {
+            self.extension(extension);
+        }
+    }
+
+    fn extension(&mut self, name: &'static str) {
+        if !self.extensions.contains(&name) {
+            self.extensions.push(name);
+        }
+    }
+
+    /// Refuses the current instruction. The id that it gives is never seen.
+    fn refuse(&mut self, message: impl Into<String>) -> Word {
+        self.unit.refuse(self.site, message);
+        0
+    }
+
+    /// Notes that a lowering left something that it should have taken out.
+    fn unexpected(&mut self, what: impl std::fmt::Debug) -> Word {
+        self.fault
+            .get_or_insert_with(|| format!("the emitter was given {what:?}"));
+        0
+    }
+}

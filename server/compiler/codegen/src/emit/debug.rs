@@ -1,0 +1,62 @@
+//! Writes names and lines, if they were asked for.
+
+use super::Emitter;
+use super::writer::Section;
+use rspirv::spirv::{Op, SourceLanguage, Word};
+use spvc_ir::{Program, Site};
+
+pub(super) struct Lines<'u> {
+    program: &'u Program,
+    file: Word,
+    /// The line that holds for the next instruction, or 0.
+    line: u32,
+}
+
+impl<'u> Emitter<'u, '_> {
+    pub(super) fn start_debug(&mut self, name: &str, program: &'u Program) {
+        const LONGEST_PATH: usize = 4096;
+        let file = self.new_id();
+        let name = name[..name.floor_char_boundary(LONGEST_PATH)].replace('\0', "");
+        self.writer
+            .write_text(Section::Sources, Op::String, &[file], &name, &[]);
+        let source = [SourceLanguage::Unknown as u32, 0, file];
+        self.writer
+            .write(Section::Sources, Op::Source, &source, &[]);
+        self.debug = Some(Lines {
+            program,
+            file,
+            line: 0,
+        });
+    }
+
+    /// Gives an id the name that was declared at a site, if one was.
+    pub(super) fn name(&mut self, id: Word, site: Site) {
+        if let Some((name, _)) = self
+            .debug
+            .as_ref()
+            .and_then(|it| it.program.declared_at(site))
+        {
+            self.writer
+                .write_text(Section::Names, Op::Name, &[id], name, &[]);
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_line(&mut self) {
+        let Some(lines) = self.debug.as_mut().filter(|_| self.body.in_block) else {
+            return;
+        };
+        let location = lines.program.locate(self.site);
+        if std::mem::replace(&mut lines.line, location.line) != location.line {
+            let operands = [lines.file, location.line, location.column];
+            self.perform(Op::Line, &operands);
+        }
+    }
+
+    /// A line holds only to the end of its block.
+    pub(super) fn forget_line(&mut self) {
+        if let Some(lines) = &mut self.debug {
+            lines.line = 0;
+        }
+    }
+}

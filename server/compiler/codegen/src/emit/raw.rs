@@ -1,0 +1,156 @@
+//! Writes an instruction that the program names itself. SPIR-V's grammar says which operands are
+//! literals and what it needs; whether the rest is right is for the validator to say.
+
+use super::Emitter;
+use rspirv::grammar::{
+    GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE, LogicalOperand,
+    OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind, OperandQuantifier,
+};
+use rspirv::spirv::{Capability, Op, Word};
+use spvc_ir::{TypeId, Value};
+
+impl Emitter<'_, '_> {
+    pub(super) fn raw(&mut self, index: u32, ty: TypeId, operands: &[Value]) -> Word {
+        let name = &self.unit.source.raw_instructions[index as usize];
+        let written = match name.rsplit_once('.') {
+            Some((set, name)) => self.raw_extended(set, name, ty, operands),
+            None => self.raw_core(name, ty, operands),
+        };
+        written.unwrap_or_else(|problem| self.refuse(format!("`{name}` {problem}")))
+    }
+
+    fn raw_core(&mut self, name: &str, ty: TypeId, operands: &[Value]) -> Result<Word, String> {
+        let name = name.strip_prefix("Op").unwrap_or(name);
+        let grammar = INSTRUCTION_TABLE.iter().find(|it| it.opname == name);
+        let grammar = grammar.ok_or("is not a SPIR-V instruction")?;
+        let op = grammar.opcode;
+        let (has_result, kinds) = match grammar.operands {
+            [first, _, rest @ ..] if first.kind == OperandKind::IdResultType => (true, rest),
+            all => (false, all),
+        };
+        if shapes_the_module(op) || kinds.iter().any(|it| it.kind == OperandKind::IdResult) {
+            return Err("declares or branches, which only KIR's own statements may".to_owned());
+        } else if has_result != (ty != TypeId::VOID) {
+            let needed = if has_result {
+                "needs its result's type"
+            } else {
+                "has no result"
+            };
+            return Err(needed.to_owned());
+        }
+        self.any_capability(grammar.capabilities);
+        if grammar.capabilities.is_empty()
+            && let Some(extension) = grammar.extensions.first().filter(|_| op as u32 >= 4096)
+        {
+            self.extension(extension);
+        }
+        let words = self.raw_operands(kinds, operands)?;
+        if has_result {
+            return Ok(self.compute(op, ty, &words));
+        }
+        self.perform(op, &words);
+        Ok(0)
+    }
+
+    fn raw_extended(
+        &mut self,
+        set: &str,
+        name: &str,
+        ty: TypeId,
+        operands: &[Value],
+    ) -> Result<Word, String> {
+        if set != self.extended_set_name() {
+            return Err(format!(
+                "is not in this target's extended set, {}",
+                self.extended_set_name()
+            ));
+        }
+        let table = match self.unit.is_kernel() {
+            true => &OPENCL_STD_100_INSTRUCTION_TABLE,
+            false => &GLSL_STD_450_INSTRUCTION_TABLE,
+        };
+        let grammar = table.iter().find(|it| it.opname == name);
+        let grammar = grammar.ok_or("is not an instruction of that set")?;
+        self.any_capability(grammar.capabilities);
+        let words = self.raw_operands(grammar.operands, operands)?;
+        Ok(self.extended(grammar.opcode.into(), ty, &words))
+    }
+
+    fn raw_operands(
+        &mut self,
+        kinds: &[LogicalOperand],
+        operands: &[Value],
+    ) -> Result<Vec<Word>, String> {
+        use OperandKind::{IdMemorySemantics, IdRef, IdScope, MemoryAccess};
+        let least = kinds
+            .iter()
+            .filter(|it| it.quantifier == OperandQuantifier::One)
+            .count();
+        if operands.len() < least {
+            return Err(format!(
+                "takes at least {least} operands, not {}",
+                operands.len()
+            ));
+        }
+        let operand = |(position, value): (usize, &Value)| {
+            // Past the list come more of the last kind, or the ids that a mask asks for.
+            let kind = match (kinds.get(position), kinds.last()) {
+                (Some(it), _) => it.kind,
+                (_, Some(it)) if it.quantifier == OperandQuantifier::ZeroOrMore => it.kind,
+                (_, Some(it)) if it.kind == MemoryAccess => it.kind,
+                _ => IdRef,
+            };
+            if matches!(kind, IdRef | IdScope | IdMemorySemantics) {
+                return Ok(self.operand(*value));
+            }
+            let is_word = self.type_of(*value) == TypeId::U32;
+            let literal = value.as_constant().filter(|_| is_word);
+            let literal = literal.and_then(|it| self.unit.constants.bits(it));
+            let problem = || format!("takes a constant `u32` as operand {}", position + 1);
+            literal.map(|it| it as u32).ok_or_else(problem)
+        };
+        operands.iter().enumerate().map(operand).collect()
+    }
+
+    /// Declares one of the capabilities that would do, if any is needed.
+    fn any_capability(&mut self, choices: &[Capability]) {
+        let target = self.unit.target;
+        let best = choices.iter().min_by_key(|it| {
+            (
+                !self.capabilities.contains(it),
+                !target.has(**it),
+                !target.allows(**it),
+            )
+        });
+        if let Some(capability) = best {
+            self.capability(*capability, "this instruction");
+        }
+    }
+}
+
+/// Whether an instruction belongs to a module's or a function's frame, and not inside a block.
+fn shapes_the_module(op: Op) -> bool {
+    rspirv::grammar::reflect::is_block_terminator(op)
+        || op.is_annotation()
+        || op.is_debug()
+        || op.is_constant()
+        || op.is_type()
+        || matches!(
+            op,
+            Op::Capability
+                | Op::Extension
+                | Op::ExtInst
+                | Op::MemoryModel
+                | Op::EntryPoint
+                | Op::ExecutionMode
+                | Op::ExecutionModeId
+                | Op::Function
+                | Op::FunctionParameter
+                | Op::FunctionEnd
+                | Op::FunctionCall
+                | Op::Variable
+                | Op::Phi
+                | Op::LoopMerge
+                | Op::SelectionMerge
+        )
+}

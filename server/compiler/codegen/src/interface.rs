@@ -1,0 +1,157 @@
+//! Where the host puts each parameter of each entry point. The code and its reflection both follow
+//! this one plan.
+
+use crate::reflection::{Descriptor, ValueBlock};
+use crate::unit::emulated;
+use crate::{Api, Target};
+use spvc_ir::{
+    EntryPoint, FunctionId, Module, Op, Passing, Traits, Type, TypeId, Types, Uses, callees_first,
+};
+
+pub(crate) struct Interface {
+    /// By parameter.
+    pub slots: Vec<Slot>,
+    pub values: Option<ValueBlock>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Slot {
+    pub descriptor: Option<Descriptor>,
+    /// In the block of plain values.
+    pub offset: Option<u32>,
+    pub argument: Option<u32>,
+    pub length_argument: Option<u32>,
+}
+
+/// By entry point.
+pub(crate) fn interfaces(module: &Module, target: &Target) -> Vec<Interface> {
+    let entry_points = module.entry_points.iter();
+    match target.api() {
+        Api::OpenCl => {
+            let measured = measured_parameters(module);
+            let plan = |it: &EntryPoint| arguments(module, it, &measured[it.function.index()]);
+            entry_points.map(plan).collect()
+        }
+        api => entry_points.map(|it| bindings(module, it, api)).collect(),
+    }
+}
+
+/// Whether an OpenCL kernel takes a plain value as itself, and not as a struct of words.
+pub(crate) fn is_native_scalar(types: &Types, ty: TypeId, emulated: Traits) -> bool {
+    matches!(types[ty], Type::Int { .. } | Type::Float { .. })
+        && !types.traits(ty).intersects(emulated)
+}
+
+/// The width in which the host gives a specialization constant: its own if that is native.
+pub(crate) fn specialization_bits(types: &Types, ty: TypeId, target: &Target) -> u16 {
+    match types.bits(ty) {
+        bits if is_native_scalar(types, ty, emulated(target)) || types.is_float(ty) => bits,
+        bits => bits.next_multiple_of(32),
+    }
+}
+
+fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
+    let types = &module.types;
+    let parameters = module.functions[entry.function.index()].parameters();
+    let mut slots = vec![Slot::default(); parameters.len()];
+    // On OpenGL, each element of an array has a binding of its own.
+    let span =
+        |it: Descriptor| it.binding..it.binding + if api == Api::OpenGl { it.count } else { 1 };
+
+    for stated in [true, false] {
+        for (index, parameter) in parameters.iter().enumerate() {
+            let Passing::Descriptor { set, binding } = entry.passing[index] else {
+                continue;
+            };
+            if binding.is_some() != stated {
+                continue;
+            }
+            let mut next = Descriptor {
+                set,
+                binding: binding.unwrap_or(0),
+                count: match types[parameter.ty] {
+                    Type::Descriptors { length, .. } => length.unwrap_or(0),
+                    _ => 1,
+                },
+            };
+            let taken = slots.iter().filter_map(|slot| slot.descriptor);
+            let mut taken: Vec<_> = taken
+                .filter(|it| !stated && it.set == set)
+                .map(span)
+                .collect();
+            taken.sort_by_key(|range| range.start);
+            for range in taken {
+                if range.start < span(next).end {
+                    next.binding = next.binding.max(range.end);
+                }
+            }
+            slots[index].descriptor = Some(next);
+        }
+    }
+
+    let (mut end, mut alignment) = (0_u32, if api == Api::OpenGl { 16 } else { 4 });
+    for (index, parameter) in parameters.iter().enumerate() {
+        if entry.passing[index] == Passing::Value {
+            let offset = end.next_multiple_of(types.alignment(parameter.ty));
+            slots[index].offset = Some(offset);
+            end = offset + types.size(parameter.ty);
+            alignment = alignment.max(types.alignment(parameter.ty));
+        }
+    }
+    let after_resources = slots
+        .iter()
+        .filter_map(|it| Some(span(it.descriptor?).end))
+        .max();
+    let values = (end > 0).then(|| ValueBlock {
+        size: end.next_multiple_of(alignment),
+        binding: (api == Api::OpenGl).then(|| after_resources.unwrap_or(0)),
+    });
+    Interface { slots, values }
+}
+
+fn arguments(module: &Module, entry: &EntryPoint, measured: &[bool]) -> Interface {
+    let parameters = module.functions[entry.function.index()].parameters();
+    let mut slots = vec![Slot::default(); parameters.len()];
+    let mut next = 0;
+    let mut take = |count| (count > 0).then(|| (next, next += count).0);
+    for (slot, parameter) in slots.iter_mut().zip(parameters) {
+        slot.argument = take(match module.types[parameter.ty] {
+            Type::SampledImage(_) => 2,
+            _ => u32::from(!module.types.is_empty(parameter.ty)),
+        });
+    }
+    for (slot, measured) in slots.iter_mut().zip(measured) {
+        slot.length_argument = take(u32::from(*measured));
+    }
+    Interface {
+        slots,
+        values: None,
+    }
+}
+
+/// By function and parameter: whether it reaches a `len`, there or in a callee.
+fn measured_parameters(module: &Module) -> Vec<Vec<bool>> {
+    let mut measured = vec![Vec::new(); module.functions.len()];
+    let all = (0..module.functions.len() as u32).map(FunctionId);
+    for id in callees_first(&module.functions, all, |_, _| {}) {
+        let function = &module.functions[id.index()];
+        let mut own = vec![false; function.parameters().len()];
+        let may_measure = function.uses().intersects(Uses::LENGTH | Uses::CALL);
+        for instruction in function.instructions().iter().filter(|_| may_measure) {
+            let by_operand: &[bool] = match instruction.op {
+                Op::Length => &[true],
+                Op::Call(callee) => &measured[callee.index()],
+                _ => continue,
+            };
+            let operands = function.operands(instruction).iter().zip(by_operand);
+            for (operand, _) in operands.filter(|(_, measured)| **measured) {
+                let root = function.root(*operand).as_instruction();
+                if let Some(parameter) = root.and_then(|index| own.get_mut(index)) {
+                    *parameter = true;
+                }
+            }
+        }
+        measured[id.index()] = own;
+    }
+    measured
+}

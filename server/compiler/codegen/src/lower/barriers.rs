@@ -1,0 +1,103 @@
+//! Finds whether barriers have to order buffers and images too. If so, those that are written
+//! become coherent; if not, as in a kernel that writes only its result, barriers become cheaper.
+
+use crate::rewrite::rewrite_instructions;
+use crate::unit::{Role, Unit};
+use spvc_ir::{
+    Atomic, Function, FunctionId, ImageOp, Instruction, Lowered, Op, Space, Uses, callees_first,
+};
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    let has_barrier = |function: &Function| function.uses().contains(Uses::BARRIER);
+    if !unit.functions.iter().any(has_barrier) {
+        return;
+    }
+    let written = written_globals(unit);
+    if !orders_device_memory(unit, &written) {
+        return rewrite_instructions(unit, has_barrier, |b, step| match step.op {
+            Op::Barrier => b.effect(Op::Lowered(Lowered::SharedBarrier), &[]),
+            _ => step.copy(b),
+        });
+    }
+    for (global, written) in unit.globals.iter_mut().zip(written) {
+        if let Role::Descriptor { coherent, .. } = &mut global.role {
+            *coherent = written;
+        }
+    }
+}
+
+/// By global: whether it is a buffer or image that the module may write.
+fn written_globals(unit: &Unit<'_>) -> Vec<bool> {
+    let mut written = vec![false; unit.globals.len()];
+    for function in &unit.functions {
+        for instruction in function.instructions() {
+            let operands = function.operands(instruction);
+            let targets = match instruction.op {
+                Op::Atomic(Atomic::Load) => continue,
+                Op::Store | Op::Atomic(_) | Op::Image(ImageOp::Store) => &operands[..1],
+                Op::Raw(_) => operands,
+                _ => continue,
+            };
+            for global in targets.iter().filter_map(|it| function.root_global(*it)) {
+                written[global] = unit.globals[global].role != Role::Shared;
+            }
+        }
+    }
+    written
+}
+
+/// Whether any barrier can come after an access to device memory that may be written.
+fn orders_device_memory(unit: &Unit<'_>, written: &[bool]) -> bool {
+    #[derive(Clone, Copy, Default)]
+    struct Summary {
+        accesses: bool,
+        waits: bool,
+    }
+    let mut summaries = vec![Summary::default(); unit.functions.len()];
+    let all = (0..unit.functions.len() as u32).map(FunctionId);
+    for id in callees_first(&unit.functions, all, |_, _| {}) {
+        let function = &unit.functions[id.index()];
+        let mut own = Summary::default();
+        // How many constructs are open inside the outermost loop, and whether that loop waits.
+        let (mut depth, mut loop_waits) = (0_usize, false);
+        for instruction in function.instructions() {
+            let step = match instruction.op {
+                Op::Call(callee) => summaries[callee.index()],
+                op => Summary {
+                    accesses: accesses(unit, function, instruction, written),
+                    waits: op == Op::Barrier,
+                },
+            };
+            match instruction.op {
+                Op::End => depth = depth.saturating_sub(1),
+                op if op == Op::Loop || (depth > 0 && op.opens_construct()) => depth += 1,
+                _ => {}
+            }
+            loop_waits = depth > 0 && (loop_waits || step.waits);
+            if (own.accesses && step.waits) || (step.accesses && loop_waits) {
+                return true;
+            }
+            own.accesses |= step.accesses;
+            own.waits |= step.waits;
+        }
+        summaries[id.index()] = own;
+    }
+    false
+}
+
+fn accesses(unit: &Unit<'_>, function: &Function, it: &Instruction, written: &[bool]) -> bool {
+    match it.op {
+        Op::Raw(_) | Op::ConvertPointer => true,
+        Op::Load | Op::Store | Op::Atomic(_) | Op::Image(_) => {
+            let reference = function.operands(it)[0];
+            let target = unit
+                .types
+                .target_of(function.type_of(reference, &unit.constants));
+            matches!(target, Some((Space::Physical | Space::Generic, _)))
+                || function
+                    .root_global(reference)
+                    .is_some_and(|global| written[global])
+        }
+        _ => false,
+    }
+}

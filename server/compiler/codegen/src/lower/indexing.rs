@@ -1,0 +1,98 @@
+//! Takes out `ExtractDynamic`, but for native vectors: SPIR-V indexes only memory at run time.
+//! A constant gets a table, and any other value a variable, filled once where it is defined.
+
+use super::specialize::table;
+use crate::builder::Builder;
+use crate::rewrite::{Lowering, Step, rewrite};
+use crate::unit::Unit;
+use foldhash::{HashMap, HashSet};
+use spvc_ir::{Function, Op, Traits, Type, TypeId, Uses, Value};
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    rewrite(unit, &mut Indexing::default());
+}
+
+/// Whether a vector will be split by length or into limbs, and so has no lanes to point to.
+pub(super) fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let widest = if unit.emulated.contains(Traits::INT64) {
+        32
+    } else {
+        64
+    };
+    let lengths = unit.emulated & (Traits::VECTOR16 | Traits::ODD_VECTOR);
+    matches!(unit.types[ty], Type::Vector { .. })
+        && (unit.types.traits(ty).intersects(lengths)
+            || (unit.types.is_int(ty) && unit.types.bits(ty) > widest))
+}
+
+/// A pointer to a copy of a value, with a vector as an array of its lanes.
+pub(super) fn in_memory(b: &mut Builder<'_, '_>, mut value: Value) -> Value {
+    if let Type::Vector { lanes, element } = b.types[b.ty(value)] {
+        let lanes: Vec<_> = (0..lanes.into())
+            .map(|lane| b.extract(value, lane))
+            .collect();
+        let array = b.types.array(lanes.len() as u32, element);
+        value = b.push(Op::Make, array, &lanes);
+    }
+    match value.as_constant() {
+        Some(_) => table(b, value),
+        None => b.variable(value),
+    }
+}
+
+#[derive(Default)]
+struct Indexing {
+    /// The old values that are indexed, or have a part that is.
+    indexed: HashSet<Value>,
+    /// A pointer to each new value that is in memory.
+    homes: HashMap<Value, Value>,
+    /// Parameters wait for their homes until the last of them is declared.
+    homeless: Vec<Value>,
+}
+
+impl Lowering for Indexing {
+    fn concerns(&self, function: &Function) -> bool {
+        function.uses().contains(Uses::EXTRACT_DYNAMIC)
+    }
+
+    fn start(&mut self, source: &Function) {
+        self.homes.clear();
+        let instructions = source.instructions().iter();
+        let indexings = instructions.filter(|it| it.op == Op::ExtractDynamic);
+        self.indexed = indexings.map(|it| source.operands(it)[0]).collect();
+    }
+
+    fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        if step.op != Op::Parameter {
+            while let Some(value) = self.homeless.pop() {
+                let home = in_memory(b, value);
+                self.homes.insert(value, home);
+            }
+        }
+        let value = match (step.op, step.operands) {
+            (Op::ExtractDynamic, &[whole, index]) if needs_home(b, whole) => {
+                let home = self.homes.get(&whole).copied();
+                let home = home.unwrap_or_else(|| in_memory(b, whole));
+                let element = b.element(home, index);
+                let value = b.load(element);
+                if b.types.lanes(step.ty) == 1 {
+                    self.homes.insert(value, element);
+                }
+                value
+            }
+            _ => step.copy(b),
+        };
+        // A value that folded to an older one may be in use outside this arm, where no home is.
+        let is_new = value.as_instruction() == b.function.instructions().len().checked_sub(1);
+        let is_indexed = self.indexed.contains(&Value::of_instruction(step.index));
+        if is_indexed && is_new && needs_home(b, value) && !self.homes.contains_key(&value) {
+            self.homeless.push(value);
+        }
+        value
+    }
+}
+
+fn needs_home(b: &Builder<'_, '_>, value: Value) -> bool {
+    let ty = b.ty(value);
+    b.types.lanes(ty) == 1 || is_split(b, ty)
+}

@@ -1,0 +1,81 @@
+//! Takes out the matrices that the target lacks: each becomes an array of its columns.
+
+use crate::builder::Builder;
+use crate::rewrite::{Lowering, Step, rewrite};
+use crate::unit::Unit;
+use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    let emulated = unit.emulated;
+    rewrite(unit, &mut Matrices { emulated });
+}
+
+struct Matrices {
+    emulated: Traits,
+}
+
+impl Lowering for Matrices {
+    fn replaced(&self) -> Traits {
+        Traits::MATRIX
+    }
+
+    fn replace_type(&mut self, types: &mut Types, ty: TypeId) -> Option<TypeId> {
+        match types[ty] {
+            Type::Matrix { columns, column } if types.traits(ty).intersects(self.emulated) => {
+                Some(types.array(columns.into(), column))
+            }
+            _ => None,
+        }
+    }
+
+    fn replace_constant(&mut self, b: &mut Builder<'_, '_>, old: ConstantId, ty: TypeId) -> Value {
+        let columns = parts(b, old.into());
+        b.push(Op::Make, ty, &columns)
+    }
+
+    fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        let is_lowered = |it: Value| matches!(b.types[b.ty(it)], Type::Array { .. });
+        let results: Vec<_> = match (step.op, step.operands) {
+            (Op::Math(Math::Transpose), &[matrix]) if is_lowered(matrix) => {
+                let columns = parts(b, matrix);
+                let rows = 0..b.types.lanes(b.ty(columns[0])).into();
+                let row = |row| {
+                    let lanes: Vec<_> = columns.iter().map(|it| b.extract(*it, row)).collect();
+                    b.concatenate(&lanes)
+                };
+                rows.map(row).collect()
+            }
+            (Op::Math(Math::MatMul), &[left, right]) => match (is_lowered(left), is_lowered(right))
+            {
+                (true, true) => parts(b, right)
+                    .iter()
+                    .map(|it| times_vector(b, left, *it))
+                    .collect(),
+                (true, false) => return times_vector(b, left, right),
+                (false, true) => {
+                    let (element, columns) = (b.types.scalar(step.ty), parts(b, right));
+                    let dot = |it: &Value| b.push(Op::Math(Math::Dot), element, &[left, *it]);
+                    columns.iter().map(dot).collect()
+                }
+                (false, false) => return step.copy(b),
+            },
+            _ => return step.copy(b),
+        };
+        b.push(Op::Make, step.ty, &results)
+    }
+}
+
+fn parts(b: &mut Builder<'_, '_>, whole: Value) -> Vec<Value> {
+    let count = b.types.part_count(b.ty(whole)).unwrap_or(0);
+    (0..count).map(|index| b.extract(whole, index)).collect()
+}
+
+fn times_vector(b: &mut Builder<'_, '_>, matrix: Value, vector: Value) -> Value {
+    let mut sum = None;
+    for (column, factor) in parts(b, matrix).into_iter().zip(parts(b, vector)) {
+        let factor = b.splat(factor, b.types.lanes(b.ty(column)));
+        let term = b.math(Math::Mul, &[column, factor]);
+        sum = Some(sum.map_or(term, |sum| b.math(Math::Add, &[sum, term])));
+    }
+    sum.expect("a matrix has columns")
+}

@@ -1,0 +1,178 @@
+//! Takes out KIR's layout of bytes. Memory that the host sees is declared anew in types that the
+//! target can store, and each access to it becomes accesses to those.
+//!
+//! Locals and shared memory keep their types, with three exceptions: a vector that will be split is
+//! an array of lanes if a lane is pointed to; what a generic pointer may point into is laid out like
+//! a buffer; and a large shared array of emulated narrow numbers is packed.
+
+mod access;
+mod bytes;
+mod form;
+mod ownership;
+mod place;
+mod roots;
+mod subword;
+
+use super::indexing::{in_memory, is_split};
+use crate::builder::Builder;
+use crate::rewrite::{Lowering, Step, rewrite};
+use crate::unit::Unit;
+use bytes::{Base, Bytes};
+use place::Place;
+use roots::Roots;
+use spvc_ir::{Function, Lowered, Op, Space, Type, TypeId, Value};
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    let owners = ownership::owners(unit);
+    let roots = Roots::declare(unit);
+    let mut memory = Memory {
+        roots,
+        owners,
+        places: Vec::new(),
+    };
+    rewrite(unit, &mut memory);
+}
+
+struct Memory {
+    roots: Roots,
+    /// By global.
+    owners: Vec<Option<ownership::Owner>>,
+    /// By old instruction: where it points, unless it is a pointer that stays as it is.
+    places: Vec<Option<Place>>,
+}
+
+impl Lowering for Memory {
+    fn concerns(&self, function: &Function) -> bool {
+        let may_be_laid_out = |it: &spvc_ir::Instruction| {
+            matches!(
+                it.op,
+                Op::Global(_) | Op::AddressOf | Op::Lowered(Lowered::FromAddress)
+            )
+        };
+        self.roots.changes_locals() || function.instructions().iter().any(may_be_laid_out)
+    }
+
+    fn start(&mut self, source: &Function) {
+        self.places.clear();
+        self.places.reserve(source.instructions().len());
+    }
+
+    fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        let first = step.source.operands(step.old()).first();
+        let (value, place) = match first.and_then(|it| self.places[it.as_instruction()?].as_ref()) {
+            Some(place) if !matches!(step.op, Op::Call(_) | Op::Raw(_)) => {
+                self.through(b, step, place)
+            }
+            _ => self.root(b, step),
+        };
+        self.places.push(place);
+        value
+    }
+}
+
+impl Memory {
+    /// An instruction that does not work through a changed pointer, but may give one.
+    fn root(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> (Value, Option<Place>) {
+        match step.op {
+            Op::Global(index) => {
+                let value = b.push_exactly(step.op, b.globals[index as usize].ty, &[]);
+                let is_pointer = b.types.target_of(step.ty).is_some();
+                (
+                    value,
+                    self.roots.global(b, index as usize, value, is_pointer),
+                )
+            }
+            Op::Descriptor => match b.types[b.ty(step.operands[0])] {
+                Type::Descriptors { element, .. } => {
+                    (b.push_exactly(step.op, element, step.operands), None)
+                }
+                _ => (step.copy(b), None),
+            },
+            Op::Contents => {
+                let index = step.source.root_global(step.old_operand(0));
+                let index = index.expect("a resource is a global");
+                (
+                    step.operands[0],
+                    self.roots.contents(b, index, step.operands[0]),
+                )
+            }
+            Op::Variable | Op::Parameter => self.roots.local(b, step.op, step.ty),
+            Op::Lowered(Lowered::FromAddress) => {
+                let pointee = b.types.target_of(step.ty).map_or(TypeId::VOID, |it| it.1);
+                let address = Base::Address(step.operands[0]);
+                let bytes = Bytes::at(address, b.types.scalar_alignment(pointee));
+                (step.operands[0], Some(Place::Bytes(bytes)))
+            }
+            // A table keeps its type. Nobody writes it, so a lane of a copy will do.
+            Op::Element
+                if matches!(b.types.target_of(step.ty), Some((Space::Table, _)))
+                    && is_split(b, b.pointee(step.operands[0])) =>
+            {
+                let vector = b.load(step.operands[0]);
+                let lanes = in_memory(b, vector);
+                (b.element(lanes, step.operands[1]), None)
+            }
+            Op::Raw(_) => (self.raw(b, step), None),
+            _ => (step.copy(b), None),
+        }
+    }
+
+    /// An instruction whose first operand points to `place`.
+    fn through(
+        &self,
+        b: &mut Builder<'_, '_>,
+        step: &Step<'_>,
+        place: &Place,
+    ) -> (Value, Option<Place>) {
+        let ty = pointee(b, step, 0);
+        let value = match step.op {
+            Op::Field(index) => return (step.operands[0], Some(place.field(b, ty, index))),
+            Op::Element => {
+                return (
+                    step.operands[0],
+                    Some(place.element(b, ty, step.operands[1])),
+                );
+            }
+            Op::Load => access::load(b, place, ty),
+            Op::Store => {
+                let global = step.source.root_global(step.old_operand(0));
+                access::store(
+                    b,
+                    place,
+                    step.operands[1],
+                    global.and_then(|it| self.owners[it]),
+                );
+                step.operands[0]
+            }
+            Op::Length => place.length(b, ty),
+            Op::Atomic(_) => match place.pointer_to_whole(b, ty) {
+                Some(pointer) => {
+                    let operands = [&[pointer], &step.operands[1..]].concat();
+                    b.push_exactly(step.op, step.ty, &operands)
+                }
+                None => b.zero(step.ty),
+            },
+            Op::ConvertPointer => place.to_generic(b, ty),
+            op => unreachable!("{op:?} takes no pointer"),
+        };
+        (value, None)
+    }
+
+    fn raw(&self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        let mut operands = step.operands.to_vec();
+        for (position, operand) in operands.iter_mut().enumerate() {
+            let old = step.old_operand(position).as_instruction();
+            if let Some(place) = old.and_then(|index| self.places[index].as_ref()) {
+                let ty = pointee(b, step, position);
+                *operand = place.pointer_to_whole(b, ty).unwrap_or(*operand);
+            }
+        }
+        b.push_exactly(step.op, step.ty, &operands)
+    }
+}
+
+/// The KIR type that an operand pointed to.
+fn pointee(b: &Builder<'_, '_>, step: &Step<'_>, position: usize) -> TypeId {
+    let target = b.types.target_of(step.old_operand_type(b, position));
+    target.expect("only a pointer has a place").1
+}

@@ -1,0 +1,246 @@
+//! How a KIR type is declared in memory.
+
+use crate::unit::Unit;
+use crate::{Api, Capability};
+use foldhash::{HashMap, HashSet};
+use spvc_ir::{Field, Traits, Type, TypeId};
+use std::rc::Rc;
+
+/// What the start of any bound range is aligned to, as far as any type can tell.
+pub(super) const ROOT_ALIGNMENT: u32 = 32;
+
+pub(super) struct Form {
+    /// The type that SPIR-V is told.
+    pub declared: TypeId,
+    pub shape: Shape,
+    /// The alignment that the API's block rules demand of `declared`.
+    alignment: u32,
+}
+
+pub(super) enum Shape {
+    /// The KIR type itself.
+    Same,
+    /// One scalar or vector, or an array of them, that holds the bytes in order.
+    Units,
+    Array(Rc<Form>),
+    /// By KIR field: its member and form, unless it has no bytes.
+    Struct(Box<[Option<(u32, Rc<Form>)>]>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Rules {
+    /// std430, with narrow numbers if the target can store them.
+    Storage,
+    /// std430.
+    PushConstants,
+    /// std140.
+    Uniform,
+    /// The host does not see it.
+    Private,
+}
+
+#[derive(Default)]
+pub(super) struct Forms {
+    /// The vectors that are arrays of lanes in private memory.
+    pub lane_addressed: HashSet<TypeId>,
+    known: HashMap<(TypeId, u32, Rules), Option<Rc<Form>>>,
+}
+
+impl Forms {
+    /// A form that mirrors the type, at an address with this alignment; `None` if the rules or the
+    /// target's features allow none.
+    pub(super) fn of(
+        &mut self,
+        unit: &mut Unit<'_>,
+        ty: TypeId,
+        alignment: u32,
+        rules: Rules,
+    ) -> Option<Rc<Form>> {
+        if let Some(known) = self.known.get(&(ty, alignment, rules)) {
+            return known.clone();
+        }
+        let form = match (unit.types[ty], rules) {
+            (_, Rules::Private) if unit.is_native(ty) || has_no_bytes(unit, ty) => Some(same(ty)),
+            (Type::Struct(_), _) => self.structure(unit, ty, alignment, rules),
+            (Type::Array { .. } | Type::RuntimeArray { .. } | Type::Matrix { .. }, _) => {
+                self.array(unit, ty, alignment, rules)
+            }
+            (Type::Vector { lanes, element }, Rules::Private)
+                if self.lane_addressed.contains(&ty) =>
+            {
+                Some(units(unit, element, Some(lanes.into())))
+            }
+            (_, Rules::Private) => Some(same(ty)),
+            _ => leaf(unit, ty, alignment, rules),
+        };
+        let form = form.and_then(|mut form| {
+            if rules == Rules::Uniform && !unit.types.is_scalar_or_vector(form.declared) {
+                let stride = unit.types.element(form.declared).map_or(16, |it| it.1);
+                form.alignment = form.alignment.max(16);
+                stride.is_multiple_of(16).then_some(())?;
+            }
+            (rules == Rules::Private || form.alignment <= alignment).then(|| Rc::new(form))
+        });
+        self.known.insert((ty, alignment, rules), form.clone());
+        form
+    }
+
+    fn array(
+        &mut self,
+        unit: &mut Unit<'_>,
+        ty: TypeId,
+        alignment: u32,
+        rules: Rules,
+    ) -> Option<Form> {
+        let (element, stride) = unit.types.element(ty)?;
+        let form = self.of(unit, element, aligned_after(alignment, stride), rules)?;
+        if let Shape::Same = form.shape {
+            return Some(same(ty));
+        }
+        let element = form.declared;
+        let declared = match unit.types.part_count(ty) {
+            Some(length) => Type::Array {
+                length,
+                element,
+                stride,
+            },
+            None => Type::RuntimeArray { element, stride },
+        };
+        Some(Form {
+            declared: unit.types.intern(declared),
+            alignment: form.alignment,
+            shape: Shape::Array(form),
+        })
+    }
+
+    fn structure(
+        &mut self,
+        unit: &mut Unit<'_>,
+        ty: TypeId,
+        alignment: u32,
+        rules: Rules,
+    ) -> Option<Form> {
+        let (mut members, mut forms) = (Vec::new(), Vec::new());
+        let (mut free, mut strictest, mut unchanged) = (0, 1, true);
+        for index in 0..unit.types.part_count(ty)? {
+            let Field { ty, offset } = unit.types.part(ty, index);
+            if has_no_bytes(unit, ty) {
+                forms.push(None);
+                continue;
+            }
+            let form = self.of(unit, ty, aligned_after(alignment, offset), rules)?;
+            (rules == Rules::Private || offset >= free).then_some(())?;
+            // No member may start in the padding after a struct or an array.
+            let is_leaf = unit.types.is_scalar_or_vector(form.declared);
+            free = (offset + unit.types.size(ty)).next_multiple_of(if is_leaf {
+                1
+            } else {
+                form.alignment
+            });
+            strictest = strictest.max(form.alignment);
+            unchanged &= matches!(form.shape, Shape::Same);
+            members.push(Field {
+                ty: form.declared,
+                offset,
+            });
+            forms.push(Some((members.len() as u32 - 1, form)));
+        }
+        if unchanged {
+            return (rules == Rules::Private).then(|| same(ty));
+        }
+        Some(Form {
+            declared: unit.types.structure_at(&members),
+            shape: Shape::Struct(forms.into()),
+            alignment: strictest,
+        })
+    }
+}
+
+/// An array of `count` units; with no count, a runtime array.
+pub(super) fn units(unit: &mut Unit<'_>, element: TypeId, count: Option<u32>) -> Form {
+    let stride = unit.types.stride(element);
+    let declared = match count {
+        Some(length) => unit.types.array(length, element),
+        None => unit.types.intern(Type::RuntimeArray { element, stride }),
+    };
+    Form {
+        declared,
+        shape: Shape::Units,
+        alignment: unit.types.alignment(element),
+    }
+}
+
+/// The scalar that a buffer stores `element` in, or in several of; `None` if it is too narrow.
+pub(super) fn storage_scalar(unit: &mut Unit<'_>, element: TypeId) -> Option<TypeId> {
+    let (integer, storage) = match unit.types.size(element) {
+        1 => (Capability::Int8, Capability::StorageBuffer8BitAccess),
+        2 => (Capability::Int16, Capability::StorageBuffer16BitAccess),
+        size => {
+            let widest = if unit.emulated.contains(Traits::INT64) {
+                4
+            } else {
+                8
+            };
+            return Some(itself_or_unsigned(unit, element, size.min(widest)));
+        }
+    };
+    let feature = if unit.target.api() == Api::OpenCl {
+        integer
+    } else {
+        storage
+    };
+    let size = unit.types.size(element);
+    unit.target
+        .has(feature)
+        .then(|| itself_or_unsigned(unit, element, size))
+}
+
+/// The alignment of an address that is some multiple of `step` after one with `alignment`.
+pub(super) fn aligned_after(alignment: u32, step: u32) -> u32 {
+    1 << (alignment | step).trailing_zeros()
+}
+
+pub(super) fn has_no_bytes(unit: &Unit<'_>, ty: TypeId) -> bool {
+    unit.types.is_empty(ty) || matches!(unit.types[ty], Type::RuntimeArray { stride: 0, .. })
+}
+
+fn itself_or_unsigned(unit: &mut Unit<'_>, element: TypeId, size: u32) -> TypeId {
+    match element != TypeId::BOOL && unit.is_native(element) {
+        true => element,
+        false => unit.types.int(size as u16 * 8, false),
+    }
+}
+
+fn same(declared: TypeId) -> Form {
+    Form {
+        declared,
+        shape: Shape::Same,
+        alignment: 1,
+    }
+}
+
+/// A scalar or vector, in the widest units that its alignment allows.
+fn leaf(unit: &mut Unit<'_>, ty: TypeId, alignment: u32, rules: Rules) -> Option<Form> {
+    let (element, size) = (unit.types.scalar(ty), unit.types.size(ty));
+    let may_be_narrow = rules == Rules::Storage || unit.types.size(element) >= 4;
+    let whole_words = size.is_multiple_of(4).then_some(TypeId::U32);
+    let scalar = storage_scalar(unit, element)
+        .filter(|_| may_be_narrow)
+        .or(whole_words)?;
+    let scalar_size = unit.types.size(scalar);
+    let count = size / scalar_size;
+    let fits = |lanes: &u32| {
+        let divides = count == *lanes || (*lanes != 3 && count.is_multiple_of(*lanes));
+        divides && lanes.next_power_of_two() * scalar_size <= alignment
+    };
+    let lanes = [4, 3, 2, 1].into_iter().find(fits)?;
+    let declared = unit.types.vector(lanes as u16, scalar);
+    Some(match count / lanes {
+        1 => Form {
+            declared,
+            shape: Shape::Units,
+            alignment: unit.types.alignment(declared),
+        },
+        count => units(unit, declared, Some(count)),
+    })
+}

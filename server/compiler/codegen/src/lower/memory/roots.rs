@@ -1,0 +1,305 @@
+//! Chooses how each variable is declared, and gives the place where it starts.
+
+use super::bytes::{Base, Bytes, widest_piece};
+use super::form::{self, Form, Forms, ROOT_ALIGNMENT, Rules, Shape};
+use super::place::Place;
+use crate::builder::Builder;
+use crate::lower::indexing::is_split;
+use crate::unit::{Role, Unit};
+use foldhash::HashSet;
+use spvc_ir::{Field, Op, ResourceKind, Space, Traits, Type, TypeId, Value};
+use std::rc::Rc;
+
+/// Widened to words, more narrow numbers than this might not fit the 16 KiB of shared memory that
+/// every device has.
+const UNPACKED_SHARED_BYTES: u32 = 2048;
+
+pub(super) struct Roots {
+    forms: Forms,
+    /// By global.
+    globals: Vec<Option<Root>>,
+    /// The types of the locals and shared variables that a generic pointer may point into.
+    exposed: HashSet<TypeId>,
+    has_generic_pointers: bool,
+}
+
+#[derive(Clone)]
+enum Root {
+    Typed(Rc<Form>),
+    /// As the only member of a struct.
+    Wrapped(Rc<Form>),
+    /// Reached by pointer casts, from an address with this alignment.
+    Cast(u32),
+}
+
+impl Roots {
+    /// Gives each global its new type.
+    pub(super) fn declare(unit: &mut Unit<'_>) -> Self {
+        let mut roots = Self {
+            forms: Forms::default(),
+            globals: Vec::with_capacity(unit.globals.len()),
+            exposed: HashSet::default(),
+            has_generic_pointers: false,
+        };
+        roots.survey(unit);
+        for index in 0..unit.globals.len() {
+            let global = unit.globals[index];
+            let declared = roots.declare_global(unit, global.ty, global.role);
+            unit.globals[index].ty = declared.as_ref().map_or(global.ty, |it| it.0);
+            roots.globals.push(declared.map(|it| it.1));
+        }
+        roots
+    }
+
+    pub(super) fn changes_locals(&self) -> bool {
+        self.has_generic_pointers || !self.forms.lane_addressed.is_empty()
+    }
+
+    /// The place of a global that was a pointer; a resource has its place at `Contents`.
+    pub(super) fn global(
+        &self,
+        b: &mut Builder<'_, '_>,
+        index: usize,
+        value: Value,
+        was_pointer: bool,
+    ) -> Option<Place> {
+        let root = self.globals.get(index)?.as_ref().filter(|_| was_pointer)?;
+        Some(root.place(b, value))
+    }
+
+    pub(super) fn contents(
+        &self,
+        b: &mut Builder<'_, '_>,
+        index: usize,
+        resource: Value,
+    ) -> Option<Place> {
+        let mut pointer = resource;
+        if let Type::Resource {
+            kind,
+            contents,
+            writable,
+        } = b.types[b.ty(resource)]
+        {
+            let ty = b.types.pointer(space_of(kind), contents, writable);
+            pointer = b.push_exactly(Op::Contents, ty, &[resource]);
+        }
+        Some(self.globals[index].as_ref()?.place(b, pointer))
+    }
+
+    /// A `Variable` or a `Parameter`.
+    pub(super) fn local(
+        &mut self,
+        b: &mut Builder<'_, '_>,
+        op: Op,
+        ty: TypeId,
+    ) -> (Value, Option<Place>) {
+        let declared = match b.types.target_of(ty).filter(|_| self.changes_locals()) {
+            Some((Space::Generic, pointee)) => Some((
+                generic_pointer(b, pointee),
+                Root::Cast(b.types.scalar_alignment(pointee)),
+            )),
+            Some((space, pointee)) => self.private(b, space, pointee),
+            None => None,
+        };
+        let value = b.push_exactly(op, declared.as_ref().map_or(ty, |it| it.0), &[]);
+        (value, declared.map(|(_, root)| root.place(b, value)))
+    }
+
+    fn survey(&mut self, unit: &Unit<'_>) {
+        let may_expose = unit.target.has(crate::Capability::GenericPointer);
+        for function in &unit.functions {
+            let target = |it| unit.types.target_of(function.type_of(it, &unit.constants));
+            let is_concerned = may_expose || function.traits().intersects(unit.emulated);
+            for instruction in function.instructions().iter().filter(|_| is_concerned) {
+                let pointer = match instruction.op {
+                    Op::Element => function.operands(instruction)[0],
+                    Op::ConvertPointer => function.root(function.operands(instruction)[0]),
+                    _ => continue,
+                };
+                self.has_generic_pointers |= instruction.op == Op::ConvertPointer;
+                match (instruction.op, target(pointer)) {
+                    (Op::ConvertPointer, Some((Space::Local | Space::Shared, ty))) => {
+                        self.exposed.insert(ty);
+                    }
+                    (_, Some((Space::Local | Space::Shared, ty))) if is_split(unit, ty) => {
+                        self.forms.lane_addressed.insert(ty);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn declare_global(
+        &mut self,
+        unit: &mut Unit<'_>,
+        ty: TypeId,
+        role: Role,
+    ) -> Option<(TypeId, Root)> {
+        Some(match unit.types[ty] {
+            Type::Descriptors { length, element } => {
+                let (element, root) = self.declare_global(unit, element, role)?;
+                (
+                    unit.types.intern(Type::Descriptors { length, element }),
+                    root,
+                )
+            }
+            Type::Resource {
+                kind,
+                contents,
+                writable,
+            } if unit.is_kernel() => {
+                let pointee = usual_piece(unit, contents);
+                (
+                    unit.types.pointer(space_of(kind), pointee, writable),
+                    Root::Cast(ROOT_ALIGNMENT),
+                )
+            }
+            Type::Resource {
+                kind,
+                contents,
+                writable,
+            } => {
+                let rules = if kind == ResourceKind::Uniform {
+                    Rules::Uniform
+                } else {
+                    Rules::Storage
+                };
+                let (contents, root) = self.block(unit, contents, rules);
+                (
+                    unit.types.intern(Type::Resource {
+                        kind,
+                        contents,
+                        writable,
+                    }),
+                    root,
+                )
+            }
+            Type::Pointer {
+                space: Space::Values,
+                pointee,
+                ..
+            } => {
+                let (block, root) = match role {
+                    Role::PushConstants => self.block(unit, pointee, Rules::PushConstants),
+                    _ => wrapped(words(unit, pointee, TypeId::U32), unit),
+                };
+                (unit.types.pointer(Space::Values, block, false), root)
+            }
+            Type::Pointer {
+                space: Space::Shared,
+                pointee,
+                ..
+            } => {
+                return self.private(unit, Space::Shared, pointee);
+            }
+            _ => return None,
+        })
+    }
+
+    /// The struct of a shader's block: one that mirrors the contents if the rules allow, else words.
+    fn block(&mut self, unit: &mut Unit<'_>, contents: TypeId, rules: Rules) -> (TypeId, Root) {
+        let has_bytes = !form::has_no_bytes(unit, contents);
+        let mirror = has_bytes.then(|| self.forms.of(unit, contents, ROOT_ALIGNMENT, rules));
+        let form = mirror.flatten().unwrap_or_else(|| match rules {
+            Rules::Storage => Rc::new(form::units(unit, TypeId::U32, None)),
+            Rules::Uniform => {
+                let four_words = unit.types.vector(4, TypeId::U32);
+                words(unit, contents, four_words)
+            }
+            _ => words(unit, contents, TypeId::U32),
+        });
+        match form.shape {
+            Shape::Struct(_) => (form.declared, Root::Typed(form)),
+            _ => wrapped(form, unit),
+        }
+    }
+
+    fn private(&mut self, unit: &mut Unit<'_>, space: Space, ty: TypeId) -> Option<(TypeId, Root)> {
+        let narrow = unit.emulated & (Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
+        let (declared, root) = if self.exposed.contains(&ty) {
+            let filler = filler(unit, ty);
+            (
+                words(unit, ty, filler).declared,
+                Root::Cast(unit.types.size(filler)),
+            )
+        } else if space == Space::Shared
+            && unit.types.traits(ty).intersects(narrow)
+            && unit.types.scalar_alignment(ty) <= 4
+            && unit.types.size(ty) > UNPACKED_SHARED_BYTES
+        {
+            let form = words(unit, ty, TypeId::U32);
+            (form.declared, Root::Typed(form))
+        } else {
+            let may_change = !self.forms.lane_addressed.is_empty();
+            let form = may_change.then(|| self.forms.of(unit, ty, 1, Rules::Private))?;
+            let form = form.filter(|it| !matches!(it.shape, Shape::Same))?;
+            (form.declared, Root::Typed(form))
+        };
+        Some((unit.types.pointer(space, declared, true), root))
+    }
+}
+
+impl Root {
+    fn place(&self, b: &mut Builder<'_, '_>, pointer: Value) -> Place {
+        match self {
+            Self::Typed(form) => Place::of(pointer, form),
+            Self::Wrapped(form) => Place::of(b.field(pointer, 0), form),
+            Self::Cast(alignment) => Place::Bytes(Bytes::at(Base::Pointer(pointer), *alignment)),
+        }
+    }
+}
+
+/// The type in which a generic pointer to `pointee` is passed.
+pub(super) fn generic_pointer(unit: &mut Unit<'_>, pointee: TypeId) -> TypeId {
+    let filler = filler(unit, pointee);
+    unit.types.pointer(Space::Generic, filler, true)
+}
+
+/// A native type that is as aligned as any scalar in `ty`, and no larger.
+pub(super) fn filler(unit: &mut Unit<'_>, ty: TypeId) -> TypeId {
+    let integer = unit
+        .types
+        .int(unit.types.scalar_alignment(ty) as u16 * 8, false);
+    match unit.is_native(integer) {
+        true => integer,
+        false => unit
+            .types
+            .vector(unit.types.size(integer).div_ceil(4) as u16, TypeId::U32),
+    }
+}
+
+/// What an OpenCL argument points to: what its accesses mostly want, so that they need no cast.
+fn usual_piece(unit: &mut Unit<'_>, contents: TypeId) -> TypeId {
+    match unit.types[contents] {
+        Type::RuntimeArray { element, .. } if unit.types.is_scalar_or_vector(element) => {
+            let Some(scalar) = form::storage_scalar(unit, unit.types.scalar(element)) else {
+                return TypeId::U32;
+            };
+            let lanes = widest_piece(unit, unit.types.size(element) / unit.types.size(scalar));
+            unit.types.vector(lanes, scalar)
+        }
+        _ => filler(unit, contents),
+    }
+}
+
+/// As many units as hold the bytes of `ty`.
+fn words(unit: &mut Unit<'_>, ty: TypeId, of: TypeId) -> Rc<Form> {
+    let count = unit.types.size(ty).div_ceil(unit.types.size(of)).max(1);
+    Rc::new(form::units(unit, of, Some(count)))
+}
+
+fn wrapped(form: Rc<Form>, unit: &mut Unit<'_>) -> (TypeId, Root) {
+    let (ty, offset) = (form.declared, 0);
+    (
+        unit.types.structure_at(&[Field { ty, offset }]),
+        Root::Wrapped(form),
+    )
+}
+
+fn space_of(kind: ResourceKind) -> Space {
+    match kind {
+        ResourceKind::Uniform => Space::Constant,
+        _ => Space::Global,
+    }
+}

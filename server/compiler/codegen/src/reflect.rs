@@ -1,0 +1,200 @@
+//! Describes a program's interface in its own names.
+
+use crate::interface::{Interface, Slot, interfaces, is_native_scalar, specialization_bits};
+use crate::reflection::{
+    EntryPoint, Field, HiddenLength, Parameter, ParameterKind, Reflection, SpecializationConstant,
+    StructLayout, Varying,
+};
+use crate::{Target, declarations, unit};
+use foldhash::HashMap;
+use spvc_ir::{Passing, Program, ResourceKind, Spelling, Stage, Type, TypeId, Types, Usage};
+
+/// The reflection of `words`, which a program of this structure compiled to for this target.
+pub fn reflect(program: &Program, target: &Target, words: &[u32]) -> Reflection {
+    let module = program.module();
+    let mut reflector = Reflector {
+        program,
+        target,
+        types: &module.types,
+        structs: Vec::new(),
+        struct_indices: HashMap::default(),
+    };
+    let planned = module.entry_points.iter().zip(interfaces(module, target));
+    let entry_points = planned
+        .map(|(it, plan)| reflector.entry_point(it, &plan))
+        .collect();
+    let specializations = module
+        .specializations
+        .iter()
+        .enumerate()
+        .map(|(index, it)| {
+            let ty = module.constants.ty(it.default);
+            SpecializationConstant {
+                name: program.specialization_name(index).to_owned(),
+                type_name: program.describe(ty, Spelling::NONE),
+                id: it.id,
+                size: u32::from(specialization_bits(&module.types, ty, target) / 8),
+            }
+        });
+    Reflection {
+        entry_points,
+        specialization_constants: specializations.collect(),
+        structs: reflector.structs,
+        capabilities: declarations::capabilities(words)
+            .map(declarations::capability_name)
+            .collect(),
+        extensions: declarations::extensions(words).collect(),
+    }
+}
+
+struct Reflector<'a> {
+    program: &'a Program,
+    target: &'a Target,
+    types: &'a Types,
+    structs: Vec<StructLayout>,
+    struct_indices: HashMap<(TypeId, Spelling), u32>,
+}
+
+impl Reflector<'_> {
+    fn entry_point(&mut self, entry: &spvc_ir::EntryPoint, plan: &Interface) -> EntryPoint {
+        let mut reflected = EntryPoint {
+            name: entry.name.clone(),
+            stage: entry.stage,
+            workgroup_size: (entry.stage == Stage::Kernel).then_some(entry.workgroup),
+            parameters: Vec::new(),
+            values: plan.values,
+            hidden_arguments: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        };
+        let parameters = self.program.module().functions[entry.function.index()].parameters();
+        for ((it, passing), slot) in parameters.iter().zip(&entry.passing).zip(&plan.slots) {
+            let (name, spelling) = self.program.declared_at(it.site).unwrap_or_default();
+            match *passing {
+                Passing::Input(varying) => {
+                    reflected.inputs.push(self.varying(name, it.ty, varying))
+                }
+                Passing::Output(varying) => {
+                    reflected.outputs.push(self.varying(name, it.ty, varying))
+                }
+                _ => reflected
+                    .parameters
+                    .push(self.parameter(name, it.ty, spelling, slot)),
+            }
+            reflected
+                .hidden_arguments
+                .extend(slot.length_argument.map(|argument| HiddenLength {
+                    argument,
+                    length_of: name.to_owned(),
+                }));
+        }
+        reflected
+    }
+
+    fn varying(&self, name: &str, ty: TypeId, varying: spvc_ir::Varying) -> Varying {
+        let ty = self.types.target_of(ty).map_or(ty, |(_, pointee)| pointee);
+        let (location, builtin) = match varying {
+            spvc_ir::Varying::Location(location, _) => (Some(location), None),
+            spvc_ir::Varying::Builtin(builtin) => (None, Some(builtin.to_string())),
+        };
+        Varying {
+            name: name.to_owned(),
+            type_name: self.program.describe(ty, Spelling::NONE),
+            location,
+            builtin,
+        }
+    }
+
+    fn parameter(&mut self, name: &str, ty: TypeId, spelling: Spelling, slot: &Slot) -> Parameter {
+        let types = self.types;
+        let one = match types[ty] {
+            Type::Descriptors { element, .. } => element,
+            _ => ty,
+        };
+        let (kind, data, writable) = match types[one] {
+            Type::Resource {
+                kind,
+                contents,
+                writable,
+            } => match kind {
+                ResourceKind::Buffer => (ParameterKind::Buffer, contents, writable),
+                ResourceKind::Block => (ParameterKind::Block, contents, writable),
+                ResourceKind::Uniform => (ParameterKind::Uniform, contents, writable),
+            },
+            Type::Image(image) if image.usage == Usage::Sampled => {
+                (ParameterKind::Image, one, false)
+            }
+            Type::Image(image) => {
+                let writable = image.access != Some(spvc_ir::Access::Read);
+                (ParameterKind::StorageImage, one, writable)
+            }
+            Type::Sampler => (ParameterKind::Sampler, one, false),
+            Type::SampledImage(_) => (ParameterKind::SampledImage, one, false),
+            Type::Opaque(_) => (ParameterKind::Opaque, one, false),
+            _ => (ParameterKind::Value, one, false),
+        };
+        let in_words = kind == ParameterKind::Value
+            && slot.argument.is_some()
+            && !is_native_scalar(types, ty, unit::emulated(self.target));
+        Parameter {
+            name: name.to_owned(),
+            type_name: self.program.describe(ty, spelling),
+            kind,
+            writable,
+            descriptor: slot.descriptor,
+            argument: slot.argument,
+            offset: slot.offset,
+            size: types
+                .size(data)
+                .next_multiple_of(if in_words { 4 } else { 1 }),
+            stride: types
+                .runtime_array(data)
+                .and_then(|array| self.stride(array.ty)),
+            struct_index: self.struct_index(data, spelling),
+        }
+    }
+
+    fn stride(&self, ty: TypeId) -> Option<u32> {
+        let element = self.types.element(ty).filter(|_| self.types.lanes(ty) == 1);
+        element.map(|(_, stride)| stride)
+    }
+
+    fn struct_index(&mut self, ty: TypeId, spelling: Spelling) -> Option<u32> {
+        let types = self.types;
+        let Type::Struct(id) = types[ty] else {
+            let pointee = || types.target_of(ty).map(|(_, pointee)| pointee);
+            let inner = types
+                .element(ty)
+                .map(|(element, _)| element)
+                .or_else(pointee)?;
+            return self.struct_index(inner, spelling);
+        };
+        if let Some(index) = self.struct_indices.get(&(ty, spelling)) {
+            return Some(*index);
+        }
+        let field = |(index, field): (usize, &spvc_ir::Field)| {
+            let (name, spelling) = self
+                .program
+                .spellings()
+                .field(spelling, index)
+                .unwrap_or_default();
+            Field {
+                name: name.to_owned(),
+                type_name: self.program.describe(field.ty, spelling),
+                offset: field.offset,
+                size: types.size(field.ty),
+                stride: self.stride(field.ty),
+                struct_index: self.struct_index(field.ty, spelling),
+            }
+        };
+        let fields = types.fields(id).iter().enumerate().map(field).collect();
+        let index = self.structs.len() as u32;
+        self.structs.push(StructLayout {
+            size: types.size(ty),
+            alignment: types.alignment(ty),
+            fields,
+        });
+        self.struct_indices.insert((ty, spelling), index);
+        Some(index)
+    }
+}
