@@ -1,0 +1,127 @@
+//! The disk tier: one file for each entry, in 256 folders by the key's first byte.
+//!
+//! Readers take no lock and need no index, so a start costs nothing however full the cache is. A
+//! file's modification time is its last use. Nothing is synced: what a power cut tears fails its
+//! checksum.
+
+mod ledger;
+mod writer;
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use bytes::Bytes;
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::{sync::Mutex, task::spawn_blocking};
+
+use self::writer::Writer;
+pub(super) use self::writer::space_for;
+use super::{
+    entry::{FORMAT, LARGEST},
+    tier::Store,
+};
+use crate::key::Key;
+
+pub(super) struct Disk {
+    root: PathBuf,
+    writer: Arc<Mutex<Writer>>,
+}
+
+impl Disk {
+    /// `size` is kept up to date with the space in use.
+    pub(super) fn open(folder: &Path, capacity: u64, size: Gauge) -> Arc<Self> {
+        let root = folder.join(FORMAT);
+        let writer = Arc::new(Mutex::new(Writer::new(root.clone(), capacity, size)));
+        let disk = Arc::new(Self { root, writer });
+        tokio::spawn(disk.clone().audit());
+        disk
+    }
+
+    /// Corrects the ledger for whatever happened while no server ran, a little at a time so that
+    /// new results are not kept waiting.
+    async fn audit(self: Arc<Self>) {
+        loop {
+            match self.write(Writer::audit_some).await {
+                Ok(true) => {}
+                Ok(false) => return,
+                Err(error) => {
+                    let error = format!("{error:#}");
+                    return tracing::warn!(error, "the disk cache cannot be written");
+                }
+            }
+        }
+    }
+
+    async fn write<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Writer) -> io::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let mut writer = self.writer.clone().lock_owned().await;
+        let result = spawn_blocking(move || change(&mut writer)).await?;
+        result.with_context(|| self.root.display().to_string())
+    }
+}
+
+#[async_trait]
+impl Store for Disk {
+    async fn get(&self, key: Key) -> Result<Option<Bytes>> {
+        let path = entry_path(&self.root, key);
+        let read = move || {
+            let file = File::open(path)?;
+            // A read-only cache still serves.
+            let _ = file.set_modified(SystemTime::now());
+            let mut stored = Vec::with_capacity(file.metadata()?.len().min(LARGEST) as usize);
+            file.take(LARGEST).read_to_end(&mut stored)?;
+            io::Result::Ok(stored.into())
+        };
+        Ok(match spawn_blocking(read).await? {
+            Ok(stored) => Some(stored),
+            Err(error) if is_absent(&error) => None,
+            // One file that cannot be read is a damaged entry, not a reason to stop using the rest.
+            Err(_) => Some(Bytes::new()),
+        })
+    }
+
+    async fn put(&self, key: Key, stored: Bytes) -> Result<()> {
+        self.write(move |writer| writer.put(key, &stored)).await
+    }
+
+    async fn remove(&self, key: Key) -> Result<bool> {
+        self.write(move |writer| writer.remove(key)).await
+    }
+
+    async fn touch(&self, key: Key) -> Result<()> {
+        let path = entry_path(&self.root, key);
+        let touch = move || File::open(path)?.set_modified(SystemTime::now());
+        unless_absent(spawn_blocking(touch).await?)?;
+        Ok(())
+    }
+}
+
+fn shard_path(root: &Path, shard: u8) -> PathBuf {
+    root.join(format!("{shard:02x}"))
+}
+
+fn entry_path(root: &Path, key: Key) -> PathBuf {
+    shard_path(root, key.0[0]).join(key.to_string())
+}
+
+/// Anything may have been deleted by someone else, at any time.
+fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if is_absent(&error) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    matches!(error.kind(), NotFound | NotADirectory)
+}

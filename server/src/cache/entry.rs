@@ -1,0 +1,70 @@
+//! A module as every tier stores it: a tag with the format's version, a checksum, then the module.
+
+use std::sync::atomic::AtomicU64;
+
+use bytes::Bytes;
+
+use crate::key::Key;
+
+/// In the names of folders and keys, so that releases with different formats never meet.
+pub(super) const FORMAT: &str = "v1";
+/// A store that offers more than this holds something that no server wrote.
+pub(super) const LARGEST: u64 = 256 << 20;
+
+const TAG: &[u8] = b"spvc\x01\0\0\0";
+const HEADER_BYTES: usize = TAG.len() + blake3::OUT_LEN;
+
+pub(crate) struct Entry {
+    stored: Bytes,
+    /// When the disk last heard that this entry is in use, by `Cache::disk_written`.
+    pub(super) touched_at: AtomicU64,
+}
+
+impl Entry {
+    pub(crate) fn new(key: Key, module: &[u8]) -> Self {
+        // Keyed, so that an entry copied or renamed to another key is a damaged one.
+        let checksum = blake3::keyed_hash(&key.0, module);
+        Self {
+            stored: [TAG, checksum.as_bytes(), module].concat().into(),
+            touched_at: AtomicU64::new(0),
+        }
+    }
+
+    /// `None` unless `stored` is exactly what was written for this key.
+    pub(super) fn verify(key: Key, stored: &[u8]) -> Option<Self> {
+        let entry = Self::new(key, stored.get(HEADER_BYTES..)?);
+        (entry.stored[..HEADER_BYTES] == stored[..HEADER_BYTES]).then_some(entry)
+    }
+
+    pub(crate) fn module(&self) -> Bytes {
+        self.stored.slice(HEADER_BYTES..)
+    }
+
+    pub(crate) fn checksum(&self) -> [u8; blake3::OUT_LEN] {
+        let checksum = &self.stored[TAG.len()..HEADER_BYTES];
+        checksum.try_into().expect("the header ends with a hash")
+    }
+
+    pub(super) fn stored(&self) -> &Bytes {
+        &self.stored
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_damage_and_any_other_key_is_noticed() {
+        let key = Key([1; 32]);
+        let stored = Entry::new(key, b"a module").stored().to_vec();
+        assert_eq!(Entry::verify(key, &stored).unwrap().module(), "a module");
+        assert!(Entry::verify(Key([2; 32]), &stored).is_none());
+        for at in 0..stored.len() {
+            let mut flipped = stored.clone();
+            flipped[at] ^= 1;
+            assert!(Entry::verify(key, &flipped).is_none());
+            assert!(Entry::verify(key, &stored[..at]).is_none());
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! The gRPC services.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::Router;
+use futures_util::stream::BoxStream;
+use spvc_proto::v1::{
+    compiler_server::{Compiler, CompilerServer, SERVICE_NAME},
+    *,
+};
+use tokio::time::{Instant, sleep_until};
+use tonic::{
+    Code, Request, Response, Status, Streaming,
+    codec::CompressionEncoding::{Gzip, Zstd},
+    service::Routes,
+};
+use tonic_health::{
+    ServingStatus,
+    pb::health_server::HealthServer,
+    server::{HealthReporter, HealthService},
+};
+
+use super::{State, batch::Batch};
+use crate::{
+    failure::{Failure, Kind},
+    service::{Caller, Form, REQUEST_BYTES},
+    workers::WhenFull,
+};
+
+/// A smaller reply is sent as it is, even to a client that takes compression.
+const COMPRESSED_BYTES: usize = 16 << 10;
+
+type Answer<T> = Result<Response<T>, Status>;
+
+struct Grpc(Arc<State>);
+
+/// When the caller stops waiting, if it has said. The compile goes on, for whoever asks next.
+#[derive(Clone, Copy)]
+pub(super) struct Deadline(Option<Instant>);
+
+pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Result<Router> {
+    let compiler = CompilerServer::new(Grpc(state))
+        .max_decoding_message_size(REQUEST_BYTES)
+        .accept_compressed(Zstd)
+        .accept_compressed(Gzip)
+        .send_compressed(Zstd);
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(spvc_proto::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let routes = Routes::new(compiler)
+        .add_service(HealthServer::new(HealthService::from_health_reporter(
+            health,
+        )))
+        .add_service(reflection().build_v1()?)
+        // Many stock clients know only this one.
+        .add_service(reflection().build_v1alpha()?);
+    Ok(routes.prepare().into_axum_router())
+}
+
+pub(super) async fn report(health: &HealthReporter, status: ServingStatus) {
+    for service in ["", SERVICE_NAME] {
+        health.set_service_status(service, status).await;
+    }
+}
+
+/// tonic answers a message that it cannot decode with INTERNAL, which from this server must mean a
+/// bug of ours. Such an answer is told from the service's own by having no details.
+pub(super) fn blame_caller_for_undecodable(
+    response: axum::response::Response,
+) -> axum::response::Response {
+    match Status::from_header_map(response.headers()) {
+        Some(status) if status.details().is_empty() => undecodable(status).into_http(),
+        _ => response,
+    }
+}
+
+pub(super) fn undecodable(status: Status) -> Status {
+    match status.code() {
+        Code::Internal => Kind::Malformed.because(status.message()).into(),
+        Code::OutOfRange | Code::ResourceExhausted => {
+            Failure::over_limit("the message", REQUEST_BYTES).into()
+        }
+        _ => status,
+    }
+}
+
+#[async_trait::async_trait]
+impl Compiler for Grpc {
+    type CompileBatchStream = BoxStream<'static, Result<CompileBatchResponse, Status>>;
+
+    async fn compile(&self, request: Request<CompileRequest>) -> Answer<CompileResponse> {
+        let (request, caller, deadline) = open(request);
+        let reply = tokio::select! {
+            biased;
+            reply = self.0.service.compile(request, Form::Full, WhenFull::Refuse, &caller) => reply?,
+            failure = deadline.passed() => return Err(failure.into()),
+        };
+        Ok(sized(reply.size(), reply.into()))
+    }
+
+    async fn compile_batch(
+        &self,
+        request: Request<Streaming<CompileBatchRequest>>,
+    ) -> Answer<Self::CompileBatchStream> {
+        let (jobs, caller, deadline) = open(request);
+        Ok(Response::new(Batch::results(
+            self.0.clone(),
+            jobs,
+            caller,
+            deadline,
+        )))
+    }
+
+    async fn get_module(&self, request: Request<GetModuleRequest>) -> Answer<GetModuleResponse> {
+        let (_, entry, _) = self.0.service.module(&request.get_ref().key).await?;
+        let module = entry.module();
+        Ok(sized(module.len(), GetModuleResponse { module }))
+    }
+
+    async fn delete_module(
+        &self,
+        request: Request<DeleteModuleRequest>,
+    ) -> Answer<DeleteModuleResponse> {
+        let (request, caller, _) = open(request);
+        let found = self.0.service.purge(&request.key, &caller).await?;
+        Ok(Response::new(DeleteModuleResponse { found }))
+    }
+
+    async fn list_targets(&self, _: Request<ListTargetsRequest>) -> Answer<ListTargetsResponse> {
+        Ok(Response::new(self.0.service.targets()))
+    }
+
+    async fn get_stats(&self, _: Request<GetStatsRequest>) -> Answer<GetStatsResponse> {
+        Ok(Response::new(self.0.service.stats()))
+    }
+
+    async fn explain_key(&self, request: Request<ExplainKeyRequest>) -> Answer<ExplainKeyResponse> {
+        let (request, caller, _) = open(request);
+        let explanation = self
+            .0
+            .service
+            .explain(required(request.request)?, &caller)
+            .await?;
+        Ok(Response::new(explanation))
+    }
+
+    async fn convert_kir(&self, request: Request<ConvertKirRequest>) -> Answer<ConvertKirResponse> {
+        let (request, caller, _) = open(request);
+        Ok(Response::new(
+            self.0.service.convert(request, &caller).await?,
+        ))
+    }
+}
+
+impl Deadline {
+    pub(super) async fn passed(self) -> Failure {
+        match self.0 {
+            Some(deadline) => sleep_until(deadline).await,
+            None => std::future::pending().await,
+        }
+        Kind::CallerDeadline.because("the call's deadline passed before its compile ended")
+    }
+
+    /// From `grpc-timeout`: at most eight digits, and a unit.
+    fn parse(header: &str) -> Option<Instant> {
+        let (count, unit) = header.split_at_checked(header.len().checked_sub(1)?)?;
+        let unit = match unit {
+            "H" => Duration::from_hours(1),
+            "M" => Duration::from_mins(1),
+            "S" => Duration::from_secs(1),
+            "m" => Duration::from_millis(1),
+            "u" => Duration::from_micros(1),
+            "n" => Duration::from_nanos(1),
+            _ => return None,
+        };
+        Instant::now().checked_add(unit * count.parse().ok()?)
+    }
+}
+
+pub(super) fn required(request: Option<CompileRequest>) -> Result<CompileRequest, Failure> {
+    request.ok_or_else(|| Kind::Malformed.because("the message has no `request`"))
+}
+
+fn open<T>(request: Request<T>) -> (T, Caller, Deadline) {
+    let (metadata, mut extensions, message) = request.into_parts();
+    let caller = extensions.remove().expect("the edge names every caller");
+    let timeout = metadata.get("grpc-timeout");
+    let deadline = timeout.and_then(|header| Deadline::parse(header.to_str().ok()?));
+    (message, caller, Deadline(deadline))
+}
+
+fn sized<T>(size: usize, message: T) -> Response<T> {
+    let mut response = Response::new(message);
+    if size < COMPRESSED_BYTES {
+        response.disable_compression();
+    }
+    response
+}
+
+impl From<Failure> for Status {
+    fn from(failure: Failure) -> Self {
+        Problem::from(failure).into()
+    }
+}

@@ -1,0 +1,51 @@
+//! The parameters of `POST /v1/compile`, which are `CompileRequest`'s fields.
+
+use spvc_proto::v1::CompileRequest;
+
+use crate::failure::{Failure, Kind};
+
+/// A parameter that is not understood is an error: `feature=Int64` must not compile without it.
+pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Failure> {
+    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+        let value = value.into_owned();
+        let text = |field: &mut String, value: String| {
+            if !field.is_empty() && *field != value {
+                return Err(Kind::Malformed.because(format!(
+                    "{name} is given twice, as {field:?} and as {value:?}"
+                )));
+            }
+            *field = value;
+            Ok(())
+        };
+        match &*name {
+            "target" => text(&mut request.target, value)?,
+            "features" => request.features.push(value),
+            "language" => text(&mut request.language, value)?,
+            "spirv_version" => text(&mut request.spirv_version, value)?,
+            "entry" => text(&mut request.entry, value)?,
+            "stage" => text(&mut request.stage, value)?,
+            "optimize" => text(&mut request.optimize, value)?,
+            "define" => request.defines.push(value),
+            "file_name" => text(&mut request.file_name, value)?,
+            "require_compiler" => text(&mut request.require_compiler, value)?,
+            "debug_info" => {
+                request.debug_info = match &*value {
+                    "" | "true" | "1" => true,
+                    "false" | "0" => false,
+                    _ => {
+                        let detail = format!("debug_info is true or false, not {value:?}");
+                        return Err(Kind::Malformed.because(detail));
+                    }
+                }
+            }
+            _ => {
+                return Err(Kind::Malformed.because(format!(
+                    "unknown parameter {name:?}; the parameters are target, features, language, \
+                     spirv_version, entry, stage, optimize, define, file_name, debug_info and \
+                     require_compiler"
+                )));
+            }
+        }
+    }
+    Ok(())
+}

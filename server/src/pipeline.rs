@@ -1,0 +1,122 @@
+//! From a request to a validated module. The daemon goes as far as the key; a worker does it all.
+//!
+//! The compiler's fingerprint covers this module, so whatever can change a module's bytes belongs
+//! here and not in the service.
+
+mod build;
+mod diagnostics;
+mod options;
+mod source;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use spvc_codegen::Reflection;
+use spvc_ir::Program;
+use spvc_proto::v1::{CompileRequest, Diagnostic};
+
+pub(crate) use self::{
+    build::{Outcome, Refusal, run},
+    options::{LANGUAGES, OPTION_BYTES},
+    source::{SOURCE_BYTES, convert},
+};
+use self::{
+    diagnostics::Places,
+    options::{Options, stated},
+};
+use crate::{
+    failure::{Failure, Kind},
+    key::{KeyPart, fingerprint},
+};
+
+/// A request whose options and source are in order.
+pub(crate) struct Checked {
+    program: Program,
+    options: Options,
+    places: Places,
+}
+
+impl Checked {
+    /// Needs a stack of `spvc_ir::limits::STACK_BYTES`.
+    pub(crate) fn new(request: &CompileRequest) -> Result<Self, Failure> {
+        let options = Options::new(request)?;
+        let (module, places) =
+            source::read(&request.source, request.kir.as_ref(), &options.file_name)?;
+        let program = spvc_ir::check(&module, stated(&request.entry))
+            .map_err(|found| places.failure(found))?;
+        Ok(Self {
+            program,
+            options,
+            places,
+        })
+    }
+
+    /// All that decides the module's bytes. The choice of entry point is part of the structure.
+    pub(crate) fn key_parts(&self) -> Vec<KeyPart> {
+        let hex = |hash| blake3::Hash::from_bytes(hash).to_string();
+        let Options { target, .. } = &self.options;
+        let features: Vec<_> = target.features().map(|feature| feature.name()).collect();
+        let mut parts = vec![
+            ("structure", hex(self.program.structure_hash())),
+            ("environment", target.environment().to_string()),
+            ("spirv_version", target.spirv_version().to_string()),
+            ("features", features.join(",")),
+            ("optimize", self.options.optimize_name().into()),
+            ("debug_info", self.options.debug_info.to_string()),
+            ("compiler", fingerprint().into()),
+        ];
+        if let Some(file_name) = self.options.debug_file() {
+            parts.push(("names_and_lines", hex(self.program.debug_hash())));
+            parts.push(("file_name", file_name.into()));
+        }
+        parts
+    }
+
+    /// In this source's own names, whichever source the module was compiled from.
+    pub(crate) fn reflect(&self, words: &[u32]) -> Reflection {
+        spvc_codegen::reflect(&self.program, &self.options.target, words)
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        self.places.describe(self.program.warnings().to_vec())
+    }
+
+    /// At this source's own lines, whichever source the compile that refused was given.
+    pub(crate) fn locate(&self, refusals: &[Refusal]) -> Failure {
+        let located = refusals.iter().map(|refusal| refusal.locate(&self.program));
+        self.places.failure(located.collect())
+    }
+}
+
+/// Turns a panic, which is our bug and not the input's, into a failure of this one request.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = (panic.downcast_ref::<String>().map(String::as_str))
+            .or_else(|| panic.downcast_ref::<&str>().copied())
+            .unwrap_or("no message");
+        Err(Kind::Internal.because(format!("the compiler panicked: {message}")))
+    })
+}
+
+/// Takes a request through all of the pipeline in this process, for the fuzzers. Only a bug is an
+/// error. Needs a stack of `spvc_ir::limits::STACK_BYTES`.
+pub fn fuzz_compile(request: &CompileRequest) -> Result<(), String> {
+    let checked = match Checked::new(request) {
+        Ok(checked) => checked,
+        Err(failure) if failure.kind == Kind::Internal => return Err(failure.detail),
+        Err(_) => return Ok(()),
+    };
+    checked.key_parts();
+    checked.warnings();
+    match run(request) {
+        Outcome::Validated(module, _) => drop(checked.reflect(&words(&module))),
+        Outcome::Refused(refusals) => drop(checked.locate(&refusals)),
+        Outcome::Rejected(_) => {}
+        Outcome::Bug(message) => return Err(message),
+    }
+    Ok(())
+}
+
+pub(crate) fn words(module: &[u8]) -> Vec<u32> {
+    let words = module.as_chunks().0.iter();
+    words.copied().map(u32::from_le_bytes).collect()
+}

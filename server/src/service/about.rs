@@ -1,0 +1,95 @@
+//! What the server says about itself.
+
+use spvc_codegen::{Environment, Feature, SpirvVersion, Target};
+use spvc_ir::limits;
+use spvc_proto::v1::{self, GetStatsResponse, ListTargetsResponse};
+
+use super::{REQUEST_BYTES, Service};
+use crate::{
+    failure::Kind,
+    key::fingerprint,
+    pipeline::{LANGUAGES, OPTION_BYTES, SOURCE_BYTES},
+};
+
+const LIMITS: [(&str, usize); 18] = [
+    ("request_bytes", REQUEST_BYTES),
+    ("source_bytes", SOURCE_BYTES),
+    ("option_bytes", OPTION_BYTES),
+    ("block_depth", limits::MAX_BLOCK_DEPTH),
+    ("expression_depth", limits::MAX_EXPRESSION_DEPTH),
+    ("type_depth", limits::MAX_TYPE_DEPTH),
+    ("definition_depth", limits::MAX_DEFINITION_DEPTH),
+    ("branches", limits::MAX_BRANCHES),
+    ("case_values", limits::MAX_CASE_VALUES),
+    ("instructions", limits::MAX_INSTRUCTIONS),
+    ("operands", limits::MAX_OPERANDS),
+    ("parameters", limits::MAX_PARAMETERS),
+    ("fields", limits::MAX_FIELDS),
+    ("type_bytes", limits::MAX_TYPE_BYTES as usize),
+    ("value_bytes", limits::MAX_VALUE_BYTES as usize),
+    ("token_bytes", limits::MAX_TOKEN_BYTES),
+    ("integer_bits", limits::MAX_INTEGER_BITS as usize),
+    ("lanes", limits::MAX_LANES as usize),
+];
+
+impl Service {
+    pub(crate) fn targets(&self) -> ListTargetsResponse {
+        let targets = Environment::ALL.map(Target::bare);
+        let allowed = |feature: &Feature| targets.iter().any(|target| target.allows(*feature));
+        let versions = [
+            ("spvc", env!("CARGO_PKG_VERSION")),
+            ("spirv-tools", spvc_khronos::version()),
+        ];
+        ListTargetsResponse {
+            environments: targets.iter().map(describe).collect(),
+            features: names(Feature::all().filter(allowed)),
+            languages: names(LANGUAGES),
+            limits: LIMITS.map(|(name, most)| (name.into(), most as u64)).into(),
+            versions: versions
+                .map(|(name, text)| (name.into(), text.into()))
+                .into(),
+            compiler: fingerprint().into(),
+        }
+    }
+
+    pub(crate) fn stats(&self) -> GetStatsResponse {
+        let (metrics, tiers) = (&self.metrics, self.cache.stats());
+        GetStatsResponse {
+            compiler: fingerprint().into(),
+            uptime_seconds: self.started.elapsed().as_secs(),
+            requests: metrics.requests.get(),
+            hits: tiers.iter().map(|tier| tier.hits).sum(),
+            misses: metrics.misses.get(),
+            failures: metrics.failures.total(),
+            shed: metrics.failures.of(Kind::Overloaded.name()),
+            compiles: metrics.compiles.get(),
+            queued: metrics.queued.get() as u64,
+            workers: metrics.workers.get() as u64,
+            busy_workers: metrics.busy_workers.get() as u64,
+            worker_restarts: metrics.worker_restarts.total(),
+            tiers,
+        }
+    }
+
+    pub(crate) fn render_metrics(&self) -> String {
+        self.cache.stats();
+        self.metrics.render()
+    }
+}
+
+fn describe(bare: &Target) -> v1::Environment {
+    let environment = bare.environment();
+    let versions = (0..).map(|minor| SpirvVersion { minor }.to_string());
+    let takes = |version: &String| Target::new(environment.name(), Some(version), []).is_ok();
+    v1::Environment {
+        name: environment.to_string(),
+        spirv_versions: versions.take_while(takes).collect(),
+        default_spirv_version: bare.spirv_version().to_string(),
+        bare_features: names(bare.features()),
+        optional_features: names(bare.allowed_features().filter(|it| !bare.has(*it))),
+    }
+}
+
+fn names(items: impl IntoIterator<Item: ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}

@@ -1,0 +1,81 @@
+//! Bounds the memory and the cores that requests take in the daemon itself.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::{Caller, REQUEST_BYTES};
+use crate::{
+    failure::{Failure, Kind},
+    pipeline::guarded,
+    workers::{self, WhenFull},
+};
+
+/// The most source that the server holds for requests which it could not answer at once.
+const HELD_BYTES: usize = 4 * REQUEST_BYTES;
+/// What a request counts as at the least, which also bounds their number.
+const LEAST_HELD_BYTES: usize = 16 << 10;
+/// Work on this much input takes less time than a trip to another thread would add.
+const INLINE_BYTES: usize = 8 << 10;
+
+pub(crate) struct Budget {
+    held_bytes: Arc<Semaphore>,
+    /// A permit for each large input that may be worked on at once.
+    cores: Arc<Semaphore>,
+}
+
+impl Budget {
+    pub(super) fn new() -> Self {
+        Self {
+            held_bytes: Arc::new(Semaphore::new(HELD_BYTES)),
+            cores: Arc::new(Semaphore::new(workers::cores())),
+        }
+    }
+
+    /// As [`Self::work_on`], for input that the server has yet to accept.
+    pub(crate) async fn work_for<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        size: usize,
+        work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        if size <= INLINE_BYTES {
+            return guarded(work);
+        }
+        let _busy = caller.activity.busy();
+        let _held = self.hold(size, WhenFull::Refuse).await?;
+        self.work_on(size, work).await
+    }
+
+    /// Does work that grows with `size` where it holds up no hit: here if it is small, else on
+    /// another thread.
+    pub(crate) async fn work_on<T: Send + 'static>(
+        &self,
+        size: usize,
+        work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        if size <= INLINE_BYTES {
+            return guarded(work);
+        }
+        let core = self.cores.clone().acquire_owned().await;
+        let work = move || {
+            let _core = core;
+            guarded(work)
+        };
+        tokio::task::spawn_blocking(work).await?
+    }
+
+    pub(super) async fn hold(
+        &self,
+        size: usize,
+        when_full: WhenFull,
+    ) -> Result<OwnedSemaphorePermit, Failure> {
+        let size = size.clamp(LEAST_HELD_BYTES, REQUEST_BYTES) as u32;
+        let held_bytes = self.held_bytes.clone();
+        let permit = match when_full {
+            WhenFull::Refuse => held_bytes.try_acquire_many_owned(size).ok(),
+            WhenFull::Wait => held_bytes.acquire_many_owned(size).await.ok(),
+        };
+        permit.ok_or_else(|| Kind::Overloaded.because("too much source is waiting to be compiled"))
+    }
+}

@@ -1,0 +1,76 @@
+//! A successful compile's answer.
+
+use bytes::Bytes;
+use prost::Message;
+use spvc_proto::v1::CompileResponse;
+
+use super::reflection;
+use crate::{
+    cache::{Entry, Origin, Shortcut},
+    failure::{Failure, Kind},
+    key::{Key, fingerprint},
+    pipeline::{self, Checked},
+};
+
+/// How much of a reply the asker will see.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    ModuleOnly,
+    Full,
+}
+
+pub(crate) struct Reply {
+    pub(crate) key: Key,
+    pub(crate) origin: Origin,
+    pub(crate) module: Bytes,
+    /// The fields of a `CompileResponse` that are the asker's own, encoded: so they are compact in
+    /// the cache, and their size is known.
+    details: Bytes,
+}
+
+impl Reply {
+    pub(super) fn new(shortcut: Shortcut, entry: &Entry, origin: Origin) -> Self {
+        Self {
+            key: shortcut.key,
+            origin,
+            module: entry.module(),
+            details: shortcut.details,
+        }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.module.len() + self.details.len()
+    }
+}
+
+impl From<Reply> for CompileResponse {
+    fn from(reply: Reply) -> Self {
+        Self {
+            module: reply.module,
+            key: reply.key.to_string(),
+            cache: reply.origin.as_str().into(),
+            compiler: fingerprint().into(),
+            ..Self::decode(reply.details).expect("this process encoded the details")
+        }
+    }
+}
+
+pub(super) fn details(
+    checked: &Checked,
+    module: &[u8],
+    disassemble: bool,
+) -> Result<Bytes, Failure> {
+    let words = pipeline::words(module);
+    let mut details = CompileResponse {
+        reflection: Some(reflection::to_message(checked.reflect(&words))),
+        warnings: checked.warnings(),
+        ..CompileResponse::default()
+    };
+    // Unlike the other Khronos tools, this one only ever sees validated modules, and makes one pass
+    // over them. In a worker it would make a hit wait behind compiles.
+    if disassemble {
+        details.disassembly = spvc_khronos::disassemble(&words)
+            .map_err(|error| Kind::Internal.because(format!("the disassembler failed: {error}")))?;
+    }
+    Ok(details.encode_to_vec().into())
+}

@@ -1,0 +1,72 @@
+//! One worker, from the inside.
+
+use std::{
+    io::{self, BufRead, BufReader, Read, Write},
+    os::{fd::AsFd, unix::net::UnixStream},
+    thread,
+};
+
+use anyhow::{Context, anyhow};
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    process::{self, Resource, Rlimit},
+};
+
+use super::frame;
+use crate::pipeline;
+
+/// The first argument with which the daemon starts its own program as a worker.
+pub const WORKER_ARGUMENT: &str = "worker";
+
+/// Runs the jobs that come from the socket on standard input, until the daemon closes it.
+pub fn run_worker() -> anyhow::Result<()> {
+    defer_to_daemon();
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    (socket.local_addr()).context("only the daemon starts workers")?;
+    let thread = thread::Builder::new().stack_size(spvc_ir::limits::STACK_BYTES);
+    let served = thread.spawn(move || serve(&socket))?.join();
+    Ok(served.map_err(|_| anyhow!("the worker panicked"))??)
+}
+
+fn serve(mut socket: &UnixStream) -> io::Result<()> {
+    let mut reader = BufReader::with_capacity(64 << 10, socket);
+    while !reader.fill_buf()?.is_empty() {
+        let mut length = frame::Length::default();
+        reader.read_exact(&mut length)?;
+        let mut body = frame::buffer_for(length);
+        reader.read_exact(&mut body)?;
+        socket.write_all(&frame::of_outcome(&pipeline::run(&frame::job(body)?)))?;
+        shrink_if_idle(socket);
+    }
+    Ok(())
+}
+
+/// The allocator keeps what a large job freed for the next one. If none comes, it goes back.
+fn shrink_if_idle(socket: &UnixStream) {
+    let wait = Timespec {
+        tv_sec: 0,
+        tv_nsec: 500_000_000,
+    };
+    if poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&wait)) == Ok(0) {
+        mimalloc::collect(true);
+    }
+}
+
+/// Makes this process the first to lose when the machine is short of anything. A sandbox may forbid
+/// any of these calls, and the worker works without them.
+fn defer_to_daemon() {
+    let _ = process::nice(5);
+    // Writing a core file would hold up the retry, and fill a disk on repeated bad input.
+    let none = Rlimit {
+        current: Some(0),
+        maximum: Some(0),
+    };
+    let _ = process::setrlimit(Resource::Core, none);
+    #[cfg(target_os = "linux")]
+    {
+        // An idle worker sees its socket close, but a busy or hung one would outlive the daemon.
+        let _ = process::set_parent_process_death_signal(Some(process::Signal::KILL));
+        let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+        let _ = rustix::thread::set_name(c"spvc-worker");
+    }
+}

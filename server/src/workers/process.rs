@@ -1,0 +1,143 @@
+//! One worker, as the daemon sees it.
+
+use std::{
+    env, fs, io,
+    os::{fd::OwnedFd, unix::net},
+    process::{ExitStatus, Stdio},
+    time::Duration,
+};
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt, BufReader},
+    net::UnixStream,
+    process::{Child, Command},
+    time::{Instant, sleep_until},
+};
+
+use super::{WORKER_ARGUMENT, frame};
+use crate::{
+    config::WorkerConfig,
+    failure::{Failure, Kind},
+    pipeline::Outcome,
+};
+
+/// Resident memory is watched from outside rather than capped with a limit on address space, which
+/// the allocator reserves by the gigabyte, and whose breach would look like any other crash.
+const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+
+pub(super) struct Worker {
+    child: Child,
+    socket: BufReader<UnixStream>,
+    has_run: bool,
+}
+
+impl Worker {
+    /// Must not be called on a thread that ends before the daemon does, such as one of the blocking
+    /// pool: Linux sends the parent-death signal when that thread ends.
+    pub(super) fn spawn() -> io::Result<Self> {
+        // Unlike the program's path, this still names the running compiler after an upgrade.
+        let program = match cfg!(target_os = "linux") {
+            true => "/proc/self/exe".into(),
+            false => env::current_exe()?,
+        };
+        let (ours, theirs) = net::UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let child = Command::new(program)
+            .arg0("spvc-server")
+            .arg(WORKER_ARGUMENT)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            // Ctrl-C goes to the whole foreground group, and workers must outlast it for the drain.
+            .process_group(0)
+            .kill_on_drop(true)
+            .spawn()?;
+        let socket = BufReader::new(UnixStream::from_std(ours)?);
+        Ok(Self {
+            child,
+            socket,
+            has_run: false,
+        })
+    }
+
+    /// After a failure the process is gone.
+    pub(super) async fn run(
+        &mut self,
+        job: &[u8],
+        limits: &WorkerConfig,
+    ) -> Result<Outcome, Failure> {
+        self.has_run = true;
+        let breach = tokio::select! {
+            biased;
+            result = exchange(&mut self.socket, job) => match result {
+                Ok(outcome) => return Ok(outcome),
+                Err(_) => None,
+            },
+            breach = watch(self.child.id(), limits) => Some(breach),
+        };
+        let status = self.kill().await;
+        Err(breach.unwrap_or_else(|| crash(status)))
+    }
+
+    /// How an idle worker ended, if it has.
+    pub(super) fn death(&mut self) -> Option<Failure> {
+        let status = self.child.try_wait().transpose()?;
+        Some(crash(status.ok()))
+    }
+
+    /// Whether jobs too short to be watched have left an idle worker over its cap.
+    pub(super) fn leak(&self, limits: &WorkerConfig) -> Option<Failure> {
+        over_cap(self.child.id().filter(|_| self.has_run), limits)
+    }
+
+    pub(super) async fn kill(&mut self) -> Option<ExitStatus> {
+        let _ = self.child.start_kill();
+        self.child.wait().await.ok()
+    }
+}
+
+async fn exchange(socket: &mut BufReader<UnixStream>, job: &[u8]) -> io::Result<Outcome> {
+    socket.write_all(job).await?;
+    let mut length = frame::Length::default();
+    socket.read_exact(&mut length).await?;
+    let mut body = frame::buffer_for(length);
+    socket.read_exact(&mut body).await?;
+    frame::outcome(&body)
+}
+
+/// Returns when the process has broken a limit.
+async fn watch(process: Option<u32>, limits: &WorkerConfig) -> Failure {
+    let deadline = Instant::now() + limits.compile_timeout;
+    loop {
+        sleep_until(deadline.min(Instant::now() + MEMORY_CHECK_INTERVAL)).await;
+        if let Some(failure) = over_cap(process, limits) {
+            return failure;
+        }
+        if Instant::now() >= deadline {
+            return Kind::WorkerDeadline.because(format!(
+                "the compile was stopped at the server's deadline of {}",
+                humantime::format_duration(limits.compile_timeout)
+            ));
+        }
+    }
+}
+
+fn over_cap(process: Option<u32>, limits: &WorkerConfig) -> Option<Failure> {
+    let cap = limits.worker_memory;
+    (resident_bytes(process?)? > cap.as_u64()).then(|| {
+        Kind::WorkerMemory.because(format!(
+            "the worker was stopped at the server's memory cap of {cap}"
+        ))
+    })
+}
+
+/// Known on Linux only.
+fn resident_bytes(process: u32) -> Option<u64> {
+    let sizes = fs::read_to_string(format!("/proc/{process}/statm")).ok()?;
+    let pages: u64 = sizes.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * rustix::param::page_size() as u64)
+}
+
+fn crash(status: Option<ExitStatus>) -> Failure {
+    let status = status.map_or("cause unknown".into(), |status| status.to_string());
+    Kind::WorkerCrash.because(format!("the worker process crashed ({status})"))
+}
