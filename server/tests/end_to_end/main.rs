@@ -1,0 +1,15 @@
+//! The real `spvc-server` program, started on loopback and used as its clients use it.
+//!
+//! The shared cache's tests need the stores that `tests/setup/stores.sh` installs.
+
+mod access;
+mod bad_input;
+mod connections;
+mod disk;
+mod grpc;
+mod harness;
+mod key;
+mod lifecycle;
+mod rest;
+mod shared;
+mod workers;
