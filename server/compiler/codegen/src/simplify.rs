@@ -42,6 +42,12 @@ pub(crate) fn simplify(
     }
 }
 
+/// How many of the low bits of an integer's lanes may be set.
+pub(crate) fn used_bits(b: &Builder<'_, '_>, value: Value) -> u32 {
+    const DEPTH: u8 = 4;
+    search_bits(b, value, DEPTH)
+}
+
 fn identity(b: &Builder<'_, '_>, math: Math, value: Value, constant: Value) -> Option<Value> {
     use Math::*;
     let pattern = b.known(constant)?;
@@ -49,7 +55,7 @@ fn identity(b: &Builder<'_, '_>, math: Math, value: Value, constant: Value) -> O
     match (math, pattern) {
         (Add | Sub | Or | Xor, 0) | (Mul, 1) => Some(value),
         (Mul | And, 0) => Some(constant),
-        (And, _) if ones > 0 && used_bits(b, value, SEARCH_DEPTH) <= ones => Some(value),
+        (And, _) if ones > 0 && used_bits(b, value) <= ones => Some(value),
         (Or, _) if ones == b.types.bits(b.ty(value)).into() => Some(constant),
         _ => None,
     }
@@ -72,7 +78,7 @@ fn shift(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> Op
         return Some(value);
     }
     let Some(by) = b.known(amount) else {
-        let loses_guard = math != unchecked && used_bits(b, amount, SEARCH_DEPTH) <= bits.ilog2();
+        let loses_guard = math != unchecked && used_bits(b, amount) <= bits.ilog2();
         return loses_guard.then(|| b.math(unchecked, &[value, amount]));
     };
     if by == 0 {
@@ -120,10 +126,7 @@ fn bitcast(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Option<Value> {
     }
 }
 
-const SEARCH_DEPTH: u8 = 4;
-
-/// How many of the low bits of an integer's lanes may be set.
-fn used_bits(b: &Builder<'_, '_>, value: Value, depth: u8) -> u32 {
+fn search_bits(b: &Builder<'_, '_>, value: Value, depth: u8) -> u32 {
     use Math::*;
     let ty = b.ty(value);
     let all = u32::from(b.types.bits(ty));
@@ -133,7 +136,7 @@ fn used_bits(b: &Builder<'_, '_>, value: Value, depth: u8) -> u32 {
     let Some((op, operands)) = b.definition(value).filter(|_| depth > 0) else {
         return all;
     };
-    let of = |position: usize| used_bits(b, operands[position], depth - 1);
+    let of = |position: usize| search_bits(b, operands[position], depth - 1);
     let amount = || b.known(operands[1]).map(|it| it as u32);
     let is_unsigned = |ty| b.types.is_int(ty) && !b.types.is_signed(ty);
     let bound = match op {

@@ -5,6 +5,7 @@ use super::formula::{ones, power_of_two};
 use super::soft_float::{self, Format, Unpacked};
 use super::{halves, is_wide, rewrite_math};
 use crate::builder::Builder;
+use crate::simplify::used_bits;
 use crate::unit::Unit;
 use rspirv::spirv;
 use spvc_ir::{Math, MathSet, TypeId, Value};
@@ -38,6 +39,10 @@ fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
             };
             soft_float::pack(b, number, bits)
         })
+    } else if bits == 32 && may_round_twice(b, value) {
+        let (high, low) = (formula!(b, Shr(value, 16)), formula!(b, And(value, 0xffff)));
+        let [high, low] = [high, low].map(|half| b.cast(half, TypeId::F32));
+        formula!(b, Add(Mul(high, 0x1_0000), low))
     } else if bits > 16 {
         b.cast(value, b.types.scalar(to))
     } else if b.types.is_float(from) && b.bits(value) == 64 {
@@ -59,6 +64,11 @@ fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
         let exact = halves::round(b, single);
         b.core(spirv::Op::FConvert, to, &[exact])
     }
+}
+
+/// SwiftShader converts the low 31 bits of a `u32`, and then adds the top one.
+fn may_round_twice(b: &Builder<'_, '_>, value: Value) -> bool {
+    !b.is_kernel() && b.element_type(value) == TypeId::U32 && used_bits(b, value) == 32
 }
 
 fn to_integer(b: &mut Builder<'_, '_>, math: Math, mut value: Value, to: TypeId) -> Value {
