@@ -23,7 +23,10 @@ pub const MAX_BRANCHES: usize = 10_000;
 pub const MAX_CASE_VALUES: usize = 16_000;
 
 /// Instructions in a module, before and after lowering.
-pub const MAX_INSTRUCTIONS: usize = 2_000_000;
+pub const MAX_INSTRUCTIONS: usize = 1_000_000;
+
+/// Names, literals, calls and other expressions in a module.
+pub const MAX_EXPRESSIONS: usize = 1_000_000;
 
 /// Operands of one call, and so the elements of one `make`: what one SPIR-V instruction holds.
 pub const MAX_OPERANDS: usize = 65_000;

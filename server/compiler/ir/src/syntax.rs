@@ -5,7 +5,7 @@
 //! [`MAX_BLOCK_DEPTH`](crate::limits::MAX_BLOCK_DEPTH). The depth of expressions and types is
 //! checked as they are added.
 
-use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_OPERANDS};
+use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_EXPRESSIONS, MAX_OPERANDS};
 use crate::{Diagnostic, Location, Stage};
 use std::borrow::Cow;
 use std::ops::Index;
@@ -203,6 +203,10 @@ impl<'a> Module<'a> {
         kind: ExpressionKind<'a>,
         location: Location,
     ) -> Result<Expression, Diagnostic> {
+        if self.expressions.len() == MAX_EXPRESSIONS {
+            let what = "the module has too many expressions";
+            return Err(Diagnostic::over_limit(location, what, MAX_EXPRESSIONS));
+        }
         let deepest = |operands: Operands| self[operands].iter().map(|it| self[*it].depth).max();
         let below = match kind {
             ExpressionKind::Call { ty, operands, .. } => {

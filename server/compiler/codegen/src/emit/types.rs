@@ -212,7 +212,10 @@ impl Emitter<'_, '_> {
             (8, _, Layout::Explicit(_)) => Capability::StorageBuffer8BitAccess,
             (16, _, Layout::Explicit(_)) => Capability::StorageBuffer16BitAccess,
             (64, true, _) => Capability::Float64,
-            _ if !self.unit.is_native(ty) => return drop(self.unexpected(self.unit.types[ty])),
+            _ if !self.unit.is_native(ty) => {
+                self.unexpected(self.unit.types[ty]);
+                return;
+            }
             (8, ..) => Capability::Int8,
             (16, false, _) => Capability::Int16,
             (16, true, _) => Capability::Float16,

@@ -23,9 +23,12 @@ pub(super) enum Shape {
     /// One scalar or vector, or an array of them, that holds the bytes in order.
     Units,
     Array(Rc<Form>),
-    /// By KIR field: its member and form, unless it has no bytes.
-    Struct(Box<[Option<(u32, Rc<Form>)>]>),
+    /// By KIR field, unless it has no bytes.
+    Struct(Vec<Option<Member>>),
 }
+
+/// A position in the declared struct, and what is there.
+pub(super) type Member = (u32, Rc<Form>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Rules {
@@ -150,7 +153,7 @@ impl Forms {
         }
         Some(Form {
             declared: unit.types.structure_at(&members),
-            shape: Shape::Struct(forms.into()),
+            shape: Shape::Struct(forms),
             alignment: strictest,
         })
     }
