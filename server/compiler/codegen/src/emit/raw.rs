@@ -38,7 +38,7 @@ impl Emitter<'_, '_> {
             };
             return Err(needed.to_owned());
         }
-        self.any_capability(grammar.capabilities);
+        self.any_capability(grammar.capabilities, &format!("`Op{name}`"));
         if grammar.capabilities.is_empty()
             && let Some(extension) = grammar.extensions.first().filter(|_| op as u32 >= 4096)
         {
@@ -71,7 +71,7 @@ impl Emitter<'_, '_> {
         };
         let grammar = table.iter().find(|it| it.opname == name);
         let grammar = grammar.ok_or("is not an instruction of that set")?;
-        self.any_capability(grammar.capabilities);
+        self.any_capability(grammar.capabilities, &format!("`{set}.{name}`"));
         let words = self.raw_operands(grammar.operands, operands)?;
         Ok(self.extended(grammar.opcode.into(), ty, &words))
     }
@@ -113,7 +113,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Declares one of the capabilities that would do, if any is needed.
-    fn any_capability(&mut self, choices: &[Capability]) {
+    fn any_capability(&mut self, choices: &[Capability], what: &str) {
         let target = self.unit.target;
         let best = choices.iter().min_by_key(|it| {
             (
@@ -123,7 +123,7 @@ impl Emitter<'_, '_> {
             )
         });
         if let Some(capability) = best {
-            self.capability(*capability, "this instruction");
+            self.capability(*capability, what);
         }
     }
 }
