@@ -9,7 +9,7 @@ use std::f64::consts::LOG10_2;
 
 #[rustfmt::skip]
 const REMOVED: MathSet = MathSet::of(&[
-    Fma, Mod, ModUnchecked, DivFloor, DivFloorUnchecked,
+    Fma, Trunc, Round, Mod, ModUnchecked, DivFloor, DivFloorUnchecked,
     Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Exp, Exp2, Log, Log2, Log10, Pow,
 ]);
 
@@ -22,12 +22,18 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 }
 
 fn replace(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, operands: &[Value]) -> Option<Value> {
-    let is_kernel = b.is_kernel();
+    let (is_kernel, is_double) = (b.is_kernel(), b.types.bits(ty) == 64);
     Some(match (math, operands) {
-        (Fma, _) if is_kernel && b.is_native(ty) => return None,
+        (Fma, _) if has_exact_fma(b, ty) => return None,
         (Fma, _) => b.call_or_fold("fma", operands, ty, |b, it| {
             soft_float::fused_multiply_add(b, [it[0], it[1], it[2]])
         }),
+        // Mesa's CPU drivers take every `f64` above 2^24 to be whole in these two, but not in `floor`.
+        (Trunc, &[x]) if is_double => {
+            let is_negative = soft_float::is_negative(b, x);
+            formula!(b, Select(is_negative, Ceil(x), Floor(x)))
+        }
+        (Round, &[x]) if is_double => round_by_floor(b, x),
         (DivFloor | DivFloorUnchecked, &[x, y]) => formula!(b, Floor(Div(x, y))),
         (Mod | ModUnchecked, &[x, y]) => {
             let rest = formula!(b, Rem(x, y));
@@ -35,11 +41,28 @@ fn replace(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, operands: &[Value]) 
             formula!(b, Select(wrong_side, Add(rest, y), rest))
         }
         _ if is_kernel => return None,
-        _ if b.types.bits(ty) == 64 => doubles::transcendental(b, math, operands),
+        _ if is_double => doubles::transcendental(b, math, operands),
         (Log10, &[x]) => {
             let (single, element) = (b.cast(x, TypeId::F32), b.element_type(x));
             formula!(b, Cast(Mul(Log2(single), LOG10_2), element))
         }
         _ => return None,
     })
+}
+
+/// OpenCL promises it. Mesa's Clover, which reads only SPIR-V 1.0, rounds an `f64` twice even so.
+fn has_exact_fma(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let may_be_clover = unit.target.spirv_version().minor == 0;
+    unit.is_kernel() && unit.is_native(ty) && !(may_be_clover && unit.types.bits(ty) == 64)
+}
+
+fn round_by_floor(b: &mut Builder<'_, '_>, x: Value) -> Value {
+    let size = formula!(b, Abs(x));
+    let below = formula!(b, Floor(size));
+    let rest = formula!(b, Sub(size, below));
+    let even = formula!(b, Mul(Ceil(Mul(below, 0.5)), 2));
+    let nearest = formula!(b, Select(Gt(rest, 0.5), Add(below, 1), below));
+    let size = formula!(b, Select(Eq(rest, 0.5), even, nearest));
+    let is_negative = soft_float::is_negative(b, x);
+    formula!(b, Select(is_negative, Neg(size), size))
 }
