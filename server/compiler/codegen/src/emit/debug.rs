@@ -41,6 +41,21 @@ impl<'u> Emitter<'u, '_> {
         }
     }
 
+    /// Mesa's OpenCL compares every function's name with those of its library, and crashes on a
+    /// function that has none. A dot keeps these apart from any kernel's name.
+    pub(super) fn name_function(&mut self, id: Word, site: Site) {
+        if !self.unit.is_kernel() {
+            return self.name(id, site);
+        }
+        let declared = self
+            .debug
+            .as_ref()
+            .and_then(|it| it.program.declared_at(site));
+        let name = format!("{}.{id}", declared.map_or("f", |(name, _)| name));
+        self.writer
+            .write_text(Section::Names, Op::Name, &[id], &name, &[]);
+    }
+
     #[inline]
     pub(super) fn note_line(&mut self) {
         let Some(lines) = self.debug.as_mut().filter(|_| self.body.in_block) else {

@@ -162,7 +162,7 @@ impl Emitter<'_, '_> {
             }
         }
         let (ty, _) = self.unique(spirv::Op::TypeFunction, &signature, &[]);
-        self.name(id, function.site);
+        self.name_function(id, function.site);
         let head = [signature[0], id, FunctionControl::NONE.bits(), ty];
         self.writer
             .write(Section::Functions, spirv::Op::Function, &head, &[]);
