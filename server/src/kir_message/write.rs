@@ -47,6 +47,19 @@ impl Writer<'_> {
                 };
                 (&node.name, Kind::Constant(constant))
             }
+            syntax::Declaration::Variable(node) => {
+                let variable = kir::Variable {
+                    r#type: Some(self.ty(&node.ty)),
+                    value: node.value.map(|value| self.expression(&value)),
+                    attributes: self.each(&node.attributes, Self::attribute),
+                };
+                let kind = if node.is_shared {
+                    Kind::Shared
+                } else {
+                    Kind::Variable
+                };
+                (&node.name, kind(variable))
+            }
             syntax::Declaration::Function(node) => (&node.name, self.function(node)),
         };
         kir::Declaration {
@@ -61,6 +74,7 @@ impl Writer<'_> {
         let parameters = self.each(&node.parameters, Self::member);
         let outputs = self.each(&node.outputs, Self::member);
         let body = self.each(&node.body, Self::statement);
+        let attributes = self.each(&node.attributes, Self::attribute);
         match node.stage {
             None => Kind::Function(kir::Function {
                 parameters,
@@ -71,12 +85,14 @@ impl Writer<'_> {
                 parameters,
                 workgroup: self.each(&node.workgroup, Self::expression),
                 body,
+                attributes,
             }),
             Some(stage @ (Stage::Vertex | Stage::Fragment)) => {
                 let node = kir::GraphicsStage {
                     parameters,
                     outputs,
                     body,
+                    attributes,
                 };
                 if stage == Stage::Vertex {
                     Kind::Vertex(node)

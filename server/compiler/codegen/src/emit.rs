@@ -16,6 +16,7 @@ mod liveness;
 mod math;
 mod memory;
 mod raw;
+mod stated;
 mod subgroups;
 mod types;
 mod writer;
@@ -96,6 +97,7 @@ impl<'u> Emitter<'u, '_> {
         }
         self.declare_descriptors();
         self.all_functions();
+        self.declare_specializations();
         self.entry_points();
     }
 

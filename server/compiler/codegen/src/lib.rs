@@ -18,6 +18,7 @@ pub use reflect::reflect;
 pub use reflection::Reflection;
 pub use rspirv::spirv::Capability;
 pub use target::{Api, Environment, Feature, SpirvVersion, Target, TargetError};
+pub use unit::emulated;
 
 use spvc_ir::{DiagnosticKind, Program, Site};
 

@@ -7,7 +7,9 @@ use crate::reflection::{
 };
 use crate::{Target, declarations, unit};
 use foldhash::HashMap;
-use spvc_ir::{Passing, Program, ResourceKind, Spelling, Stage, Type, TypeId, Types, Usage};
+use spvc_ir::{
+    Origin, Passing, Program, ResourceKind, Spelling, Stage, Type, TypeId, Types, Usage,
+};
 
 /// The reflection of `words`, which a program of this structure compiled to for this target.
 pub fn reflect(program: &Program, target: &Target, words: &[u32]) -> Reflection {
@@ -27,14 +29,16 @@ pub fn reflect(program: &Program, target: &Target, words: &[u32]) -> Reflection 
         .specializations
         .iter()
         .enumerate()
-        .map(|(index, it)| {
-            let ty = module.constants.ty(it.default);
-            SpecializationConstant {
+        .filter_map(|(index, it)| {
+            let (Origin::Host(id), ty) = (&it.origin, module.constants.ty(it.default)) else {
+                return None;
+            };
+            Some(SpecializationConstant {
                 name: program.specialization_name(index).to_owned(),
                 type_name: program.describe(ty, Spelling::NONE),
-                id: it.id,
+                id: *id,
                 size: u32::from(specialization_bits(&module.types, ty, target) / 8),
-            }
+            })
         });
     Reflection {
         entry_points,

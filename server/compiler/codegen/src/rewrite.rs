@@ -190,11 +190,9 @@ impl<L: Lowering> Translator<'_, L> {
                 let column = self.ty(types, column);
                 types.intern(Type::Matrix { columns, column })
             }
-            Type::Array {
-                length, element, ..
-            } => match self.ty(types, element) {
+            Type::Array { element, .. } => match self.ty(types, element) {
                 new if new == element => ty,
-                new => types.array(length, new),
+                new => types.array_like(ty, new),
             },
             Type::Struct(id) => {
                 let old: Vec<_> = types.fields(id).iter().map(|it| it.ty).collect();

@@ -21,6 +21,10 @@ pub(crate) struct Unit<'a> {
     pub functions: Vec<Function>,
     /// What `Op::Global` indexes.
     pub globals: Vec<Global>,
+    /// By global: the decorations that the program states.
+    pub decorations: HashMap<usize, &'a [String]>,
+    /// Whether floats may be fused, and compared as if none were a NaN.
+    pub relaxed: bool,
     /// The functions that lowerings have made, so that each is made once.
     pub helpers: HashMap<HelperKey, FunctionId>,
     pub refusals: Vec<Refusal>,
@@ -54,6 +58,10 @@ pub(crate) enum Role {
     /// An OpenCL kernel's argument, by position.
     Argument(u32),
     Shared,
+    /// A module's variable, of which each invocation has its own.
+    Private,
+    /// A stage's input or output, or a loose uniform, which only its stated decorations describe.
+    Stated,
     /// What a query reads. A fragment stage needs its own, which is not interpolated.
     Query {
         builtin: BuiltIn,
@@ -73,6 +81,8 @@ impl<'a> Unit<'a> {
             constants: source.constants.clone(),
             functions: Vec::new(),
             globals: Vec::new(),
+            decorations: HashMap::default(),
+            relaxed: source.entry_points.iter().all(|it| it.relaxed),
             helpers: HashMap::default(),
             refusals: Vec::new(),
             spent: 0,
@@ -135,7 +145,7 @@ impl<'a> Unit<'a> {
 }
 
 /// The traits of the types that a target cannot compute with.
-pub(crate) fn emulated(target: &Target) -> Traits {
+pub fn emulated(target: &Target) -> Traits {
     let mut emulated = Traits::ODD_INT | Traits::ODD_VECTOR | Traits::EMPTY;
     for (capability, traits) in [
         (Capability::Int8, Traits::INT8),

@@ -1,5 +1,7 @@
 //! One invocation, as a stack of calls that can pause at a barrier.
 
+use std::collections::{HashMap, hash_map::Entry};
+
 use num_traits::ToPrimitive;
 use spvc_ir::{self as ir, Atomic, Function, FunctionId, Instruction, Module, Op, TypeId};
 
@@ -9,6 +11,8 @@ pub(crate) struct Invocation {
     frames: Vec<Frame>,
     group: [u32; 3],
     local: [u32; 3],
+    /// Its own copy of each private variable that it has used.
+    private: HashMap<u32, Value>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +73,7 @@ impl Invocation {
             frames: vec![Frame::new(module, function, arguments)],
             group,
             local,
+            private: HashMap::new(),
         }
     }
 
@@ -95,6 +100,13 @@ impl Invocation {
                 Op::Loop | Op::Block => {}
                 Op::If | Op::Switch | Op::Else | Op::Case | Op::End | Op::Break | Op::Continue => {
                     frame.next = jump(machine, frame, function, at)? + 1
+                }
+                Op::Global(index) if module.globals[index as usize].space == ir::Space::Private => {
+                    let pointer = match self.private.entry(index) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => new.insert(machine.variable(index as usize)?),
+                    };
+                    frame.values[at] = Some(pointer.clone());
                 }
                 Op::Query(query, axis) => {
                     frame.values[at] = Some(
@@ -217,7 +229,7 @@ fn execute(
                 .try_for_each(|contents| machine.store(&pointer, ty, contents))?;
             pointer
         }
-        Op::Contents => operands.remove(0),
+        Op::Contents | Op::View => operands.remove(0),
         Op::ConvertPointer if types.is_reference(instruction.ty) => operands.remove(0),
         Op::Field(index) => moved(
             &operands[0],

@@ -163,8 +163,9 @@ impl Machine<'_> {
                 length,
                 element,
                 stride,
+                length_from,
             } => Type::Array {
-                length: length as usize,
+                length: self.specialized(length, length_from) as usize,
                 stride: stride as usize,
                 element: self.ty(element)?.into(),
             },
@@ -190,6 +191,27 @@ impl Machine<'_> {
         Ok(ty)
     }
 
+    /// A size, as the host has set it.
+    fn specialized(&self, default: u32, from: Option<u32>) -> u32 {
+        let set = |index| u32::try_from(self.specializations[index as usize].number().value()).ok();
+        from.and_then(set).unwrap_or(default)
+    }
+
+    /// A new copy of one of the module's variables.
+    pub(crate) fn variable(&mut self, index: usize) -> Result<Value, Error> {
+        let global = &self.module.globals[index];
+        if !matches!(global.space, ir::Space::Shared | ir::Space::Private) {
+            return Err(Error::Unsupported("variables with a `@storage`".to_owned()));
+        }
+        let size = self.ty(global.ty)?.size();
+        let pointer = self.allocate(size);
+        if let Some(initial) = global.initial {
+            let initial = self.constant(initial)?;
+            self.store(&pointer, global.ty, &initial)?;
+        }
+        Ok(pointer)
+    }
+
     fn bytes(&mut self, pointer: &Value, size: usize) -> Result<&mut [u8], Error> {
         let (memory, offset) = pointer.address();
         let bytes = self.memories[memory].get_mut(offset..offset + size);
@@ -211,12 +233,26 @@ impl Machine<'_> {
                 .map(|memory| Value::Pointer { memory, offset: 0 })
         };
         for (index, constant) in module.specializations.iter().enumerate() {
-            let value = match find(program.specialization_name(index)) {
-                Some(pointer) => self.load(&pointer, module.constants.ty(constant.default))?,
-                None => self.constant(constant.default)?,
+            let ty = module.constants.ty(constant.default);
+            let value = match (&constant.origin, find(program.specialization_name(index))) {
+                (ir::Origin::Derived(operation, operands), _) => {
+                    let value = |operand: &ir::Value| match (
+                        operand.as_constant(),
+                        operand.as_instruction(),
+                    ) {
+                        (Some(constant), _) => self.constant(constant),
+                        (_, earlier) => Ok(self.specializations[earlier.unwrap_or(0)].clone()),
+                    };
+                    let operands: Vec<_> = operands.iter().map(value).collect::<Result<_, _>>()?;
+                    crate::evaluate(operation.name(), &Vec::from_iter(&operands), &self.ty(ty)?)?
+                }
+                (_, Some(pointer)) => self.load(&pointer, ty)?,
+                (_, None) => self.constant(constant.default)?,
             };
             self.specializations.push(value);
         }
+        self.workgroup = [0, 1, 2]
+            .map(|axis| self.specialized(entry.workgroup[axis], entry.workgroup_from[axis]));
         let parameters = module.functions[entry.function.index()]
             .parameters()
             .iter()
@@ -250,9 +286,8 @@ impl Machine<'_> {
         parameters: &[Value],
     ) -> Result<(), Error> {
         self.globals.clear();
-        for global in &self.module.globals {
-            let size = self.ty(global.ty)?.size();
-            let pointer = self.allocate(size);
+        for index in 0..self.module.globals.len() {
+            let pointer = self.variable(index)?;
             self.globals.push(pointer);
         }
         let start = |local| {

@@ -29,8 +29,10 @@ mod intrinsics;
 mod literals;
 mod math;
 mod places;
+mod specializations;
 mod statements;
 mod types;
+mod variables;
 
 use crate::limits::{MAX_DEFINITION_DEPTH, MAX_DIAGNOSTICS};
 use crate::{
@@ -45,7 +47,9 @@ pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program
         syntax,
         program: Program::default(),
         declarations: Declarations::default(),
+        specializations: Default::default(),
         body: Body::default(),
+        exported: Default::default(),
         pending: Vec::new(),
         stage_rules: Vec::new(),
         overflow_spelling: None,
@@ -71,8 +75,11 @@ struct Checker<'s> {
     syntax: &'s syntax::Module<'s>,
     program: Program,
     declarations: Declarations<'s>,
+    specializations: specializations::Specializations<'s>,
     /// The function, or the constant's value, that is being checked.
     body: Body<'s>,
+    /// The names that the host knows entry points by.
+    exported: foldhash::HashSet<(crate::Stage, String)>,
     pending: Vec<literals::Pending<'s>>,
     stage_rules: Vec<call_graph::StageRule<'s>>,
     overflow_spelling: Option<Spelling>,

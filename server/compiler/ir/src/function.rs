@@ -154,11 +154,11 @@ impl Function {
 
     /// The parameter, variable or other source that a pointer or handle was derived from.
     pub fn root(&self, mut reference: Value) -> Value {
-        use Op::{Contents, ConvertPointer, Descriptor, Element, Field};
+        use Op::{Contents, ConvertPointer, Descriptor, Element, Field, View};
         while let Some(step) = self.definition(reference)
             && matches!(
                 step.op,
-                Field(_) | Element | Contents | Descriptor | ConvertPointer
+                Field(_) | Element | Contents | Descriptor | ConvertPointer | View
             )
         {
             reference = self.operands(step)[0];

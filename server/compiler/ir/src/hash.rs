@@ -1,7 +1,7 @@
 //! The structural hash. A module is already in canonical order and holds no names that do not
 //! count, so this only has to keep the numbers of interned things out of it.
 
-use crate::{Constant, ConstantId, Image, Module, Type, TypeId};
+use crate::{Constant, ConstantId, Image, Module, Origin, Type, TypeId, Value};
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
@@ -42,28 +42,42 @@ impl Walk<'_> {
         self.write((counts, &module.raw_instructions));
         for it in &module.entry_points {
             self.write((&it.name, it.stage, it.function, it.workgroup, &it.passing));
+            self.write((it.workgroup_from, it.relaxed));
+            self.write((&it.decorations, &it.modes, &it.capabilities));
         }
         for global in &module.globals {
-            self.write(global.space);
+            self.write((global.space, global.site, &global.decorations));
             self.ty(global.ty);
+            self.values(global.initial.map(Value::from).as_slice());
         }
         for specialization in &module.specializations {
-            self.write(specialization.id);
+            self.write(discriminant(&specialization.origin));
+            match &specialization.origin {
+                Origin::Host(id) => self.write(id),
+                Origin::Derived(math, operands) => {
+                    self.write(math);
+                    self.values(operands);
+                }
+            }
             self.constant(specialization.default);
         }
         for function in &module.functions {
             self.write((function.instructions().len(), function.site));
             self.ty(function.result);
             for instruction in function.instructions() {
-                let operands = function.operands(instruction);
-                self.write((instruction.op, operands.len()));
+                self.write(instruction.op);
                 self.ty(instruction.ty);
-                for operand in operands {
-                    self.write(operand.as_instruction());
-                    if let Some(constant) = operand.as_constant() {
-                        self.constant(constant);
-                    }
-                }
+                self.values(function.operands(instruction));
+            }
+        }
+    }
+
+    fn values(&mut self, values: &[Value]) {
+        self.write(values.len());
+        for value in values {
+            self.write(value.as_instruction());
+            if let Some(constant) = value.as_constant() {
+                self.constant(constant);
             }
         }
     }

@@ -30,8 +30,8 @@ pub use fold::fold;
 pub use function::{Function, FunctionId, Instruction, Site, Uses, Value, callees_first};
 pub use math::{Math, MathSet};
 pub use module::{
-    Builtin, EntryPoint, GlobalVariable, Interpolation, Module, Passing, Specialization, Stage,
-    Varying,
+    Builtin, EntryPoint, GlobalVariable, Interpolation, Module, Origin, Passing, Specialization,
+    Stage, Varying,
 };
 pub use op::{Atomic, Derivative, ImageOp, Lowered, Op, Query, Scan, Subgroup};
 pub use program::Program;

@@ -1,6 +1,6 @@
 //! A typed module: all that decides the compiled bytes, and no names but those that a host sees.
 
-use crate::{ConstantId, Constants, Function, FunctionId, Site, Space, TypeId, Types};
+use crate::{ConstantId, Constants, Function, FunctionId, Math, Site, Space, TypeId, Types, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -33,8 +33,18 @@ pub struct EntryPoint {
     pub function: FunctionId,
     /// All 1 for a graphics stage.
     pub workgroup: [u32; 3],
+    /// For each size that the host can change, the specialization that gives it.
+    pub workgroup_from: [Option<u32>; 3],
     /// One for each of the function's parameters.
     pub passing: Vec<Passing>,
+    /// By parameter: SPIR-V decorations that the module asks for directly.
+    pub decorations: Vec<Vec<String>>,
+    /// SPIR-V execution modes, likewise.
+    pub modes: Vec<String>,
+    /// SPIR-V capabilities, likewise.
+    pub capabilities: Vec<String>,
+    /// Whether floats may be fused, and compared as if none were a NaN.
+    pub relaxed: bool,
 }
 
 /// How an entry point's parameter comes from the host.
@@ -78,16 +88,29 @@ named_enum! {
 }
 
 /// Memory that belongs to no call. `Op::Global` gives a pointer to it.
-#[derive(Clone, Copy, Debug)]
+/// Its space is the true one; the pointer's may be the nearest that has a spelling.
+#[derive(Clone, Debug)]
 pub struct GlobalVariable {
     pub space: Space,
     pub ty: TypeId,
     pub site: Site,
+    /// What a private variable holds when an invocation starts, if that is defined.
+    pub initial: Option<ConstantId>,
+    /// SPIR-V decorations that the module asks for directly.
+    pub decorations: Vec<String>,
 }
 
-/// A scalar constant that the host may set when it loads the module.
-#[derive(Clone, Copy, Debug)]
+/// A scalar that is settled when the host loads the module.
+#[derive(Clone, Debug)]
 pub struct Specialization {
-    pub id: u32,
+    pub origin: Origin,
     pub default: ConstantId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The host may set it, by this id.
+    Host(u32),
+    /// An operand that is no constant is an earlier specialization, by index.
+    Derived(Math, Box<[Value]>),
 }

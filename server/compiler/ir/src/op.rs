@@ -36,6 +36,8 @@ pub enum Op {
     /// [pointer or resource] The same, read-only or generic. Also between a physical pointer and
     /// a `u64` or another physical pointer.
     ConvertPointer,
+    /// [pointer to an array of `u32`] A pointer to the same bytes, as another type.
+    View,
     /// [pointer]
     Load,
     /// [pointer, value]

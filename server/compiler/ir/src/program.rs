@@ -1,7 +1,8 @@
 //! A checked module, with what its source called things and where it had them.
 
 use crate::{
-    Diagnostic, Function, Location, Module, Site, Spelling, Spellings, TypeId, Uses, hash,
+    Diagnostic, EntryPoint, Function, GlobalVariable, Location, Module, Site, Space, Spelling,
+    Spellings, TypeId, Uses, hash,
 };
 use std::ops::Range;
 
@@ -43,11 +44,20 @@ impl Program {
         hash::of(&(&self.locations, names.collect::<Vec<_>>()))
     }
 
-    /// Whether the module names SPIR-V instructions itself. If so, a module that the validator
-    /// refuses may be its author's mistake and not the compiler's.
+    /// Whether the module names SPIR-V instructions, decorations or the like itself. If so, a module
+    /// that the validator refuses may be its author's mistake and not the compiler's.
     pub fn has_raw_instructions(&self) -> bool {
         let is_raw = |function: &Function| function.uses().contains(Uses::RAW);
+        let is_decorated = |it: &EntryPoint| {
+            let lists = it.decorations.iter().chain([&it.modes, &it.capabilities]);
+            lists.flatten().next().is_some()
+        };
+        let is_stated = |it: &GlobalVariable| {
+            !it.decorations.is_empty() || !matches!(it.space, Space::Shared | Space::Private)
+        };
         self.module.functions.iter().any(is_raw)
+            || self.module.entry_points.iter().any(is_decorated)
+            || self.module.globals.iter().any(is_stated)
     }
 
     pub fn locate(&self, site: Site) -> Location {

@@ -28,6 +28,7 @@ pub struct Name<'a> {
 pub enum Declaration<'a> {
     Type { name: Name<'a>, ty: Type },
     Constant(Constant<'a>),
+    Variable(Variable<'a>),
     Function(Function<'a>),
 }
 
@@ -39,8 +40,19 @@ pub struct Constant<'a> {
     pub value: Expression,
 }
 
+/// A `var` or `shared` at the top of a module.
+#[derive(Clone, Debug)]
+pub struct Variable<'a> {
+    pub attributes: Vec<Attribute<'a>>,
+    pub is_shared: bool,
+    pub name: Name<'a>,
+    pub ty: Type,
+    pub value: Option<Expression>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Function<'a> {
+    pub attributes: Vec<Attribute<'a>>,
     /// `None` for a plain `fn`.
     pub stage: Option<Stage>,
     pub name: Name<'a>,

@@ -53,6 +53,8 @@ pub enum Type {
         length: u32,
         element: TypeId,
         stride: u32,
+        /// The specialization that gives the length, which is then only its default.
+        length_from: Option<u32>,
     },
     RuntimeArray {
         element: TypeId,
@@ -113,6 +115,10 @@ named_enum! {
         Table = "(table)",
         /// An entry point's plain values.
         Values = "(values)",
+        /// A module's variable, of which each invocation has its own.
+        Private = "(private)",
+        /// One of OpenGL's uniforms that are in no block.
+        Uniform = "(uniform)",
         Input = "(input)",
         Output = "(output)",
     }
@@ -162,7 +168,20 @@ impl Types {
             length,
             element,
             stride,
+            length_from: None,
         })
+    }
+
+    /// An array as long as `array`, of another element and with the default stride.
+    pub fn array_like(&mut self, array: TypeId, new: TypeId) -> TypeId {
+        let mut ty = self[array];
+        if let Type::Array {
+            element, stride, ..
+        } = &mut ty
+        {
+            (*element, *stride) = (new, self.stride(new));
+        }
+        self.intern(ty)
     }
 
     /// A struct with the default offsets.
@@ -253,13 +272,18 @@ impl Types {
         )
     }
 
-    /// How many lanes, columns, elements or fields a type has. `None` if it is no composite.
+    /// How many lanes, columns, elements or fields a type has. `None` if it is no composite, or if
+    /// the host decides.
     pub fn part_count(&self, ty: TypeId) -> Option<u32> {
         match self[ty] {
             Type::Vector { lanes: count, .. } | Type::Matrix { columns: count, .. } => {
                 Some(count.into())
             }
-            Type::Array { length, .. } => Some(length),
+            Type::Array {
+                length,
+                length_from: None,
+                ..
+            } => Some(length),
             Type::Struct(id) => Some(self.fields(id).len() as u32),
             _ => None,
         }

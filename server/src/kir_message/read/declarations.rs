@@ -20,7 +20,7 @@ impl<'a> Reader<'a> {
     ) -> Read<syntax::Member<'a>> {
         let place = place.at(node.location);
         Ok(syntax::Member {
-            attributes: self.repeated(place, "attributes", &node.attributes, Self::attribute)?,
+            attributes: self.attributes(place, &node.attributes)?,
             name: name(place, &node.name)?,
             ty: self.required(place, "type", node.r#type.as_ref(), Self::ty)?,
         })
@@ -45,6 +45,17 @@ impl<'a> Reader<'a> {
                     self.constant(place, name, constant)?,
                 ));
             }
+            Some(kind @ (Kind::Variable(node) | Kind::Shared(node))) => {
+                let is_shared = matches!(kind, Kind::Shared(_));
+                let place = self.within(place, if is_shared { "shared" } else { "variable" });
+                return Ok(syntax::Declaration::Variable(syntax::Variable {
+                    attributes: self.attributes(place, &node.attributes)?,
+                    is_shared,
+                    name,
+                    ty: self.required(place, "type", node.r#type.as_ref(), Self::ty)?,
+                    value: self.optional(place, "value", node.value.as_ref(), Self::expression)?,
+                }));
+            }
             Some(Kind::Function(function)) => {
                 let place = self.within(place, "function");
                 syntax::Function {
@@ -55,6 +66,7 @@ impl<'a> Reader<'a> {
             Some(Kind::Kernel(kernel)) => {
                 let place = self.within(place, "kernel");
                 syntax::Function {
+                    attributes: self.attributes(place, &kernel.attributes)?,
                     stage: Some(Stage::Kernel),
                     workgroup: self.workgroup(place, &kernel.workgroup)?,
                     ..self.function(place, name, &kernel.parameters, &kernel.body)?
@@ -75,7 +87,7 @@ impl<'a> Reader<'a> {
         node: &'a kir::Constant,
     ) -> Read<syntax::Constant<'a>> {
         Ok(syntax::Constant {
-            attributes: self.repeated(place, "attributes", &node.attributes, Self::attribute)?,
+            attributes: self.attributes(place, &node.attributes)?,
             name,
             ty: self.optional(place, "type", node.r#type.as_ref(), Self::ty)?,
             value: self.required(place, "value", node.value.as_ref(), Self::expression)?,
@@ -102,6 +114,7 @@ impl<'a> Reader<'a> {
     ) -> Read<syntax::Function<'a>> {
         let place = self.within(place, stage.name());
         Ok(syntax::Function {
+            attributes: self.attributes(place, &node.attributes)?,
             stage: Some(stage),
             outputs: self.repeated(place, "outputs", &node.outputs, Self::member)?,
             ..self.function(place, name, &node.parameters, &node.body)?
@@ -117,6 +130,7 @@ impl<'a> Reader<'a> {
         body: &'a [kir::Statement],
     ) -> Read<syntax::Function<'a>> {
         Ok(syntax::Function {
+            attributes: Vec::new(),
             stage: None,
             name,
             parameters: self.repeated(place, "parameters", parameters, Self::member)?,
@@ -125,6 +139,14 @@ impl<'a> Reader<'a> {
             workgroup: Vec::new(),
             body: self.body(place, "body", body)?,
         })
+    }
+
+    fn attributes(
+        &mut self,
+        place: Place,
+        nodes: &'a [kir::Attribute],
+    ) -> Read<Vec<syntax::Attribute<'a>>> {
+        self.repeated(place, "attributes", nodes, Self::attribute)
     }
 
     fn attribute(&mut self, place: Place, node: &'a kir::Attribute) -> Read<syntax::Attribute<'a>> {

@@ -5,7 +5,7 @@ use super::globals::Key;
 use super::writer::Section;
 use rspirv::spirv::{Decoration, Op, Word};
 use smallvec::{SmallVec, smallvec};
-use spvc_ir::{Constant, ConstantId, TypeId};
+use spvc_ir::{Constant, ConstantId, Math, Origin, TypeId, Value};
 
 impl Emitter<'_, '_> {
     #[inline]
@@ -33,13 +33,29 @@ impl Emitter<'_, '_> {
         self.constant(constant)
     }
 
+    /// A shader keeps every id that its reflection lists, even if no live code reads it.
+    pub(super) fn declare_specializations(&mut self) {
+        let source = self.unit.source;
+        for (index, it) in source.specializations.iter().enumerate() {
+            let ty = source.constants.ty(it.default);
+            let is_plain = ty == TypeId::BOOL || source.types.bits(ty) == 32;
+            if matches!(it.origin, Origin::Host(_)) && is_plain && !self.unit.is_kernel() {
+                self.specialization(index as u32, ty);
+            }
+        }
+    }
+
     /// `ty` may be wider than the constant was declared.
     pub(super) fn specialization(&mut self, index: u32, ty: TypeId) -> Word {
         if let Some(id) = self.variables.get(&Key::Specialization(index)) {
             return *id;
         }
         let (unit, declared) = (&mut *self.unit, index as usize);
-        let specialization = unit.source.specializations[declared];
+        let specialization = &unit.source.specializations[declared];
+        let host_id = match &specialization.origin {
+            Origin::Host(id) => *id,
+            Origin::Derived(..) => return self.derived(index),
+        };
         let value = unit.constants.integer(&unit.types, specialization.default);
         let default = unit.constants.wrapped(&unit.types, ty, &value);
         let bits = unit.constants.bits(default).unwrap_or(0);
@@ -48,9 +64,58 @@ impl Emitter<'_, '_> {
             (TypeId::BOOL, _) => self.declare(Op::SpecConstantTrue, ty, &[]),
             _ => self.declare(Op::SpecConstant, ty, &self.literal(ty, bits)),
         };
-        self.decorate(id, Decoration::SpecId, &[specialization.id]);
+        self.decorate(id, Decoration::SpecId, &[host_id]);
         self.variables.insert(Key::Specialization(index), id);
         id
+    }
+
+    /// Declares, in order, all that are derived up to this one: a chain of them may be long.
+    fn derived(&mut self, last: u32) -> Word {
+        let source = self.unit.source;
+        let is_declared = |index: &u32| {
+            let is_derived = matches!(
+                source.specializations[*index as usize].origin,
+                Origin::Derived(..)
+            );
+            is_derived && self.variables.contains_key(&Key::Specialization(*index))
+        };
+        let first = (0..last).rfind(is_declared).map_or(0, |it| it + 1);
+        for index in first..=last {
+            let it = &source.specializations[index as usize];
+            let Origin::Derived(math, operands) = &it.origin else {
+                continue;
+            };
+            let default = |value: Value| match value.as_instruction() {
+                Some(earlier) => source.specializations[earlier].default,
+                None => value.as_constant().expect("a value is one or the other"),
+            };
+            let [ty, from] = [it.default, default(operands[0])].map(|it| source.constants.ty(it));
+            // SPIR-V has no such bitcast for a shader, but adds integers of either sign.
+            let is_cast = matches!(math, Math::Cast | Math::Bitcast);
+            let mut words =
+                vec![self.derivation(if is_cast { Math::Add } else { *math }, from) as u32];
+            for operand in operands {
+                let default = default(*operand);
+                words.push(match operand.as_instruction() {
+                    Some(earlier) => {
+                        self.specialization(earlier as u32, source.constants.ty(default))
+                    }
+                    None => self.constant(default),
+                });
+            }
+            words.extend(is_cast.then(|| self.word(0)));
+            let id = self.declare(Op::SpecConstantOp, ty, &words);
+            self.variables.insert(Key::Specialization(index), id);
+        }
+        self.variables[&Key::Specialization(last)]
+    }
+
+    /// The id of a length or a workgroup's size.
+    pub(super) fn size(&mut self, default: u32, from: Option<u32>) -> Word {
+        match from {
+            Some(index) => self.specialization(index, TypeId::U32),
+            None => self.word(default),
+        }
     }
 
     fn declare_constant(&mut self, constant: ConstantId) -> Word {
@@ -80,7 +145,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn declare(&mut self, op: Op, ty: TypeId, operands: &[u32]) -> Word {
+    pub(super) fn declare(&mut self, op: Op, ty: TypeId, operands: &[u32]) -> Word {
         let head = [self.ty(ty), self.new_id()];
         self.writer
             .write(Section::Declarations, op, &head, operands);

@@ -137,11 +137,24 @@ impl Emitter<'_, '_> {
         let (function, id) = (self.function, self.body.emitted.id);
         let declared = function.parameters().iter().zip(&self.body.ids);
         let declared = declared.map(|(it, id)| (it.ty, *id, it.site));
-        let arguments = self.body.emitted.arguments.iter().map(|&(global, id)| {
+        let is_own = |it: &&(u32, Word)| {
+            is_entry_point && self.unit.globals[it.0 as usize].role == Role::Private
+        };
+        let (own, passed): (Vec<_>, Vec<_>) = self.body.emitted.arguments.iter().partition(is_own);
+        let arguments = passed.iter().map(|&(global, id): &(u32, Word)| {
             let global = &self.unit.globals[global as usize];
             (global.ty, id, global.site)
         });
         let parameters: SmallVec<[_; 8]> = declared.chain(arguments).collect();
+        for (global, id) in own {
+            let head = [
+                self.ty(self.unit.globals[global as usize].ty),
+                id,
+                StorageClass::Function as u32,
+            ];
+            self.writer
+                .write(Section::Variables, spirv::Op::Variable, &head, &[]);
+        }
         if parameters.len() > MAX_PARAMETERS {
             let message = format!(
                 "with its indices, lengths and buffers, this function has too many parameters for \

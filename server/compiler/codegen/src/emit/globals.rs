@@ -32,7 +32,8 @@ impl Emitter<'_, '_> {
     pub(super) fn global(&mut self, index: u32) -> (Word, StorageClass) {
         let global = self.unit.globals[index as usize];
         let class = self.storage(&global).0;
-        if let Role::Argument(_) = global.role {
+        let is_passed = global.role == Role::Private && self.unit.is_kernel();
+        if is_passed || matches!(global.role, Role::Argument(_)) {
             return (self.argument(index), class);
         }
         let id = self.declared_global(index);
@@ -72,7 +73,10 @@ impl Emitter<'_, '_> {
             .types
             .target_of(global.ty)
             .map_or(global.ty, |it| it.1);
-        let ty = self.type_in(held, layout);
+        let ty = match self.is_stated(index, "Block") {
+            true => self.stated_block(index, held),
+            false => self.type_in(held, layout),
+        };
         let id = self.variable(class, ty, &[]);
         match global.role {
             Role::Descriptor {
@@ -82,6 +86,7 @@ impl Emitter<'_, '_> {
             } => {
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
+                let coherent = coherent && !self.is_stated(index, "Coherent");
                 for decoration in self
                     .access(global.ty, class)
                     .into_iter()
@@ -92,8 +97,13 @@ impl Emitter<'_, '_> {
             }
             Role::Query { builtin, flat } => self.query(id, builtin, flat),
             Role::Input(varying) | Role::Output(varying) => self.varying(id, varying),
-            Role::PushConstants | Role::Shared | Role::Argument(_) => {}
+            Role::PushConstants
+            | Role::Shared
+            | Role::Argument(_)
+            | Role::Private
+            | Role::Stated => {}
         }
+        self.decorate_as_stated(index, id);
         self.name(id, global.site);
         self.variables.insert(Key::Global(index), id);
         self.site = used_at;

@@ -9,7 +9,8 @@ use spvc_ir::{Access, Dimension, Format, Image, ImageOp, Op, Type, TypeId, Usage
 impl Emitter<'_, '_> {
     pub(super) fn image_type(&mut self, image: Image) -> Word {
         let is_kernel = self.unit.is_kernel();
-        let is_storage = image.usage == Usage::Storage && !is_kernel;
+        let is_storage =
+            image.usage == Usage::Storage && !is_kernel && image.dimension != Dimension::Subpass;
         let access = image.access.unwrap_or(Access::Read);
         let is_cube_array = image.dimension == Dimension::Cube && image.arrayed;
         let for_use = |sampled, storage| if is_storage { storage } else { sampled };
@@ -24,6 +25,21 @@ impl Emitter<'_, '_> {
                 image.dimension == Dimension::One,
                 for_use(Capability::Sampled1D, Capability::Image1D),
                 "a 1d image",
+            ),
+            (
+                image.dimension == Dimension::Rect,
+                for_use(Capability::SampledRect, Capability::ImageRect),
+                "a rect image",
+            ),
+            (
+                image.dimension == Dimension::Buffer,
+                for_use(Capability::SampledBuffer, Capability::ImageBuffer),
+                "a buffer image",
+            ),
+            (
+                image.dimension == Dimension::Subpass,
+                Capability::InputAttachment,
+                "a subpass image",
             ),
             (
                 is_cube_array,
@@ -81,7 +97,8 @@ impl Emitter<'_, '_> {
             .expect("a handle is no constant");
         match (step.op, self.function.operands(step)) {
             (Op::Image(ImageOp::Combine), parts) => {
-                self.direct(spirv::Op::SampledImage, step.ty, parts)
+                let id = self.direct(spirv::Op::SampledImage, step.ty, parts);
+                self.as_uniform_as(parts[0], id)
             }
             (Op::Global(index), _) if self.unit.is_kernel() => self.argument(index),
             _ if matches!(
@@ -93,7 +110,8 @@ impl Emitter<'_, '_> {
             }
             _ => {
                 let pointer = self.pointer(value).0;
-                self.compute(spirv::Op::Load, step.ty, &[pointer])
+                let id = self.compute(spirv::Op::Load, step.ty, &[pointer]);
+                self.as_uniform_as(value, id)
             }
         }
     }
@@ -199,14 +217,17 @@ impl Emitter<'_, '_> {
     }
 
     /// The image of a sampled image, or an image itself.
-    fn image_alone(&mut self, value: Value) -> Word {
+    pub(super) fn image_alone(&mut self, value: Value) -> Word {
         let step = self
             .function
             .definition(value)
             .expect("a handle is no constant");
         match (step.op, self.unit.types[step.ty]) {
             (Op::Image(ImageOp::Combine), _) => self.handle(self.function.operands(step)[0]),
-            (_, Type::SampledImage(image)) => self.direct(spirv::Op::Image, image, &[value]),
+            (_, Type::SampledImage(image)) => {
+                let id = self.direct(spirv::Op::Image, image, &[value]);
+                self.as_uniform_as(value, id)
+            }
             _ => self.handle(value),
         }
     }

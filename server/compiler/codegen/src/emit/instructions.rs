@@ -51,7 +51,9 @@ impl Emitter<'_, '_> {
             }
             Op::Discard => self.terminate(spirv::Op::Kill, &[]),
             Op::Lowered(lowered) => return self.lowered(lowered, ty, operands),
-            Op::Parameter | Op::ConvertPointer | Op::Query(..) => return self.unexpected(op),
+            Op::Parameter | Op::ConvertPointer | Op::View | Op::Query(..) => {
+                return self.unexpected(op);
+            }
         }
         0
     }

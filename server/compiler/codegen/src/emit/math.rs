@@ -32,10 +32,18 @@ impl Emitter<'_, '_> {
             _ => core(math, kind),
         };
         let result = self.compute(op, ty, &ids);
-        if !is_kernel && matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv) {
+        if !is_kernel
+            && !self.unit.relaxed
+            && matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv)
+        {
             self.decorate(result, Decoration::NoContraction, &[]);
         }
         result
+    }
+
+    /// The opcode with which a specialization constant follows from operands of type `from`.
+    pub(super) fn derivation(&self, math: Math, from: TypeId) -> Op {
+        core(math, Kind::of(&self.unit.types, from))
     }
 
     fn convert(&mut self, math: Math, value: Word, from: TypeId, to: TypeId) -> Word {

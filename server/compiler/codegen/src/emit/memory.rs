@@ -61,7 +61,23 @@ impl Emitter<'_, '_> {
         let ty = self.type_of(value);
         let pointee = self.type_in(self.unit.types.target_of(ty).map_or(ty, |it| it.1), layout);
         let ty = self.pointer_type(class, pointee);
-        (self.compute_as(spirv::Op::AccessChain, ty, &chain), class)
+        let id = self.compute_as(spirv::Op::AccessChain, ty, &chain);
+        (self.as_uniform_as(value, id), class)
+    }
+
+    /// Marks an id as differing between invocations, if the resource that it is from is stated to.
+    pub(super) fn as_uniform_as(&mut self, reference: Value, id: Word) -> Word {
+        if !self.unit.decorations.is_empty()
+            && let Some(global) = self.function.root_global(reference)
+            && self.is_stated(global as u32, "NonUniform")
+        {
+            self.capability(
+                Capability::ShaderNonUniform,
+                "a descriptor that differs between invocations",
+            );
+            self.decorate(id, spirv::Decoration::NonUniform, &[]);
+        }
+        id
     }
 
     pub(super) fn load(&mut self, ty: TypeId, pointer: Value, alignment: Option<u8>) -> Word {

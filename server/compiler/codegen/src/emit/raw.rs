@@ -2,12 +2,17 @@
 //! literals and what it needs; whether the rest is right is for the validator to say.
 
 use super::Emitter;
+use foldhash::HashMap;
 use rspirv::grammar::{
-    GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE, LogicalOperand,
+    GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE, Instruction, LogicalOperand,
     OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind, OperandQuantifier,
 };
 use rspirv::spirv::{Capability, Op, Word};
 use spvc_ir::{TypeId, Value};
+use std::sync::LazyLock;
+
+static CORE: LazyLock<HashMap<&str, &Instruction<'_>>> =
+    LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|it| (it.opname, it)).collect());
 
 impl Emitter<'_, '_> {
     pub(super) fn raw(&mut self, index: u32, ty: TypeId, operands: &[Value]) -> Word {
@@ -21,8 +26,7 @@ impl Emitter<'_, '_> {
 
     fn raw_core(&mut self, name: &str, ty: TypeId, operands: &[Value]) -> Result<Word, String> {
         let name = name.strip_prefix("Op").unwrap_or(name);
-        let grammar = INSTRUCTION_TABLE.iter().find(|it| it.opname == name);
-        let grammar = grammar.ok_or("is not a SPIR-V instruction")?;
+        let grammar = CORE.get(name).ok_or("is not a SPIR-V instruction")?;
         let op = grammar.opcode;
         let (has_result, kinds) = match grammar.operands {
             [first, _, rest @ ..] if first.kind == OperandKind::IdResultType => (true, rest),
@@ -44,7 +48,7 @@ impl Emitter<'_, '_> {
         {
             self.extension(extension);
         }
-        let words = self.raw_operands(kinds, operands)?;
+        let words = self.raw_operands(kinds, operands, takes_image_alone(op))?;
         if has_result {
             return Ok(self.compute(op, ty, &words));
         }
@@ -72,7 +76,7 @@ impl Emitter<'_, '_> {
         let grammar = table.iter().find(|it| it.opname == name);
         let grammar = grammar.ok_or("is not an instruction of that set")?;
         self.any_capability(grammar.capabilities, &format!("`{set}.{name}`"));
-        let words = self.raw_operands(grammar.operands, operands)?;
+        let words = self.raw_operands(grammar.operands, operands, false)?;
         Ok(self.extended(grammar.opcode.into(), ty, &words))
     }
 
@@ -80,6 +84,7 @@ impl Emitter<'_, '_> {
         &mut self,
         kinds: &[LogicalOperand],
         operands: &[Value],
+        takes_image_alone: bool,
     ) -> Result<Vec<Word>, String> {
         use OperandKind::{IdMemorySemantics, IdRef, IdScope, MemoryAccess};
         let least = kinds
@@ -100,7 +105,12 @@ impl Emitter<'_, '_> {
                 (_, Some(it)) if it.kind == MemoryAccess => it.kind,
                 _ => IdRef,
             };
-            if matches!(kind, IdRef | IdScope | IdMemorySemantics) {
+            if position == 0
+                && takes_image_alone
+                && self.unit.types.is_reference(self.type_of(*value))
+            {
+                return Ok(self.image_alone(*value));
+            } else if matches!(kind, IdRef | IdScope | IdMemorySemantics) {
                 return Ok(self.operand(*value));
             }
             let is_word = self.type_of(*value) == TypeId::U32;
@@ -126,6 +136,20 @@ impl Emitter<'_, '_> {
             self.capability(*capability, what);
         }
     }
+}
+
+/// Whether the first operand is an image, for which a sampled image may stand in KIR.
+fn takes_image_alone(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        ImageFetch
+            | ImageSparseFetch
+            | ImageQuerySize
+            | ImageQuerySizeLod
+            | ImageQueryLevels
+            | ImageQuerySamples
+    )
 }
 
 /// Whether an instruction belongs to a module's or a function's frame, and not inside a block.

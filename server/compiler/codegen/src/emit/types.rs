@@ -98,7 +98,8 @@ impl Emitter<'_, '_> {
             Space::Shared => StorageClass::Workgroup,
             Space::Global => StorageClass::CrossWorkgroup,
             Space::Table if !self.unit.is_kernel() => StorageClass::Private,
-            Space::Table | Space::Constant => StorageClass::UniformConstant,
+            Space::Private => StorageClass::Private,
+            Space::Table | Space::Constant | Space::Uniform => StorageClass::UniformConstant,
             Space::Generic => StorageClass::Generic,
             Space::Physical => StorageClass::PhysicalStorageBuffer,
             Space::Input => StorageClass::Input,
@@ -157,8 +158,12 @@ impl Emitter<'_, '_> {
                 length,
                 element,
                 stride,
+                length_from,
             } => {
-                let operands = [self.type_in(element, layout), self.word(length)];
+                let operands = [
+                    self.type_in(element, layout),
+                    self.size(length, length_from),
+                ];
                 return self.array_type(Op::TypeArray, &operands, stride, layout);
             }
             Type::RuntimeArray { element, stride } => {

@@ -5,8 +5,8 @@ use crate::interface::{Interface, specialization_bits};
 use crate::unit::Unit;
 use crate::{Api, Capability};
 use spvc_ir::{
-    DiagnosticKind, Dimension, Format, Function, Image, Op, Passing, Site, Stage, Traits, Type,
-    TypeId, Usage, Uses,
+    DiagnosticKind, Dimension, Format, Function, GlobalVariable, Image, Op, Passing, Site, Space,
+    Stage, Traits, Type, TypeId, Usage, Uses,
 };
 
 /// What every Vulkan device has.
@@ -38,9 +38,28 @@ pub(super) fn admit(unit: &mut Unit<'_>, interfaces: &[Interface]) {
             handle(unit, parameter.ty, parameter.site);
         }
     }
+    for variable in &source.globals {
+        storage(unit, variable);
+    }
     for function in &source.functions {
         instructions(unit, function);
     }
+}
+
+fn storage(unit: &mut Unit<'_>, variable: &GlobalVariable) {
+    let api = unit.target.api();
+    let message = match (variable.space, api) {
+        (Space::Shared | Space::Private, _) | (Space::Values, Api::Vulkan) => return,
+        (Space::Values, _) => format!("{api} has no push constants"),
+        (Space::Uniform, Api::Vulkan | Api::OpenCl) => {
+            format!("{api} has no uniforms outside a block")
+        }
+        (Space::Output, Api::OpenCl) => "OpenCL has no outputs".to_owned(),
+        _ if unit.is_native(variable.ty) => return,
+        _ => "a variable with this `@storage` holds only types that the target has natively"
+            .to_owned(),
+    };
+    unit.refuse(variable.site, message);
 }
 
 fn handle(unit: &mut Unit<'_>, ty: TypeId, site: Site) {
@@ -91,6 +110,10 @@ fn image_problem(unit: &Unit<'_>, image: Image) -> Option<String> {
     Some(match api {
         _ if !has_channel => format!("image with {channel} channels: use f32, i32 or u32"),
         Api::OpenCl if image.dimension == Dimension::Cube => "cube images".to_owned(),
+        Api::OpenCl | Api::OpenGl if image.dimension == Dimension::Subpass => {
+            "subpass images".to_owned()
+        }
+        Api::OpenCl | Api::Vulkan if image.dimension == Dimension::Rect => "rect images".to_owned(),
         Api::OpenCl if image.multisampled => "multisampled images".to_owned(),
         Api::OpenCl if image.arrayed && image.dimension == Dimension::Three => {
             "arrayed 3d images".to_owned()

@@ -39,7 +39,10 @@ fn written_globals(unit: &Unit<'_>) -> Vec<bool> {
                 _ => continue,
             };
             for global in targets.iter().filter_map(|it| function.root_global(*it)) {
-                written[global] = unit.globals[global].role != Role::Shared;
+                written[global] = matches!(
+                    unit.globals[global].role,
+                    Role::Descriptor { .. } | Role::Argument(_)
+                );
             }
         }
     }

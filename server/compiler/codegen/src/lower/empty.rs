@@ -44,11 +44,9 @@ impl Empty {
                     types.structure(&kept)
                 }
             }
-            Type::Array {
-                length, element, ..
-            } => match self.replacement(types, element) {
+            Type::Array { element, .. } => match self.replacement(types, element) {
                 TypeId::VOID => TypeId::VOID,
-                element => types.array(length, element),
+                element => types.array_like(ty, element),
             },
             Type::Pointer {
                 space,

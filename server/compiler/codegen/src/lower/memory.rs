@@ -46,7 +46,7 @@ impl Lowering for Memory {
         let may_be_laid_out = |it: &spvc_ir::Instruction| {
             matches!(
                 it.op,
-                Op::Global(_) | Op::AddressOf | Op::Lowered(Lowered::FromAddress)
+                Op::Global(_) | Op::AddressOf | Op::View | Op::Lowered(Lowered::FromAddress)
             )
         };
         self.roots.changes_locals() || function.instructions().iter().any(may_be_laid_out)
@@ -112,6 +112,10 @@ impl Memory {
                 let lanes = in_memory(b, vector);
                 (b.element(lanes, step.operands[1]), None)
             }
+            Op::View => (
+                step.operands[0],
+                Some(Place::Plain(step.operands[0]).as_bytes()),
+            ),
             Op::Raw(_) => (self.raw(b, step), None),
             _ => (step.copy(b), None),
         }
@@ -133,6 +137,7 @@ impl Memory {
                     Some(place.element(b, ty, step.operands[1])),
                 );
             }
+            Op::View => return (step.operands[0], Some(place.as_bytes())),
             Op::Load => access::load(b, place, ty),
             Op::Store => {
                 let global = step.source.root_global(step.old_operand(0));

@@ -52,9 +52,12 @@ pub(super) fn bind(
 
     let mut fields = 0..;
     let mut values = Vec::with_capacity(parameters.len());
-    for ((parameter, passing), slot) in parameters.iter().zip(&entry.passing).zip(&interface.slots)
-    {
-        let ty = parameter.ty;
+    for (index, parameter) in parameters.iter().enumerate() {
+        let (ty, passing, slot) = (parameter.ty, &entry.passing[index], &interface.slots[index]);
+        if !entry.decorations[index].is_empty() {
+            let global = b.globals.len();
+            b.decorations.insert(global, &entry.decorations[index]);
+        }
         b.site = parameter.site;
         let argument = |after| Role::Argument(slot.argument.unwrap_or(0) + after);
         let loaded = |b: &mut Builder<'_, '_>, space, role| {

@@ -7,7 +7,12 @@ use spvc_ir::{EntryPoint, Op, Query, Space, Stage, TypeId, Value};
 
 pub(super) fn lower(b: &mut Builder<'_, '_>, query: Query, axis: u8, entry: &EntryPoint) -> Value {
     let builtin = match query {
-        Query::GroupSize => return b.word(entry.workgroup[usize::from(axis)]),
+        Query::GroupSize => match entry.workgroup_from[usize::from(axis)] {
+            // There the host gives the size when it enqueues the kernel.
+            Some(_) if b.is_kernel() => BuiltIn::WorkgroupSize,
+            Some(index) => return b.push_exactly(Op::Specialization(index), TypeId::U32, &[]),
+            None => return b.word(entry.workgroup[usize::from(axis)]),
+        },
         Query::GlobalId => BuiltIn::GlobalInvocationId,
         Query::LocalId => BuiltIn::LocalInvocationId,
         Query::GroupId => BuiltIn::WorkgroupId,

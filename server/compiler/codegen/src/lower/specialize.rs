@@ -19,10 +19,21 @@ use spvc_ir::{
 pub(super) fn lower(unit: &mut Unit<'_>, interfaces: &[Interface]) {
     let source = unit.source;
     unit.globals.reserve(source.globals.len() + 8);
-    for variable in &source.globals {
+    for (index, variable) in source.globals.iter().enumerate() {
+        let (space, role) = match variable.space {
+            Space::Shared => (Space::Shared, Role::Shared),
+            // A kernel has no such memory: the entry point passes a local of its own around.
+            Space::Private if unit.is_kernel() => (Space::Local, Role::Private),
+            Space::Private => (Space::Private, Role::Private),
+            Space::Values => (Space::Values, Role::PushConstants),
+            other => (other, Role::Stated),
+        };
+        if !variable.decorations.is_empty() {
+            unit.decorations.insert(index, &variable.decorations);
+        }
         unit.globals.push(Global {
-            ty: unit.types.pointer(variable.space, variable.ty, true),
-            role: Role::Shared,
+            ty: unit.types.pointer(space, variable.ty, true),
+            role,
             entry_point: None,
             site: variable.site,
         });
@@ -52,6 +63,9 @@ pub(super) fn lower(unit: &mut Unit<'_>, interfaces: &[Interface]) {
             Some(interface) => parameters::bind(&mut b, id, interface, &mut specializer.lengths),
             None => derive_parameters(&mut b, &shape),
         };
+        if id < interfaces.len() {
+            fill_private_variables(&mut b);
+        }
         values.reserve(original.instructions().len());
         let mut operands = Vec::new();
         for instruction in &original.instructions()[values.len()..] {
@@ -78,7 +92,7 @@ enum Node {
 }
 
 /// What a function can tell of its entry point.
-type Context = Option<(Stage, [u32; 3])>;
+type Context = Option<(Stage, [u32; 3], [Option<u32>; 3])>;
 
 struct Specializer<'a> {
     /// By new id: the function to copy, and an entry point that it is for.
@@ -98,6 +112,20 @@ impl<'a> Specializer<'a> {
         entry: &'a EntryPoint,
     ) -> Value {
         match op {
+            Op::Global(index) => b.push_exactly(op, b.globals[index as usize].ty, &[]),
+            Op::View => {
+                let (_, pointee) = b.types.target_of(ty).expect("a view is a place");
+                let pointer = b.pointer_like(operands[0], pointee);
+                b.push_exactly(op, pointer, operands)
+            }
+            Op::Length if is_viewed(b, operands[0]) => {
+                let site = b.site;
+                b.refuse(
+                    site,
+                    "a `view` has no length: measure the words that it is of",
+                );
+                b.zero(ty)
+            }
             Op::Field(index) => b.field(operands[0], index),
             Op::Element => b.element(operands[0], operands[1]),
             Op::Contents => {
@@ -133,7 +161,13 @@ impl<'a> Specializer<'a> {
                 let level = b.zero(TypeId::F32);
                 b.push_exactly(op, ty, &[operands[0], operands[1], level])
             }
-            Op::Atomic(_) if is_in(b, b.ty(operands[0]), &[Space::Local, Space::Output]) => {
+            Op::Atomic(_)
+                if is_in(
+                    b,
+                    b.ty(operands[0]),
+                    &[Space::Local, Space::Private, Space::Output],
+                ) =>
+            {
                 let site = b.site;
                 b.refuse(
                     site,
@@ -164,8 +198,11 @@ impl<'a> Specializer<'a> {
             }
             describe(b, operand, &mut shape, &mut arguments);
         }
-        let context =
-            self.depends_on_entry[callee.index()].then_some((entry.stage, entry.workgroup));
+        let context = self.depends_on_entry[callee.index()].then_some((
+            entry.stage,
+            entry.workgroup,
+            entry.workgroup_from,
+        ));
         let id = *self
             .ids
             .entry((callee, shape, context))
@@ -182,6 +219,22 @@ pub(super) fn table(b: &mut Builder<'_, '_>, constant: Value) -> Value {
     let ty = b.ty(constant);
     let pointer = b.types.pointer(Space::Table, ty, false);
     b.push_exactly(Op::AddressOf, pointer, &[constant])
+}
+
+fn fill_private_variables(b: &mut Builder<'_, '_>) {
+    for (index, variable) in b.source.globals.iter().enumerate() {
+        if let Some(initial) = variable.initial {
+            let pointer = b.push_exactly(Op::Global(index as u32), b.globals[index].ty, &[]);
+            b.store(pointer, initial.into());
+        }
+    }
+}
+
+fn is_viewed(b: &Builder<'_, '_>, pointer: Value) -> bool {
+    match b.definition(pointer) {
+        Some((Op::Field(_), operands)) => is_viewed(b, operands[0]),
+        other => matches!(other, Some((Op::View, _))),
+    }
 }
 
 fn is_in(b: &Builder<'_, '_>, pointer: TypeId, spaces: &[Space]) -> bool {

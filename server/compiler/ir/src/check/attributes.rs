@@ -2,7 +2,7 @@
 
 use super::{Checked, Checker, Spelled};
 use crate::TypeId;
-use crate::syntax::{Attribute, Expression, ExpressionKind};
+use crate::syntax::{Attribute, Expression, ExpressionKind, Name};
 use num_traits::ToPrimitive;
 use std::ops::RangeInclusive;
 
@@ -26,6 +26,39 @@ impl<'s> Checker<'s> {
             return Err(self.error(attribute.name.location, message));
         }
         Ok(found)
+    }
+
+    /// The strings of an attribute that may be repeated, and the other attributes.
+    pub(super) fn texts_of(
+        &mut self,
+        name: &str,
+        attributes: &[Attribute<'s>],
+    ) -> Checked<(Vec<String>, Vec<Attribute<'s>>)> {
+        let (named, rest): (Vec<_>, _) = attributes.iter().partition(|it| it.name.text == name);
+        let texts = named.into_iter().map(|it| self.text_attribute(it));
+        Ok((texts.collect::<Checked<_>>()?, rest))
+    }
+
+    pub(super) fn text_attribute(&mut self, attribute: Attribute<'s>) -> Checked<String> {
+        match attribute.argument.map(|it| &self.syntax[it].kind) {
+            Some(ExpressionKind::String(text)) => Ok(text.to_string()),
+            _ => {
+                let message = format!("`@{}` needs a string", attribute.name.text);
+                Err(self.error(attribute.name.location, message))
+            }
+        }
+    }
+
+    /// The name that is an attribute's argument; empty if that is anything else.
+    pub(super) fn word_attribute(&self, attribute: Attribute<'s>) -> Name<'s> {
+        let text = match attribute.argument.map(|it| &self.syntax[it].kind) {
+            Some(ExpressionKind::Name(name)) => name,
+            _ => "",
+        };
+        Name {
+            text,
+            ..attribute.name
+        }
     }
 
     pub(super) fn number_attribute(
@@ -73,18 +106,27 @@ impl<'s> Checker<'s> {
 
     /// A constant integer of any type that is not negative. One past 64 bits gives `u64::MAX`.
     pub(super) fn natural(&mut self, expression: Expression) -> Checked<u64> {
-        let node = &self.syntax[expression];
-        if let ExpressionKind::Number(text) = &node.kind
-            && let Ok(number) = text.parse()
-        {
+        if let Some(number) = self.plain_number(expression) {
             return Ok(number);
         }
+        let value = self.whole_number(expression)?;
+        self.natural_value(value, self.syntax[expression].location)
+    }
+
+    pub(super) fn plain_number(&self, expression: Expression) -> Option<u64> {
+        match &self.syntax[expression].kind {
+            ExpressionKind::Number(text) => text.parse().ok(),
+            _ => None,
+        }
+    }
+
+    /// An expression of constants, in which a literal may be of any size.
+    pub(super) fn whole_number(&mut self, expression: Expression) -> Checked<super::Typed> {
         let widest = Spelled::plain(self.types_mut().int(crate::limits::MAX_INTEGER_BITS, true));
-        let value = self.outside_function(|checker| {
+        self.outside_function(|checker| {
             let operand = checker.operand(expression)?;
             checker.typed_or(operand, widest)
-        })?;
-        self.natural_value(value, node.location)
+        })
     }
 
     pub(super) fn natural_value(&mut self, it: super::Typed, at: crate::Location) -> Checked<u64> {

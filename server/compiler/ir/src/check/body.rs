@@ -3,7 +3,7 @@
 use super::control_flow::Construct;
 use super::{Checked, Checker, Spelled, Typed};
 use crate::limits::MAX_INSTRUCTIONS;
-use crate::{ConstantId, Function, FunctionId, Location, Op, Site, Stage, TypeId, Value};
+use crate::{Function, FunctionId, Location, Op, Site, Stage, TypeId, Value};
 use foldhash::HashMap;
 
 pub(super) struct Body<'s> {
@@ -124,20 +124,5 @@ impl Checker<'_> {
         let result = check(self);
         self.body = body;
         result
-    }
-
-    fn work_out(
-        &mut self,
-        op: Op,
-        ty: TypeId,
-        operands: &[Value],
-        location: Location,
-    ) -> Checked<ConstantId> {
-        let operands: Vec<_> = operands.iter().filter_map(|it| it.as_constant()).collect();
-        let module = &mut self.program.module;
-        crate::fold(&module.types, &mut module.constants, op, ty, &operands).ok_or_else(|| {
-            let message = "this is not a constant: its value is known only when the kernel runs";
-            self.error(location, message)
-        })
     }
 }

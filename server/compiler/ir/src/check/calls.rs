@@ -14,7 +14,16 @@ pub(super) struct Call<'s> {
 }
 
 /// The operations that are written `name<Type>(operands)`.
-const TYPED: [&str; 5] = ["cast", "cast_unchecked", "bitcast", "splat", "make"];
+const TYPED: [&str; 8] = [
+    "cast",
+    "cast_unchecked",
+    "bitcast",
+    "splat",
+    "make",
+    "zero",
+    "undefined",
+    "view",
+];
 
 impl<'s> Checker<'s> {
     pub(super) fn call_statement(&mut self, call: Expression) -> Checked<()> {
@@ -35,9 +44,14 @@ impl<'s> Checker<'s> {
         let is_own = self.declarations.functions.contains_key(name.text);
         match ty {
             _ if name.text == "spirv" && !is_own => self.raw(call, ty).map(Form::Value),
+            Some(ty) if name.text == "view" && !is_own => self.view(call, ty),
             Some(ty) if TYPED.contains(&name.text) && !is_own => {
                 let ty = self.value_type(ty, "made here")?;
-                self.conversion(call, ty).map(Form::Value)
+                match name.text {
+                    "zero" | "undefined" => self.exactly::<0>(call).map(|_| self.zero(ty)),
+                    _ => self.conversion(call, ty),
+                }
+                .map(Form::Value)
             }
             Some(ty) if is_own || known_operations().any(|it| it == name.text) => {
                 let message = format!("`{}` takes no type in `<` and `>`", name.text);

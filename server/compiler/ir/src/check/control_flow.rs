@@ -159,6 +159,8 @@ impl<'s> Checker<'s> {
             .outside_function(|checker| checker.value_as(it, ty))?
             .value;
         let at = self.syntax[it].location;
+        let message = "a case cannot depend on a specialization constant";
+        self.require(value.as_constant().is_some(), at, message)?;
         self.require(seen.insert(value), at, "an earlier case has this value too")?;
         Ok(value)
     }

@@ -2,22 +2,22 @@
 //! order in the source irrelevant.
 
 use super::body::{Body, Local};
+use super::variables::Declared;
 use super::{Checked, Checker, Reported, Spelled, Typed};
 use crate::limits::MAX_PARAMETERS;
 use crate::syntax::{self, Declaration, Name};
-use crate::{Function, FunctionId, IndexMap, Location, Op, Specialization, TypeId};
-use foldhash::{HashMap, HashSet};
+use crate::{Function, FunctionId, IndexMap, Op, TypeId};
+use foldhash::HashSet;
 use std::rc::Rc;
 
 #[derive(Default)]
 pub(super) struct Declarations<'s> {
     pub aliases: IndexMap<&'s str, Lazy<syntax::Type, Spelled>>,
-    pub constants: IndexMap<&'s str, Lazy<&'s syntax::Constant<'s>, NamedConstant>>,
+    pub constants: IndexMap<&'s str, Lazy<&'s syntax::Constant<'s>, Typed>>,
+    pub variables: IndexMap<&'s str, Lazy<&'s syntax::Variable<'s>, Declared>>,
     pub functions: IndexMap<&'s str, Lazy<&'s syntax::Function<'s>, Rc<Signature>>>,
     /// By id: the functions that have been taken up.
     pub queue: Vec<(&'s syntax::Function<'s>, Rc<Signature>)>,
-    /// By id: the constant that has it, and its index in the module once it is used.
-    specializations: HashMap<u32, (&'s str, Option<u32>)>,
 }
 
 #[derive(Clone)]
@@ -25,12 +25,6 @@ pub(super) enum Lazy<Syntax, T> {
     Waiting(Syntax),
     Started,
     Done(Checked<T>),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct NamedConstant {
-    pub value: Typed,
-    pub specialization_id: Option<u32>,
 }
 
 pub(super) struct Signature {
@@ -69,41 +63,17 @@ impl<'s> Checker<'s> {
         self.resolve(name, |it| &mut it.aliases, |checker, ty| checker.ty(ty))
     }
 
-    pub(super) fn named_constant(&mut self, name: Name<'_>) -> Option<Checked<NamedConstant>> {
+    pub(super) fn named_constant(&mut self, name: Name<'_>) -> Option<Checked<Typed>> {
         self.resolve(name, |it| &mut it.constants, Self::constant_declaration)
+    }
+
+    pub(super) fn declared_variable(&mut self, name: Name<'_>) -> Option<Checked<Declared>> {
+        self.resolve(name, |it| &mut it.variables, Self::variable_declaration)
     }
 
     /// A function's signature. Asking for it queues its body.
     pub(super) fn signature(&mut self, name: Name<'_>) -> Option<Checked<Rc<Signature>>> {
         self.resolve(name, |it| &mut it.functions, Self::function_signature)
-    }
-
-    /// The value of a specialization constant, which joins the module at its first use.
-    pub(super) fn specialization(
-        &mut self,
-        id: u32,
-        default: Typed,
-        at: Location,
-    ) -> Checked<Typed> {
-        let (Some((name, index)), Some(constant), Some(_)) = (
-            self.declarations.specializations.get_mut(&id),
-            default.value.as_constant(),
-            self.body.id,
-        ) else {
-            let message = "a specialization constant is not known until the module is loaded, \
-                           so no constant or size can depend on it";
-            return Err(self.error(at, message));
-        };
-        let index = *index.get_or_insert_with(|| {
-            self.program.specialization_names.push(name.to_string());
-            let all = &mut self.program.module.specializations;
-            all.push(Specialization {
-                id,
-                default: constant,
-            });
-            all.len() as u32 - 1
-        });
-        self.emit(Op::Specialization(index), default.spelled(), &[], at)
     }
 
     /// Reports each name that an earlier one in the list has too.
@@ -148,7 +118,12 @@ impl<'s> Checker<'s> {
             let (all, name) = (&mut self.declarations, declared_name(declaration));
             let new = match declaration {
                 Declaration::Type { ty, .. } => add(&mut all.aliases, name, *ty),
-                Declaration::Constant(it) => add(&mut all.constants, name, it),
+                Declaration::Constant(it) => {
+                    add(&mut all.constants, name, it) && !all.variables.contains_key(name.text)
+                }
+                Declaration::Variable(it) => {
+                    add(&mut all.variables, name, it) && !all.constants.contains_key(name.text)
+                }
                 Declaration::Function(it) => add(&mut all.functions, name, it),
             };
             if !new {
@@ -167,6 +142,7 @@ impl<'s> Checker<'s> {
             match declaration {
                 Declaration::Type { .. } => drop(self.alias(name)),
                 Declaration::Constant(_) => drop(self.named_constant(name)),
+                Declaration::Variable(_) => drop(self.declared_variable(name)),
                 Declaration::Function(_) => drop(self.signature(name)),
             }
         }
@@ -232,6 +208,9 @@ impl<'s> Checker<'s> {
         let at = syntax.name.location;
         self.limit(members().count(), MAX_PARAMETERS, at, "too many parameters")?;
         let _ = self.distinct(members().map(|it| it.name));
+        if syntax.stage.is_none() {
+            let _ = self.attributes(&syntax.attributes, [], "a `fn`");
+        }
         let parameter = |member: &'s syntax::Member<'s>| {
             if syntax.stage.is_none() {
                 self.attributes(&member.attributes, [], "a function's parameter")?;
@@ -252,26 +231,14 @@ impl<'s> Checker<'s> {
         Ok(signature)
     }
 
-    fn constant_declaration(&mut self, syntax: &'s syntax::Constant<'s>) -> Checked<NamedConstant> {
+    fn constant_declaration(&mut self, syntax: &'s syntax::Constant<'s>) -> Checked<Typed> {
         let ty = syntax.ty.map(|ty| self.value_type(ty, "a constant"));
         let value = self.value_maybe_as(syntax.value, ty.transpose()?)?;
         let [id] = self.attributes(&syntax.attributes, ["id"], "a constant")?;
-        let specialization_id = self.number_attribute(id, u32::MAX)?;
-        if let Some(id) = specialization_id {
-            let (at, types) = (syntax.name.location, self.types());
-            let scalar = types.lanes(value.ty) == 1 && types.is_scalar_or_vector(value.ty);
-            let fits = scalar && types.bits(value.ty) <= 64;
-            let message = "a specialization constant is a bool or a number of at most 64 bits";
-            self.require(fits, at, message)?;
-            let ids = &mut self.declarations.specializations;
-            if let Some((other, _)) = ids.insert(id, (syntax.name.text, None)) {
-                return Err(self.error(at, format!("`{other}` has the id {id} too")));
-            }
+        match self.number_attribute(id, u32::MAX)? {
+            Some(id) => self.settable(id, syntax.name, value),
+            None => Ok(value),
         }
-        Ok(NamedConstant {
-            value,
-            specialization_id,
-        })
     }
 }
 
@@ -279,6 +246,7 @@ fn declared_name<'s>(declaration: &Declaration<'s>) -> Name<'s> {
     match declaration {
         Declaration::Type { name, .. } => *name,
         Declaration::Constant(constant) => constant.name,
+        Declaration::Variable(variable) => variable.name,
         Declaration::Function(function) => function.name,
     }
 }

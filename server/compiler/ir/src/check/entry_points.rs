@@ -3,7 +3,7 @@
 use super::body::Local;
 use super::declarations::Signature;
 use super::{Checked, Checker, Spelled};
-use crate::syntax::{self, Attribute, Declaration, ExpressionKind, Member, Name};
+use crate::syntax::{self, Attribute, Declaration, Member, Name};
 use crate::{
     Builtin, EntryPoint, Interpolation, Location, Op, Passing, Space, Stage, Type, TypeId, Varying,
 };
@@ -67,31 +67,72 @@ impl<'s> Checker<'s> {
         let stage = syntax.stage.unwrap_or(Stage::Kernel);
         let members = syntax.parameters.iter().chain(&syntax.outputs);
         let mut passing = Vec::with_capacity(signature.parameters.len());
+        let mut decorations = Vec::with_capacity(signature.parameters.len());
         for (index, (member, ty)) in members.zip(&signature.parameters).enumerate() {
             let is_output = index >= syntax.parameters.len();
+            let Ok((own, mut attributes)) = self.texts_of("decorate", &member.attributes) else {
+                continue;
+            };
+            let overlaps = attributes
+                .extract_if(.., |it| it.name.text == "overlaps")
+                .count()
+                > 0;
+            let member = &Member {
+                attributes,
+                ..*member
+            };
             let Ok(next) = ty.and_then(|ty| self.passing(stage, member, ty, is_output)) else {
                 continue;
             };
-            let free = !passing.iter().any(|earlier| collide(*earlier, next));
+            let message = "a plain value cannot be decorated";
+            let _ = self.require(
+                own.is_empty() || next != Passing::Value,
+                member.name.location,
+                message,
+            );
+            decorations.push(own);
+            let free = overlaps || !passing.iter().any(|earlier| collide(*earlier, next));
             let message = "an earlier parameter has this binding, location or built-in too";
             let _ = self.require(free, member.name.location, message);
             passing.push(next);
         }
 
-        let mut workgroup = [1; 3];
+        let (mut workgroup, mut workgroup_from) = ([1; 3], [None; 3]);
         let sizes = &syntax.workgroup;
         let counted = stage != Stage::Kernel || (1..=3).contains(&sizes.len());
         let message = "a workgroup has one, two or three sizes";
         self.require(counted, syntax.name.location, message)?;
-        for (size, expression) in workgroup.iter_mut().zip(sizes) {
-            *size = self.bounded(*expression, 1..=MAX_WORKGROUP_SIZE, "size of a workgroup")?;
+        for (axis, expression) in sizes.iter().enumerate().take(3) {
+            let ((size, from), at) = (self.size(*expression)?, self.syntax[*expression].location);
+            workgroup[axis] =
+                self.within(size, 1..=MAX_WORKGROUP_SIZE, at, "size of a workgroup")?;
+            workgroup_from[axis] = from;
         }
+
+        let (modes, rest) = self.texts_of("mode", &syntax.attributes)?;
+        let (capabilities, rest) = self.texts_of("requires", &rest)?;
+        let [export, relaxed] = self.attributes(&rest, ["export", "relaxed"], "an entry point")?;
+        let name = match export {
+            Some(export) => self.text_attribute(export)?,
+            None => syntax.name.text.to_owned(),
+        };
+        let is_new = self.exported.insert((stage, name.clone()));
+        self.require(
+            is_new,
+            syntax.name.location,
+            "an earlier entry point has this name too",
+        )?;
         self.program.module.entry_points.push(EntryPoint {
-            name: syntax.name.text.to_owned(),
+            name,
             stage,
             function: signature.id,
             workgroup,
+            workgroup_from,
             passing,
+            decorations,
+            modes,
+            capabilities,
+            relaxed: relaxed.is_some(),
         });
         Ok(())
     }
@@ -162,11 +203,7 @@ impl<'s> Checker<'s> {
     }
 
     fn builtin(&mut self, it: Attribute<'s>, role: (Stage, bool), ty: Spelled) -> Checked<Varying> {
-        let location = it.name.location;
-        let text = match it.argument.map(|argument| &self.syntax[argument].kind) {
-            Some(ExpressionKind::Name(name)) => name,
-            _ => "",
-        };
+        let Name { text, location } = self.word_attribute(it);
         let Some(builtin) = Builtin::named(text) else {
             let known: Vec<_> = Builtin::ALL.iter().map(|it| it.name()).collect();
             return Err(self.unknown("built-in", Name { text, location }, &known));

@@ -122,13 +122,16 @@ impl<'s> Checker<'s> {
 
     /// The value of a named constant; `None` if the module has none of that name.
     pub(super) fn constant_value(&mut self, name: Name<'_>) -> Option<Checked<Typed>> {
-        Some(
-            self.named_constant(name)?
-                .and_then(|it| match it.specialization_id {
-                    Some(id) => self.specialization(id, it.value, name.location),
-                    None => Ok(it.value),
-                }),
-        )
+        let constant = self.named_constant(name)?;
+        Some(constant.and_then(|it| self.in_function(it, name.location)))
+    }
+
+    /// A value from outside any function, as the current one has it.
+    pub(super) fn in_function(&mut self, it: Typed, at: Location) -> Checked<Typed> {
+        match it.value.as_instruction().filter(|_| self.body.id.is_some()) {
+            Some(index) => self.emit(Op::Specialization(index as u32), it.spelled(), &[], at),
+            None => Ok(it),
+        }
     }
 
     fn name(&mut self, name: Name<'s>, addressed: bool) -> Checked<Form> {
@@ -148,10 +151,14 @@ impl<'s> Checker<'s> {
             let place = self.emit(Op::AddressOf, pointer, &[value.value], name.location);
             return place.map(Form::Place);
         }
+        if let Some(pointer) = self.module_variable(name) {
+            return pointer.map(Form::Place);
+        }
         if let "inf" | "nan" = name.text {
             return Ok(self.literal(Literal::Number(name.text)));
         }
-        let constants = self.declarations.constants.keys().copied();
+        let all = &self.declarations;
+        let constants = all.constants.keys().chain(all.variables.keys()).copied();
         let known: Vec<_> = self
             .body
             .local_names()

@@ -86,7 +86,11 @@ impl<'s> Checker<'s> {
         attributes: &[syntax::Type],
     ) -> Checked<Spelled> {
         let mut image = Image {
-            dimension: self.keyword(dimension, Dimension::named, "`1d`, `2d`, `3d` or `cube`")?,
+            dimension: self.keyword(
+                dimension,
+                Dimension::named,
+                "`1d`, `2d`, `3d`, `cube`, `rect`, `buffer` or `subpass`",
+            )?,
             channel: self.ty(channel)?.ty,
             usage: self.keyword(usage, Usage::named, "`sampled`, `storage` or `unknown`")?,
             format: Format::Unknown,

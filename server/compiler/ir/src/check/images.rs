@@ -21,7 +21,9 @@ impl<'s> Checker<'s> {
         }
         let image = self.image_for(op, call, handle)?;
         let texel = Spelled::plain(self.types_mut().vector(4, image.channel));
-        let has_levels = image.usage == Usage::Sampled && !image.multisampled;
+        let has_levels = image.usage == Usage::Sampled
+            && !image.multisampled
+            && !matches!(image.dimension, Dimension::Rect | Dimension::Buffer);
         // After the image: the coordinate and texel, then a level or a sample's number.
         let fixed = match op {
             ImageOp::Size => 1,
@@ -79,7 +81,12 @@ impl<'s> Checker<'s> {
             return Err(self.wrong_type(call.name, "an image", handle.spelled()));
         };
         let sampled = image.usage == Usage::Sampled;
+        let is_whole = matches!(image.dimension, Dimension::Rect | Dimension::Buffer);
         let wanted = match op {
+            _ if image.dimension == Dimension::Subpass => {
+                "an image that is no subpass (`spirv` reads one)"
+            }
+            ImageOp::Sample if is_whole => "an image that has levels",
             ImageOp::Sample if !has_sampler => "a `sampled_image`, which `image_combine` can make",
             ImageOp::Sample if image.multisampled => "an image that is not multisampled",
             ImageOp::Fetch if !sampled => "a `sampled` image (`image_load` takes the others)",

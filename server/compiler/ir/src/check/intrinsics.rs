@@ -7,7 +7,7 @@ use super::{Checked, Checker, Reported, Spelled, Typed};
 use crate::limits::MAX_LANES;
 use crate::syntax::{self, ExpressionKind};
 use crate::{
-    Atomic, Derivative, ImageOp, Math, Op, Query, Scan, Space, Stage, Subgroup, Type, TypeId,
+    Atomic, Derivative, ImageOp, Math, Op, Query, Scan, Space, Stage, Subgroup, Type, TypeId, Value,
 };
 
 impl<'s> Checker<'s> {
@@ -80,6 +80,16 @@ impl<'s> Checker<'s> {
         let is_physical = matches!(types.target_of(it.ty), Some((Space::Physical, _)));
         let count = match (types[whole.ty], types.runtime_array(whole.ty)) {
             (Type::Descriptors { length, .. }, _) => length,
+            (
+                Type::Array {
+                    length_from: Some(index),
+                    ..
+                },
+                _,
+            ) => {
+                let length = Spelled::plain(TypeId::U32).of(Value::of_instruction(index as usize));
+                return self.in_function(length, at);
+            }
             (_, Some(_)) if is_physical => {
                 return Err(
                     self.error(at, "an array behind a physical pointer has no known length")

@@ -5,7 +5,7 @@ use super::expressions::{Form, Operand};
 use super::literals::Pending;
 use super::{Checked, Checker, Spelled, Typed};
 use crate::syntax::Name;
-use crate::{IndexMap, Math, Op, Spelling, Type, TypeId, Types, Value};
+use crate::{IndexMap, Math, Op, Spelling, Traits, Type, TypeId, Types, Value};
 use smallvec::SmallVec;
 
 /// What the lanes of an operand may be.
@@ -250,6 +250,12 @@ impl<'s> Checker<'s> {
 
     fn result_type(&mut self, math: Math, name: Name<'_>, ty: Spelled) -> Checked<Spelled> {
         if math == Math::Select {
+            let is_fixed = !self.types().traits(ty.ty).contains(Traits::SPECIALIZED);
+            self.require(
+                is_fixed,
+                name.location,
+                "an array whose length the host sets cannot be selected",
+            )?;
             return self
                 .require_data(ty, name.location, "selected")
                 .map(|()| ty);

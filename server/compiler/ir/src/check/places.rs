@@ -1,9 +1,10 @@
 //! Indices, fields and pointers: the parts of values and of places.
 
+use super::calls::Call;
 use super::expressions::Form;
 use super::{Checked, Checker, Spelled, Typed};
-use crate::syntax::{Expression, Name};
-use crate::{Location, Math, Op, ResourceKind, Space, Type, TypeId, Value};
+use crate::syntax::{self, Expression, Name};
+use crate::{Location, Math, Op, ResourceKind, Space, Traits, Type, TypeId, Value};
 
 impl<'s> Checker<'s> {
     /// A pointer to the place that an expression names, which is to be `role`.
@@ -119,6 +120,25 @@ impl<'s> Checker<'s> {
                 .emit(Op::Extract(index), field, &[base.value], at)
                 .map(Form::Value),
         }
+    }
+
+    /// `view<T>(words)`: the place of a T that starts where an array of words does.
+    pub(super) fn view(&mut self, call: Call<'s>, ty: syntax::Type) -> Checked<Form> {
+        let ([words], at) = (self.exactly(call)?, call.name.location);
+        let (ty, (words, is_place)) = (self.ty(ty)?, self.container(words, true)?);
+        let (array, types) = (self.pointee(words).ty, self.types());
+        let holds_words = types.lanes(array) == 1 && types.element(array) == Some((TypeId::U32, 4));
+        let fits = is_place && holds_words && types.is_reference(words.ty);
+        let traits = types.traits(ty.ty);
+        let message = "`view` takes a buffer, variable or constant that is an array of `u32`";
+        self.require(fits, at, message)?;
+        let has_layout = !traits.intersects(Traits::REFERENCE | Traits::SPECIALIZED);
+        self.require(
+            has_layout,
+            at,
+            "`view` gives a type that has a fixed layout",
+        )?;
+        self.inner_place(Op::View, words, ty, &[words.value], at)
     }
 
     /// What is indexed, selected from or measured: a pointer to it and `true`, or its value. A

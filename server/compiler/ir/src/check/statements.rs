@@ -65,6 +65,7 @@ impl<'s> Checker<'s> {
         value: Option<Expression>,
     ) -> Checked<Local> {
         let ty = ty.map(|ty| self.value_type(ty, "stored")).transpose()?;
+        let is_filled = !value.is_some_and(|it| self.is_undefined(it));
         let value = match (value.map(|value| self.value_maybe_as(value, ty)), ty) {
             (Some(Ok(value)), _) => value,
             // After a wrong value too, so that the variable's uses are checked.
@@ -76,13 +77,15 @@ impl<'s> Checker<'s> {
         };
         self.require_value(value.spelled(), name.location, "stored")?;
         let pointer = self.variable_of(Op::Variable, Space::Local, value.spelled(), name)?;
-        self.effect(Op::Store, &[pointer.value, value.value], name.location)?;
+        if is_filled {
+            self.effect(Op::Store, &[pointer.value, value.value], name.location)?;
+        }
         Ok(Local::Variable(pointer))
     }
 
     fn shared(&mut self, name: Name<'s>, ty: syntax::Type) -> Checked<Local> {
         let in_kernel = self.body.stage == Some(Stage::Kernel);
-        let message = "shared memory is declared in a kernel; a function takes a `ptr<shared, T>`";
+        let message = "shared memory is declared in a kernel or at the top of the module";
         self.require(in_kernel, name.location, message)?;
         let ty = self.value_type(ty, "in shared memory")?;
         let globals = &mut self.program.module.globals;
@@ -91,6 +94,8 @@ impl<'s> Checker<'s> {
             space: Space::Shared,
             ty: ty.ty,
             site: Site(self.program.locations.len() as u32),
+            initial: None,
+            decorations: Vec::new(),
         });
         self.variable_of(op, Space::Shared, ty, name)
             .map(Local::Variable)

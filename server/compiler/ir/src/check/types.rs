@@ -1,5 +1,6 @@
 //! Resolves the types of data, and checks their layout.
 
+use super::specializations::Size;
 use super::{Checked, Checker, Spelled};
 use crate::limits::{
     MAX_FIELDS, MAX_INTEGER_BITS, MAX_LANES, MAX_TYPE_BYTES, MAX_TYPE_DEPTH, MAX_VALUE_BYTES,
@@ -124,7 +125,7 @@ impl<'s> Checker<'s> {
             ("vec", &[lanes, element]) => return self.vector_type(lanes, element),
             ("mat", &[columns, rows, element]) => return self.matrix_type(columns, rows, element),
             ("array", [length, element, rest @ ..]) if rest.len() <= 1 => {
-                let length = self.type_number(*length)?;
+                let length = self.type_size(*length)?;
                 return self.array_type(Some(length), *element, rest.first().copied(), at);
             }
             ("runtime_array", [element, rest @ ..]) if rest.len() <= 1 => {
@@ -192,7 +193,7 @@ impl<'s> Checker<'s> {
     /// With no length, a runtime array.
     pub(super) fn array_type(
         &mut self,
-        length: Option<u64>,
+        length: Option<Size>,
         element: syntax::Type,
         stride: Option<syntax::Type>,
         at: Location,
@@ -200,7 +201,13 @@ impl<'s> Checker<'s> {
         let spelled = self.ty(element)?;
         let element = spelled.ty;
         if self.types().is_reference(element) && stride.is_none() {
-            return self.descriptors_type(length, spelled, at);
+            let is_fixed = length.is_none_or(|it| it.1.is_none());
+            self.require(
+                is_fixed,
+                at,
+                "the host cannot set the length of an array of descriptors",
+            )?;
+            return self.descriptors_type(length.map(|it| it.0), spelled, at);
         }
         if length.is_none() && self.types().traits(element).contains(Traits::UNSIZED) {
             return Err(self.error(at, NESTED_RUNTIME_ARRAYS));
@@ -210,15 +217,18 @@ impl<'s> Checker<'s> {
             Some(stated) => self.stated_stride(stated, element)?,
             None => self.types().stride(element),
         };
-        let Some(length) = length else {
+        let Some((length, length_from)) = length else {
             let array = Type::RuntimeArray { element, stride };
             return Ok(spelled.as_type(self.types_mut().intern(array)));
         };
+        // Whatever its default, the host may give it elements.
+        let length = length.max(length_from.is_some().into());
         self.limit_size(length.saturating_mul(stride.max(1).into()), at)?;
         Ok(spelled.as_type(self.types_mut().intern(Type::Array {
             length: length as u32,
             element,
             stride,
+            length_from,
         })))
     }
 
@@ -310,15 +320,22 @@ impl<'s> Checker<'s> {
 
     /// A count between a type's angle brackets.
     fn type_number(&mut self, argument: syntax::Type) -> Checked<u64> {
+        let (number, from) = self.type_size(argument)?;
+        let message = "the host can set the length of an array, but not this";
+        self.require(from.is_none(), self.syntax[argument].location, message)?;
+        Ok(number)
+    }
+
+    fn type_size(&mut self, argument: syntax::Type) -> Checked<Size> {
         let node = &self.syntax[argument];
         if let TypeKind::Expression(expression) = node.kind {
-            return self.natural(expression);
+            return self.size(expression);
         }
         let named = self
             .word(argument)
             .and_then(|name| self.outside_function(|checker| checker.constant_value(name)));
         match named {
-            Some(value) => self.natural_value(value?, node.location),
+            Some(value) => self.size_of(value?, node.location),
             None => Err(self.error(node.location, "expected a number or a constant here")),
         }
     }

@@ -3,7 +3,7 @@
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser, error};
 use crate::Stage;
-use crate::syntax::{Attribute, Constant, Declaration, Function, Member};
+use crate::syntax::{Attribute, Constant, Declaration, Function, Member, Variable};
 
 impl<'a> Parser<'a> {
     pub(super) fn declarations(&mut self) {
@@ -61,11 +61,25 @@ impl<'a> Parser<'a> {
                 value: self.expression()?,
             }));
         }
-        if let Some(attribute) = attributes.first() {
-            let message = "of the declarations, only a `const` takes an attribute";
-            return Err(error(attribute.name.location, message));
+        let is_shared = self.eat("shared");
+        if is_shared || self.eat("var") {
+            let name = self.name("the variable's name")?;
+            self.expect(":")?;
+            return Ok(Declaration::Variable(Variable {
+                attributes,
+                is_shared,
+                name,
+                ty: self.ty()?,
+                value: self.eat("=").then(|| self.expression()).transpose()?,
+            }));
         }
         if self.eat("type") {
+            if let Some(attribute) = attributes.first() {
+                return Err(error(
+                    attribute.name.location,
+                    "a `type` takes no attributes",
+                ));
+            }
             let name = self.name("the type's name")?;
             self.expect("=")?;
             let ty = self.ty()?;
@@ -73,15 +87,18 @@ impl<'a> Parser<'a> {
         }
         let stage = Stage::named(self.token.text).filter(|_| self.token.kind != Kind::String);
         if stage.is_none() && !self.at("fn") {
-            let expected =
-                "a declaration (`kernel`, `fn`, `type`, `const`, `vertex` or `fragment`)";
+            let expected = "a declaration (`kernel`, `fn`, `type`, `const`, `var`, `shared`, `vertex` or `fragment`)";
             return Err(self.unexpected(expected));
         }
         self.advance();
-        self.function(stage).map(Declaration::Function)
+        self.function(attributes, stage).map(Declaration::Function)
     }
 
-    fn function(&mut self, stage: Option<Stage>) -> Parsed<Function<'a>> {
+    fn function(
+        &mut self,
+        attributes: Vec<Attribute<'a>>,
+        stage: Option<Stage>,
+    ) -> Parsed<Function<'a>> {
         let name = self.name("the function's name")?;
         self.expect("(")?;
         let parameters = self.list_until(")", Self::member)?;
@@ -103,6 +120,7 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(Function {
+            attributes,
             stage,
             name,
             parameters,

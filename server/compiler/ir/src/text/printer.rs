@@ -24,6 +24,11 @@ impl Display for Module<'_> {
                     let value = Some(constant.value);
                     self.binding(f, "const", constant.name, constant.ty, value)?;
                 }
+                Declaration::Variable(it) => {
+                    write!(f, "{}", self.attributes(&it.attributes))?;
+                    let keyword = if it.is_shared { "shared" } else { "var" };
+                    self.binding(f, keyword, it.name, Some(it.ty), it.value)?;
+                }
                 Declaration::Function(function) => self.function(f, function)?,
             }
             writeln!(f)?;
@@ -36,6 +41,7 @@ impl Module<'_> {
     fn function(&self, f: &mut Formatter<'_>, function: &Function<'_>) -> Result {
         let keyword = function.stage.map_or("fn", |stage| stage.name());
         let parameters = self.members(&function.parameters);
+        write!(f, "{}", self.attributes(&function.attributes))?;
         write!(f, "{keyword} {}({parameters}) ", function.name.text)?;
         if let Some(result) = function.result {
             write!(f, "-> {} ", self.ty(result))?;

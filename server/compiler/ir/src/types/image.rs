@@ -31,8 +31,8 @@ impl Image {
     /// How many numbers give the image's size, the count of layers included.
     pub fn extents(&self) -> u16 {
         let spatial = match self.dimension {
-            Dimension::One => 1,
-            Dimension::Two | Dimension::Cube => 2,
+            Dimension::One | Dimension::Buffer => 1,
+            Dimension::Two | Dimension::Cube | Dimension::Rect | Dimension::Subpass => 2,
             Dimension::Three => 3,
         };
         spatial + u16::from(self.arrayed)
@@ -40,11 +40,15 @@ impl Image {
 }
 
 named_enum! {
+    /// In the order of SPIR-V's numbers.
     pub enum Dimension {
         One = "1d",
         Two = "2d",
         Three = "3d",
         Cube = "cube",
+        Rect = "rect",
+        Buffer = "buffer",
+        Subpass = "subpass",
     }
 }
 

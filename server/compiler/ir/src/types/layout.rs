@@ -26,6 +26,8 @@ bitflags::bitflags! {
         const UNSIZED = 1 << 11;
         /// A resource, a handle, or a pointer that is not physical: it refers to data, and is none.
         const REFERENCE = 1 << 12;
+        /// An array whose length the host can change. Its size is that of its default length.
+        const SPECIALIZED = 1 << 13;
     }
 }
 
@@ -104,9 +106,11 @@ impl Facts {
                 length,
                 element,
                 stride,
+                length_from,
             } => {
                 let size = length.saturating_mul(stride);
-                around(element).sized(size, only_if(size == 0, Traits::EMPTY))
+                let specialized = only_if(length_from.is_some(), Traits::SPECIALIZED);
+                around(element).sized(size, only_if(size == 0, Traits::EMPTY) | specialized)
             }
             Type::RuntimeArray { element, .. } => around(element).sized(0, Traits::UNSIZED),
             Type::Struct(id) => {

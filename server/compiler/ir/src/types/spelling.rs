@@ -69,9 +69,15 @@ impl Spellings {
                 length,
                 element,
                 stride,
+                length_from,
             } => {
                 let stride = stated(element, stride);
-                write!(out, "array<{length}, {}{stride}>", inner(element))
+                let open = if length_from.is_some() {
+                    " (specialized)"
+                } else {
+                    ""
+                };
+                write!(out, "array<{length}{open}, {}{stride}>", inner(element))
             }
             Type::RuntimeArray { element, stride } => {
                 let stride = stated(element, stride);

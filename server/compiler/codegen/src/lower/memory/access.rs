@@ -103,6 +103,14 @@ impl Piece {
 fn long_array(b: &mut Builder<'_, '_>, ty: TypeId) -> Option<(Value, TypeId)> {
     match b.types[ty] {
         Type::Array {
+            element,
+            length_from: Some(index),
+            ..
+        } => Some((
+            b.push_exactly(Op::Specialization(index), TypeId::U32, &[]),
+            element,
+        )),
+        Type::Array {
             length, element, ..
         } if length > 16 || (length > 1 && b.types.size(ty) > 512) => {
             Some((b.word(length), element))

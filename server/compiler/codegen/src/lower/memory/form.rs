@@ -101,13 +101,24 @@ impl Forms {
             return Some(same(ty));
         }
         let element = form.declared;
-        let declared = match unit.types.part_count(ty) {
-            Some(length) => Type::Array {
+        let declared = match unit.types[ty] {
+            Type::Array {
+                length,
+                length_from,
+                ..
+            } => Type::Array {
                 length,
                 element,
                 stride,
+                length_from,
             },
-            None => Type::RuntimeArray { element, stride },
+            Type::Matrix { columns, .. } => Type::Array {
+                length: columns.into(),
+                element,
+                stride,
+                length_from: None,
+            },
+            _ => Type::RuntimeArray { element, stride },
         };
         Some(Form {
             declared: unit.types.intern(declared),

@@ -39,7 +39,8 @@ pub(super) fn owners(unit: &Unit<'_>) -> Vec<Option<Owner>> {
     let mut found: Vec<Option<Option<Owner>>> = vec![None; unit.globals.len()];
     for (id, function) in unit.functions.iter().enumerate() {
         let entry = unit.source.entry_points.get(id);
-        let is_one_row = entry.is_some_and(|it| it.workgroup[1..] == [1, 1]);
+        let is_one_row =
+            entry.is_some_and(|it| it.workgroup[1..] == [1, 1] && it.workgroup_from == [None; 3]);
         for instruction in function.instructions() {
             if !matches!(
                 instruction.op,

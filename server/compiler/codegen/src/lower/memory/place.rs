@@ -27,6 +27,16 @@ impl Place {
         }
     }
 
+    /// The bytes of the array of words that is here.
+    pub(super) fn as_bytes(&self) -> Self {
+        match self {
+            Self::Plain(words) | Self::Mirror(words, _) => {
+                Self::Bytes(Bytes::at(Base::Units(*words), ROOT_ALIGNMENT))
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// A field of the struct `ty` that is here.
     pub(super) fn field(&self, b: &mut Builder<'_, '_>, ty: TypeId, index: u32) -> Self {
         let field = b.types.part(ty, index);

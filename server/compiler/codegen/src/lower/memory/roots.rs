@@ -121,7 +121,9 @@ impl Roots {
                     (Op::ConvertPointer, Some((Space::Local | Space::Shared, ty))) => {
                         self.exposed.insert(ty);
                     }
-                    (_, Some((Space::Local | Space::Shared, ty))) if is_split(unit, ty) => {
+                    (_, Some((Space::Local | Space::Shared | Space::Private, ty)))
+                        if is_split(unit, ty) =>
+                    {
                         self.forms.lane_addressed.insert(ty);
                     }
                     _ => {}
@@ -187,11 +189,11 @@ impl Roots {
                 (unit.types.pointer(Space::Values, block, false), root)
             }
             Type::Pointer {
-                space: Space::Shared,
+                space: space @ (Space::Shared | Space::Private | Space::Local),
                 pointee,
                 ..
             } => {
-                return self.private(unit, Space::Shared, pointee);
+                return self.private(unit, space, pointee);
             }
             _ => return None,
         })
@@ -225,6 +227,7 @@ impl Roots {
             )
         } else if space == Space::Shared
             && unit.types.traits(ty).intersects(narrow)
+            && !unit.types.traits(ty).contains(Traits::SPECIALIZED)
             && unit.types.scalar_alignment(ty) <= 4
             && unit.types.size(ty) > UNPACKED_SHARED_BYTES
         {
@@ -285,6 +288,11 @@ fn usual_piece(unit: &mut Unit<'_>, contents: TypeId) -> TypeId {
 
 /// As many units as hold the bytes of `ty`.
 fn words(unit: &mut Unit<'_>, ty: TypeId, of: TypeId) -> Rc<Form> {
+    if unit.types.traits(ty).contains(Traits::SPECIALIZED) {
+        let message = "on this target, memory that is accessed in words holds an array whose \
+                       length the host sets";
+        unit.refuse(unit.source.functions[0].site, message);
+    }
     let count = unit.types.size(ty).div_ceil(unit.types.size(of)).max(1);
     Rc::new(form::units(unit, of, Some(count)))
 }

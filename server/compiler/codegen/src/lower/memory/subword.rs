@@ -3,7 +3,7 @@
 use super::bytes::{Bytes, Piece};
 use super::ownership::Owner;
 use crate::builder::Builder;
-use spvc_ir::{Atomic, Math, Op, TypeId, Value};
+use spvc_ir::{Atomic, Math, Op, Space, TypeId, Value};
 use std::ops::Range;
 
 /// `ty` is a scalar or vector of `u8` or `u16`.
@@ -35,6 +35,13 @@ pub(super) fn store(b: &mut Builder<'_, '_>, bytes: &Bytes, value: Value, owner:
         }
         let mask = b.word((1 << b.types.bits(chunk.integer)) - 1);
         let [bits, mask] = [bits, mask].map(|it| b.math(Math::ShlUnchecked, &[it, shift]));
+        if let Some((Space::Local | Space::Private, _)) = b.types.target_of(b.ty(piece.pointer)) {
+            let (old, others) = (piece.load(b, true), b.math(Math::Not, &[mask]));
+            let kept = b.math(Math::And, &[old, others]);
+            let new = b.math(Math::Or, &[kept, bits]);
+            piece.store(b, new, true);
+            continue;
+        }
         let Some(owner) = owner else {
             clear_then_set(b, piece, bits, mask);
             continue;

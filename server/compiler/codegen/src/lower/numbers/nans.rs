@@ -8,7 +8,7 @@ use spvc_ir::Math::{self, *};
 use spvc_ir::{MathSet, Op, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
-    let concerned = match unit.is_kernel() {
+    let concerned = match unit.is_kernel() || unit.relaxed {
         true => MathSet::of(&[Clamp]),
         false => MathSet::of(&[Clamp, Min, Max, Eq, Ne, Lt, Le, Gt, Ge]),
     };
@@ -37,7 +37,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 fn extreme(b: &mut Builder<'_, '_>, math: Math, x: Value, y: Value) -> Value {
     let ordered = b.math(math, &[x, y]);
-    if b.is_kernel() {
+    if b.is_kernel() || b.relaxed {
         return ordered;
     }
     let unless_x = formula!(b, Select({ is_nan(b, y) }, x, ordered));

@@ -1,0 +1,125 @@
+//! Constants that the host may set, and those that follow from them.
+//!
+//! Outside a function, a value that is not a constant is one of these: its number indexes the
+//! module's specializations.
+
+use super::{Checked, Checker, Spelled, Typed};
+use crate::syntax::{Expression, Name};
+use crate::{ConstantId, Location, Math, Op, Origin, Specialization, Type, TypeId, Value};
+use foldhash::HashMap;
+
+#[derive(Default)]
+pub(super) struct Specializations<'s> {
+    /// By id.
+    names: HashMap<u32, &'s str>,
+    indices: HashMap<(Origin, ConstantId), usize>,
+}
+
+/// A length or a workgroup's size: its default, and the specialization that gives it, if one does.
+pub(super) type Size = (u64, Option<u32>);
+
+impl<'s> Checker<'s> {
+    /// Declares a constant that has an `@id`.
+    pub(super) fn settable(&mut self, id: u32, name: Name<'s>, it: Typed) -> Checked<Typed> {
+        let (at, types) = (name.location, self.types());
+        let fits = types.lanes(it.ty) == 1 && (1..=64).contains(&types.bits(it.ty));
+        let message = "a specialization constant is a bool or a number of at most 64 bits";
+        self.require(fits && types.is_scalar_or_vector(it.ty), at, message)?;
+        let Some(default) = it.value.as_constant() else {
+            return Err(self.error(
+                at,
+                "a default cannot depend on another specialization constant",
+            ));
+        };
+        if let Some(other) = self.specializations.names.insert(id, name.text) {
+            return Err(self.error(at, format!("`{other}` has the id {id} too")));
+        }
+        Ok(it
+            .spelled()
+            .of(self.add_specialization(Origin::Host(id), default, name.text)))
+    }
+
+    /// An operation outside any function: a constant, or a specialization that follows from others.
+    pub(super) fn work_out(
+        &mut self,
+        op: Op,
+        ty: TypeId,
+        operands: &[Value],
+        location: Location,
+    ) -> Checked<Value> {
+        let defaults: Vec<_> = operands.iter().map(|it| self.default_of(*it)).collect();
+        let module = &mut self.program.module;
+        let folded = crate::fold(&module.types, &mut module.constants, op, ty, &defaults);
+        if operands.iter().all(|it| it.as_constant().is_some()) {
+            let message = "this is not a constant: its value is known only when the kernel runs";
+            return folded
+                .map(Value::from)
+                .ok_or_else(|| self.error(location, message));
+        }
+        let is_word = |ty| matches!(module.types[ty], Type::Bool | Type::Int { bits: 32, .. });
+        let types: Vec<_> = defaults.iter().map(|it| module.constants.ty(*it)).collect();
+        match op {
+            Op::Math(math) if is_word(ty) && types.iter().all(|it| is_word(*it)) && is_derivable(math, types[0]) => {
+                let default = folded.unwrap_or_else(|| module.constants.scalar(ty, 0));
+                Ok(self.add_specialization(Origin::Derived(math, operands.into()), default, ""))
+            }
+            _ => Err(self.error(
+                location,
+                "a specialization constant is not known until the module is loaded; other constants \
+                 can follow from it only in 32 bits, by `add sub mul neg and or xor not select`, \
+                 comparisons, casts between integers, and `_unchecked` shifts and divisions",
+            )),
+        }
+    }
+
+    pub(super) fn size(&mut self, expression: Expression) -> Checked<Size> {
+        match self.plain_number(expression) {
+            Some(number) => Ok((number, None)),
+            None => {
+                let value = self.whole_number(expression)?;
+                self.size_of(value, self.syntax[expression].location)
+            }
+        }
+    }
+
+    pub(super) fn size_of(&mut self, it: Typed, at: Location) -> Checked<Size> {
+        let index = it.value.as_instruction().map(|index| index as u32);
+        let message = "a size that the host can set is a `u32`";
+        self.require(index.is_none() || it.ty == TypeId::U32, at, message)?;
+        let default = Spelled::plain(it.ty).of(self.default_of(it.value));
+        Ok((self.natural_value(default, at)?, index))
+    }
+
+    fn default_of(&self, value: Value) -> ConstantId {
+        let specialization = |index: usize| self.program.module.specializations[index].default;
+        let default = value.as_instruction().map(specialization);
+        default
+            .or(value.as_constant())
+            .expect("a value is one or the other")
+    }
+
+    fn add_specialization(&mut self, origin: Origin, default: ConstantId, name: &str) -> Value {
+        let all = &mut self.program.module.specializations;
+        let known = self
+            .specializations
+            .indices
+            .entry((origin.clone(), default));
+        Value::of_instruction(*known.or_insert_with(|| {
+            self.program.specialization_names.push(name.to_owned());
+            all.push(Specialization { origin, default });
+            all.len() - 1
+        }))
+    }
+}
+
+/// Whether SPIR-V has this operation, as KIR defines it, for specialization constants.
+fn is_derivable(math: Math, first: TypeId) -> bool {
+    use Math::*;
+    match math {
+        Add | Sub | Mul | Neg | And | Or | Xor | Not | Select | Eq | Ne | Lt | Le | Gt | Ge => true,
+        DivUnchecked | ShlUnchecked | ShrUnchecked => true,
+        RemUnchecked => first == TypeId::U32,
+        Cast | Bitcast => first != TypeId::BOOL,
+        _ => false,
+    }
+}
