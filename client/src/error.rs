@@ -44,14 +44,15 @@ impl From<Problem> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Refused(problem) | Self::Service(problem) => {
-                let Some((first, rest)) = problem.diagnostics.split_first() else {
-                    return formatter.write_str(&problem.detail);
-                };
-                write!(formatter, "{first}")?;
-                rest.iter()
-                    .try_for_each(|next| write!(formatter, "\n{next}"))
-            }
+            Self::Refused(problem) | Self::Service(problem) => match &problem.diagnostics[..] {
+                [first, rest @ ..] if !first.file.is_empty() => {
+                    write!(formatter, "{first}")?;
+                    rest.iter()
+                        .try_for_each(|next| write!(formatter, "\n{next}"))
+                }
+                // It is about no source, and only the detail says which server it came from.
+                _ => formatter.write_str(&problem.detail),
+            },
             Self::Unreachable(message) | Self::Config(message) => formatter.write_str(message),
         }
     }

@@ -58,7 +58,8 @@ impl Access {
         };
         let Some(needed) = needed else { return Ok(()) };
         let token = (request.headers().get(AUTHORIZATION).and_then(bearer)).ok_or_else(|| {
-            Kind::Unauthenticated.because("this server needs `Authorization: Bearer TOKEN`")
+            Kind::Unauthenticated
+                .because("this server needs a token, sent as `Authorization: Bearer TOKEN`")
         })?;
         match tokens.scope_of(token) {
             None => Err(Kind::Unauthenticated.because("this server does not know the token")),

@@ -33,7 +33,9 @@ pub(crate) fn error_at(place: &str, cause: impl Display) -> Diagnostic {
 /// The server's diagnostics, or else one that says why `request` failed.
 pub(crate) fn of_error(error: &Error, request: &CompileRequest) -> Vec<Diagnostic> {
     match error.problem() {
-        Some(problem) if !problem.diagnostics.is_empty() => problem.diagnostics.clone(),
+        Some(problem) if problem.diagnostics.iter().any(|it| !it.file.is_empty()) => {
+            problem.diagnostics.clone()
+        }
         _ => vec![error_at(&request.file_name, error)],
     }
 }
