@@ -1,6 +1,7 @@
 //! The command line. Every flag also has an `SPVC_*` variable.
 
 use std::{
+    env,
     net::{SocketAddr, ToSocketAddrs},
     num::NonZeroU16,
     path::PathBuf,
@@ -8,7 +9,7 @@ use std::{
 };
 
 use bytesize::ByteSize;
-use clap::{Args, Parser, ValueEnum, builder::BoolishValueParser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, ValueEnum, builder::BoolishValueParser};
 use tracing::level_filters::LevelFilter;
 
 /// Compiles kernels to validated SPIR-V, over gRPC and REST on one port.
@@ -172,6 +173,18 @@ pub(crate) enum LogFormat {
     Json,
 }
 
+impl Config {
+    /// Reads this process's arguments and variables, and exits on a mistake in them.
+    pub fn of_this_process() -> Self {
+        // Templates, such as Compose's `${NAME}`, write an unset variable as an empty one.
+        let command = Self::command().mut_args(|flag| match flag.get_env().and_then(env::var_os) {
+            Some(value) if value.is_empty() => flag.env(None),
+            _ => flag,
+        });
+        Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    }
+}
+
 fn address(text: &str) -> Result<SocketAddr, String> {
     let mut addresses = (text.to_socket_addrs())
         .map_err(|error| format!("{error}; write HOST:PORT, such as 127.0.0.1:7878"))?;
@@ -189,8 +202,6 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

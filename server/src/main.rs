@@ -1,6 +1,5 @@
 use std::{env, process::ExitCode};
 
-use clap::Parser;
 use spvc_server::{Config, WORKER_ARGUMENT};
 
 /// Also replaces C's `malloc`, which speeds up the Khronos validator by a sixth.
@@ -10,7 +9,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let result = match env::args_os().nth(1) {
         Some(argument) if argument == WORKER_ARGUMENT => spvc_server::run_worker(),
-        _ => spvc_server::run_daemon(Config::parse()),
+        _ => spvc_server::run_daemon(Config::of_this_process()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use prometheus_client::{
-    encoding::text,
+    encoding::prometheus_text,
     metrics::{
         counter::Counter,
         family::Family,
@@ -98,10 +98,10 @@ impl Metrics {
         }
     }
 
-    /// In the OpenMetrics text format.
+    /// In Prometheus's text format, which every scraper reads.
     pub(crate) fn render(&self) -> String {
         let mut page = String::new();
-        text::encode(&mut page, &self.registry).expect("a string takes any text");
+        prometheus_text::encode(&mut page, &self.registry).expect("a string takes any text");
         page
     }
 }

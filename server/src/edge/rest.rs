@@ -182,7 +182,7 @@ async fn ready(state: Shared) -> Result<&'static str, Failure> {
 }
 
 async fn metrics(state: Shared) -> Response {
-    let media = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    let media = prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
     content(media, state.service.render_metrics())
 }
 

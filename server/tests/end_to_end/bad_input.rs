@@ -145,6 +145,18 @@ async fn sources_that_cannot_compile_are_refused() {
 }
 
 #[tokio::test]
+async fn an_instruction_misused_by_name_is_the_sources_fault_and_is_not_cached() {
+    let server = Server::start(&[]).await;
+    let source =
+        r#"kernel k(x: buffer<u32>) workgroup(1) { x[0] = spirv<u32>("OpFNegate", x[1]) }"#;
+    for compiles in 1..3 {
+        let problem = send(server.post("", source)).await.problem(422, "source");
+        assert!(problem.detail.contains("Expected floating"), "{problem:?}");
+        assert_eq!(server.stats().await.compiles, compiles);
+    }
+}
+
+#[tokio::test]
 async fn an_oversized_body_is_refused_while_it_is_still_being_sent() {
     let server = Server::start(&[]).await;
     let huge = vec![b' '; (64 << 20) + 1];

@@ -157,6 +157,22 @@ async fn the_key_is_the_structure_and_a_hit_is_a_fresh_compile() {
 }
 
 #[tokio::test]
+async fn one_image_attribute_or_binding_makes_another_key() {
+    let server = Server::start(&[]).await;
+    for parameter in [
+        "picture: image<2d, f32, storage, rgba8, write>",
+        "picture: image<2d, f32, storage, rgba8, read>",
+        "picture: image<2d, f32, storage, rgba16f, write>",
+        "picture: image<2d, f32, storage, rgba8, write, arrayed>",
+        "picture: image<3d, f32, storage, rgba8, write>",
+        "@binding(1) picture: image<2d, f32, storage, rgba8, write>",
+    ] {
+        let source = format!("kernel k({parameter}) workgroup(1) {{}}");
+        assert_eq!(server.compile(&source).await.cache(), "miss", "{parameter}");
+    }
+}
+
+#[tokio::test]
 async fn a_hit_has_the_askers_own_names() {
     let server = Server::start(&[]).await;
     server.compile(&kernel(1)).await;

@@ -36,6 +36,13 @@ async fn the_line_that_it_prints_compiles_a_kernel() {
 }
 
 #[tokio::test]
+async fn an_empty_variable_is_an_unset_one() {
+    let empty = ["SPVC_CACHE_DIR", "SPVC_SHARED_CACHE", "SPVC_QUEUE_SIZE"].map(|name| (name, ""));
+    let server = Server::start_with(&[], &empty).await;
+    assert_eq!(server.compile(&kernel(1)).await.cache(), "miss");
+}
+
+#[tokio::test]
 async fn bad_settings_stop_it_with_the_reason() {
     let other = Server::start(&[]).await;
     let no_database = format!("--shared-cache=redis://:secret@{}/x", other.address());

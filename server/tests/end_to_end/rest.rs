@@ -193,6 +193,9 @@ async fn metrics_count_what_happened() {
     ] {
         assert_eq!(server.metric(name).await, value, "{name}");
     }
+    let page = server.get("/metrics").await;
+    assert!(page.header("content-type").starts_with("text/plain"));
+    assert!(page.text().contains("# TYPE spvc_requests_total counter"));
     for probe in ["/healthz", "/readyz", "/"] {
         assert_eq!(server.get(probe).await.status, 200);
     }
