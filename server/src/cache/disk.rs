@@ -19,7 +19,10 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use bytes::Bytes;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::{sync::Mutex, task::spawn_blocking};
+use tokio::{
+    sync::{Mutex, Notify},
+    task::spawn_blocking,
+};
 
 use self::writer::Writer;
 pub(super) use self::writer::space_for;
@@ -32,6 +35,7 @@ use crate::key::Key;
 pub(super) struct Disk {
     root: PathBuf,
     writer: Arc<Mutex<Writer>>,
+    audit_wanted: Notify,
 }
 
 impl Disk {
@@ -39,23 +43,28 @@ impl Disk {
     pub(super) fn open(folder: &Path, capacity: u64, size: Gauge) -> Arc<Self> {
         let root = folder.join(FORMAT);
         let writer = Arc::new(Mutex::new(Writer::new(root.clone(), capacity, size)));
-        let disk = Arc::new(Self { root, writer });
+        let disk = Arc::new(Self {
+            root,
+            writer,
+            audit_wanted: Notify::new(),
+        });
         tokio::spawn(disk.clone().audit());
         disk
     }
 
-    /// Corrects the ledger for whatever happened while no server ran, a little at a time so that
-    /// new results are not kept waiting.
+    /// Corrects the ledger for whatever happened while no server ran, and counts afresh if it is
+    /// lost. It goes a little at a time, so that new results are not kept waiting.
     async fn audit(self: Arc<Self>) {
         loop {
             match self.write(Writer::audit_some).await {
-                Ok(true) => {}
-                Ok(false) => return,
+                Ok(true) => continue,
+                Ok(false) => {}
                 Err(error) => {
                     let error = format!("{error:#}");
-                    return tracing::warn!(error, "the disk cache cannot be written");
+                    tracing::warn!(error, "the disk cache cannot be written");
                 }
             }
+            self.audit_wanted.notified().await;
         }
     }
 
@@ -90,7 +99,14 @@ impl Store for Disk {
     }
 
     async fn put(&self, key: Key, stored: Bytes) -> Result<()> {
-        self.write(move |writer| writer.put(key, &stored)).await
+        let put = move |writer: &mut Writer| {
+            writer.put(key, &stored)?;
+            Ok(writer.needs_audit())
+        };
+        if self.write(put).await? {
+            self.audit_wanted.notify_one();
+        }
+        Ok(())
     }
 
     async fn remove(&self, key: Key) -> Result<bool> {

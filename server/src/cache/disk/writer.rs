@@ -64,7 +64,9 @@ impl Writer {
             return Ok(());
         };
         let mut ledger = self.lock()?;
-        if self.unaudited > 0 {
+        // One sample covers a small cache. The rest of a large one is left to the audit, so that
+        // new results do not wait for it.
+        if self.unaudited == SHARDS {
             self.sample(&mut ledger)?;
         }
         while ledger.total() > limit {
@@ -95,6 +97,11 @@ impl Writer {
         self.delete(&mut ledger, key.0[0], &path, space_for(metadata.len()))?;
         self.save(&ledger)?;
         Ok(true)
+    }
+
+    /// True at the start, and again after the ledger is found lost.
+    pub(super) fn needs_audit(&self) -> bool {
+        self.unaudited > 0
     }
 
     /// Counts a few shards, or once all are counted evicts a little of any excess. False when there
