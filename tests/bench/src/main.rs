@@ -1,9 +1,13 @@
 //! Times spvc beside its peers, in turns, and prints medians and ratios.
 
+mod chart;
 mod compiler;
+mod farm;
 mod kernels;
 mod service;
 mod timing;
+
+use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
@@ -16,6 +20,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Arguments {
     /// The parts to run [default: all]
     parts: Vec<Part>,
+    /// Draw the ratios in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -24,19 +31,43 @@ enum Part {
     Compiler,
     /// Text to words, for ten times the input
     Growth,
-    /// A miss, beside glslc and spirv-val, and the idle server's memory
-    Service,
+    /// Hits a second over REST beside nginx, and in one batch
+    Hits,
+    /// A miss, beside the validator alone, glslc and zig
+    Miss,
+    /// A batch of misses, on two workers and on one
+    Workers,
+    /// Time and memory, for ten times the entries in the cache
+    Entries,
+    /// From start to first reply, and the idle server's memory
+    Start,
+    /// From start to first reply, with a million entries on disk
+    Million,
+    /// The latency of hits, with the workers idle and busy
+    Latency,
+    /// 1,000 simultaneous requests for one key
+    Herd,
+    /// Three replicas and Redis under load, while they and the workers are killed
+    Soak,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { parts } = Arguments::parse();
+    let Arguments { parts, chart } = Arguments::parse();
     for part in Part::value_variants() {
         match part {
             _ if !parts.is_empty() && !parts.contains(part) => {}
             Part::Compiler => compiler::beside_naga()?,
             Part::Growth => compiler::growth()?,
-            Part::Service => service::miss_and_memory()?,
+            Part::Hits => service::hits::beside_nginx()?,
+            Part::Miss => service::misses::beside_peers()?,
+            Part::Workers => service::misses::on_two_workers()?,
+            Part::Entries => service::entries::growth()?,
+            Part::Start => service::start::when_empty()?,
+            Part::Million => service::start::with_a_million_entries()?,
+            Part::Latency => farm::latency::run()?,
+            Part::Herd => farm::herd::run()?,
+            Part::Soak => farm::soak::run()?,
         }
     }
-    Ok(())
+    chart.map_or(Ok(()), |path| chart::write(&path))
 }

@@ -1,69 +1,80 @@
-//! The real server, with its default caches, over loopback.
+//! The real server, with its default caches and log, over loopback.
 
-use crate::kernels::SAXPY;
-use crate::timing::in_turns;
-use anyhow::{Context, Result, ensure};
-use spvc_client::blocking::Client;
-use spvc_client::proto::CompileRequest;
-use spvc_farm::{Server, client_of};
+pub(crate) mod entries;
+pub(crate) mod hits;
+pub(crate) mod misses;
+mod nginx;
+pub(crate) mod start;
+
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const SAXPY_GLSL: &str = include_str!("../../conformance/benchmarks/saxpy.comp");
+use anyhow::{Context, Result, ensure};
+use futures_util::StreamExt;
+use spvc_client::Client;
+use spvc_client::proto::{CompileRequest, CompileResponse};
+use spvc_farm::{Server, client_of, kernels};
+use tokio::runtime::{Builder, Runtime};
 
-pub(crate) fn miss_and_memory() -> Result<()> {
-    let server = Server::start(&[]);
-    let client = Client::new(client_of([&server]))?;
-    let mut misses = 0;
-    // The entry point's name is part of the key, so each request is compiled and validated.
-    let mut miss = || {
-        misses += 1;
-        let source = SAXPY.replace("kernel saxpy", &format!("kernel saxpy{misses}"));
-        client.compile(CompileRequest {
-            source: source.into(),
-            target: "vulkan1.2".into(),
-            ..CompileRequest::default()
-        })?;
-        Ok(())
-    };
+/// A gRPC client on this thread alone, as `spvc-client` is.
+struct Asker {
+    runtime: Runtime,
+    client: Client,
+}
 
-    let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("saxpy.comp"), SAXPY_GLSL)?;
-    let run = |program: &str, arguments: &[&str]| {
-        let status = Command::new(program)
-            .args(arguments)
-            .current_dir(&folder)
-            .status();
-        ensure!(
-            status
-                .with_context(|| format!("running {program}"))?
-                .success(),
-            "{program} failed"
-        );
-        Ok(())
-    };
-    let mut peer = || {
-        run(
-            "glslc",
-            &["--target-env=vulkan1.2", "saxpy.comp", "-o", "saxpy.spv"],
-        )?;
-        run("spirv-val", &["--target-env", "vulkan1.2", "saxpy.spv"])
-    };
+impl Asker {
+    fn of(server: &Server) -> Result<Self> {
+        Ok(Self {
+            runtime: Builder::new_current_thread().enable_all().build()?,
+            client: Client::new(client_of([server]))?,
+        })
+    }
 
-    let [ours, theirs] = in_turns(5, [&mut miss, &mut peer])?;
-    ensure!(
-        server.stats().compiles == misses,
-        "some requests were not misses"
-    );
-    println!(
-        "{:<28}{:>18}{:>18}  ratio",
-        "A miss, request to reply", "spvc", "glslc, spirv-val"
-    );
-    println!("  {:<26}{ours}{theirs}  {:.0}", "saxpy", theirs.over(&ours));
+    /// The reply, which must come from `origin`, and how long it took.
+    fn compile(
+        &self,
+        request: CompileRequest,
+        origin: &str,
+    ) -> Result<(CompileResponse, Duration)> {
+        let start = Instant::now();
+        let reply = self.runtime.block_on(self.client.compile(request))?;
+        let time = start.elapsed();
+        Ok((from(origin, reply)?, time))
+    }
 
-    std::thread::sleep(Duration::from_secs(1));
-    let (daemon, workers) = server.resident_bytes();
-    let [daemon, workers] = [daemon, workers].map(|bytes| bytes as f64 / 1e6);
-    println!("Resident when idle after that: daemon {daemon:.0} MB, workers {workers:.0} MB");
-    Ok(())
+    /// How long one stream took, whose replies must all come from `origin`.
+    fn compile_batch(&self, requests: Vec<CompileRequest>, origin: &str) -> Result<Duration> {
+        let start = Instant::now();
+        self.runtime.block_on(async {
+            let mut replies = self.client.compile_batch(requests);
+            while let Some((_, reply)) = replies.next().await {
+                from(origin, reply?)?;
+            }
+            Ok(start.elapsed())
+        })
+    }
+}
+
+fn from(origin: &str, reply: CompileResponse) -> Result<CompileResponse> {
+    ensure!(reply.cache == origin, "{:?} is not {origin:?}", reply.cache);
+    Ok(reply)
+}
+
+/// The same work under a key that no server has seen, since an entry point's name is part of it.
+fn unseen(source: &str) -> CompileRequest {
+    let renamed = format!("kernel k{:016x}_", fastrand::u64(..));
+    kernels::request(source.replace("kernel ", &renamed))
+}
+
+/// What a peer prints, if it succeeds.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output =
+        (command.output()).with_context(|| format!("tests/bench/run installs {command:?}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed: {complaint}");
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+fn megabytes(bytes: u64) -> f64 {
+    bytes as f64 / 1e6
 }

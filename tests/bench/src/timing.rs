@@ -26,16 +26,54 @@ pub(crate) fn in_turns(
             }
         }
     }
-    Ok(times.map(|mut times| {
-        times.sort();
-        Times(times)
-    }))
+    Ok(times.map(Times::of))
+}
+
+/// As [`in_turns`], for so many rounds, of sides that time themselves.
+pub(crate) fn self_timed_in_turns<const N: usize>(
+    rounds: usize,
+    burst: usize,
+    mut sides: [&mut dyn FnMut() -> Result<Duration>; N],
+) -> Result<[Times; N]> {
+    let mut times = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (side, times) in sides.iter_mut().zip(&mut times) {
+            for _ in 0..burst {
+                times.push(side()?);
+            }
+        }
+    }
+    Ok(times.map(Times::of))
+}
+
+pub(crate) fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
+    let start = Instant::now();
+    work().map(|_| start.elapsed())
 }
 
 impl Times {
+    pub(crate) fn of(mut times: Vec<Duration>) -> Self {
+        times.sort();
+        Self(times)
+    }
+
+    /// How many fit in a second, as wide as the times are when shown.
+    pub(crate) fn per_second(&self) -> String {
+        format!(
+            "{:>9.0} /s ±{:>3.0}%",
+            1.0 / self.quartile(2),
+            self.spread()
+        )
+    }
+
     /// This median over another.
     pub(crate) fn over(&self, other: &Self) -> f64 {
         self.quartile(2) / other.quartile(2)
+    }
+
+    /// Half the distance between the quartiles, in percent of the median.
+    fn spread(&self) -> f64 {
+        (self.quartile(3) - self.quartile(1)) / self.quartile(2) * 50.0
     }
 
     fn quartile(&self, which: usize) -> f64 {
@@ -43,11 +81,10 @@ impl Times {
     }
 }
 
-/// The median, and half the distance between the quartiles beside it.
+/// The median, and the spread beside it.
 impl fmt::Display for Times {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let median = self.quartile(2);
-        let spread = (self.quartile(3) - self.quartile(1)) / median * 50.0;
+        let (median, spread) = (self.quartile(2), self.spread());
         write!(f, "{:>9.3} ms ±{spread:>3.0}%", median * 1e3)
     }
 }

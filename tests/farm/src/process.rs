@@ -42,20 +42,21 @@ pub fn wait_until<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T {
             start.elapsed().as_secs() < 60,
             "gave up waiting until {what}"
         );
-        thread::sleep(Duration::from_millis(10));
+        // Often at first, so that a short wait can be timed.
+        thread::sleep((start.elapsed() / 20).min(Duration::from_millis(10)));
     }
 }
 
 /// A child that is killed when dropped.
-pub(crate) struct Process(pub(crate) Child);
+pub struct Process(pub Child);
 
 impl Process {
-    pub(crate) fn spawn(command: &mut Command) -> Self {
+    pub fn spawn(command: &mut Command) -> Self {
         let child = command.spawn();
         Self(child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")))
     }
 
-    pub(crate) fn has_exited(&mut self) -> bool {
+    pub fn has_exited(&mut self) -> bool {
         self.0.try_wait().unwrap().is_some()
     }
 }

@@ -2,18 +2,19 @@
 
 use std::time::Instant;
 
+use anyhow::{Result, ensure};
 use futures_util::future::join_all;
 use spvc_client::Client;
 use spvc_farm::{Server, client_of, kernels};
-use tokio::runtime::Runtime;
 
 const HERD: usize = 1000;
 
-pub(crate) fn run(runtime: &Runtime) -> bool {
+pub(crate) fn run() -> Result<()> {
+    let runtime = super::runtime()?;
     let server = Server::start(&[]);
     let clients = [(); HERD].map(|()| Client::new(client_of([&server])).unwrap());
     for connected in runtime.block_on(join_all(clients.iter().map(Client::targets))) {
-        connected.unwrap();
+        connected?;
     }
 
     let request = kernels::request(kernels::slow(0));
@@ -35,5 +36,9 @@ pub(crate) fn run(runtime: &Runtime) -> bool {
     println!("Herd: {HERD} simultaneous requests for one key, each on its own connection");
     println!("  compiles: {compiles}, joined it in flight: {waited}");
     println!("  equal modules: {alike}, in {elapsed:.2?}");
-    compiles == 1 && alike == HERD
+    ensure!(
+        compiles == 1 && alike == HERD,
+        "the herd did not share one compile"
+    );
+    Ok(())
 }

@@ -15,13 +15,15 @@ use fastrand::Rng;
 use futures_util::{StreamExt, future::try_join_all};
 use spvc_client::{Client, Result, proto::CompileResponse};
 use spvc_farm::{Redis, Server, client_of, wait_until};
-use tokio::runtime::Runtime;
 
-use crate::{
+use super::{
     latency::percentile,
     workload::{Expected, Verdict, Workload},
 };
 
+const REQUESTS: usize = 100_000;
+/// Each has connections of its own.
+const CLIENTS: u64 = 256;
 /// Far less than the workload's modules take, so that every tier evicts all the time.
 const MEMORY_BOUND: &str = "8MiB";
 const DISK_BOUND: &str = "8MiB";
@@ -32,7 +34,6 @@ const CYCLES: usize = 10;
 
 struct Shared {
     workload: Workload,
-    requests: usize,
     taken: AtomicUsize,
     tally: Mutex<Tally>,
 }
@@ -52,15 +53,15 @@ struct Farm {
     redis: Redis,
 }
 
-pub(crate) fn run(runtime: &Runtime, requests: usize, clients: usize) -> bool {
+pub(crate) fn run() -> anyhow::Result<()> {
+    let runtime = super::runtime()?;
     let shared = Arc::new(Shared {
-        workload: Workload::new(requests.div_ceil(REQUESTS_PER_KEY)),
-        requests,
+        workload: Workload::new(REQUESTS / REQUESTS_PER_KEY),
         taken: AtomicUsize::new(0),
         tally: Mutex::default(),
     });
     let mut farm = Farm::start();
-    println!("Soak: {requests} requests from {clients} clients, three replicas and Redis");
+    println!("Soak: {REQUESTS} requests from {CLIENTS} clients, three replicas and Redis");
     println!("  caches bounded at {MEMORY_BOUND} of memory and {DISK_BOUND} of disk");
 
     let start = Instant::now();
@@ -68,7 +69,7 @@ pub(crate) fn run(runtime: &Runtime, requests: usize, clients: usize) -> bool {
         let client = Client::new(client_of(&farm.replicas)).unwrap();
         runtime.spawn(ask(client, Rng::with_seed(seed), shared.clone()))
     };
-    let tasks: Vec<_> = (0..clients as u64).map(spawn).collect();
+    let tasks: Vec<_> = (0..CLIENTS).map(spawn).collect();
     let faults = farm.suffer(&shared);
     runtime.block_on(try_join_all(tasks)).unwrap();
     let elapsed = start.elapsed();
@@ -78,7 +79,7 @@ pub(crate) fn run(runtime: &Runtime, requests: usize, clients: usize) -> bool {
     println!("  faults: {faults:?}");
     println!("  answers: {:?}", tally.right);
     let [median, tail] = [50, 99].map(|percent| percentile(&mut tally.latencies, percent));
-    let rate = requests as f64 / elapsed.as_secs_f64();
+    let rate = REQUESTS as f64 / elapsed.as_secs_f64();
     println!("  {elapsed:.1?}, {rate:.0} requests a second, p50 {median:.1?}, p99 {tail:.1?}");
     println!(
         "  right: {right}, wrong: {}, missing: {}",
@@ -88,16 +89,15 @@ pub(crate) fn run(runtime: &Runtime, requests: usize, clients: usize) -> bool {
     for failure in tally.wrong.iter().chain(&tally.missing).take(10) {
         println!("    {failure}");
     }
-    right == requests
+    anyhow::ensure!(right == REQUESTS, "some results were wrong or missing");
+    Ok(())
 }
 
 /// One client: mostly single calls, and now and then a batch.
 async fn ask(client: Client, mut random: Rng, shared: Arc<Shared>) {
     loop {
         let wanted = if random.u32(..50) == 0 { BATCH_SIZE } else { 1 };
-        let left = shared
-            .requests
-            .saturating_sub(shared.taken.fetch_add(wanted, Relaxed));
+        let left = REQUESTS.saturating_sub(shared.taken.fetch_add(wanted, Relaxed));
         let jobs = (0..wanted.min(left)).map(|_| shared.workload.draw(&mut random));
         let (requests, expected): (Vec<_>, Vec<_>) = jobs.unzip();
         let start = Instant::now();
@@ -151,7 +151,7 @@ impl Farm {
         let mut faults = BTreeMap::new();
         let mut count = |fault, times| *faults.entry(fault).or_default() += times;
         for step in 0..CYCLES * STEPS {
-            let due = shared.requests * (step + 1) / (CYCLES * STEPS);
+            let due = REQUESTS * (step + 1) / (CYCLES * STEPS);
             wait_until("requests go on", || {
                 (shared.taken.load(Relaxed) >= due).then_some(())
             });

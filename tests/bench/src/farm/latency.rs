@@ -8,14 +8,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use anyhow::Result;
 use spvc_client::Client;
 use spvc_farm::{Server, client_of, kernels, wait_until};
-use tokio::runtime::Runtime;
 
 const ROUNDS: usize = 5;
 const HITS_PER_ROUND: usize = 4000;
 
-pub(crate) fn run(runtime: &Runtime) {
+pub(crate) fn run() -> Result<()> {
+    let runtime = super::runtime()?;
     let workers = std::thread::available_parallelism().unwrap().get();
     let server = Server::start(&["--workers", &workers.to_string()]);
     let connect = || Client::new(client_of([&server])).unwrap();
@@ -61,6 +62,7 @@ pub(crate) fn run(runtime: &Runtime) {
         let ratio = busy.div_duration_f64(idle);
         println!("  p{percent}: idle {idle:.0?}, every worker busy {busy:.0?}, ratio {ratio:.2}");
     }
+    Ok(())
 }
 
 async fn keep_compiling(client: Client, seeds: Arc<AtomicU32>) {

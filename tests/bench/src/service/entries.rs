@@ -1,0 +1,71 @@
+//! What ten times the entries in the cache cost.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::Result;
+use spvc_farm::Server;
+
+use super::{Asker, megabytes, unseen};
+use crate::kernels::SAXPY;
+use crate::timing::Times;
+
+const SIZES: [usize; 2] = [1000, 10_000];
+const ROUNDS: usize = 3;
+const STEPS: [&str; 3] = ["compile them", "hit them in memory", "hit them on disk"];
+
+struct Costs {
+    steps: [Duration; 3],
+    /// What the daemon grew by.
+    resident_bytes: u64,
+}
+
+pub(crate) fn growth() -> Result<()> {
+    let mut costs = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        for (costs, entries) in costs.iter_mut().zip(SIZES) {
+            costs.push(costs_of(entries)?);
+        }
+    }
+    println!(
+        "{:<28}{:>18}{:>18}  ratio",
+        "Entries in the cache", SIZES[0], SIZES[1]
+    );
+    for (step, name) in STEPS.iter().enumerate() {
+        let times = |costs: &Vec<Costs>| Times::of(costs.iter().map(|it| it.steps[step]).collect());
+        let [once, tenfold] = costs.each_ref().map(times);
+        println!("  {name:<26}{once}{tenfold}  {:.1}", tenfold.over(&once));
+    }
+    let [once, tenfold] = costs.map(|mut costs| {
+        costs.sort_by_key(|it| it.resident_bytes);
+        megabytes(costs[ROUNDS / 2].resident_bytes)
+    });
+    println!(
+        "  {:<26}{once:>9.1} MB{tenfold:>15.1} MB{:>8}{:.1}",
+        "the daemon's growth",
+        "",
+        tenfold / once
+    );
+    Ok(())
+}
+
+fn costs_of(entries: usize) -> Result<Costs> {
+    let requests: Vec<_> = (0..entries).map(|_| unseen(SAXPY)).collect();
+    let mut server = Server::start(&[]);
+    let asker = Asker::of(&server)?;
+    asker.compile(unseen(SAXPY), "miss")?;
+    let empty = server.resident_bytes().0;
+    let compile = asker.compile_batch(requests.clone(), "miss")?;
+    let memory = asker.compile_batch(requests.clone(), "hit; memory")?;
+    // An idle server gives back what the requests themselves took.
+    sleep(Duration::from_secs(2));
+    let resident_bytes = server.resident_bytes().0.saturating_sub(empty);
+    drop(asker);
+    server.terminate();
+    server.restart();
+    let disk = Asker::of(&server)?.compile_batch(requests, "hit; disk")?;
+    Ok(Costs {
+        steps: [compile, memory, disk],
+        resident_bytes,
+    })
+}

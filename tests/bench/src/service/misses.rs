@@ -1,0 +1,115 @@
+//! Misses: from request to reply, and in batches.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use spvc_farm::{Process, Server, program};
+use tempfile::{NamedTempFile, TempDir};
+
+use super::{Asker, output_of, unseen};
+use crate::chart;
+use crate::kernels::{self, SAXPY};
+use crate::timing::{self_timed_in_turns, timed};
+
+const SAXPY_GLSL: &str = include_str!("../../../conformance/benchmarks/saxpy.comp");
+const SAXPY_ZIG: &str = include_str!("../../kernels/saxpy.zig");
+
+pub(crate) fn beside_peers() -> Result<()> {
+    let server = Server::start(&[]);
+    let asker = Asker::of(&server)?;
+    beside_the_validator(&asker)?;
+    beside_compilers(&asker)
+}
+
+pub(crate) fn on_two_workers() -> Result<()> {
+    let servers = ["1", "2"].map(|workers| Server::start(&["--workers", workers]));
+    let [one, two] = [Asker::of(&servers[0])?, Asker::of(&servers[1])?];
+    println!(
+        "{:<28}{:>18}{:>18}  ratio",
+        "A batch of misses", "2 workers", "1 worker"
+    );
+    for (pair, jobs) in [(kernels::matmul(), 400), (kernels::unrolled(2000), 20)] {
+        let batch = |asker: &Asker| {
+            let requests = (0..jobs).map(|_| unseen(&pair.kir)).collect();
+            Ok(asker.compile_batch(requests, "miss")? / jobs)
+        };
+        let [one, two] = self_timed_in_turns(7, 1, [&mut || batch(&one), &mut || batch(&two)])?;
+        let ratio = one.over(&two);
+        println!(
+            "  {:<26}{}{}  {ratio:.2}",
+            pair.name,
+            two.per_second(),
+            one.per_second()
+        );
+    }
+    Ok(())
+}
+
+fn beside_the_validator(asker: &Asker) -> Result<()> {
+    println!(
+        "{:<28}{:>18}{:>18}  spvc/validator",
+        "A miss, request to reply", "spvc", "validator alone"
+    );
+    for (pair, rounds) in [
+        (kernels::saxpy(), 50),
+        (kernels::matmul(), 50),
+        (kernels::unrolled(200), 20),
+        (kernels::unrolled(2000), 5),
+    ] {
+        let module = NamedTempFile::new()?;
+        fs::write(&module, asker.compile(unseen(&pair.kir), "miss")?.0.module)?;
+        let mut command = Command::new(program("spvc-stock-validator"));
+        command.arg(module.path()).stdin(Stdio::piped());
+        let mut validator = Process::spawn(command.stdout(Stdio::piped()));
+        let mut orders = validator.0.stdin.take().context("no pipe")?;
+        let mut times = BufReader::new(validator.0.stdout.take().context("no pipe")?).lines();
+        let mut validate = || {
+            writeln!(orders)?;
+            let nanoseconds = times.next().context("the validator failed")??;
+            Ok(Duration::from_nanos(nanoseconds.parse()?))
+        };
+        let mut miss = || Ok(asker.compile(unseen(&pair.kir), "miss")?.1);
+        let [ours, floor] = self_timed_in_turns(rounds, 10, [&mut miss, &mut validate])?;
+        println!("  {:<26}{ours}{floor}  {:.2}", pair.name, ours.over(&floor));
+    }
+    Ok(())
+}
+
+fn beside_compilers(asker: &Asker) -> Result<()> {
+    let folder = TempDir::new()?;
+    fs::write(folder.path().join("saxpy.comp"), SAXPY_GLSL)?;
+    fs::write(folder.path().join("saxpy.zig"), SAXPY_ZIG)?;
+    let run = |line: &str| {
+        let (program, arguments) = line.split_once(' ').context("no arguments")?;
+        let mut command = Command::new(program);
+        timed(|| output_of(command.args(arguments.split(' ')).current_dir(&folder)))
+    };
+    let mut glslc = || {
+        Ok(run("glslc --target-env=vulkan1.2 saxpy.comp -o saxpy.spv")?
+            + run("spirv-val --target-env vulkan1.2 saxpy.spv")?)
+    };
+    let mut zig = || {
+        run(
+            "zig build-obj saxpy.zig -target spirv32-vulkan -mcpu vulkan_v1_2 -OReleaseFast \
+             -fno-llvm --cache-dir cache --global-cache-dir cache",
+        )
+    };
+    // Fills its cache.
+    zig()?;
+    let mut miss = || Ok(asker.compile(unseen(SAXPY), "miss")?.1);
+    let [ours, glslc, zig] = self_timed_in_turns(4, 10, [&mut miss, &mut glslc, &mut zig])?;
+
+    println!(
+        "{:<28}{:>18}{:>18}  peer/spvc",
+        "A miss of saxpy", "spvc", "the peer"
+    );
+    for (peer, theirs) in [("glslc, then spirv-val", glslc), ("zig build-obj", zig)] {
+        let ratio = theirs.over(&ours);
+        println!("  {peer:<26}{ours}{theirs}  {ratio:.0}");
+        chart::add(format!("A miss of saxpy, beside {peer}"), ratio);
+    }
+    Ok(())
+}
