@@ -8,9 +8,9 @@ mod places;
 mod read;
 mod write;
 
-pub(crate) use places::Paths;
-pub(crate) use read::to_syntax;
-pub(crate) use write::from_syntax;
+pub use places::Paths;
+pub use read::to_syntax;
+pub use write::from_syntax;
 
 #[cfg(test)]
 mod tests;

@@ -11,7 +11,8 @@ mod daemon;
 mod edge;
 mod failure;
 mod key;
-mod kir_message;
+#[doc(hidden)] // For the fuzzers.
+pub mod kir_message;
 mod metrics;
 mod pipeline;
 mod service;

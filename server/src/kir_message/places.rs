@@ -9,7 +9,7 @@ use spvc_proto::v1::kir;
 
 /// The paths of a message's nodes. For text, which has none, it is empty.
 #[derive(Default)]
-pub(crate) struct Paths(Vec<Step>);
+pub struct Paths(Vec<Step>);
 
 /// A node's path, and the location that its front end gave it or the node around it.
 #[derive(Clone, Copy, Default)]

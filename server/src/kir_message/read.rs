@@ -13,7 +13,7 @@ use super::places::{Paths, Place};
 
 /// Stops at the first fault in the message's shape. Whatever is later reported about the module
 /// should pass through [`Paths::spell_in`].
-pub(crate) fn to_syntax(message: &Kir) -> Result<(syntax::Module<'_>, Paths), Vec<Diagnostic>> {
+pub fn to_syntax(message: &Kir) -> Result<(syntax::Module<'_>, Paths), Vec<Diagnostic>> {
     let mut reader = Reader::new(message);
     match reader.declarations() {
         Ok(()) => Ok((reader.module, reader.paths)),

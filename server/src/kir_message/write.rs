@@ -14,7 +14,7 @@ use spvc_proto::v1::{
 const MAX_NESTING: usize = 12;
 
 /// The module as a message: nested where that is shallow, and with `locations` or without.
-pub(crate) fn from_syntax(module: &syntax::Module<'_>, locations: bool) -> Kir {
+pub fn from_syntax(module: &syntax::Module<'_>, locations: bool) -> Kir {
     let mut writer = Writer {
         module,
         locations,
