@@ -26,6 +26,13 @@ fn main() -> Result {
     }
     for library in locked_libraries(crates)? {
         hasher.update(library.as_bytes());
+        let mut words = library.split(' ');
+        for (name, variable) in [("glslang-sys", "GLSLANG"), ("naga", "NAGA")] {
+            if words.clone().next() == Some(name) {
+                let version = words.nth(1).unwrap_or_default();
+                println!("cargo::rustc-env=SPVC_{variable}_VERSION={name} {version}");
+            }
+        }
     }
     println!("cargo::rustc-env=SPVC_CODE_HASH={}", hasher.finalize());
     Ok(())

@@ -11,7 +11,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tonic::Streaming;
 
 use crate::{
-    Client, Result,
+    Client, Includes, Result,
+    exchange::{Upload, add_hashes},
     failover::Failure,
     proto::{compile_batch_response::Result as JobResult, *},
     replica::Replica,
@@ -28,8 +29,28 @@ impl Client {
         &self,
         requests: impl IntoIterator<Item = CompileRequest>,
     ) -> impl Stream<Item = (usize, Result<CompileResponse>)> + Send + Unpin {
-        let mut shares = BTreeMap::new();
-        for (position, request) in requests.into_iter().enumerate() {
+        self.batch(requests.into_iter().map(|request| (request, None)))
+    }
+
+    /// As [`Self::compile_batch`], for sources whose includes are files.
+    pub fn compile_batch_with(
+        &self,
+        requests: impl IntoIterator<Item = (CompileRequest, Includes)>,
+    ) -> impl Stream<Item = (usize, Result<CompileResponse>)> + Send + Unpin {
+        self.batch(requests.into_iter().map(|(mut request, includes)| {
+            includes.attach(&mut request);
+            (request, Some(includes))
+        }))
+    }
+
+    fn batch(
+        &self,
+        jobs: impl Iterator<Item = (CompileRequest, Option<Includes>)>,
+    ) -> BoxStream<'_, (usize, Result<CompileResponse>)> {
+        let (mut shares, mut finders) = (BTreeMap::new(), Vec::new());
+        for (position, (mut request, includes)) in jobs.enumerate() {
+            add_hashes(&mut request);
+            finders.push(includes);
             let replica = self.rank(&request)[0];
             let share = shares.entry(&replica.name).or_insert_with(|| Share {
                 client: self,
@@ -40,12 +61,16 @@ impl Client {
             share.unanswered.insert(position, self.pinned(request));
         }
         stream::select_all(shares.into_values().map(Share::outcomes))
-            .map(move |(position, outcome)| async move {
+            .map(move |(position, outcome)| (position, outcome, finders[position].take()))
+            .map(move |(position, outcome, includes)| async move {
                 match outcome {
                     Outcome::Done(result) => (position, result),
                     Outcome::Dropped { request, resend_at } => {
                         sleep_until(resend_at).await;
-                        (position, self.compile(request).await)
+                        (
+                            position,
+                            self.compile_finding(request, includes.as_ref()).await,
+                        )
                     }
                 }
             })
@@ -70,8 +95,8 @@ enum State {
 
 enum Outcome {
     Done(Result<CompileResponse>),
-    /// The stream broke or the server declined. A single call has failover and retries, and if
-    /// one job broke the stream, only that job fails.
+    /// The stream broke, or the server declined or wants includes. A single call has failover and
+    /// retries, and if one job broke the stream, only that job fails.
     Dropped {
         request: CompileRequest,
         resend_at: Instant,
@@ -111,8 +136,9 @@ impl<'a> Share<'a> {
             JobResult::Response(response) => Outcome::Done(Ok(response)),
             JobResult::Problem(problem) => {
                 let wait = Duration::from_secs(problem.retry_after_seconds.unwrap_or(0).into());
+                let wants_includes = !problem.missing_includes.is_empty();
                 match problem.into() {
-                    Failure::Final(error) => Outcome::Done(Err(error)),
+                    Failure::Final(error) if !wants_includes => Outcome::Done(Err(error)),
                     _ => Outcome::Dropped {
                         request,
                         resend_at: Instant::now() + wait.min(self.client.config.timeout),
@@ -131,7 +157,7 @@ impl<'a> Share<'a> {
             .iter()
             .map(|(position, request)| CompileBatchRequest {
                 id: position.to_string(),
-                request: Some(request.clone()),
+                request: Some(Upload::default().apply(request)),
             });
         let jobs = stream::iter(jobs.collect::<Vec<_>>());
         Some(stub.compile_batch(jobs).await.ok()?.into_inner())

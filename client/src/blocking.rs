@@ -5,7 +5,7 @@ use std::iter;
 use futures_util::StreamExt;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{Config, Error, Result, ServerReply, proto::*};
+use crate::{Config, Error, Includes, Result, ServerReply, proto::*};
 
 /// A blocking [`crate::Client`]. Threads may share one. It must not be used from async code.
 pub struct Client {
@@ -36,6 +36,35 @@ impl Client {
         self.runtime.block_on(self.client.compile(request))
     }
 
+    /// See [`crate::Client::compile_with`].
+    pub fn compile_with(
+        &self,
+        request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<CompileResponse> {
+        self.runtime
+            .block_on(self.client.compile_with(request, includes))
+    }
+
+    /// See [`crate::Client::preprocess`].
+    pub fn preprocess(
+        &self,
+        request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<PreprocessResponse> {
+        self.runtime
+            .block_on(self.client.preprocess(request, includes))
+    }
+
+    /// See [`crate::Client::compile_batch_with`].
+    pub fn compile_batch_with(
+        &self,
+        requests: impl IntoIterator<Item = (CompileRequest, Includes)>,
+    ) -> impl Iterator<Item = (usize, Result<CompileResponse>)> {
+        let mut results = self.client.compile_batch_with(requests);
+        iter::from_fn(move || self.runtime.block_on(results.next()))
+    }
+
     /// See [`crate::Client::compile_batch`].
     pub fn compile_batch(
         &self,
@@ -46,8 +75,13 @@ impl Client {
     }
 
     /// See [`crate::Client::explain`].
-    pub fn explain(&self, request: CompileRequest) -> Result<ExplainKeyResponse> {
-        self.runtime.block_on(self.client.explain(request))
+    pub fn explain(
+        &self,
+        request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<ExplainKeyResponse> {
+        self.runtime
+            .block_on(self.client.explain(request, includes))
     }
 
     /// See [`crate::Client::convert`].

@@ -7,7 +7,9 @@ use prost::Message;
 use tonic::{Request, Response, Status};
 
 use crate::{
-    Config, Error, Result, failover,
+    Config, Error, Includes, Result,
+    exchange::exchange,
+    failover,
     proto::*,
     replica::{Replica, Stub},
 };
@@ -57,20 +59,60 @@ impl Client {
         Self::new(Config::from_env()?)
     }
 
-    /// Compiles one module.
+    /// Compiles one module. Of a large include, the content is sent only if the server lacks it.
     pub async fn compile(&self, request: CompileRequest) -> Result<CompileResponse> {
-        let request = self.pinned(request);
-        let rpc = |mut stub: Stub, request| async move { stub.compile(request).await };
-        self.call_any(self.rank(&request), request, rpc).await
+        self.compile_finding(request, None).await
     }
 
-    /// Gives the request's cache key and the parts that it is made of, without compiling.
-    pub async fn explain(&self, request: CompileRequest) -> Result<ExplainKeyResponse> {
-        let ranked = self.rank(&request);
-        let request = Some(self.pinned(request));
+    /// Compiles a source whose includes are files, starting beside its `file_name`.
+    pub async fn compile_with(
+        &self,
+        mut request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<CompileResponse> {
+        includes.attach(&mut request);
+        self.compile_finding(request, Some(includes)).await
+    }
+
+    /// Runs only the preprocessor of GLSL or HLSL.
+    pub async fn preprocess(
+        &self,
+        mut request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<PreprocessResponse> {
+        includes.attach(&mut request);
+        let rpc = |mut stub: Stub, request| async move { stub.preprocess(request).await };
+        let send = |request| {
+            self.call_any(
+                self.rank(&request),
+                PreprocessRequest {
+                    request: Some(request),
+                },
+                rpc,
+            )
+        };
+        exchange(self.pinned(request), Some(includes), send).await
+    }
+
+    /// Gives the request's cache key and the parts that it is made of. For a language other than
+    /// KIR that takes a run of its front end.
+    pub async fn explain(
+        &self,
+        mut request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<ExplainKeyResponse> {
+        includes.attach(&mut request);
         let rpc = |mut stub: Stub, request| async move { stub.explain_key(request).await };
-        self.call_any(ranked, ExplainKeyRequest { request }, rpc)
-            .await
+        let send = |request| {
+            self.call_any(
+                self.rank(&request),
+                ExplainKeyRequest {
+                    request: Some(request),
+                },
+                rpc,
+            )
+        };
+        exchange(self.pinned(request), Some(includes), send).await
     }
 
     /// Converts KIR text to its message form, or the message to text.
@@ -116,6 +158,16 @@ impl Client {
         let rpc = |mut stub: Stub, request| async move { stub.delete_module(request).await };
         self.call_each(replicas, DeleteModuleRequest { key: key.into() }, rpc)
             .await
+    }
+
+    pub(crate) async fn compile_finding(
+        &self,
+        request: CompileRequest,
+        includes: Option<&Includes>,
+    ) -> Result<CompileResponse> {
+        let rpc = |mut stub: Stub, request| async move { stub.compile(request).await };
+        let send = |request| self.call_any(self.rank(&request), request, rpc);
+        exchange(self.pinned(request), includes, send).await
     }
 
     pub(crate) fn pinned(&self, mut request: CompileRequest) -> CompileRequest {

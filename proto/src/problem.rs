@@ -45,7 +45,15 @@ impl Problem {
                 text.push_str("...");
             }
         }
+        // A client sends the includes that it is told of, and then hears of the rest.
         let mut size = 0;
+        let mut first = true;
+        self.missing_includes.retain(|missing| {
+            size += missing.encoded_len() + 3;
+            std::mem::take(&mut first) || size <= MAX_PROBLEM_BYTES / 2
+        });
+        let missing = self.missing_includes.iter();
+        let mut size: usize = missing.map(|missing| missing.encoded_len() + 3).sum();
         let fits = |diagnostic: &&Diagnostic| {
             size += diagnostic.encoded_len();
             size <= MAX_PROBLEM_BYTES - MAX_TEXT_BYTES

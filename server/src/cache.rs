@@ -220,7 +220,7 @@ impl Cache {
         tiers.chain(disk).chain(shared).collect()
     }
 
-    fn put_in_memory(&self, key: Key, entry: &Arc<Entry>) {
+    pub(crate) fn put_in_memory(&self, key: Key, entry: &Arc<Entry>) {
         (entry.touched_at).store(self.disk_written.load(Relaxed), Relaxed);
         self.memory.insert(key, entry.clone());
     }

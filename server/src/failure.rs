@@ -1,6 +1,7 @@
 //! Every way in which a request can fail, and the status of each.
 
-use spvc_proto::v1::{Diagnostic, Problem};
+use serde::{Deserialize, Serialize};
+use spvc_proto::v1::{Diagnostic, MissingInclude, Problem};
 
 /// Why a request failed. Both protocols send it as a [`Problem`].
 #[derive(Clone, Debug)]
@@ -8,9 +9,10 @@ pub(crate) struct Failure {
     pub(crate) kind: Kind,
     pub(crate) detail: String,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) missing_includes: Vec<MissingInclude>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
     Malformed,
     UnknownTarget,
@@ -19,10 +21,12 @@ pub(crate) enum Kind {
     Forbidden,
     NotFound,
     MethodNotAllowed,
+    MissingIncludes,
     OtherCompiler,
     OverLimit,
     UnknownEncoding,
     InvalidSource,
+    UnknownStage,
     Unsupported,
     WorkerCrash,
     WorkerDeadline,
@@ -45,6 +49,7 @@ impl Kind {
             kind: self,
             detail,
             diagnostics: Vec::new(),
+            missing_includes: Vec::new(),
         }
     }
 
@@ -62,10 +67,12 @@ impl Kind {
             Self::Forbidden => (403, "forbidden", "The request is not allowed"),
             Self::NotFound => (404, "not-found", "There is no such thing"),
             Self::MethodNotAllowed => (405, "method", "The route has no such method"),
+            Self::MissingIncludes => (409, "includes", "The server needs more includes"),
             Self::OtherCompiler => (412, "compiler", "This server has another compiler"),
             Self::OverLimit => (413, "limit", "The input is over a limit"),
             Self::UnknownEncoding => (415, "encoding", "The content encoding is unknown"),
             Self::InvalidSource => (422, "source", "The source does not compile"),
+            Self::UnknownStage => (422, "stage", "The shader's stage is not known"),
             Self::Unsupported => (422, "unsupported", "The target cannot run the source"),
             Self::WorkerCrash => (422, "crash", "The compile crashed"),
             Self::WorkerDeadline => (422, "deadline", "The compile took too long"),
@@ -79,6 +86,17 @@ impl Kind {
 }
 
 impl Failure {
+    /// Named after the first error among the diagnostics.
+    pub(crate) fn diagnosed(kind: Kind, diagnostics: Vec<Diagnostic>) -> Self {
+        let error = diagnostics.iter().find(|it| it.severity == "error");
+        let detail = error.map(|error| format!("{}: {}", error.place(), error.message));
+        let failure = kind.because(detail.unwrap_or_default());
+        Self {
+            diagnostics,
+            ..failure
+        }
+    }
+
     pub(crate) fn over_limit(what: &str, most_bytes: usize) -> Self {
         Kind::OverLimit.because(format!("{what} is over the limit of {most_bytes} bytes"))
     }
@@ -110,6 +128,7 @@ impl From<Failure> for Problem {
             detail: failure.detail,
             diagnostics,
             retry_after_seconds: (status == 503).then_some(1),
+            missing_includes: failure.missing_includes,
         }
     }
 }

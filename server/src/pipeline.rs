@@ -1,22 +1,38 @@
-//! From a request to a validated module. The daemon goes as far as the key; a worker does it all.
+//! From a request to a validated module.
+//!
+//! For KIR the daemon goes as far as the key ([`Checked`]), and a worker does it all. For the other
+//! languages the daemon reduces the source ([`Shader`]), one job runs the front end, and its module
+//! gives the key under which a second job fits it to the target, optimizes and validates it.
 //!
 //! The compiler's fingerprint covers this module, so whatever can change a module's bytes belongs
 //! here and not in the service.
 
 mod build;
 mod diagnostics;
+mod finish;
+mod fit;
+mod includes;
+mod job;
 mod options;
+mod predefined;
+mod shader;
 mod source;
+mod translate;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use spvc_codegen::Reflection;
+use spvc_frontend::words;
 use spvc_ir::Program;
 use spvc_proto::v1::{CompileRequest, Diagnostic};
 
 pub(crate) use self::{
-    build::{Outcome, Refusal, run},
-    options::{LANGUAGES, OPTION_BYTES},
+    build::Refusal,
+    includes::is_only_hash,
+    job::{Note, Outcome, Step, Times, run},
+    options::{LANGUAGES, Language, OPTION_BYTES},
+    predefined::Predefined,
+    shader::{Purpose, Shader, Unready},
     source::{SOURCE_BYTES, convert},
 };
 use self::{
@@ -25,10 +41,10 @@ use self::{
 };
 use crate::{
     failure::{Failure, Kind},
-    key::{KeyPart, fingerprint},
+    key::KeyPart,
 };
 
-/// A request whose options and source are in order.
+/// A KIR request whose options and source are in order.
 pub(crate) struct Checked {
     program: Program,
     options: Options,
@@ -53,17 +69,7 @@ impl Checked {
     /// All that decides the module's bytes. The choice of entry point is part of the structure.
     pub(crate) fn key_parts(&self) -> Vec<KeyPart> {
         let hex = |hash| blake3::Hash::from_bytes(hash).to_string();
-        let Options { target, .. } = &self.options;
-        let features: Vec<_> = target.features().map(|feature| feature.name()).collect();
-        let mut parts = vec![
-            ("structure", hex(self.program.structure_hash())),
-            ("environment", target.environment().to_string()),
-            ("spirv_version", target.spirv_version().to_string()),
-            ("features", features.join(",")),
-            ("optimize", self.options.optimize_name().into()),
-            ("debug_info", self.options.debug_info.to_string()),
-            ("compiler", fingerprint().into()),
-        ];
+        let mut parts = self.options.key_parts(hex(self.program.structure_hash()));
         if let Some(file_name) = self.options.debug_file() {
             parts.push(("names_and_lines", hex(self.program.debug_hash())));
             parts.push(("file_name", file_name.into()));
@@ -107,16 +113,11 @@ pub fn fuzz_compile(request: &CompileRequest) -> Result<(), String> {
     };
     checked.key_parts();
     checked.warnings();
-    match run(request) {
-        Outcome::Validated(module, _) => drop(checked.reflect(&words(&module))),
+    match run(Step::BuildKir, request) {
+        Outcome::Validated(module, _) => drop(checked.reflect(&words::from_bytes(&module))),
         Outcome::Refused(refusals) => drop(checked.locate(&refusals)),
-        Outcome::Rejected(_) => {}
-        Outcome::Bug(message) => return Err(message),
+        Outcome::Failed(Kind::Internal, message) => return Err(message),
+        Outcome::Failed(..) | Outcome::Translated { .. } => {}
     }
     Ok(())
-}
-
-pub(crate) fn words(module: &[u8]) -> Vec<u32> {
-    let words = module.as_chunks().0.iter();
-    words.copied().map(u32::from_le_bytes).collect()
 }

@@ -2,13 +2,16 @@
 //!
 //! A compile takes the first of these that answers: the shortcut from its raw bytes; after parsing,
 //! its key in memory; a flight for its key, which looks on disk and in the shared store and then
-//! goes to a worker.
+//! goes to a worker. `shaders` has the further steps of the languages other than KIR.
 
 mod about;
 mod budget;
 mod flights;
+mod includes;
+mod modules;
 mod reflection;
 mod reply;
+mod shaders;
 
 use std::{sync::Arc, time::Instant};
 
@@ -19,18 +22,15 @@ use spvc_proto::v1::{
 };
 
 pub(crate) use self::reply::{Form, Reply};
-use self::{
-    budget::Budget,
-    flights::{Flights, Landing, Unbuilt},
-};
+use self::{budget::Budget, flights::Flights, shaders::Built};
 use crate::{
     activity::Activity,
-    cache::{Cache, Entry, Origin, RequestHash, Shortcut},
+    cache::{Cache, Entry, Origin, RequestHash},
     config::Config,
     failure::{Failure, Kind},
     key::{Key, fingerprint},
     metrics::Metrics,
-    pipeline::{self, Checked, Outcome, guarded},
+    pipeline::{self, Checked, Language, Predefined},
     workers::{Pool, WhenFull},
 };
 
@@ -39,7 +39,11 @@ pub(crate) const REQUEST_BYTES: usize = 64 << 20;
 
 pub(crate) struct Service {
     cache: Cache,
-    flights: Flights,
+    /// By the module's key.
+    flights: Flights<Arc<Entry>>,
+    /// By the key of the front end's job.
+    translations: Flights<Built>,
+    predefined: Arc<Predefined>,
     pool: Arc<Pool>,
     pub(crate) budget: Budget,
     started: Instant,
@@ -59,7 +63,9 @@ impl Service {
         let metrics = Arc::new(Metrics::new());
         Ok(Arc::new(Self {
             cache: Cache::open(&config.cache, metrics.clone())?,
-            flights: Flights::default(),
+            flights: Flights::new(),
+            translations: Flights::new(),
+            predefined: Arc::new(Predefined::new()),
             pool: Pool::start(config.workers.clone(), metrics.clone())
                 .context("cannot start the workers")?,
             budget: Budget::new(),
@@ -84,13 +90,21 @@ impl Service {
         self.metrics.requests.inc();
         let result = async {
             check_compiler(&request)?;
+            includes::fill_in_hashes(&mut request.includes)?;
             let hash = request_hash(&mut request, form);
             if let Some((shortcut, entry)) = self.cache.follow(hash) {
                 return Ok(Reply::new(shortcut, &entry, Origin::Memory));
             }
             let _busy = caller.activity.busy();
             // Boxed, so that a hit does not carry the state of all this around.
-            Box::pin(self.compile_by_key(request, hash, form, when_full)).await
+            Box::pin(async {
+                let asked = self.accept(&mut request, hash, form, when_full).await?;
+                match Language::of(&request)? {
+                    Language::Kir => self.compile_kir(request, asked).await,
+                    _ => self.compile_shader(request, asked).await,
+                }
+            })
+            .await
         }
         .await;
         self.record(&result, start, caller);
@@ -99,7 +113,9 @@ impl Service {
 
     pub(crate) async fn module(&self, key: &str) -> Result<(Key, Arc<Entry>, Origin), Failure> {
         let key = key.parse()?;
+        // The tiers also hold records and includes, which start otherwise.
         let (entry, origin) = (self.cache.get(key).await)
+            .filter(|(entry, _)| spvc_frontend::words::is_binary(&entry.module()))
             .ok_or_else(|| Kind::NotFound.because(format!("no module is cached under {key}")))?;
         Ok((key, entry, origin))
     }
@@ -127,9 +143,13 @@ impl Service {
         caller: &Caller,
     ) -> Result<ExplainKeyResponse, Failure> {
         check_compiler(&request)?;
-        let size = request.encoded_len();
-        let check = move || Ok(Checked::new(&request)?.key_parts());
-        let parts = self.budget.work_for(caller, size, check).await?;
+        let parts = if Language::of(&request)? == Language::Kir {
+            let size = request.encoded_len();
+            let check = move || Ok(Checked::new(&request)?.key_parts());
+            self.budget.work_for(caller, size, check).await?
+        } else {
+            self.shader_key_parts(request, caller).await?
+        };
         let key = Key::of(&parts).to_string();
         let parts = parts.into_iter().map(|(name, value)| KeyPart {
             name: name.into(),
@@ -149,89 +169,6 @@ impl Service {
         let size = request.encoded_len();
         let convert = move || pipeline::convert(&request);
         self.budget.work_for(caller, size, convert).await
-    }
-
-    async fn compile_by_key(
-        self: &Arc<Self>,
-        request: CompileRequest,
-        hash: RequestHash,
-        form: Form,
-        when_full: WhenFull,
-    ) -> Result<Reply, Failure> {
-        let (size, disassemble) = (request.encoded_len(), request.disassemble);
-        let held = Arc::new(self.budget.hold(size, when_full).await?);
-        let start = Instant::now();
-        let check = move || {
-            let checked = Checked::new(&request)?;
-            Ok((Key::of(&checked.key_parts()), checked, Arc::new(request)))
-        };
-        let (key, checked, request) = self.budget.work_on(size, check).await?;
-        self.metrics.stages.check.ran_since(start);
-
-        let (entry, origin) = loop {
-            if let Some(entry) = self.cache.get_from_memory(key) {
-                break (entry, Origin::Memory);
-            }
-            let (service, request, held) = (self.clone(), request.clone(), held.clone());
-            let flight = async move {
-                let _held = held;
-                service.find_or_build(key, &request, when_full).await
-            };
-            match self.flights.join(key, flight).await {
-                Ok(found) => break found,
-                // It was the flight of another asker, who would not wait.
-                Err(Unbuilt::Failed(Failure {
-                    kind: Kind::Overloaded,
-                    ..
-                })) if when_full == WhenFull::Wait => {}
-                Err(Unbuilt::Failed(failure)) => return Err(failure),
-                Err(Unbuilt::Refused(refusals)) => {
-                    return guarded(|| Err(checked.locate(&refusals)));
-                }
-            }
-        };
-
-        let mut shortcut = Shortcut {
-            key,
-            checksum: entry.checksum(),
-            details: Default::default(),
-        };
-        if form == Form::Full {
-            let module = entry.module();
-            let size = size + if disassemble { module.len() } else { 0 };
-            let describe = move || reply::details(&checked, &module, disassemble);
-            shortcut.details = self.budget.work_on(size, describe).await?;
-        }
-        self.cache.remember(hash, shortcut.clone());
-        Ok(Reply::new(shortcut, &entry, origin))
-    }
-
-    async fn find_or_build(
-        &self,
-        key: Key,
-        request: &CompileRequest,
-        when_full: WhenFull,
-    ) -> Landing {
-        // Memory again too: the last flight for this key may have landed since the caller looked.
-        if let Some(found) = self.cache.get(key).await {
-            return Ok(found);
-        }
-        match self.pool.run(request, when_full).await? {
-            Outcome::Validated(module, times) => {
-                let stages = &self.metrics.stages;
-                stages.emit.took(times.emit);
-                stages.validate.took(times.validate);
-                if let Some(time) = times.optimize {
-                    stages.optimize.took(time);
-                }
-                let entry = Arc::new(Entry::new(key, &module));
-                self.cache.put(key, &entry);
-                Ok((entry, Origin::Compiled))
-            }
-            Outcome::Refused(refusals) => Err(Unbuilt::Refused(refusals.into())),
-            Outcome::Rejected(message) => Err(Kind::InvalidSource.because(message).into()),
-            Outcome::Bug(message) => Err(Kind::Internal.because(message).into()),
-        }
     }
 
     fn record(&self, result: &Result<Reply, Failure>, start: Instant, caller: &Caller) {
@@ -275,14 +212,19 @@ fn check_compiler(request: &CompileRequest) -> Result<(), Failure> {
     )))
 }
 
-/// Hashes the request's encoding, so that no field can be forgotten. Only the source is kept out
-/// of that, to save copying it.
+/// Hashes the request's encoding, so that no field can be forgotten. The source is kept out of that
+/// to save copying it, and an include counts by its hash whether or not its content came too.
 fn request_hash(request: &mut CompileRequest, form: Form) -> RequestHash {
     let source = std::mem::take(&mut request.source);
+    let includes = request.includes.iter_mut();
+    let contents: Vec<_> = includes.map(|it| std::mem::take(&mut it.content)).collect();
     let mut hasher = blake3::Hasher::new();
     hasher.update(&[form as u8]);
     hasher.update(&request.encode_length_delimited_to_vec());
     hasher.update(&source);
     request.source = source;
+    for (include, content) in request.includes.iter_mut().zip(contents) {
+        include.content = content;
+    }
     RequestHash(hasher.finalize().into())
 }

@@ -22,7 +22,7 @@ use crate::{
     config::WorkerConfig,
     failure::{Failure, Kind},
     metrics::{Counted, Metrics},
-    pipeline::Outcome,
+    pipeline::{Outcome, Step},
 };
 
 /// The rest start when there is work for them, so that an idle server is small on any machine.
@@ -81,6 +81,7 @@ impl Pool {
     /// been an earlier job's, or nobody's.
     pub(crate) async fn run(
         &self,
+        step: Step,
         job: &CompileRequest,
         when_full: WhenFull,
     ) -> Result<Outcome, Failure> {
@@ -91,15 +92,19 @@ impl Pool {
             })?),
         };
         let metrics = &self.metrics;
-        metrics.misses.inc();
+        let builds = matches!(step, Step::BuildKir | Step::Finish);
+        metrics.misses.inc_by(builds.into());
         let (queued, start) = (Counted::within(&metrics.queued), Instant::now());
         let _running = self.running.acquire().await;
         drop(queued);
         metrics.stages.queue.ran_since(start);
 
         let _busy = Counted::within(&metrics.busy_workers);
-        metrics.compiles.inc();
-        let job = frame::of_job(job);
+        metrics.compiles.inc_by(builds.into());
+        metrics
+            .front_end_runs
+            .inc_by((step == Step::Translate).into());
+        let job = frame::of_job(step, job);
         match self.try_on(self.take_idle(), &job).await {
             Err(_) => (self.try_on(None, &job).await).inspect_err(|_| self.add_fresh()),
             outcome => outcome,

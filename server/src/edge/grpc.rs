@@ -146,6 +146,16 @@ impl Compiler for Grpc {
         Ok(Response::new(explanation))
     }
 
+    async fn preprocess(&self, request: Request<PreprocessRequest>) -> Answer<PreprocessResponse> {
+        let (request, caller, _) = open(request);
+        let response = (self
+            .0
+            .service
+            .preprocess(required(request.request)?, &caller))
+        .await?;
+        Ok(sized(response.text.len(), response))
+    }
+
     async fn convert_kir(&self, request: Request<ConvertKirRequest>) -> Answer<ConvertKirResponse> {
         let (request, caller, _) = open(request);
         Ok(Response::new(

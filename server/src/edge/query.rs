@@ -26,6 +26,13 @@ pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Fai
             "stage" => text(&mut request.stage, value)?,
             "optimize" => text(&mut request.optimize, value)?,
             "define" => request.defines.push(value),
+            "workgroup_size" => {
+                let numbers = value.split(',').map(|number| number.trim().parse());
+                request.workgroup_size = numbers.collect::<Result<_, _>>().map_err(|_| {
+                    Kind::Malformed.because(format!("workgroup_size is like 64,1,1, not {value:?}"))
+                })?;
+            }
+            "path_prefix_map" => request.path_prefix_map.push(value),
             "file_name" => text(&mut request.file_name, value)?,
             "require_compiler" => text(&mut request.require_compiler, value)?,
             "debug_info" => {
@@ -41,8 +48,8 @@ pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Fai
             _ => {
                 return Err(Kind::Malformed.because(format!(
                     "unknown parameter {name:?}; the parameters are target, features, language, \
-                     spirv_version, entry, stage, optimize, define, file_name, debug_info and \
-                     require_compiler"
+                     spirv_version, entry, stage, optimize, define, workgroup_size, file_name, \
+                     path_prefix_map, debug_info and require_compiler"
                 )));
             }
         }

@@ -1,33 +1,16 @@
-//! A worker's job: emit, optimize if asked, validate.
+//! A worker's job for KIR: emit, optimize if asked, validate.
 
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use spvc_codegen::{Feature, Target};
+use spvc_frontend::words;
 use spvc_ir::{Diagnostic, DiagnosticKind, Program, Severity, Site};
 use spvc_khronos::{BlockLayout, Environment};
 use spvc_proto::v1::CompileRequest;
 
-use super::{Checked, guarded};
+use super::{Checked, Outcome, Times};
 use crate::failure::{Failure, Kind};
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Outcome {
-    /// The only way in which a module comes to be: it has passed both checks.
-    Validated(Bytes, Times),
-    Refused(Vec<Refusal>),
-    /// By the validator, and the source names SPIR-V instructions itself.
-    Rejected(String),
-    Bug(String),
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Times {
-    pub(crate) emit: Duration,
-    pub(crate) optimize: Option<Duration>,
-    pub(crate) validate: Duration,
-}
 
 /// What the target cannot do. It has no names or lines, so it holds for every source of its key.
 #[derive(Serialize, Deserialize)]
@@ -35,11 +18,6 @@ pub(crate) struct Refusal {
     site: u32,
     over_limit: bool,
     message: String,
-}
-
-/// The daemon has checked the same request, so a failure to check it here is a bug too.
-pub(crate) fn run(request: &CompileRequest) -> Outcome {
-    guarded(|| build(request)).unwrap_or_else(|failure| Outcome::Bug(failure.detail))
 }
 
 impl Refusal {
@@ -64,11 +42,12 @@ impl Refusal {
     }
 }
 
-fn build(request: &CompileRequest) -> Result<Outcome, Failure> {
+/// The daemon has checked the same request, so a failure to check it here is a bug too.
+pub(super) fn build(request: &CompileRequest) -> Result<Outcome, Failure> {
     let start = Instant::now();
     let Checked {
         program, options, ..
-    } = Checked::new(request)?;
+    } = Checked::new(request).map_err(|failure| Kind::Internal.because(failure.detail))?;
     let target = &options.target;
     let debug_file = options.debug_file();
     let mut words =
@@ -87,39 +66,50 @@ fn build(request: &CompileRequest) -> Result<Outcome, Failure> {
         emit: start.elapsed(),
         ..Times::default()
     };
-    let environment = (target.validator_environment().parse()).map_err(bug("no validator"))?;
+    let environment = validator_environment(target)?;
     // Before the optimizer too, which may do anything with an invalid module.
     times.validate = match validate(&words, target, environment) {
         Err(failure) if program.has_raw_instructions() => {
             let advice = "check the SPIR-V instructions that the source names";
-            return Ok(Outcome::Rejected(format!("{advice}: {}", failure.detail)));
+            return Err(Kind::InvalidSource.because(format!("{advice}: {}", failure.detail)));
         }
         verdict => verdict?,
     };
-    if let Some(goal) = options.optimize {
+    if let Some(goal) = options.recipe.goal {
         let start = Instant::now();
         words = spvc_khronos::optimize(&words, environment, goal)
             .map_err(bug("the optimizer failed"))?;
         times.optimize = Some(start.elapsed());
         times.validate += validate(&words, target, environment)?;
     }
-    let module: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    Ok(Outcome::Validated(module.into(), times))
+    Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
 }
 
-fn validate(words: &[u32], target: &Target, environment: Environment) -> Result<Duration, Failure> {
-    let start = Instant::now();
-    let layout = match target.has(Feature::ScalarBlockLayout) {
+pub(super) fn validator_environment(target: &Target) -> Result<Environment, Failure> {
+    (target.validator_environment().parse()).map_err(bug("no validator"))
+}
+
+pub(super) fn block_layout(target: &Target) -> BlockLayout {
+    match target.has(Feature::ScalarBlockLayout) {
         true => BlockLayout::Scalar,
         false => BlockLayout::Standard,
-    };
+    }
+}
+
+/// For a module of our own making, whose failure is a bug.
+pub(super) fn validate(
+    words: &[u32],
+    target: &Target,
+    environment: Environment,
+) -> Result<Duration, Failure> {
+    let start = Instant::now();
     spvc_codegen::check_declarations(words, target).map_err(bug("the module does not fit"))?;
-    spvc_khronos::validate(words, environment, layout)
+    spvc_khronos::validate(words, environment, block_layout(target))
         .map_err(bug("the module failed validation"))?;
     Ok(start.elapsed())
 }
 
-fn bug<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Failure {
+pub(super) fn bug<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Failure {
     move |error| Kind::Internal.because(format!("{what}: {error}"))
 }
 
@@ -159,7 +149,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_a_bug_with_its_message() {
-        let failure = guarded::<()>(|| panic!("index {}", 7)).unwrap_err();
+        let failure = crate::pipeline::guarded::<()>(|| panic!("index {}", 7)).unwrap_err();
         assert_eq!(failure.kind, Kind::Internal);
         assert_eq!(failure.detail, "the compiler panicked: index 7");
     }

@@ -1,6 +1,7 @@
 //! What the server says about itself.
 
 use spvc_codegen::{Environment, Feature, SpirvVersion, Target};
+use spvc_frontend::preprocess;
 use spvc_ir::limits;
 use spvc_proto::v1::{self, GetStatsResponse, ListTargetsResponse};
 
@@ -11,10 +12,13 @@ use crate::{
     pipeline::{LANGUAGES, OPTION_BYTES, SOURCE_BYTES},
 };
 
-const LIMITS: [(&str, usize); 18] = [
+const LIMITS: [(&str, usize); 21] = [
     ("request_bytes", REQUEST_BYTES),
     ("source_bytes", SOURCE_BYTES),
     ("option_bytes", OPTION_BYTES),
+    ("include_depth", preprocess::MAX_INCLUDE_DEPTH),
+    ("preprocessor_read_bytes", preprocess::MAX_READ_BYTES),
+    ("preprocessed_bytes", preprocess::MAX_KEPT_BYTES),
     ("block_depth", limits::MAX_BLOCK_DEPTH),
     ("expression_depth", limits::MAX_EXPRESSION_DEPTH),
     ("type_depth", limits::MAX_TYPE_DEPTH),
@@ -39,11 +43,13 @@ impl Service {
         let versions = [
             ("spvc", env!("CARGO_PKG_VERSION")),
             ("spirv-tools", spvc_khronos::version()),
+            ("glslang", env!("SPVC_GLSLANG_VERSION")),
+            ("naga", env!("SPVC_NAGA_VERSION")),
         ];
         ListTargetsResponse {
             environments: targets.iter().map(describe).collect(),
             features: names(Feature::all().filter(allowed)),
-            languages: names(LANGUAGES),
+            languages: names(LANGUAGES.map(|(name, _)| name)),
             limits: LIMITS.map(|(name, most)| (name.into(), most as u64)).into(),
             versions: versions
                 .map(|(name, text)| (name.into(), text.into()))
@@ -68,6 +74,7 @@ impl Service {
             busy_workers: metrics.busy_workers.get() as u64,
             worker_restarts: metrics.worker_restarts.total(),
             tiers,
+            front_end_runs: metrics.front_end_runs.get(),
         }
     }
 

@@ -17,6 +17,8 @@ const HELD_BYTES: usize = 4 * REQUEST_BYTES;
 const LEAST_HELD_BYTES: usize = 16 << 10;
 /// Work on this much input takes less time than a trip to another thread would add.
 const INLINE_BYTES: usize = 8 << 10;
+/// The size of work that its input says nothing about, as with a preprocessor.
+pub(super) const UNFORESEEABLE: usize = usize::MAX;
 
 pub(crate) struct Budget {
     held_bytes: Arc<Semaphore>,

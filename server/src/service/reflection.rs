@@ -1,7 +1,15 @@
-//! The compiler's reflection, as a reply carries it.
+//! Reflection, as a reply carries it: of KIR from the checked program, and of the other languages
+//! from the module.
+
+mod declarations;
+mod entry_points;
+mod parameters;
+mod types;
 
 use spvc_codegen::reflection::*;
 use spvc_proto::v1;
+
+pub(super) use self::entry_points::of_module;
 
 pub(super) fn to_message(reflection: Reflection) -> v1::Reflection {
     v1::Reflection {
@@ -31,6 +39,7 @@ fn entry_point(entry: EntryPoint) -> v1::EntryPoint {
         }),
         inputs: each(entry.inputs, varying),
         outputs: each(entry.outputs, varying),
+        workgroup_size_ids: Default::default(),
     }
 }
 
@@ -61,6 +70,7 @@ fn parameter(parameter: Parameter) -> v1::Parameter {
         size: parameter.size,
         stride: parameter.stride,
         struct_index: parameter.struct_index,
+        location: None,
     }
 }
 

@@ -2,14 +2,13 @@
 
 use bytes::Bytes;
 use prost::Message;
+use spvc_frontend::words;
 use spvc_proto::v1::CompileResponse;
 
-use super::reflection;
 use crate::{
     cache::{Entry, Origin, Shortcut},
     failure::{Failure, Kind},
     key::{Key, fingerprint},
-    pipeline::{self, Checked},
 };
 
 /// How much of a reply the asker will see.
@@ -55,17 +54,14 @@ impl From<Reply> for CompileResponse {
     }
 }
 
+/// `describe` gives the reflection, the warnings and the includes.
 pub(super) fn details(
-    checked: &Checked,
     module: &[u8],
     disassemble: bool,
+    describe: impl FnOnce(&[u32]) -> CompileResponse,
 ) -> Result<Bytes, Failure> {
-    let words = pipeline::words(module);
-    let mut details = CompileResponse {
-        reflection: Some(reflection::to_message(checked.reflect(&words))),
-        warnings: checked.warnings(),
-        ..CompileResponse::default()
-    };
+    let words = words::from_bytes(module);
+    let mut details = describe(&words);
     // Unlike the other Khronos tools, this one only ever sees validated modules, and makes one pass
     // over them. In a worker it would make a hit wait behind compiles.
     if disassemble {

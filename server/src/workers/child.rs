@@ -35,7 +35,8 @@ fn serve(mut socket: &UnixStream) -> io::Result<()> {
         reader.read_exact(&mut length)?;
         let mut body = frame::buffer_for(length);
         reader.read_exact(&mut body)?;
-        socket.write_all(&frame::of_outcome(&pipeline::run(&frame::job(body)?)))?;
+        let (step, job) = frame::job(body)?;
+        socket.write_all(&frame::of_outcome(&pipeline::run(step, &job)))?;
         shrink_if_idle(socket);
     }
     Ok(())

@@ -8,16 +8,21 @@ use bytes::Bytes;
 use prost::Message;
 use spvc_proto::v1::CompileRequest;
 
-use crate::pipeline::Outcome;
+use crate::pipeline::{Outcome, Step};
 
 pub(super) type Length = [u8; 4];
 
-pub(super) fn of_job(job: &CompileRequest) -> Vec<u8> {
-    framed(|frame| job.encode(frame).expect("a vector grows"))
+pub(super) fn of_job(step: Step, job: &CompileRequest) -> Vec<u8> {
+    framed(|frame| {
+        postcard::to_io(&step, &mut *frame).expect("a vector grows");
+        job.encode(frame).expect("a vector grows");
+    })
 }
 
-pub(super) fn job(body: Vec<u8>) -> io::Result<CompileRequest> {
-    Ok(CompileRequest::decode(Bytes::from(body))?)
+pub(super) fn job(body: Vec<u8>) -> io::Result<(Step, CompileRequest)> {
+    let body = Bytes::from(body);
+    let (step, rest) = postcard::take_from_bytes(&body).map_err(io::Error::other)?;
+    Ok((step, CompileRequest::decode(body.slice_ref(rest))?))
 }
 
 pub(super) fn of_outcome(outcome: &Outcome) -> Vec<u8> {

@@ -1,13 +1,13 @@
-//! The commands, and the options that several of them share.
+//! The commands, and how to reach the service.
 
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
-use spvc_client::{Config, Result, proto::CompileRequest};
+use spvc_client::{Config, Result};
 
 use crate::{build, compile, convert, explain};
 
-/// Compiles kernels to validated SPIR-V, through an spvc service.
+/// Compiles kernels and shaders to validated SPIR-V, through an spvc service.
 ///
 /// With no server named, it uses a local daemon, and starts it if need be.
 #[derive(Parser)]
@@ -113,55 +113,6 @@ impl Service {
         config.retries = self.retries.unwrap_or(config.retries);
         config.compiler = self.compiler.clone().or(config.compiler);
         Ok(config)
-    }
-}
-
-/// What to compile a source for, and how.
-#[derive(Args, Clone)]
-pub(crate) struct Options {
-    /// The environment, such as vulkan1.3, opengl4.5 or opencl1.2 [default: vulkan1.2]
-    #[arg(short, long, value_name = "ENV")]
-    target: Option<String>,
-    /// What the device has, such as Int64,Int8 or all,-Int64 [default: the bare device]
-    #[arg(
-        short,
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        allow_hyphen_values = true
-    )]
-    features: Vec<String>,
-    /// The SPIR-V version, such as 1.3 [default: the environment's]
-    #[arg(long, value_name = "VERSION")]
-    spirv_version: Option<String>,
-    /// Compile only this entry point
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
-    /// Run the Khronos optimizer
-    #[arg(long, value_name = "GOAL", value_parser = ["none", "performance", "size"])]
-    optimize: Option<String>,
-    /// Put names, lines and the file name in the module
-    #[arg(short = 'g', long)]
-    debug_info: bool,
-}
-
-impl Options {
-    /// `source`, with these options.
-    pub(crate) fn apply_to(&self, source: CompileRequest) -> CompileRequest {
-        let options = self.clone();
-        let features = options.features.iter().map(|feature| feature.trim());
-        CompileRequest {
-            features: features
-                .filter(|name| !name.is_empty())
-                .map(String::from)
-                .collect(),
-            target: options.target.unwrap_or_default(),
-            spirv_version: options.spirv_version.unwrap_or_default(),
-            entry: options.entry.unwrap_or_default(),
-            optimize: options.optimize.unwrap_or_default(),
-            debug_info: options.debug_info,
-            ..source
-        }
     }
 }
 

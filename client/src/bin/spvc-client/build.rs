@@ -1,6 +1,7 @@
 //! `build`: everything that a manifest lists, as one batch.
 
 mod manifest;
+mod permutations;
 mod report;
 
 use std::{
@@ -24,6 +25,7 @@ use self::{
 use crate::{
     compile::dooms_the_rest,
     diagnostics,
+    embed::Format,
     exit::{Exit, Outcome, worse},
     files,
 };
@@ -34,7 +36,13 @@ use crate::{
   sources = ["kernels/*.kir"]
   targets = ["vulkan1.2", "opencl1.2"]
   features = { bare = [], full = ["all"] }
-  output = "out/{target}/{features}/{name}.spv""#)]
+  output = "out/{target}/{features}/{name}.spv"
+
+  [[compile]]
+  sources = ["shaders/*.frag"]
+  include-dirs = ["shaders/include"]
+  permutations = { QUALITY = [0, 1, 2] }
+  output = "out/{name}.q{QUALITY}.h""#)]
 pub(crate) struct BuildArguments {
     /// The TOML file that lists sources, targets and feature sets
     manifest: PathBuf,
@@ -57,7 +65,10 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
 
     let requests = build.read_sources();
     if build.outcome.is_ok() || arguments.keep_going {
-        let mut results = client.compile_batch(requests.iter().map(|each| each.1.clone()));
+        let with_includes = |(job, request): &(usize, CompileRequest)| {
+            (request.clone(), jobs[*job].includes.clone())
+        };
+        let mut results = client.compile_batch_with(requests.iter().map(with_includes));
         while let Some((position, result)) = results.next().await {
             let hopeless = result.as_ref().is_err_and(dooms_the_rest);
             let (job, request) = &requests[position];
@@ -157,12 +168,14 @@ impl<'a> Build<'a> {
         let Job {
             target,
             feature_set,
+            permutation,
             ..
         } = &self.jobs[index];
         for diagnostic in found {
             if self.printed.insert(diagnostic.clone()) {
                 let mut diagnostic = diagnostic.clone();
-                diagnostic.message += &format!(" [{target}, {feature_set}]");
+                let values: String = permutation.iter().map(|it| format!(", {it}")).collect();
+                diagnostic.message += &format!(" [{target}, {feature_set}{values}]");
                 self.progress
                     .suspend(|| diagnostics::print(&diagnostic, request));
             }
@@ -176,7 +189,9 @@ fn write_outputs(job: &Job, response: CompileResponse) -> Result<bool, String> {
         spvc_client::write_if_changed(path, contents)
             .map_err(|error| files::cannot("write", path, error))
     };
-    let mut written = write(&job.output, &response.module)?;
+    let contents =
+        Format::of(&job.output).render(&response.module, &job.output, job.symbol.as_deref());
+    let mut written = write(&job.output, &contents)?;
     if let Some(path) = &job.reflection {
         written |= write(path, &files::json(&response.reflection.unwrap_or_default()))?;
     }

@@ -5,20 +5,21 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use futures_util::StreamExt;
 use spvc_client::{
-    Client, Error, Result,
+    Client, Error, Result, depfile_path, depfile_rule,
     proto::{CompileRequest, CompileResponse},
 };
 
 use crate::{
-    arguments::Options,
     diagnostics,
+    embed::Format,
     exit::{Exit, Outcome, worse},
     files::{self, is_standard_stream},
+    options::Options,
 };
 
 #[derive(Args)]
 pub(crate) struct CompileArguments {
-    /// KIR text, or in a .json file the KIR message; - is standard input
+    /// KIR, GLSL, HLSL, WGSL or SPIR-V, or in a .json file the KIR message; - is standard input
     #[arg(value_name = "FILE", required = true)]
     sources: Vec<PathBuf>,
     /// The module's file, or a folder for several; - is standard output [default: NAME.spv]
@@ -27,6 +28,15 @@ pub(crate) struct CompileArguments {
     /// Also write the reflection as JSON: to this file, or folder for several
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
+    /// Also write a Make rule that lists the includes: to this file, or folder for several
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    /// How to write the module [default: c if OUT ends in .h, rust if in .rs, else spv]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The array's name in C or Rust [default: from OUT's name]
+    #[arg(long, value_name = "NAME")]
+    symbol: Option<String>,
     /// Leave a file untouched if its contents would not change, for Ninja's restat
     #[arg(long)]
     keep_unchanged: bool,
@@ -53,15 +63,32 @@ pub(crate) async fn compile(client: &Client, arguments: CompileArguments) -> Out
     }
     let finish = |(request, outputs): &(CompileRequest, Outputs), result| {
         let response = reported(result, request)?;
-        arguments.write(&outputs.module, &response.module)?;
+        if let Some(path) = &outputs.depfile {
+            let sources = [&request.file_name].into_iter().chain(&response.included);
+            let target = depfile_path(&outputs.module.to_string_lossy());
+            let rule = target.and_then(|target| depfile_rule(&target, sources));
+            arguments.write(path, files::written(path, rule)?.as_bytes())?;
+        }
+        let format = arguments.format.unwrap_or(Format::of(&outputs.module));
+        let contents = format.render(
+            &response.module,
+            &outputs.module,
+            arguments.symbol.as_deref(),
+        );
+        arguments.write(&outputs.module, &contents)?;
         let reflection = response.reflection.unwrap_or_default();
         let write = |path| arguments.write(path, &files::json(&reflection));
         outputs.reflection.as_deref().map_or(Ok(()), write)
     };
+    let includes = arguments.options.includes();
     if let [job] = &jobs[..] {
-        return worse(outcome, finish(job, client.compile(job.0.clone()).await));
+        return worse(
+            outcome,
+            finish(job, client.compile_with(job.0.clone(), &includes).await),
+        );
     }
-    let mut results = client.compile_batch(jobs.iter().map(|job| job.0.clone()));
+    let mut results =
+        client.compile_batch_with(jobs.iter().map(|job| (job.0.clone(), includes.clone())));
     while let Some((position, result)) = results.next().await {
         let hopeless = result.as_ref().is_err_and(dooms_the_rest);
         outcome = worse(outcome, finish(&jobs[position], result));
@@ -75,7 +102,9 @@ pub(crate) async fn compile(client: &Client, arguments: CompileArguments) -> Out
 pub(crate) async fn disassemble(client: &Client, arguments: DisassembleArguments) -> Outcome {
     let mut request = arguments.options.apply_to(files::read(&arguments.source)?);
     request.disassemble = true;
-    let result = client.compile(request.clone()).await;
+    let result = client
+        .compile_with(request.clone(), &arguments.options.includes())
+        .await;
     files::print(reported(result, &request)?.disassembly)
 }
 
@@ -106,6 +135,7 @@ fn reported(result: Result<CompileResponse>, request: &CompileRequest) -> Outcom
 struct Outputs {
     module: PathBuf,
     reflection: Option<PathBuf>,
+    depfile: Option<PathBuf>,
 }
 
 impl CompileArguments {
@@ -119,8 +149,14 @@ impl CompileArguments {
                 paths.add_output(&path)?;
                 Outcome::Ok(path)
             };
+            let extension = self.format.unwrap_or(Format::Spv).extension();
             outputs.push(Outputs {
-                module: place(self.output.as_deref().unwrap_or("./".as_ref()), "spv")?,
+                module: place(self.output.as_deref().unwrap_or("./".as_ref()), extension)?,
+                depfile: self
+                    .depfile
+                    .as_deref()
+                    .map(|path| place(path, "d"))
+                    .transpose()?,
                 reflection: self
                     .reflect
                     .as_deref()
@@ -145,7 +181,9 @@ impl CompileArguments {
             return Err(Exit::Usage.because("standard input has no name: give one with -o"));
         }
         let name = source.file_name().unwrap_or("module".as_ref());
-        Ok(option.join(name).with_extension(extension))
+        Ok(option
+            .join(files::stem(name.as_ref()))
+            .with_added_extension(extension))
     }
 
     fn write(&self, path: &Path, contents: &[u8]) -> Outcome {

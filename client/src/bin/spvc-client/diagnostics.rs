@@ -2,7 +2,9 @@
 
 use std::{
     fmt::Display,
+    fs,
     io::{self, Write},
+    path::Path,
 };
 
 use clap::builder::styling::{AnsiColor, Style};
@@ -79,9 +81,13 @@ fn render(diagnostic: &Diagnostic, request: &CompileRequest) -> String {
     let message: Vec<_> = diagnostic.message.lines().map(printable).collect();
     text += &format!("{colour}{severity}:{colour:#} {}\n", message.join("\n  "));
 
-    if diagnostic.file == request.file_name
-        && let Some((before, after)) = excerpt(&request.source, diagnostic)
-    {
+    let source = match Path::new(&diagnostic.file) {
+        _ if diagnostic.file == request.file_name => request.source.clone(),
+        // An include's name is its path.
+        path if diagnostic.line > 0 && path.is_file() => fs::read(path).unwrap_or_default().into(),
+        _ => Default::default(),
+    };
+    if let Some((before, after)) = excerpt(&source, diagnostic) {
         let number = format!("{:5}", diagnostic.line);
         text += &format!("{number} | {before}{after}\n");
         if diagnostic.column > 0 {

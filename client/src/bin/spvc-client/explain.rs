@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser};
 use spvc_client::{Client, proto::ExplainKeyResponse};
 
-use crate::{arguments::Options, compile::explained, diagnostics::printable, exit::Outcome, files};
+use crate::{compile::explained, diagnostics::printable, exit::Outcome, files, options::Options};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -48,7 +48,10 @@ pub(crate) async fn explain(client: &Client, arguments: ExplainArguments) -> Out
 
 async fn key(client: &Client, source: &Path, options: &Options) -> Outcome<ExplainKeyResponse> {
     let request = options.apply_to(files::read(source)?);
-    explained(client.explain(request.clone()).await, &request)
+    explained(
+        client.explain(request.clone(), &options.includes()).await,
+        &request,
+    )
 }
 
 fn comparison(a: &ExplainKeyResponse, b: &ExplainKeyResponse) -> String {

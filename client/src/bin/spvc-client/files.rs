@@ -16,7 +16,7 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// A request that holds only the source and its name. A `.json` file holds a KIR message.
+/// A request that holds only the source, its name and its language. A `.json` file holds a KIR message.
 pub(crate) fn read_source(path: &Path) -> io::Result<CompileRequest> {
     let (contents, file_name) = if is_standard_stream(path) {
         let mut contents = Vec::new();
@@ -27,17 +27,46 @@ pub(crate) fn read_source(path: &Path) -> io::Result<CompileRequest> {
     };
     let mut request = CompileRequest {
         file_name,
+        language: language_of(path).into(),
         ..Default::default()
     };
-    if path
-        .extension()
-        .is_some_and(|extension| extension == "json")
-    {
+    if extension(path) == "json" {
         request.kir = Some(serde_json::from_slice(without_byte_order_mark(&contents))?);
     } else {
         request.source = contents.into();
     }
     Ok(request)
+}
+
+/// What a source's outputs are called. `a.vert` and `a.frag` must not both be `a`.
+pub(crate) fn stem(source: &Path) -> PathBuf {
+    match is_stage(extension(source)) {
+        true => source.into(),
+        false => source.with_extension(""),
+    }
+}
+
+/// Empty for KIR, which is the default.
+fn language_of(path: &Path) -> &'static str {
+    match extension(path) {
+        "glsl" => "glsl",
+        "hlsl" => "hlsl",
+        "wgsl" => "wgsl",
+        "spv" | "spvasm" => "spirv",
+        other if is_stage(other) => "glsl",
+        _ => "",
+    }
+}
+
+pub(crate) fn extension(path: &Path) -> &str {
+    path.extension()
+        .and_then(|it| it.to_str())
+        .unwrap_or_default()
+}
+
+fn is_stage(extension: &str) -> bool {
+    let stages = "vert frag comp tesc tese geom task mesh rgen rint rahit rchit rmiss rcall";
+    stages.split(' ').any(|stage| stage == extension)
 }
 
 pub(crate) fn without_byte_order_mark(text: &[u8]) -> &[u8] {

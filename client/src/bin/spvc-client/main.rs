@@ -5,12 +5,14 @@ mod build;
 mod compile;
 mod convert;
 mod diagnostics;
+mod embed;
 mod exit;
 mod explain;
 mod files;
 mod operate;
+mod options;
 
-use std::process::ExitCode;
+use std::{env, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
 use spvc_client::Client;
@@ -21,7 +23,7 @@ use crate::{
 };
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::parse_from(env::args_os().map(options::with_optimization_level));
     // One thread: on a hit, starting more would cost as much as the call.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

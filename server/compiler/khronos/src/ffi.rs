@@ -16,6 +16,10 @@ use crate::{Environment, Error};
 unsafe extern "C" {
     pub(crate) safe fn spvSoftwareVersionDetailsString() -> *const c_char;
     pub(crate) fn spvValidatorOptionsSetFriendlyNames(options: *mut ValidatorOptions, on: bool);
+    pub(crate) fn spvValidatorOptionsSetWorkgroupScalarBlockLayout(
+        options: *mut ValidatorOptions,
+        on: bool,
+    );
 }
 
 /// An object that the library made, destroyed on drop. Null until a call has filled it in.
@@ -61,12 +65,17 @@ pub(crate) unsafe fn diagnosed(
     if result == SpirvResult::Success {
         return Ok(());
     }
-    // SAFETY: a diagnostic owns a NUL-terminated message, and outlives this borrow.
-    let message = unsafe { (diagnostic.pointer.as_ref()).map(|made| CStr::from_ptr(made.error)) };
-    Err(Error(match message {
-        Some(message) => message.to_string_lossy().trim_end().to_owned(),
-        None => result.to_string(),
-    }))
+    // SAFETY: the diagnostic outlives this borrow.
+    let Some(made) = (unsafe { diagnostic.pointer.as_ref() }) else {
+        return Err(Error::new(result.to_string()));
+    };
+    // SAFETY: a diagnostic owns a NUL-terminated message.
+    let message = unsafe { CStr::from_ptr(made.error) }.to_string_lossy();
+    let (line, column) = (made.position.line as u32, made.position.column as u32);
+    Err(Error {
+        message: message.trim_end().to_owned(),
+        place: made.is_text_source.then_some((line + 1, column + 1)),
+    })
 }
 
 /// Makes a call that leaves a module in its argument when it succeeds, and copies the module.

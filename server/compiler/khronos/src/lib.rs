@@ -1,11 +1,13 @@
-//! The Khronos validator, optimizer and disassembler (SPIRV-Tools) behind safe functions.
+//! The Khronos validator, optimizer and disassembler (SPIRV-Tools), and glslang, behind safe
+//! functions.
 //!
-//! All of spvc's C++ is called from here. The validator and the optimizer can abort, exhaust memory
-//! or run for minutes on odd modules, so the server calls them only in its worker processes.
+//! All of spvc's C++ is called from here. The validator, the optimizer and glslang can abort,
+//! exhaust memory or run for minutes on odd input, so the server calls them only in its worker processes.
 
 #![allow(unsafe_code)]
 
 mod ffi;
+pub mod glslang;
 mod optimizer;
 mod text;
 mod validator;
@@ -14,14 +16,29 @@ use std::{ffi::CStr, str::FromStr};
 
 use spirv_tools_sys::shared::TargetEnv;
 
-pub use optimizer::{Goal, optimize};
+pub use optimizer::{Goal, Recipe, optimize, transform};
 pub use text::{assemble, disassemble};
 pub use validator::{BlockLayout, validate};
 
 /// Why a tool refused its input, in the tool's own words.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    place: Option<(u32, u32)>,
+}
+
+impl Error {
+    /// The line and column in assembly text, from 1.
+    pub fn place(&self) -> Option<(u32, u32)> {
+        self.place
+    }
+
+    fn new(message: String) -> Self {
+        let place = None;
+        Self { message, place }
+    }
+}
 
 /// An API and version whose rules a module must follow, parsed from a name such as `vulkan1.2`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +50,7 @@ impl FromStr for Environment {
     fn from_str(name: &str) -> Result<Self, Error> {
         match name.parse() {
             // The library has no context for the first of these.
-            Ok(TargetEnv::WebGPU_0_DEPRECATED) | Err(_) => Err(Error(format!(
+            Ok(TargetEnv::WebGPU_0_DEPRECATED) | Err(_) => Err(Error::new(format!(
                 "the Khronos validator has no environment `{name}`"
             ))),
             Ok(environment) => Ok(Self(environment)),

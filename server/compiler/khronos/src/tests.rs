@@ -57,7 +57,7 @@ fn validation_follows_the_environment() {
 fn scalar_layout_passes_only_when_allowed() {
     assert_eq!(validate(&module(4), vulkan(), BlockLayout::Scalar), Ok(()));
     let error = validate(&module(4), vulkan(), BlockLayout::Standard).unwrap_err();
-    assert!(error.0.contains("%Results"), "{error}");
+    assert!(error.message.contains("%Results"), "{error}");
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn what_is_not_a_module_is_an_error() {
         assert!(optimize(words, vulkan(), Goal::Size).is_err());
     }
     let error = assemble("OpNonsense", vulkan()).unwrap_err();
-    assert!(error.0.contains("OpNonsense"), "{error}");
+    assert!(error.message.contains("OpNonsense"), "{error}");
 }
 
 #[test]

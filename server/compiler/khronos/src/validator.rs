@@ -40,6 +40,7 @@ fn run(
         );
         let scalar = layout == BlockLayout::Scalar;
         val::validator_options_set_scalar_block_layout(options.pointer, scalar);
+        ffi::spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.pointer, scalar);
         ffi::spvValidatorOptionsSetFriendlyNames(options.pointer, friendly_names);
         ffi::diagnosed(|diagnostic| {
             val::validate_with_options(context.pointer, options.pointer, &binary, diagnostic)

@@ -8,12 +8,17 @@ use std::{
 };
 
 use serde::Deserialize;
-use spvc_client::proto::{CompileRequest, Diagnostic};
+use spvc_client::{
+    Includes,
+    proto::{CompileRequest, Diagnostic},
+};
 
+use super::permutations::{self, Permutation, Value};
 use crate::{
     diagnostics,
     exit::{Exit, Outcome},
     files::{self, DistinctPaths},
+    options::ShaderFlags,
 };
 
 pub(super) struct Manifest {
@@ -21,13 +26,18 @@ pub(super) struct Manifest {
     pub(super) jobs: Vec<Job>,
 }
 
-/// One source, for one target with one feature set.
+/// One source, for one target with one feature set, in one permutation.
 pub(super) struct Job {
     pub(super) source: PathBuf,
     pub(super) target: String,
     pub(super) feature_set: String,
+    /// `NAME=VALUE`, for each name that is permuted.
+    pub(super) permutation: Vec<String>,
+    pub(super) includes: Includes,
     pub(super) output: PathBuf,
+    pub(super) symbol: Option<String>,
     pub(super) reflection: Option<PathBuf>,
+    language: Option<String>,
     options: CompileRequest,
 }
 
@@ -39,34 +49,45 @@ struct Document {
 }
 
 /// A `[[compile]]` table.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Group {
     sources: Vec<String>,
+    #[serde(default = "default_targets")]
     targets: Vec<String>,
+    #[serde(default = "default_features")]
     features: BTreeMap<String, Vec<String>>,
-    output: String,
+    permutations: BTreeMap<String, Vec<Value>>,
+    output: Option<String>,
+    symbol: Option<String>,
     reflect: Option<String>,
     spirv_version: String,
     entry: String,
     optimize: String,
     debug_info: bool,
+    path_prefix_map: Vec<String>,
+    language: Option<String>,
+    stage: String,
+    defines: BTreeMap<String, Value>,
+    include_dirs: Vec<PathBuf>,
+    workgroup_size: Vec<u32>,
+    shader: ShaderFlags,
 }
 
-impl Default for Group {
-    fn default() -> Self {
-        Self {
-            sources: Vec::new(),
-            targets: vec!["vulkan1.2".into()],
-            features: [("bare".into(), Vec::new())].into(),
-            output: "out/{target}/{features}/{name}.spv".into(),
-            reflect: None,
-            spirv_version: String::new(),
-            entry: String::new(),
-            optimize: String::new(),
-            debug_info: false,
-        }
-    }
+/// What the jobs of one `[[compile]]` table differ in.
+struct Choice<'a> {
+    source: &'a Path,
+    target: &'a str,
+    feature_set: &'a str,
+    permutation: &'a Permutation<'a>,
+}
+
+fn default_targets() -> Vec<String> {
+    vec!["vulkan1.2".into()]
+}
+
+fn default_features() -> BTreeMap<String, Vec<String>> {
+    [("bare".into(), Vec::new())].into()
 }
 
 impl Manifest {
@@ -76,11 +97,11 @@ impl Manifest {
         let document = parse(text.trim_start_matches('\u{feff}'), path)?;
 
         let folder = path.parent().unwrap_or(path);
-        let mut jobs = Vec::new();
+        let (mut jobs, includes) = (Vec::new(), Includes::default());
         for (number, group) in (1..).zip(&document.compile) {
             let place = format!("{}, [[compile]] number {number}", path.display());
             let invalid = |cause| Exit::Usage.because(format!("{place}: {cause}"));
-            jobs.extend(group.expand(folder).map_err(invalid)?);
+            jobs.extend(group.expand(folder, &includes).map_err(invalid)?);
         }
         let sources: BTreeSet<_> = jobs.iter().map(|job| &*job.source).chain([path]).collect();
         let mut paths = DistinctPaths::of_inputs(sources);
@@ -99,6 +120,7 @@ impl Job {
             source: source.source,
             kir: source.kir,
             file_name: source.file_name,
+            language: self.language.clone().unwrap_or(source.language),
             ..self.options.clone()
         }
     }
@@ -128,7 +150,7 @@ fn parse(text: &str, path: &Path) -> Outcome<Document> {
 }
 
 impl Group {
-    fn expand(&self, folder: &Path) -> Result<Vec<Job>, String> {
+    fn expand(&self, folder: &Path, includes: &Includes) -> Result<Vec<Job>, String> {
         if self.sources.is_empty() || self.targets.is_empty() || self.features.is_empty() {
             return Err("it needs at least one source, one target and one feature set".into());
         }
@@ -136,41 +158,83 @@ impl Group {
         for pattern in &self.sources {
             sources.extend(matching(pattern, folder)?);
         }
+        let others = sources.len() * self.targets.len() * self.features.len();
+        let permutations = permutations::expand(&self.permutations, others)?;
+        let includes = includes.with_folders(self.include_dirs.iter().map(|it| folder.join(it)));
         let mut jobs = Vec::new();
         for source in &sources {
             for target in &self.targets {
                 for feature_set in self.features.keys() {
-                    jobs.push(self.job(folder, source, target, feature_set)?);
+                    for permutation in &permutations {
+                        let choice = Choice {
+                            source,
+                            target,
+                            feature_set,
+                            permutation,
+                        };
+                        jobs.push(self.job(folder, choice, includes.clone())?);
+                    }
                 }
             }
         }
         Ok(jobs)
     }
 
-    fn job(
-        &self,
-        folder: &Path,
-        source: &Path,
-        target: &str,
-        feature_set: &str,
-    ) -> Result<Job, String> {
-        let stem = source
-            .strip_prefix(folder)
-            .unwrap_or(source)
-            .with_extension("");
-        let values = [
-            ("name", source.file_stem().unwrap_or_default()),
+    fn job(&self, folder: &Path, choice: Choice, includes: Includes) -> Result<Job, String> {
+        let Choice {
+            source,
+            target,
+            feature_set,
+            permutation,
+        } = choice;
+        let stem = files::stem(source.strip_prefix(folder).unwrap_or(source));
+        let shown: Vec<_> = permutation
+            .iter()
+            .map(|(name, value)| (*name, value.to_string()))
+            .collect();
+        let joined = |between| {
+            shown
+                .iter()
+                .map(move |(name, value)| format!("{name}{between}{value}"))
+        };
+        let all = joined('-').collect::<Vec<_>>().join(".");
+        let mut values = vec![
+            ("name", stem.file_name().unwrap_or_default()),
             ("path", stem.as_os_str()),
             ("target", target.as_ref()),
             ("features", feature_set.as_ref()),
+            ("permutation", all.as_ref()),
         ];
-        let place = |template: &String| fill(template, &values).map(|path| folder.join(path));
+        values.extend(shown.iter().map(|(name, value)| (*name, value.as_ref())));
+        let place = |template: &str| fill(template, &values).map(|path| folder.join(path));
+        let symbol = self
+            .symbol
+            .as_deref()
+            .map(|it| fill(it, &values))
+            .transpose()?;
+
+        let fixed = self
+            .defines
+            .iter()
+            .map(|(name, value)| (name.as_str(), value));
+        let defines: BTreeMap<_, _> = fixed.chain(permutation.iter().copied()).collect();
         Ok(Job {
             source: source.into(),
             target: target.into(),
             feature_set: feature_set.into(),
-            output: place(&self.output)?,
-            reflection: self.reflect.as_ref().map(place).transpose()?,
+            permutation: joined('=').collect(),
+            includes,
+            output: place(
+                self.output
+                    .as_deref()
+                    .unwrap_or(match permutation.is_empty() {
+                        true => "out/{target}/{features}/{name}.spv",
+                        false => "out/{target}/{features}/{name}.{permutation}.spv",
+                    }),
+            )?,
+            symbol: symbol.map(|symbol| symbol.to_string_lossy().into()),
+            reflection: self.reflect.as_deref().map(place).transpose()?,
+            language: self.language.clone(),
             options: CompileRequest {
                 target: target.into(),
                 features: self.features[feature_set].clone(),
@@ -178,6 +242,14 @@ impl Group {
                 entry: self.entry.clone(),
                 optimize: self.optimize.clone(),
                 debug_info: self.debug_info,
+                path_prefix_map: self.path_prefix_map.clone(),
+                stage: self.stage.clone(),
+                defines: defines
+                    .iter()
+                    .filter_map(|(name, value)| value.define(name))
+                    .collect(),
+                workgroup_size: self.workgroup_size.clone(),
+                shader: self.shader.to_message(),
                 ..Default::default()
             },
         })
@@ -217,7 +289,7 @@ fn fill(template: &str, values: &[(&str, &OsStr)]) -> Result<OsString, String> {
             let (_, value) = values.iter().find(|value| value.0 == name)?;
             Some([*value, rest.as_ref()])
         });
-        let allowed = "{name}, {path}, {target} and {features}";
+        let allowed = "{name}, {path}, {target}, {features}, {permutation} and permuted names";
         path.extend(known.ok_or_else(|| format!("{template:?} may hold only {allowed}"))?);
     }
     Ok(path)

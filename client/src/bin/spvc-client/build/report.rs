@@ -28,6 +28,7 @@ pub(super) struct JobReport {
     source: String,
     target: String,
     features: String,
+    permutation: Vec<String>,
     output: String,
     pub(super) status: Status,
     pub(super) written: bool,
@@ -68,6 +69,7 @@ impl JobReport {
             source: job.source.display().to_string(),
             target: job.target.clone(),
             features: job.feature_set.clone(),
+            permutation: job.permutation.clone(),
             output: job.output.display().to_string(),
             ..Self::default()
         }

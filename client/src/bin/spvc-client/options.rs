@@ -1,0 +1,138 @@
+//! The options that say what to compile a source for, and how.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use clap::Args;
+use serde::Deserialize;
+use spvc_client::{
+    Includes,
+    proto::{CompileRequest, ShaderOptions},
+};
+
+#[derive(Args, Clone)]
+pub(crate) struct Options {
+    /// The environment, such as vulkan1.3, opengl4.5 or opencl1.2 [default: vulkan1.2]
+    #[arg(short, long, value_name = "ENV")]
+    target: Option<String>,
+    /// What the device has, such as Int64,Int8 or all,-Int64 [default: the bare device]
+    #[arg(
+        short,
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    features: Vec<String>,
+    /// The SPIR-V version, such as 1.3 [default: the environment's]
+    #[arg(long, value_name = "VERSION")]
+    spirv_version: Option<String>,
+    /// Compile only this entry point
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Run the Khronos optimizer
+    #[arg(long, value_name = "GOAL", value_parser = ["none", "performance", "size"])]
+    optimize: Option<String>,
+    /// The same: -O for performance, -Os for size, -O0 for none
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["2", "s", "0"], hide_possible_values = true, overrides_with_all = ["optimize", "level"])]
+    level: Option<String>,
+    /// Put names, lines and the file name in the module
+    #[arg(short = 'g', long)]
+    debug_info: bool,
+    /// In debug info, write NEW where a file's name starts with OLD
+    #[arg(long, value_name = "OLD=NEW")]
+    path_prefix_map: Vec<String>,
+    /// kir, glsl, hlsl, wgsl or spirv [default: by the file's extension]
+    #[arg(short = 'x', long)]
+    language: Option<String>,
+    /// vertex, fragment, compute... [default: by #pragma shader_stage, or the file's extension]
+    #[arg(long)]
+    stage: Option<String>,
+    /// Define a macro, or set a WGSL override
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for includes in this folder
+    #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// For a kernel that fixes no workgroup size of its own
+    #[arg(long, value_name = "X,Y,Z", value_delimiter = ',')]
+    workgroup_size: Vec<u32>,
+    #[command(flatten)]
+    shader: ShaderFlags,
+}
+
+/// Also a manifest's `shader` table.
+#[derive(Args, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ShaderFlags {
+    /// Such as 450core, in place of the source's #version
+    #[arg(long, value_name = "VERSION")]
+    glsl_version: Option<String>,
+    /// Give bindings to resources that state none
+    #[arg(long)]
+    auto_bind_uniforms: bool,
+    /// Give locations to inputs and outputs that state none
+    #[arg(long)]
+    auto_map_locations: bool,
+    /// Negate the Y of the position that an HLSL shader writes
+    #[arg(long)]
+    invert_y: bool,
+    /// Make min, max and clamp give the operand that is not a NaN
+    #[arg(long)]
+    nan_clamp: bool,
+    /// Take the names out of a shader's module, and so out of its reflection
+    #[arg(long)]
+    strip_names: bool,
+}
+
+/// clap has no way to say that `-O` takes a value only if one is attached.
+pub(crate) fn with_optimization_level(word: OsString) -> OsString {
+    if word == "-O" { "-O2".into() } else { word }
+}
+
+impl ShaderFlags {
+    pub(crate) fn to_message(&self) -> Option<ShaderOptions> {
+        (*self != Self::default()).then(|| ShaderOptions {
+            glsl_version: self.glsl_version.clone().unwrap_or_default(),
+            auto_bind_uniforms: self.auto_bind_uniforms,
+            auto_map_locations: self.auto_map_locations,
+            invert_y: self.invert_y,
+            nan_clamp: self.nan_clamp,
+            strip_names: self.strip_names,
+            ..ShaderOptions::default()
+        })
+    }
+}
+
+impl Options {
+    pub(crate) fn includes(&self) -> Includes {
+        Includes::new(&self.include_dirs)
+    }
+
+    /// `source`, with these options.
+    pub(crate) fn apply_to(&self, source: CompileRequest) -> CompileRequest {
+        let options = self.clone();
+        let features = options.features.iter().map(|feature| feature.trim());
+        CompileRequest {
+            features: features
+                .filter(|name| !name.is_empty())
+                .map(String::from)
+                .collect(),
+            target: options.target.unwrap_or_default(),
+            spirv_version: options.spirv_version.unwrap_or_default(),
+            entry: options.entry.unwrap_or_default(),
+            optimize: match options.level.as_deref() {
+                Some("2") => "performance".into(),
+                Some("s") => "size".into(),
+                _ => options.optimize.unwrap_or_default(),
+            },
+            path_prefix_map: options.path_prefix_map,
+            language: options.language.unwrap_or(source.language),
+            stage: options.stage.unwrap_or_default(),
+            defines: options.defines,
+            workgroup_size: options.workgroup_size,
+            shader: options.shader.to_message(),
+            debug_info: options.debug_info,
+            ..source
+        }
+    }
+}

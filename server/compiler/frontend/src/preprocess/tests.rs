@@ -1,0 +1,171 @@
+use super::*;
+
+struct Files<'a>(&'a [(&'a str, &'a str)]);
+
+impl Surroundings for Files<'_> {
+    fn include(&mut self, include: Include) -> Option<File> {
+        let (name, text) = self.0.iter().find(|(name, _)| *name == include.name)?;
+        Some(file(name, text))
+    }
+
+    fn predefined(&mut self, name: &str, _: Option<Version>, _: Option<&str>) -> Option<i32> {
+        (name == "VULKAN").then_some(100)
+    }
+}
+
+fn file(name: &str, text: &str) -> File {
+    File {
+        name: name.into(),
+        text: text.to_owned().into(),
+    }
+}
+
+fn run(source: &str, defines: &[&str], files: &[(&str, &str)]) -> Result<Program, Error> {
+    let options = Options {
+        is_hlsl: true,
+        defines: &defines.iter().map(|it| it.to_string()).collect::<Vec<_>>(),
+        ..Options::default()
+    };
+    preprocess(file("main", source), options, &mut Files(files))
+}
+
+fn text(source: &str, defines: &[&str], files: &[(&str, &str)]) -> String {
+    let program = run(source, defines, files).unwrap();
+    program.preamble + str::from_utf8(&program.text).unwrap()
+}
+
+#[test]
+fn comments_spacing_and_line_ends_make_no_difference() {
+    for source in [
+        "a b\nc \"x  // y\"",
+        "\u{feff}\r\n  a/* é\r\n */\tb // z \\\r\n more\r\n\r\nc \"x  // y\"\r\n",
+        "a \\\nb\r#if 0\n/*\n#endif */ \"/*\"\n#endif\nc  \"x  // y\" /**/",
+    ] {
+        assert_eq!(text(source, &[], &[]), "a b\nc \"x  // y\"\n");
+    }
+}
+
+#[test]
+fn only_the_macros_that_the_program_can_reach_are_kept() {
+    let source = "#define A B\n#define C D\n#ifdef E\nA\n#endif\n#undef C";
+    let defines = ["D=4", "E", "B=1", "B=2"];
+    assert_eq!(text(source, &defines, &[]), "#define B 2\n#define A B\nA\n");
+
+    let source = "#define JOIN(a, b) a##b\nJOIN(SIZE_, X)";
+    let kept = text(source, &["SIZE_X=N", "SIZE_Y=2", "N=1"], &[]);
+    assert_eq!(kept, format!("#define N 1\n#define SIZE_X N\n{source}\n"));
+
+    let conflict = "#define A 1\n#define A 2\n";
+    assert_eq!(text(conflict, &[], &[]), conflict);
+}
+
+#[test]
+fn conditions_follow_c() {
+    let macros = "#define ADD(a, b) ((a) + (b))\n#define CALL ADD\n#define JOIN(a, b) a##b\n\
+                  #define N_2 7\n#define SELF SELF + 1\n#define NONE() 3\n";
+    for condition in [
+        "1 + 2 * 3 == 7 && 8 - 2 - 1 == 5",
+        "CALL(ADD(1, 2), (3)) == 6 && NONE() == 3",
+        "JOIN(N_, 2) == 7 && JOIN(, N_2) == 7",
+        "SELF == 1 && !UNKNOWN && defined SELF && !defined(UNKNOWN)",
+        "0x10 >> 1 == 010 && -1 < 0 && ~0 == -1 && (1 << 40) == 0",
+        "VULKAN == 100 && !defined GL_ES && __LINE__ == 7",
+    ] {
+        let source = format!("{macros}#if {condition}\nyes\n#elif 1 / 0\n#else\nno\n#endif");
+        assert_eq!(text(&source, &[], &[]), "yes\n", "{condition}");
+    }
+}
+
+#[test]
+fn includes_can_be_named_by_macros_and_guard_themselves() {
+    let files = [
+        ("a.h", "#ifndef A\n#define A\n#include \"b.h\"\na\n#endif"),
+        ("b.h", "#pragma once\n#include <a.h>\nb"),
+        ("c.h", "#ifndef C\n#define C\nfirst\n#else\nagain\n#endif"),
+        ("d.h", "#ifndef D\n#define D\n#endif\nalways"),
+    ];
+    let source = "#define QUOTE(x) #x\n#include QUOTE(a.h)\n#include NAME\n\
+                  #include <c.h>\n#include <c.h>\n#include <d.h>\n#include <d.h>";
+    let expected = "b\na\nfirst\nagain\nalways\nalways\n";
+    assert_eq!(text(source, &["NAME=<b.h>"], &files), expected);
+}
+
+#[test]
+fn a_place_in_the_text_leads_back_to_the_askers_file() {
+    let files = [("h", "\n\t/* é */ x  /*\n*/  y")];
+    let program = run(
+        "// one\n#include \"h\"\n#line 40 \"other\"\n z",
+        &[],
+        &files,
+    )
+    .unwrap();
+    let place = |line, column| {
+        let Place { file, line, column } = program.locate("0", line, column);
+        format!("{file}:{line}:{column}")
+    };
+    assert_eq!(
+        [place(1, 1), place(1, 3), place(2, 1)],
+        ["h:2:10", "h:3:5", "other:40:2"]
+    );
+}
+
+#[test]
+fn a_program_that_reads_its_line_keeps_it() {
+    let expected = "#line 2 \"<file0>\"\nf(\n\n  __LINE__)\n";
+    assert_eq!(
+        text("\nf(\n// gone\n  __LINE__)", &["UNUSED"], &[]),
+        expected
+    );
+}
+
+#[test]
+fn mistakes_have_a_cause_and_a_line() {
+    for (source, line, cause) in [
+        ("\n#if 1", 2, "missing #endif"),
+        ("#endif", 1, "mismatched"),
+        ("#if 1\n#else\n#else\n#endif", 3, "#else after #else"),
+        ("#if 1 +\n#endif", 1, "bad expression"),
+        ("\n\n#error no  good", 3, "'#error' : no good"),
+        ("a\n/* b", 2, "End of input in comment"),
+        ("a\0", 1, "UTF-8"),
+        ("#include x", 1, "header name"),
+        ("#include \"self\"", 2, "does self include itself?"),
+    ] {
+        let error = run(source, &[], &[("self", "\n#include \"self\"")]).unwrap_err();
+        assert!(error.message.contains(cause), "{error:?}");
+        assert_eq!(error.place.line, line, "{error:?}");
+    }
+}
+
+#[test]
+fn a_small_source_cannot_make_endless_work() {
+    let twice = |n| format!("#include \"{0}\"\n#include \"{0}\"\n", n + 1);
+    let files: Vec<_> = (0..60).map(|n| (n.to_string(), twice(n))).collect();
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, text)| (&**name, &**text))
+        .collect();
+    assert!(
+        run("#include \"0\"", &[], &files)
+            .unwrap_err()
+            .is_over_limit
+    );
+
+    let long = "x".repeat(1000);
+    let macros: String = (0..60)
+        .map(|n| format!("#define M{n} {long} M{0} M{0}\n", n + 1))
+        .collect();
+    assert!(
+        run(&(macros + "#if M0\n#endif"), &[], &[])
+            .unwrap_err()
+            .is_over_limit
+    );
+
+    let nested = format!("#if {}1\n#endif", "(".repeat(100_000));
+    assert!(
+        run(&nested, &[], &[])
+            .unwrap_err()
+            .message
+            .contains("too deeply")
+    );
+}

@@ -1,0 +1,59 @@
+//! A worker's job for a front end's module: fit it to the target, optimize if asked, validate.
+
+use std::time::Instant;
+
+use spvc_frontend::{edit, words};
+use spvc_proto::v1::CompileRequest;
+
+use super::{
+    Outcome, Times,
+    build::{bug, validate, validator_environment},
+    fit::fit,
+    options::{Options, stated},
+};
+use crate::failure::{Failure, Kind};
+
+/// The request's source is the module. It is the one that [`super::Shader::with_module`] made.
+pub(super) fn finish(request: &CompileRequest) -> Result<Outcome, Failure> {
+    let options = Options::new(request)?;
+    let mut words = words::from_bytes(&request.source);
+    if !request.source.len().is_multiple_of(4) || words.len() < words::HEADER_WORDS {
+        return Err(Kind::InvalidSource.because("the module is cut short"));
+    }
+    // A module that is not even a list of instructions is left as it is, for the validator.
+    let lengths = words::instructions(&words).map(|instruction| instruction.0.len());
+    if words::HEADER_WORDS + lengths.sum::<usize>() == words.len() {
+        words = choose_entry_points(words, stated(&request.entry))?;
+        if let Some(size) = options.workgroup_size {
+            words = edit::fix_workgroup_size(&words, size);
+        }
+    }
+
+    let start = Instant::now();
+    words = fit(words, &options)?;
+    let mut times = Times {
+        validate: start.elapsed(),
+        ..Times::default()
+    };
+    if options.recipe.goal.is_some() || options.recipe.strip_names {
+        let (start, environment) = (Instant::now(), validator_environment(&options.target)?);
+        words = spvc_khronos::transform(&words, environment, options.recipe)
+            .map_err(bug("the optimizer failed"))?;
+        times.optimize = Some(start.elapsed());
+        times.validate += validate(&words, &options.target, environment)?;
+    }
+    Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
+}
+
+fn choose_entry_points(words: Vec<u32>, wanted: Option<&str>) -> Result<Vec<u32>, Failure> {
+    let names = edit::entry_points(&words);
+    match wanted {
+        _ if names.is_empty() => Err(Kind::InvalidSource.because("the module has no entry point")),
+        None => Ok(words),
+        Some(name) if names.iter().any(|it| it == name) => Ok(edit::keep_entry_point(&words, name)),
+        Some(name) => Err(Kind::InvalidSource.because(format!(
+            "there is no entry point `{name}`; the module has {}",
+            names.join(", ")
+        ))),
+    }
+}
