@@ -24,6 +24,9 @@ pub(super) fn finish(request: &CompileRequest) -> Result<Outcome, Failure> {
     let lengths = words::instructions(&words).map(|instruction| instruction.0.len());
     if words::HEADER_WORDS + lengths.sum::<usize>() == words.len() {
         words = choose_entry_points(words, stated(&request.entry))?;
+        if edit::has_mixed_dots(&words) {
+            words = edit::expand_mixed_dots(&words);
+        }
         if let Some(size) = options.workgroup_size {
             words = edit::fix_workgroup_size(&words, size);
         }

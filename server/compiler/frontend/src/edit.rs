@@ -1,10 +1,14 @@
 //! Small changes to a module.
 
+mod mixed_dots;
 mod shifts;
 
 use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
 
-pub use self::shifts::wrap_shift_counts;
+pub use self::{
+    mixed_dots::{expand_mixed_dots, has_mixed_dots},
+    shifts::wrap_shift_counts,
+};
 use crate::{
     plain_text,
     preprocess::{File, marker},

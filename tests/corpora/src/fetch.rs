@@ -1,0 +1,96 @@
+//! Unpacks part of a crate or of a Debian package.
+
+use std::{
+    env,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+
+/// A path in this repository.
+pub fn repository(path: &str) -> PathBuf {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    root.expect("the crate is in tests/").join(path)
+}
+
+/// One folder of a crate, which is not built.
+pub fn crate_folder(name: &str, version: &str, folder: &str) -> Result<PathBuf> {
+    let package = format!("{name}-{version}");
+    once(&package, folder, |into| {
+        run(Command::new(env!("CARGO")).args(["info", &format!("{name}@{version}")]))?;
+        let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+        let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
+        let registries = fs::read_dir(home.context("no home folder")?.join("registry/cache"))?;
+        let mut archives = registries
+            .flatten()
+            .map(|it| it.path().join(format!("{package}.crate")));
+        let archive = archives
+            .find(|it| it.exists())
+            .context("Cargo left no archive")?;
+        let member = format!("{package}/{folder}");
+        run(Command::new("tar")
+            .arg("-xzf")
+            .arg(archive)
+            .args(["--strip-components=1", &member])
+            .current_dir(into))
+    })
+}
+
+/// One folder of a Debian package, such as `usr/share/doc`. The package is not installed.
+pub fn debian_folder(package: &str, folder: &str) -> Result<PathBuf> {
+    let archives = once(package, "archive", |into| {
+        let into = into.join("archive");
+        fs::create_dir(&into)?;
+        run(Command::new("apt-get")
+            .args(["download", package])
+            .current_dir(into))
+    })?;
+    let archive = fs::read_dir(archives)?
+        .next()
+        .context("apt-get left no archive")??;
+    once(package, folder, |into| {
+        let mut unpack = Command::new("dpkg-deb");
+        let mut unpack = unpack
+            .arg("--fsys-tarfile")
+            .arg(archive.path())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let stream = unpack.stdout.take().context("no pipe")?;
+        let result = run(Command::new("tar")
+            .args(["-x", &format!("./{folder}")])
+            .stdin(stream)
+            .current_dir(into));
+        ensure!(unpack.wait()?.success(), "dpkg-deb failed");
+        result
+    })
+}
+
+/// `unpack` must make `folder` in the one that it is given. The result appears whole or not at all,
+/// however many tests ask at once.
+fn once(package: &str, folder: &str, unpack: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let parent = repository("target/corpora").join(package);
+    let path = parent.join(folder.replace('/', "_"));
+    fs::create_dir_all(&parent)?;
+    let lock = File::create(parent.join("lock"))?;
+    lock.lock()?;
+    if !path.exists() {
+        let scratch = tempfile::tempdir_in(&parent)?;
+        unpack(scratch.path()).with_context(|| format!("cannot fetch {folder} of {package}"))?;
+        fs::rename(scratch.path().join(folder), &path)?;
+    }
+    Ok(path)
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! Other people's shaders. They are fetched by package name into `target/corpora`, once.
+
+pub mod fetch;
+pub mod llama;
