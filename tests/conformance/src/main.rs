@@ -52,6 +52,13 @@ enum Command {
         #[command(flatten)]
         sweep: Sweep,
     },
+    /// Copies the parts of random types between every kind of memory, with seeds counting up from --seed
+    Layouts {
+        #[arg(long, default_value_t = 1000)]
+        count: u64,
+        #[command(flatten)]
+        sweep: Sweep,
+    },
     /// Times generated code beside hand-written GLSL
     Benchmark {
         #[arg(long, default_value = "gpu-vulkan")]
@@ -149,11 +156,8 @@ fn run(command: Command) -> Result<()> {
             Rng::with_seed(sweep.seed).shuffle(&mut kernels);
             sweep.run(&kernels)?;
         }
-        Command::Programs { count, sweep } => sweep.run(
-            &(sweep.seed..sweep.seed + count)
-                .map(Program::new)
-                .collect::<Vec<_>>(),
-        )?,
+        Command::Programs { count, sweep } => sweep.run_seeds(count, Program::new)?,
+        Command::Layouts { count, sweep } => sweep.run_seeds(count, Program::of_layout)?,
         Command::Benchmark {
             driver,
             peers,
@@ -233,6 +237,14 @@ fn check_cases(paths: &[PathBuf], name: &str, drivers: &[Driver]) -> Result<()> 
 }
 
 impl Sweep {
+    fn run_seeds(&self, count: u64, generate: fn(u64) -> Program) -> Result<()> {
+        self.run(
+            &(self.seed..self.seed + count)
+                .map(generate)
+                .collect::<Vec<_>>(),
+        )
+    }
+
     fn run(&self, subjects: &[impl Subject]) -> Result<()> {
         let plan = Plan {
             drivers: self.drivers.drivers.clone(),

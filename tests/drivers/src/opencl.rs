@@ -48,7 +48,8 @@ pub(crate) fn open(driver: Driver) -> Result<Box<dyn Device>> {
         environment: if is_modern { "opencl2.2" } else { "opencl1.2" }.to_owned(),
         features: names_of_present([
             ("Vector16", true),
-            ("Float16", has("cl_khr_fp16")),
+            // Clover has the extension, but its copy of the validator refuses the capability.
+            ("Float16", has("cl_khr_fp16") && driver != Driver::Clover),
             ("Float64", has("cl_khr_fp64")),
             (
                 "Int64Atomics",

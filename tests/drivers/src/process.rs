@@ -22,7 +22,7 @@ const POCL_VENDORS: &str = concat!(
     "/../../target/tools/pocl/etc/OpenCL/vendors"
 );
 /// Only for a driver that hangs, so far above what any job takes on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A copy of this program that serves one driver, and is started again if it dies. The program's
 /// `main` must begin with [`serve_if_asked`].

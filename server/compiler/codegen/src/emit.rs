@@ -19,6 +19,7 @@ mod raw;
 mod stated;
 mod subgroups;
 mod types;
+mod volatile;
 mod writer;
 
 use crate::Capability;

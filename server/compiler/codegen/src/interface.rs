@@ -45,6 +45,7 @@ pub(crate) fn is_native_scalar(types: &Types, ty: TypeId, emulated: Traits) -> b
 /// The width in which the host gives a specialization constant: its own if that is native.
 pub(crate) fn specialization_bits(types: &Types, ty: TypeId, target: &Target) -> u16 {
     match types.bits(ty) {
+        1 if ty == TypeId::BOOL && target.api() == Api::OpenCl => 8,
         bits if is_native_scalar(types, ty, emulated(target)) || types.is_float(ty) => bits,
         bits => bits.next_multiple_of(32),
     }

@@ -109,7 +109,8 @@ pub struct SpecializationConstant {
     pub name: String,
     pub type_name: String,
     pub id: u32,
-    /// Bytes that the host supplies: 4 for a bool, and for an integer that is computed in 32 bits.
+    /// Bytes that the host supplies: 4 for an integer that is computed in 32 bits, and for a bool
+    /// but on OpenCL, where that is 1.
     pub size: u32,
 }
 

@@ -1,6 +1,7 @@
 //! Random programs with nested control flow, calls, pointers and aggregates, against the interpreter.
 
 mod expressions;
+mod layouts;
 mod statements;
 
 use fastrand::Rng;
@@ -13,16 +14,17 @@ use crate::{
 
 const INVOCATIONS: usize = 16;
 
-/// Each invocation works on its own element of one buffer, which is all that is compared.
+/// A kernel with its inputs. Every byte of every buffer is compared.
 #[derive(Clone)]
 pub struct Program {
-    seed: u64,
+    name: String,
     /// One statement or brace on each.
     lines: Vec<String>,
-    state_stride: usize,
+    launch: Launch,
 }
 
 impl Program {
+    /// Each invocation works on its own element of one buffer.
     pub fn new(seed: u64) -> Self {
         let mut writer = Writer::new(seed);
         let state = Type::structure(
@@ -31,10 +33,13 @@ impl Program {
                 .chain([Type::Scalar(Scalar::U32)]),
         );
         writer.module(&state);
+        let random = &mut Rng::with_seed(seed);
+        let byte = |_| [0, 0, 1, 0xff, random.u8(..), random.u8(..)][random.usize(..6)];
+        let states = (0..INVOCATIONS * state.stride()).map(byte).collect();
         Self {
-            seed,
+            name: format!("program-{seed}"),
             lines: writer.lines,
-            state_stride: state.stride(),
+            launch: Launch::new([2, 1, 1], [("states", states)]),
         }
     }
 
@@ -53,7 +58,7 @@ impl Program {
 
 impl Subject for Program {
     fn name(&self) -> String {
-        format!("program-{}", self.seed)
+        self.name.clone()
     }
 
     fn text(&self) -> String {
@@ -61,38 +66,29 @@ impl Subject for Program {
     }
 
     fn launch(&self) -> Launch {
-        let random = &mut Rng::with_seed(self.seed);
-        let mut byte = |_| [0, 0, 1, 0xff, random.u8(..), random.u8(..)][random.usize(..6)];
-        Launch::new(
-            [2, 1, 1],
-            [(
-                "states",
-                (0..INVOCATIONS * self.state_stride)
-                    .map(&mut byte)
-                    .collect(),
-            )],
-        )
+        self.launch.clone()
     }
 
     fn needs(&self) -> &[&str] {
-        &[]
+        match self.lines.iter().any(|line| line.contains("f64")) {
+            true => &["Float64"],
+            false => &[],
+        }
     }
 
     fn compare(&self, expected: &Contents, actual: &Contents, _strict: bool) -> Tally {
-        let pairs = expected["states"].iter().zip(&actual["states"]).enumerate();
-        let wrong = pairs
-            .filter(|(_, (expected, actual))| expected != actual)
-            .take(1)
-            .map(|(index, (expected, actual))| {
-                let (invocation, offset) = (index / self.state_stride, index % self.state_stride);
-                format!(
-                    "byte {offset} of states[{invocation}] is {actual:#04x}, not {expected:#04x}"
-                )
-            });
+        let first_wrong = |(name, expected): (&String, &Vec<u8>)| {
+            let mut pairs = expected.iter().zip(&actual[name]).enumerate();
+            let (index, (expected, actual)) =
+                pairs.find(|(_, (expected, actual))| expected != actual)?;
+            Some(format!(
+                "byte {index} of `{name}` is {actual:#04x}, not {expected:#04x}"
+            ))
+        };
         Tally {
             cells: 1,
-            values: INVOCATIONS,
-            failures: wrong.collect(),
+            values: expected.values().map(Vec::len).sum(),
+            failures: expected.iter().find_map(first_wrong).into_iter().collect(),
             ..Tally::default()
         }
     }

@@ -8,14 +8,12 @@ use libtest_mimic::Trial;
 use sha2::{Digest, Sha512};
 use spvc_conformance::cases;
 
-use crate::case_trial;
-
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/examples");
+use crate::{EXAMPLES, case_trial};
 
 /// Each example becomes a case file, with its directives added at the end.
 pub(crate) fn trials() -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
-    for entry in fs::read_dir(FOLDER)? {
+    for entry in fs::read_dir(EXAMPLES)? {
         let path = entry?.path();
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let Some(name) = file_name.strip_suffix(".kir") else {
@@ -80,15 +78,12 @@ fn directives(name: &str) -> Result<Vec<String>> {
                 format!("given n: u32 {N}"),
                 format!("given c: f32 0*{}", N * N),
             ];
-            [
-                sizes,
-                [
-                    list("given a: f32", &a),
-                    list("given b: f32", &b),
-                    list("expect c: f32", c),
-                ],
-            ]
-            .concat()
+            let values = [
+                list("given a: f32", &a),
+                list("given b: f32", &b),
+                list("expect c: f32", c),
+            ];
+            [&sizes[..], &values, &["code opencl: 0 Volatile*".into()]].concat()
         }
         "prefix_sum" => {
             let values = numbers(300, 1 << 50);

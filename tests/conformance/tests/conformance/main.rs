@@ -2,7 +2,10 @@
 
 mod examples;
 mod generated;
+mod images;
+mod interface;
 mod manual;
+mod output;
 mod slice;
 
 use std::path::Path;
@@ -11,6 +14,16 @@ use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use spvc_conformance::cases::{self, Case};
 use spvc_drivers::Driver;
+
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/examples");
+
+/// A trial for each function, named after it.
+macro_rules! trials_of {
+    ($group:literal: $($test:ident),*) => {
+        vec![$($crate::trial(format!("{}::{}", $group, stringify!($test)), $test)),*]
+    };
+}
+use trials_of;
 
 fn main() -> Result<()> {
     spvc_drivers::serve_if_asked();
@@ -21,6 +34,9 @@ fn main() -> Result<()> {
         .chain(examples::trials()?)
         .chain(manual::trials()?)
         .chain(generated::trials())
+        .chain(images::trials())
+        .chain(interface::trials())
+        .chain(output::trials())
         .chain(slice::trials());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }

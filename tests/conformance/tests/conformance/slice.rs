@@ -34,7 +34,7 @@ const SHAPES: [(&str, usize, Driver); 22] = [
     ("f16", 1, Lavapipe),
     ("f16", 3, Pocl),
     ("f32", 1, Llvmpipe),
-    ("f32", 5, Clover),
+    ("f32", 5, Pocl),
     ("f64", 1, Lavapipe),
 ];
 /// Too slow for more than one driver.
@@ -62,7 +62,9 @@ pub(crate) fn trials() -> impl Iterator<Item = Trial> {
             [Lavapipe, Llvmpipe, Clover, Lavapipe, Clover, Pocl][seed as usize % 6],
         ];
         trial(format!("programs::{seed}"), move || {
-            check(&[Program::new(seed)], drivers, Features::Mixed)
+            // Layout 11 is one of those that crash SwiftShader's own compiler: see docs/testing.md.
+            let programs = [Program::new(seed), Program::of_layout(12 + seed)];
+            check(&programs, drivers, Features::Mixed)
         })
     });
     matrix.chain(programs)

@@ -117,6 +117,8 @@ unsafe fn describe() -> Result<Description> {
     let features = names_of_present([
         ("Int64", has("GL_ARB_gpu_shader_int64")),
         ("Int64Atomics", has("GL_NV_shader_atomic_int64")),
+        ("SubgroupBallotKHR", has("GL_ARB_shader_ballot")),
+        ("SubgroupVoteKHR", has("GL_ARB_shader_group_vote")),
         ("Float64", true),
         ("ImageCubeArray", true),
         ("SampledCubeArray", true),

@@ -42,8 +42,9 @@ impl<'u> Emitter<'u, '_> {
     }
 
     /// Mesa's OpenCL compares every function's name with those of its library, and crashes on a
-    /// function that has none. A dot keeps these apart from any kernel's name.
-    pub(super) fn name_function(&mut self, id: Word, site: Site) {
+    /// function that has none. A driver that goes through LLVM knows a kernel by this name too, so a
+    /// dot keeps the others apart from any kernel's.
+    pub(super) fn name_function(&mut self, id: Word, site: Site, entry_point: Option<&str>) {
         if !self.unit.is_kernel() {
             return self.name(id, site);
         }
@@ -51,7 +52,10 @@ impl<'u> Emitter<'u, '_> {
             .debug
             .as_ref()
             .and_then(|it| it.program.declared_at(site));
-        let name = format!("{}.{id}", declared.map_or("f", |(name, _)| name));
+        let name = match entry_point {
+            Some(name) => name.to_owned(),
+            None => format!("{}.{id}", declared.map_or("f", |(name, _)| name)),
+        };
         self.writer
             .write_text(Section::Names, Op::Name, &[id], &name, &[]);
     }

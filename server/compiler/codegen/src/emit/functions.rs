@@ -1,11 +1,13 @@
 //! Writes the functions that are called, callees first.
 //!
 //! An OpenCL kernel's arguments are globals in the IR. Here they become parameters again: of the
-//! kernel, and of each function that uses them or calls one that does.
+//! kernel, and of each function that uses them or calls one that does. Shared memory is passed in the
+//! same way: PoCL gives each workgroup its own only where the kernel itself names it.
 
 use super::Emitter;
 use super::control_flow::Construct;
 use super::liveness::{Liveness, liveness};
+use super::volatile;
 use super::writer::Section;
 use crate::unit::Role;
 use rspirv::spirv::{
@@ -13,7 +15,7 @@ use rspirv::spirv::{
 };
 use smallvec::SmallVec;
 use spvc_ir::limits::MAX_PARAMETERS;
-use spvc_ir::{DiagnosticKind, FunctionId, Op, Space, TypeId, Value, callees_first};
+use spvc_ir::{DiagnosticKind, EntryPoint, FunctionId, Op, Space, TypeId, Value, callees_first};
 use std::collections::BTreeMap;
 
 /// What callers and entry points need to know of a function.
@@ -32,6 +34,9 @@ pub(super) struct Body {
     pub ids: Vec<Word>,
     pub emitted: Emitted,
     pub constructs: Vec<Construct>,
+    pub is_entry_point: bool,
+    /// By instruction: whether a load must be volatile, if its memory may change. May be empty.
+    pub outliving: Vec<bool>,
     /// Whether a block has its label and not yet its terminator.
     pub in_block: bool,
 }
@@ -56,7 +61,12 @@ impl Emitter<'_, '_> {
         }
         self.emitted
             .resize_with(self.functions.len(), Emitted::default);
+        let mut outliving = volatile::outliving(self.unit, self.functions, &order);
         for id in order.into_iter().filter(|id| called[id.index()]) {
+            self.body.outliving = outliving
+                .get_mut(id.index())
+                .map(std::mem::take)
+                .unwrap_or_default();
             self.emitted[id.index()] = self.function(id.index(), &live[id.index()].instructions);
         }
     }
@@ -67,7 +77,10 @@ impl Emitter<'_, '_> {
             words.push(self.operand(*operand));
         }
         for position in 0..self.emitted[callee.index()].arguments.len() {
-            words.push(self.argument(self.emitted[callee.index()].arguments[position].0));
+            words.push(
+                self.global(self.emitted[callee.index()].arguments[position].0)
+                    .0,
+            );
         }
         self.body
             .emitted
@@ -90,6 +103,7 @@ impl Emitter<'_, '_> {
         let function = &self.functions[index];
         (self.function, self.site) = (function, function.site);
         let is_entry_point = index < self.unit.source.entry_points.len();
+        self.body.is_entry_point = is_entry_point;
         self.body.emitted.id = self.new_id();
         for global in 0..self.unit.globals.len() * usize::from(is_entry_point) {
             let it = self.unit.globals[global];
@@ -123,7 +137,7 @@ impl Emitter<'_, '_> {
             self.perform(spirv::Op::Unreachable, &[]);
         }
 
-        self.header(is_entry_point);
+        self.header(self.unit.source.entry_points.get(index));
         self.writer
             .write(Section::Functions, spirv::Op::Label, &[label], &[]);
         self.writer.flush(Section::Variables);
@@ -133,12 +147,12 @@ impl Emitter<'_, '_> {
         std::mem::take(&mut self.body.emitted)
     }
 
-    fn header(&mut self, is_entry_point: bool) {
+    fn header(&mut self, entry_point: Option<&EntryPoint>) {
         let (function, id) = (self.function, self.body.emitted.id);
         let declared = function.parameters().iter().zip(&self.body.ids);
         let declared = declared.map(|(it, id)| (it.ty, *id, it.site));
         let is_own = |it: &&(u32, Word)| {
-            is_entry_point && self.unit.globals[it.0 as usize].role == Role::Private
+            entry_point.is_some() && self.unit.globals[it.0 as usize].role == Role::Private
         };
         let (own, passed): (Vec<_>, Vec<_>) = self.body.emitted.arguments.iter().partition(is_own);
         let arguments = passed.iter().map(|&(global, id): &(u32, Word)| {
@@ -169,13 +183,15 @@ impl Emitter<'_, '_> {
             self.site = site;
             signature.push(self.ty(ty));
             self.name(id, site);
-            if is_entry_point && matches!(self.unit.types.target_of(ty), Some((Space::Values, _))) {
+            if entry_point.is_some()
+                && matches!(self.unit.types.target_of(ty), Some((Space::Values, _)))
+            {
                 let by_value = FunctionParameterAttribute::ByVal as u32;
                 self.decorate(id, Decoration::FuncParamAttr, &[by_value]);
             }
         }
         let (ty, _) = self.unique(spirv::Op::TypeFunction, &signature, &[]);
-        self.name_function(id, function.site);
+        self.name_function(id, function.site, entry_point.map(|it| &*it.name));
         let head = [signature[0], id, FunctionControl::NONE.bits(), ty];
         self.writer
             .write(Section::Functions, spirv::Op::Function, &head, &[]);

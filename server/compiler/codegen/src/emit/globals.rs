@@ -32,8 +32,13 @@ impl Emitter<'_, '_> {
     pub(super) fn global(&mut self, index: u32) -> (Word, StorageClass) {
         let global = self.unit.globals[index as usize];
         let class = self.storage(&global).0;
-        let is_passed = global.role == Role::Private && self.unit.is_kernel();
-        if is_passed || matches!(global.role, Role::Argument(_)) {
+        let is_passed = match global.role {
+            Role::Argument(_) => true,
+            Role::Private => self.unit.is_kernel(),
+            Role::Shared => self.unit.is_kernel() && !self.body.is_entry_point,
+            _ => false,
+        };
+        if is_passed {
             return (self.argument(index), class);
         }
         let id = self.declared_global(index);
@@ -73,6 +78,7 @@ impl Emitter<'_, '_> {
             .types
             .target_of(global.ty)
             .map_or(global.ty, |it| it.1);
+        let held = self.as_bound(held);
         let ty = match self.is_stated(index, "Block") {
             true => self.stated_block(index, held),
             false => self.type_in(held, layout),
@@ -165,7 +171,7 @@ impl Emitter<'_, '_> {
             Type::Resource {
                 writable: false, ..
             } if class == StorageClass::StorageBuffer => Some(Decoration::NonWritable),
-            Type::Image(image) if image.usage == Usage::Storage => match image.access? {
+            Type::Image(image) if image.usage != Usage::Sampled => match image.access? {
                 Access::Read => Some(Decoration::NonWritable),
                 Access::Write => Some(Decoration::NonReadable),
                 Access::ReadWrite => None,

@@ -1,7 +1,7 @@
 //! Writes image types and operations in the form that each API wants.
 
 use super::Emitter;
-use crate::Capability;
+use crate::{Api, Capability};
 use rspirv::spirv::{self, ImageOperands, Word};
 use smallvec::{SmallVec, smallvec};
 use spvc_ir::{Access, Dimension, Format, Image, ImageOp, Op, Type, TypeId, Usage, Value};
@@ -10,7 +10,7 @@ impl Emitter<'_, '_> {
     pub(super) fn image_type(&mut self, image: Image) -> Word {
         let is_kernel = self.unit.is_kernel();
         let is_storage =
-            image.usage == Usage::Storage && !is_kernel && image.dimension != Dimension::Subpass;
+            image.usage != Usage::Sampled && !is_kernel && image.dimension != Dimension::Subpass;
         let access = image.access.unwrap_or(Access::Read);
         let is_cube_array = image.dimension == Dimension::Cube && image.arrayed;
         let for_use = |sampled, storage| if is_storage { storage } else { sampled };
@@ -77,13 +77,18 @@ impl Emitter<'_, '_> {
         for capability in rspirv::dr::Operand::ImageFormat(format).required_capabilities() {
             self.capability(capability, "an image of this format");
         }
+        // No shader API leaves it to run time, and an image of unknown usage is only loaded and stored.
+        let usage = match image.usage {
+            Usage::Unknown => Usage::Storage,
+            known => known,
+        };
         let operands = [
             self.ty(image.channel),
             dimension,
             image.depth.map_or(2, u32::from),
             arrayed,
             image.multisampled.into(),
-            image.usage as u32,
+            usage as u32,
             format as u32,
         ];
         self.unique(spirv::Op::TypeImage, &operands, &[]).0
@@ -109,11 +114,26 @@ impl Emitter<'_, '_> {
                 self.pointer(value).0
             }
             _ => {
-                let pointer = self.pointer(value).0;
-                let id = self.compute(spirv::Op::Load, step.ty, &[pointer]);
+                let (pointer, bound) = (self.pointer(value).0, self.as_bound(step.ty));
+                let mut id = self.compute(spirv::Op::Load, bound, &[pointer]);
+                if bound != step.ty {
+                    id = self.compute(spirv::Op::Image, step.ty, &[id]);
+                }
                 self.as_uniform_as(value, id)
             }
         }
+    }
+
+    /// The type in which a variable holds a handle. OpenGL binds no texture without its sampler.
+    pub(super) fn as_bound(&mut self, ty: TypeId) -> TypeId {
+        let mut bound = self.unit.types[ty];
+        match &mut bound {
+            _ if self.unit.target.api() != Api::OpenGl => return ty,
+            Type::Image(image) if image.usage == Usage::Sampled => bound = Type::SampledImage(ty),
+            Type::Descriptors { element, .. } => *element = self.as_bound(*element),
+            _ => return ty,
+        }
+        self.unit.types.intern(bound)
     }
 
     pub(super) fn image(&mut self, op: ImageOp, ty: TypeId, operands: &[Value]) -> Word {
@@ -181,10 +201,15 @@ impl Emitter<'_, '_> {
         if !is_scalar {
             return self.compute(opcode, ty, &words);
         }
-        let (depth, zero) = (
-            self.compute(opcode, image.channel, &words),
-            self.zero(image.channel),
-        );
+        // Sampling gives four even so, of which only the first is defined.
+        let depth = match op {
+            ImageOp::Sample => {
+                let texel = self.compute(opcode, ty, &words);
+                self.compute(spirv::Op::CompositeExtract, image.channel, &[texel, 0])
+            }
+            _ => self.compute(opcode, image.channel, &words),
+        };
+        let zero = self.zero(image.channel);
         let one = self
             .unit
             .constants
@@ -212,8 +237,9 @@ impl Emitter<'_, '_> {
             return id;
         }
         let element = self.unit.types.scalar(ty);
-        let (padded, zero) = (self.unit.types.vector(4, element), self.zero(element));
-        self.compute(spirv::Op::CompositeConstruct, padded, &[id, zero])
+        let (padded, zero) = (self.unit.types.vector(4, element), self.zero(ty));
+        // LLVM's translator builds a vector only from scalars, but it shuffles.
+        self.compute(spirv::Op::VectorShuffle, padded, &[id, zero, 0, 1, 2, 3])
     }
 
     /// The image of a sampled image, or an image itself.

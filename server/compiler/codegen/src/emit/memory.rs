@@ -7,7 +7,7 @@ use super::writer::Section;
 use crate::Capability;
 use rspirv::spirv::{self, MemoryAccess, MemorySemantics, Scope, StorageClass, Word};
 use smallvec::SmallVec;
-use spvc_ir::{Atomic, Op, ResourceKind, Type, TypeId, Usage, Value};
+use spvc_ir::{Atomic, Op, ResourceKind, Space, Type, TypeId, Usage, Value};
 
 impl Emitter<'_, '_> {
     pub(super) fn local_variable(&mut self, pointer: TypeId) -> Word {
@@ -59,7 +59,8 @@ impl Emitter<'_, '_> {
             None => Layout::of(class),
         };
         let ty = self.type_of(value);
-        let pointee = self.type_in(self.unit.types.target_of(ty).map_or(ty, |it| it.1), layout);
+        let pointee = self.as_bound(self.unit.types.target_of(ty).map_or(ty, |it| it.1));
+        let pointee = self.type_in(pointee, layout);
         let ty = self.pointer_type(class, pointee);
         let id = self.compute_as(spirv::Op::AccessChain, ty, &chain);
         (self.as_uniform_as(value, id), class)
@@ -83,7 +84,20 @@ impl Emitter<'_, '_> {
     pub(super) fn load(&mut self, ty: TypeId, pointer: Value, alignment: Option<u8>) -> Word {
         let (id, class) = self.pointer(pointer);
         let stored = self.stored_type(pointer, class);
-        let loaded = self.compute_as(spirv::Op::Load, stored, &with_alignment(&[id], alignment));
+        let is_volatile = self.body.outliving.get(self.body.ids.len()) == Some(&true)
+            && matches!(
+                self.unit.types[self.type_of(pointer)],
+                Type::Pointer {
+                    space: Space::Shared | Space::Global | Space::Generic,
+                    writable: true,
+                    ..
+                }
+            );
+        let loaded = self.compute_as(
+            spirv::Op::Load,
+            stored,
+            &with_access(&[id], alignment, is_volatile),
+        );
         match self.ty(ty) {
             same if same == stored => loaded,
             wider => self.compute_as(spirv::Op::UConvert, wider, &[loaded]),
@@ -96,7 +110,10 @@ impl Emitter<'_, '_> {
         if self.ty(self.type_of(value)) != stored {
             word = self.compute_as(spirv::Op::UConvert, stored, &[word]);
         }
-        self.perform(spirv::Op::Store, &with_alignment(&[id, word], alignment));
+        self.perform(
+            spirv::Op::Store,
+            &with_access(&[id, word], alignment, false),
+        );
     }
 
     pub(super) fn length(&mut self, array: Value) -> Word {
@@ -216,10 +233,12 @@ impl Emitter<'_, '_> {
     }
 }
 
-fn with_alignment(operands: &[Word], alignment: Option<u8>) -> SmallVec<[Word; 4]> {
+fn with_access(operands: &[Word], alignment: Option<u8>, is_volatile: bool) -> SmallVec<[Word; 4]> {
+    let mut access = MemoryAccess::NONE;
+    access.set(MemoryAccess::ALIGNED, alignment.is_some());
+    access.set(MemoryAccess::VOLATILE, is_volatile);
     let mut words = SmallVec::from_slice(operands);
-    if let Some(alignment) = alignment {
-        words.extend([MemoryAccess::ALIGNED.bits(), alignment.into()]);
-    }
+    words.extend((!access.is_empty()).then_some(access.bits()));
+    words.extend(alignment.map(Word::from));
     words
 }

@@ -118,6 +118,9 @@ fn image_problem(unit: &Unit<'_>, image: Image) -> Option<String> {
         Api::OpenCl if image.arrayed && image.dimension == Dimension::Three => {
             "arrayed 3d images".to_owned()
         }
+        Api::OpenCl if image.depth == Some(true) && channel != "f32" => {
+            format!("depth image with {channel} channels")
+        }
         Api::Vulkan if image.usage == Usage::Unknown => {
             "image of unknown usage: say `sampled` or `storage`".to_owned()
         }

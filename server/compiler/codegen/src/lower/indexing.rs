@@ -13,7 +13,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 }
 
 /// Whether a vector will be split by length or into limbs, and so has no lanes to point to.
-pub(super) fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
+fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
     let widest = if unit.emulated.contains(Traits::INT64) {
         32
     } else {
@@ -23,6 +23,13 @@ pub(super) fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
     matches!(unit.types[ty], Type::Vector { .. })
         && (unit.types.traits(ty).intersects(lengths)
             || (unit.types.is_int(ty) && unit.types.bits(ty) > widest))
+}
+
+/// Whether a vector must be an array of lanes for a pointer to reach this one. On OpenCL, Mesa loses
+/// the index of a lane that is not constant, and LLVM packs a vector of bool into bits.
+pub(super) fn has_no_lane_pointer(unit: &Unit<'_>, ty: TypeId, index: Value) -> bool {
+    let is_fragile = index.as_constant().is_none() || unit.types.is_bool(ty);
+    is_split(unit, ty) || (unit.is_kernel() && unit.types.lanes(ty) > 1 && is_fragile)
 }
 
 /// A pointer to a copy of a value, with a vector as an array of its lanes.

@@ -1,8 +1,8 @@
 //! Takes out KIR's layout of bytes. Memory that the host sees is declared anew in types that the
 //! target can store, and each access to it becomes accesses to those.
 //!
-//! Locals and shared memory keep their types, with three exceptions: a vector that will be split is
-//! an array of lanes if a lane is pointed to; what a generic pointer may point into is laid out like
+//! Locals and shared memory keep their types, with three exceptions: a vector is an array of lanes
+//! if a lane is pointed to and cannot be; what a generic pointer may point into is laid out like
 //! a buffer; and a large shared array of emulated narrow numbers is packed.
 
 mod access;
@@ -12,12 +12,14 @@ mod ownership;
 mod place;
 mod roots;
 mod subword;
+mod tables;
 
-use super::indexing::{in_memory, is_split};
+use super::indexing::{has_no_lane_pointer, in_memory};
 use crate::builder::Builder;
 use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
 use bytes::{Base, Bytes};
+use foldhash::HashMap;
 use place::Place;
 use roots::Roots;
 use spvc_ir::{Function, Lowered, Op, Space, Type, TypeId, Value};
@@ -29,6 +31,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
         roots,
         owners,
         places: Vec::new(),
+        tables: HashMap::default(),
     };
     rewrite(unit, &mut memory);
 }
@@ -39,6 +42,7 @@ struct Memory {
     owners: Vec<Option<ownership::Owner>>,
     /// By old instruction: where it points, unless it is a pointer that stays as it is.
     places: Vec<Option<Place>>,
+    tables: HashMap<Value, Value>,
 }
 
 impl Lowering for Memory {
@@ -103,10 +107,12 @@ impl Memory {
                 let bytes = Bytes::at(address, b.types.scalar_alignment(pointee));
                 (step.operands[0], Some(Place::Bytes(bytes)))
             }
-            // A table keeps its type. Nobody writes it, so a lane of a copy will do.
+            Op::AddressOf => tables::as_words(b, &mut self.tables, step.operands[0])
+                .unwrap_or_else(|| (step.copy(b), None)),
+            // Any other table keeps its type. Nobody writes it, so a lane of a copy will do.
             Op::Element
                 if matches!(b.types.target_of(step.ty), Some((Space::Table, _)))
-                    && is_split(b, b.pointee(step.operands[0])) =>
+                    && has_no_lane_pointer(b, b.pointee(step.operands[0]), step.operands[1]) =>
             {
                 let vector = b.load(step.operands[0]);
                 let lanes = in_memory(b, vector);

@@ -61,7 +61,7 @@ pub(super) fn lower(unit: &mut Unit<'_>, interfaces: &[Interface]) {
             .reserve(original.instructions().len() * 5 / 4 + 8);
         let mut values = match interfaces.get(id) {
             Some(interface) => parameters::bind(&mut b, id, interface, &mut specializer.lengths),
-            None => derive_parameters(&mut b, &shape),
+            None => derive_parameters(&mut b, &shape, original.parameters()),
         };
         if id < interfaces.len() {
             fill_private_variables(&mut b);
@@ -265,11 +265,24 @@ fn describe(b: &Builder<'_, '_>, value: Value, shape: &mut Shape, arguments: &mu
 }
 
 /// Declares a copy's parameters, and derives the original's from them.
-fn derive_parameters(b: &mut Builder<'_, '_>, shape: &[Node]) -> Vec<Value> {
-    let mut passed = Vec::new();
-    for node in shape {
-        if let Node::Passed(ty) = node {
-            passed.push(b.push_exactly(Op::Parameter, *ty, &[]));
+fn derive_parameters(
+    b: &mut Builder<'_, '_>,
+    shape: &[Node],
+    originals: &[Instruction],
+) -> Vec<Value> {
+    let (mut passed, mut nodes) = (Vec::new(), shape.iter());
+    for original in originals {
+        b.site = original.site;
+        let mut awaited = 1;
+        while awaited > 0
+            && let Some(node) = nodes.next()
+        {
+            awaited -= 1;
+            match node {
+                Node::Passed(ty) => passed.push(b.push_exactly(Op::Parameter, *ty, &[])),
+                Node::Repeated(.., operands) => awaited += operands,
+                Node::Constant(_) => {}
+            }
         }
     }
     // Read backwards, prefix order has each instruction's operands on the stack, first on top.

@@ -65,33 +65,37 @@ fn shuffled(b: &Builder<'_, '_>, operands: &[Value], lane: usize) -> Option<Lane
 
 /// A vector that there is already, a shuffle of two vectors of one type, or one made of scalars:
 /// the forms that every driver takes.
-fn gather(b: &mut Builder<'_, '_>, ty: TypeId, mut lanes: Lanes) -> Value {
-    for lane in &mut lanes {
-        *lane = origin(b, *lane);
-    }
+fn gather(b: &mut Builder<'_, '_>, ty: TypeId, given: Lanes) -> Value {
+    let lanes: Lanes = given.iter().map(|lane| origin(b, *lane)).collect();
     let first = lanes[0].0;
-    let mut sources = lanes.iter().map(|lane| lane.0);
-    let second = sources.clone().find(|it| *it != first).unwrap_or(first);
-    let length = u32::from(b.types.lanes(b.ty(first)));
-    let mut operands = SmallVec::<[Value; 8]>::new();
-    let op = if b.ty(first) == ty && (0..).zip(&lanes).all(|(at, it)| *it == (first, at)) {
+    if b.ty(first) == ty && (0..).zip(&lanes).all(|(at, it)| *it == (first, at)) {
         return first;
-    } else if length > 1
-        && b.ty(second) == b.ty(first)
-        && sources.all(|it| it == first || it == second)
-    {
-        operands.extend([first, second]);
-        let index = |&(source, lane): &Lane| lane + if source == first { 0 } else { length };
-        operands.extend(lanes.iter().map(|lane| b.word(index(lane))));
-        Op::Shuffle
-    } else {
-        operands.extend(lanes.iter().map(|&(source, lane)| b.extract(source, lane)));
-        Op::Make
+    }
+    let (op, operands) = match as_shuffle(b, &lanes).or_else(|| as_shuffle(b, &given)) {
+        Some(operands) => (Op::Shuffle, operands),
+        None => {
+            let scalars = lanes.iter().map(|&(source, lane)| b.extract(source, lane));
+            (Op::Make, scalars.collect())
+        }
     };
     match operands.iter().all(|it| it.as_constant().is_some()) {
         true => b.push(op, ty, &operands),
         false => b.push_exactly(op, ty, &operands),
     }
+}
+
+/// The operands of a shuffle, if the lanes come from one or two vectors of one type.
+fn as_shuffle(b: &mut Builder<'_, '_>, lanes: &[Lane]) -> Option<SmallVec<[Value; 8]>> {
+    let first = lanes[0].0;
+    let mut sources = lanes.iter().map(|lane| lane.0);
+    let second = sources.clone().find(|it| *it != first).unwrap_or(first);
+    let length = u32::from(b.types.lanes(b.ty(first)));
+    let are_alike = length > 1 && b.ty(second) == b.ty(first);
+    (are_alike && sources.all(|it| it == first || it == second)).then(|| {
+        let index = |&(source, lane): &Lane| lane + if source == first { 0 } else { length };
+        let indices = lanes.iter().map(|lane| b.word(index(lane)));
+        [first, second].into_iter().chain(indices).collect()
+    })
 }
 
 fn origin(b: &Builder<'_, '_>, (value, lane): Lane) -> Lane {

@@ -41,10 +41,11 @@ pub(super) fn extension(capability: Capability, spirv: SpirvVersion) -> Option<&
     khronos.or(offering.first()).copied().filter(|_| !in_core)
 }
 
-/// The version of SPIR-V that took in a capability that 1.0 lacks.
+/// The version of SPIR-V that took in a capability that an extension offers too, or that 1.0 lacks.
 fn core_since(capability: Capability) -> Option<u8> {
     let within = |first, last| (first..=last).contains(&capability);
     match capability {
+        Groups => Some(0),
         SubgroupDispatch | NamedBarrier | PipeStorage => Some(1),
         DrawParameters | DeviceGroup | MultiView => Some(3),
         VariablePointers | VariablePointersStorageBuffer => Some(3),

@@ -1,8 +1,9 @@
 //! Finds what a call names: the module's own function first, then an operation, then a type.
 
 use super::expressions::{Form, Operand};
+use super::literals::Pending;
 use super::{Checked, Checker, Reported, Spelled, Typed};
-use crate::syntax::{self, Expression, Name};
+use crate::syntax::{self, Expression, ExpressionKind, Name};
 use crate::{Atomic, Derivative, ImageOp, Math, Op, Query};
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
@@ -68,7 +69,7 @@ impl<'s> Checker<'s> {
             }
             None => match Math::named(name.text) {
                 Some(math) => self.math(math, call),
-                None => self.other_call(call).map(Form::Value),
+                None => self.other_call(call),
             },
         }
     }
@@ -138,13 +139,19 @@ impl<'s> Checker<'s> {
         self.emit(Op::Call(signature.id), signature.result?, &arguments, at)
     }
 
-    fn other_call(&mut self, call: Call<'s>) -> Checked<Typed> {
+    fn other_call(&mut self, call: Call<'s>) -> Checked<Form> {
         if let Some(result) = self.intrinsic(call) {
-            return result;
+            return result.map(Form::Value);
         }
         if let Some(ty) = self.simple_type(call.name) {
             let [literal] = self.exactly(call)?;
-            return self.value_as(literal, ty?);
+            let value = self.value_as(literal, ty?)?;
+            let is_number = matches!(self.syntax[literal].kind, ExpressionKind::Number(_));
+            let is_lane = is_number && self.types().lanes(value.ty) == 1;
+            return Ok(match value.value.as_constant().filter(|_| is_lane) {
+                Some(lane) => self.defer(Pending::Stated(lane)),
+                None => Form::Value(value),
+            });
         }
         let own = self.declarations.functions.keys().copied();
         let known: Vec<_> = known_operations().map(|it| it as &str).chain(own).collect();

@@ -15,6 +15,8 @@ pub(super) struct PendingId(u32);
 #[derive(Clone)]
 pub(super) enum Pending<'s> {
     Literal(Literal<'s>),
+    /// A scalar whose type is stated, as in `f32(0.5)`. It may still fill a vector.
+    Stated(ConstantId),
     Math {
         math: Math,
         name: Name<'s>,
@@ -47,6 +49,9 @@ impl<'s> Checker<'s> {
             Form::Untyped(id) => match self.pending[id.0 as usize] {
                 Pending::Literal(Literal::Number(_)) => None,
                 Pending::Literal(Literal::Bool(_)) => Some(Spelled::plain(TypeId::BOOL)),
+                Pending::Stated(lane) => {
+                    Some(Spelled::plain(self.program.module.constants.ty(lane)))
+                }
                 Pending::Math { own, .. } => own.map(Spelled::plain),
             },
         }
@@ -74,6 +79,15 @@ impl<'s> Checker<'s> {
                 operands,
                 ..
             } => self.deeper(at, |checker| checker.apply(math, name, &operands, ty)),
+            Pending::Stated(lane) => {
+                let module = &mut self.program.module;
+                let stated = Spelled::plain(module.constants.ty(lane));
+                if module.types.lanes(ty.ty) > 1 && module.types.scalar(ty.ty) == stated.ty {
+                    return Ok(ty.of(module.constants.splat(&module.types, ty.ty, lane)));
+                }
+                let form = Form::Value(stated.of(lane));
+                self.coerce(Operand { form, location: at }, ty)
+            }
             Pending::Literal(literal) => {
                 let lane = self.lane_of(literal, ty, at)?;
                 let module = &mut self.program.module;

@@ -26,6 +26,7 @@ bitflags::bitflags! {
         const UNSIZED = 1 << 11;
         /// A resource, a handle, or a pointer that is not physical: it refers to data, and is none.
         const REFERENCE = 1 << 12;
+        const BOOL = 1 << 15;
         /// An array whose length the host can change. Its size is that of its default length.
         const SPECIALIZED = 1 << 13;
     }
@@ -93,7 +94,7 @@ impl Facts {
         };
         match ty {
             Type::Void => Self::scalar(0, Traits::empty()),
-            Type::Bool => Self::scalar(1, Traits::empty()),
+            Type::Bool => Self::scalar(1, Traits::BOOL),
             Type::Int { bits, .. } => Self::int(bits),
             Type::Float { bits: 16 } => Self::scalar(2, Traits::FLOAT16),
             Type::Float { bits: 64 } => Self::scalar(8, Traits::FLOAT64),

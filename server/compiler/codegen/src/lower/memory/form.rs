@@ -63,7 +63,7 @@ impl Forms {
             return known.clone();
         }
         let form = match (unit.types[ty], rules) {
-            (_, Rules::Private) if unit.is_native(ty) || has_no_bytes(unit, ty) => Some(same(ty)),
+            (_, Rules::Private) if has_no_bytes(unit, ty) => Some(same(ty)),
             (Type::Struct(_), _) => self.structure(unit, ty, alignment, rules),
             (Type::Array { .. } | Type::RuntimeArray { .. } | Type::Matrix { .. }, _) => {
                 self.array(unit, ty, alignment, rules)

@@ -4,7 +4,7 @@ use super::bytes::{Base, Bytes, widest_piece};
 use super::form::{self, Form, Forms, ROOT_ALIGNMENT, Rules, Shape};
 use super::place::Place;
 use crate::builder::Builder;
-use crate::lower::indexing::is_split;
+use crate::lower::indexing::has_no_lane_pointer;
 use crate::unit::{Role, Unit};
 use foldhash::HashSet;
 use spvc_ir::{Field, Op, ResourceKind, Space, Traits, Type, TypeId, Value};
@@ -106,14 +106,14 @@ impl Roots {
     }
 
     fn survey(&mut self, unit: &Unit<'_>) {
-        let may_expose = unit.target.has(crate::Capability::GenericPointer);
         for function in &unit.functions {
             let target = |it| unit.types.target_of(function.type_of(it, &unit.constants));
-            let is_concerned = may_expose || function.traits().intersects(unit.emulated);
+            let is_concerned = unit.is_kernel() || function.traits().intersects(unit.emulated);
             for instruction in function.instructions().iter().filter(|_| is_concerned) {
+                let operands = function.operands(instruction);
                 let pointer = match instruction.op {
-                    Op::Element => function.operands(instruction)[0],
-                    Op::ConvertPointer => function.root(function.operands(instruction)[0]),
+                    Op::Element => operands[0],
+                    Op::ConvertPointer => function.root(operands[0]),
                     _ => continue,
                 };
                 self.has_generic_pointers |= instruction.op == Op::ConvertPointer;
@@ -121,8 +121,8 @@ impl Roots {
                     (Op::ConvertPointer, Some((Space::Local | Space::Shared, ty))) => {
                         self.exposed.insert(ty);
                     }
-                    (_, Some((Space::Local | Space::Shared | Space::Private, ty)))
-                        if is_split(unit, ty) =>
+                    (Op::Element, Some((Space::Local | Space::Shared | Space::Private, ty)))
+                        if has_no_lane_pointer(unit, ty, operands[1]) =>
                     {
                         self.forms.lane_addressed.insert(ty);
                     }

@@ -29,13 +29,17 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
             return None;
         }
         let (dividend, mut divisor) = (operands[0], operands[1]);
+        let mut negates = None;
         if matches!(math, Div | Rem | DivFloor | Mod) {
-            divisor = safe_divisor(b, dividend, divisor);
+            (divisor, negates) = safe_divisor(b, divisor);
         }
         let (mut quotient, mut remainder) = match b.types.is_signed(ty) {
             true => divide_signed(b, dividend, divisor),
             false => divide(b, dividend, divisor),
         };
+        if let Some(negates) = negates {
+            quotient = formula!(b, Select(negates, Neg(quotient), quotient));
+        }
         let floors = matches!(math, DivFloor | DivFloorUnchecked | Mod | ModUnchecked);
         if floors && b.types.is_signed(ty) {
             let rounded_up = formula!(b, And(Ne(remainder, 0), Lt(Xor(remainder, divisor), 0)));
@@ -86,19 +90,18 @@ pub(super) fn divide(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -
     (b.cast(quotient, element), b.cast(remainder, element))
 }
 
-/// Dividing by 1 instead gives what KIR defines for zero, and for MIN by -1.
-fn safe_divisor(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -> Value {
+/// Dividing by 1 instead gives what KIR defines for zero. For -1, which MIN would overflow, the
+/// quotient is then to be negated. A constant divisor stays one.
+fn safe_divisor(b: &mut Builder<'_, '_>, divisor: Value) -> (Value, Option<Value>) {
     let ty = b.ty(divisor);
     let mut is_unsafe = formula!(b, Eq(divisor, 0));
     // A wider type, or division of magnitudes, wraps as it should.
-    if b.types.is_signed(ty) && b.is_native(ty) {
-        let min = power_of_two(b.types.bits(ty) - 1);
-        is_unsafe = formula!(
-            b,
-            Or(is_unsafe, And(Eq(dividend, min), Eq(divisor, { -1 })))
-        );
+    let may_overflow = b.types.is_signed(ty) && b.is_native(ty);
+    let negates = may_overflow.then(|| formula!(b, Eq(divisor, { -1 })));
+    if let Some(negates) = negates {
+        is_unsafe = formula!(b, Or(is_unsafe, negates));
     }
-    formula!(b, Select(is_unsafe, 1, divisor))
+    (formula!(b, Select(is_unsafe, 1, divisor)), negates)
 }
 
 fn divide_signed(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -> Division {

@@ -4,7 +4,6 @@ use super::rewrite_math;
 use crate::builder::Builder;
 use crate::unit::Unit;
 use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
-use smallvec::SmallVec;
 use spvc_ir::Math::{self, *};
 use spvc_ir::{Lowered, MathSet, Op, TypeId, Value};
 
@@ -40,15 +39,7 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
         }
         BitReverse => reverse_groups(b, x, 1),
         ByteSwap => reverse_groups(b, x, 8),
-        // Some drivers get it wrong for 8 and 16 lanes.
-        Abs if b.lanes(x) > 4 => {
-            let pieces = (0..b.lanes(x).into()).step_by(4).map(|start| {
-                let piece = b.slice(x, start..start + 4);
-                b.math(Abs, &[piece])
-            });
-            let pieces: SmallVec<[_; 4]> = pieces.collect();
-            b.concatenate(&pieces)
-        }
+        Abs if b.lanes(x) > 4 => abs_in_halves(b, x),
         Abs => return None,
         // As in LLVM, an amount has the width of what it moves.
         _ => {
@@ -56,6 +47,19 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             b.push_exactly(Op::Math(math), ty, &[x, amount])
         }
     })
+}
+
+/// Some drivers get it wrong for 8 and 16 lanes.
+fn abs_in_halves(b: &mut Builder<'_, '_>, x: Value) -> Value {
+    let half = u32::from(b.lanes(x)) / 2;
+    if half <= 2 {
+        return b.math(Abs, &[x]);
+    }
+    let halves = [0, half].map(|start| {
+        let piece = b.slice(x, start..start + half);
+        abs_in_halves(b, piece)
+    });
+    b.concatenate(&halves)
 }
 
 fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) -> Option<Value> {

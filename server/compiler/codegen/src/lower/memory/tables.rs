@@ -1,0 +1,60 @@
+//! Constants that hold a bool, on OpenCL. There a table is memory that the host can see, where
+//! SPIR-V allows no bool, so it is declared as the words of its layout.
+
+use super::bytes::{Base, Bytes};
+use super::form::ROOT_ALIGNMENT;
+use super::place::Place;
+use crate::builder::Builder;
+use crate::lower::specialize::table;
+use foldhash::HashMap;
+use spvc_ir::limits::MAX_OPERANDS;
+use spvc_ir::{Constant, ConstantId, Op, Traits, TypeId, Value};
+
+/// A pointer to the words and the place in them, if this constant needs that. `known` keeps each
+/// constant's words.
+pub(super) fn as_words(
+    b: &mut Builder<'_, '_>,
+    known: &mut HashMap<Value, Value>,
+    constant: Value,
+) -> Option<(Value, Option<Place>)> {
+    let ty = b.ty(constant);
+    let count = b.types.size(ty).div_ceil(4);
+    let holds_bool = b.is_kernel() && b.types.traits(ty).contains(Traits::BOOL);
+    if !holds_bool || !(1..=MAX_OPERANDS).contains(&(count as usize)) {
+        return None;
+    }
+    let words = match known.get(&constant) {
+        Some(words) => *words,
+        None => {
+            let mut bytes = vec![0; 4 * count as usize];
+            write(b, constant.as_constant()?, &mut bytes);
+            let word = |bytes: &[u8; 4]| b.word(u32::from_le_bytes(*bytes));
+            let words: Vec<_> = bytes.as_chunks().0.iter().map(word).collect();
+            let array = b.types.array(count, TypeId::U32);
+            b.push(Op::Make, array, &words)
+        }
+    };
+    known.insert(constant, words);
+    let pointer = table(b, words);
+    let start = Bytes::at(Base::Units(pointer), ROOT_ALIGNMENT);
+    Some((pointer, Some(Place::Bytes(start))))
+}
+
+/// A load ignores the bits above an integer's width, so they stay zero.
+fn write(b: &Builder<'_, '_>, constant: ConstantId, bytes: &mut [u8]) {
+    let Constant::Parts(parts) = &b.constants[constant] else {
+        let (_, pattern) = b.constants.pattern(constant).to_bytes_le();
+        return bytes
+            .iter_mut()
+            .zip(pattern)
+            .for_each(|(byte, value)| *byte = value);
+    };
+    for (index, part) in (0..).zip(parts) {
+        let field = b.types.part(b.constants.ty(constant), index);
+        write(
+            b,
+            *part,
+            &mut bytes[field.offset as usize..][..b.types.size(field.ty) as usize],
+        );
+    }
+}
