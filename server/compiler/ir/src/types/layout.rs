@@ -71,7 +71,7 @@ impl Types {
         self.size(ty) == 0 && self.is_data(ty)
     }
 
-    pub(crate) fn depth(&self, ty: TypeId) -> usize {
+    pub fn depth(&self, ty: TypeId) -> usize {
         self.facts(ty).depth.into()
     }
 }
