@@ -56,6 +56,11 @@ impl Client {
             .block_on(self.client.preprocess(request, includes))
     }
 
+    /// See [`crate::Client::import`].
+    pub fn import(&self, request: CompileRequest, includes: &Includes) -> Result<ImportResponse> {
+        self.runtime.block_on(self.client.import(request, includes))
+    }
+
     /// See [`crate::Client::compile_batch_with`].
     pub fn compile_batch_with(
         &self,

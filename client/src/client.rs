@@ -94,6 +94,26 @@ impl Client {
         exchange(self.pinned(request), Some(includes), send).await
     }
 
+    /// Gives a shader or an OpenCL module as KIR text, which compiles for the request's target.
+    pub async fn import(
+        &self,
+        mut request: CompileRequest,
+        includes: &Includes,
+    ) -> Result<ImportResponse> {
+        includes.attach(&mut request);
+        let rpc = |mut stub: Stub, request| async move { stub.import(request).await };
+        let send = |request| {
+            self.call_any(
+                self.rank(&request),
+                ImportRequest {
+                    request: Some(request),
+                },
+                rpc,
+            )
+        };
+        exchange(self.pinned(request), Some(includes), send).await
+    }
+
     /// Gives the request's cache key and the parts that it is made of. For a language other than
     /// KIR that takes a run of its front end.
     pub async fn explain(

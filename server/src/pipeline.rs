@@ -15,6 +15,7 @@ mod includes;
 mod job;
 mod options;
 mod predefined;
+mod retarget;
 mod shader;
 mod source;
 mod translate;
@@ -32,6 +33,7 @@ pub(crate) use self::{
     job::{Note, Outcome, Step, Times, run},
     options::{LANGUAGES, Language, OPTION_BYTES},
     predefined::Predefined,
+    retarget::{Original, original},
     shader::{Purpose, Shader, Unready},
     source::{SOURCE_BYTES, convert},
 };

@@ -124,9 +124,9 @@ fn scope_for_rpc(path: &str) -> Option<Scope> {
     }
     Some(match path.strip_prefix("/spvc.v1.Compiler/") {
         Some("GetModule" | "ListTargets" | "GetStats") => Scope::Read,
-        Some("Compile" | "CompileBatch" | "ExplainKey" | "ConvertKir" | "Preprocess") => {
-            Scope::Compile
-        }
+        Some(
+            "Compile" | "CompileBatch" | "ExplainKey" | "ConvertKir" | "Preprocess" | "Import",
+        ) => Scope::Compile,
         _ => Scope::Admin,
     })
 }

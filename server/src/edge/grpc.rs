@@ -156,6 +156,12 @@ impl Compiler for Grpc {
         Ok(sized(response.text.len(), response))
     }
 
+    async fn import(&self, request: Request<ImportRequest>) -> Answer<ImportResponse> {
+        let (request, caller, _) = open(request);
+        let response = (self.0.service.import(required(request.request)?, &caller)).await?;
+        Ok(sized(response.source.len(), response))
+    }
+
     async fn convert_kir(&self, request: Request<ConvertKirRequest>) -> Answer<ConvertKirResponse> {
         let (request, caller, _) = open(request);
         Ok(Response::new(

@@ -50,18 +50,24 @@ pub(super) fn build(request: &CompileRequest) -> Result<Outcome, Failure> {
     } = Checked::new(request).map_err(|failure| Kind::Internal.because(failure.detail))?;
     let target = &options.target;
     let debug_file = options.debug_file();
-    let mut words =
-        match spvc_codegen::compile(&program, target, &spvc_codegen::Options { debug_file }) {
-            Ok(words) => words,
-            Err(spvc_codegen::Error::Refused(refusals)) => {
-                return Ok(Outcome::Refused(
-                    refusals.into_iter().map(Refusal::new).collect(),
-                ));
-            }
-            Err(spvc_codegen::Error::Internal(message)) => {
-                return Err(Kind::Internal.because(message));
-            }
-        };
+    let mut words = match spvc_codegen::compile(
+        &program,
+        target,
+        &spvc_codegen::Options {
+            debug_file,
+            names_interface: false,
+        },
+    ) {
+        Ok(words) => words,
+        Err(spvc_codegen::Error::Refused(refusals)) => {
+            return Ok(Outcome::Refused(
+                refusals.into_iter().map(Refusal::new).collect(),
+            ));
+        }
+        Err(spvc_codegen::Error::Internal(message)) => {
+            return Err(Kind::Internal.because(message));
+        }
+    };
     let mut times = Times {
         emit: start.elapsed(),
         ..Times::default()

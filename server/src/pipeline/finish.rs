@@ -16,6 +16,25 @@ use crate::failure::{Failure, Kind};
 /// The request's source is the module. It is the one that [`super::Shader::with_module`] made.
 pub(super) fn finish(request: &CompileRequest) -> Result<Outcome, Failure> {
     let options = Options::new(request)?;
+    let mut words = prepared(request, &options)?;
+    let start = Instant::now();
+    words = fit(words, &options)?;
+    let mut times = Times {
+        validate: start.elapsed(),
+        ..Times::default()
+    };
+    if options.recipe.goal.is_some() || options.recipe.strip_names {
+        let (start, environment) = (Instant::now(), validator_environment(&options.target)?);
+        words = spvc_khronos::transform(&words, environment, options.recipe)
+            .map_err(bug("the optimizer failed"))?;
+        times.optimize = Some(start.elapsed());
+        times.validate += validate(&words, &options.target, environment)?;
+    }
+    Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
+}
+
+/// The job's module, with the entry point and workgroup size that the request asks for.
+pub(super) fn prepared(request: &CompileRequest, options: &Options) -> Result<Vec<u32>, Failure> {
     let mut words = words::from_bytes(&request.source);
     if !request.source.len().is_multiple_of(4) || words.len() < words::HEADER_WORDS {
         return Err(Kind::InvalidSource.because("the module is cut short"));
@@ -32,20 +51,7 @@ pub(super) fn finish(request: &CompileRequest) -> Result<Outcome, Failure> {
         }
     }
 
-    let start = Instant::now();
-    words = fit(words, &options)?;
-    let mut times = Times {
-        validate: start.elapsed(),
-        ..Times::default()
-    };
-    if options.recipe.goal.is_some() || options.recipe.strip_names {
-        let (start, environment) = (Instant::now(), validator_environment(&options.target)?);
-        words = spvc_khronos::transform(&words, environment, options.recipe)
-            .map_err(bug("the optimizer failed"))?;
-        times.optimize = Some(start.elapsed());
-        times.validate += validate(&words, &options.target, environment)?;
-    }
-    Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
+    Ok(words)
 }
 
 fn choose_entry_points(words: Vec<u32>, wanted: Option<&str>) -> Result<Vec<u32>, Failure> {

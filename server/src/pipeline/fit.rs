@@ -8,6 +8,7 @@ use spvc_khronos::{BlockLayout, validate};
 use super::{
     build::{block_layout, validator_environment},
     options::Options,
+    retarget::retarget,
     translate::universal,
 };
 use crate::failure::{Failure, Kind};
@@ -19,8 +20,7 @@ pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failur
     let environment = validator_environment(target)?;
     let misfit = match declared_misfit(&words, target) {
         Some(misfit) => {
-            // By SPIR-V's own rules, since the module may be for another API or a later version.
-            validate(&words, universal(6)?, BlockLayout::Scalar).map_err(invalid)?;
+            check_any_flavour(&words)?;
             misfit
         }
         None => match validate(&words, environment, block_layout(target)) {
@@ -33,8 +33,12 @@ pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failur
             Err(error) => return Err(invalid(error)),
         },
     };
-    // Here the module is valid, and not for this target.
-    Err(Kind::Unsupported.because(misfit))
+    retarget(&words, options, &misfit)
+}
+
+/// Validates by SPIR-V's own rules, since the module may be for another API or a later version.
+pub(super) fn check_any_flavour(words: &[u32]) -> Result<(), Failure> {
+    validate(words, universal(6)?, BlockLayout::Scalar).map_err(invalid)
 }
 
 /// What the module's declarations ask for that the target does not have.

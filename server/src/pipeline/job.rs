@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use spvc_proto::v1::CompileRequest;
 
-use super::{Refusal, build, finish, guarded, translate};
+use super::{Refusal, build, finish, guarded, retarget, translate};
 use crate::failure::Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub(crate) enum Step {
     Preprocess,
     /// From a front end's module to a validated one.
     Finish,
+    /// From a front end's module to KIR text.
+    Import,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +59,7 @@ pub(crate) fn run(step: Step, request: &CompileRequest) -> Outcome {
     let outcome = guarded(|| match step {
         Step::BuildKir => build::build(request),
         Step::Translate | Step::Preprocess => translate::translate(step, request),
+        Step::Import => retarget::import(request),
         Step::Finish => finish::finish(request),
     });
     outcome.unwrap_or_else(|failure| Outcome::Failed(failure.kind, failure.detail))

@@ -41,6 +41,7 @@ pub(crate) struct Unfinished {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Compile,
+    Import,
     Preprocess,
 }
 
@@ -79,6 +80,9 @@ impl Shader {
         };
         match shader.options.language {
             Language::Glsl | Language::Hlsl => shader.reduce(request, purpose, predefined)?,
+            Language::Kir if purpose == Purpose::Import => {
+                return Err(Kind::Malformed.because("the source is KIR already").into());
+            }
             _ if purpose == Purpose::Preprocess => {
                 return Err(Kind::Malformed
                     .because("only GLSL and HLSL have a preprocessor")

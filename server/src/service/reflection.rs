@@ -4,12 +4,13 @@
 mod declarations;
 mod entry_points;
 mod parameters;
+mod retargeted;
 mod types;
 
 use spvc_codegen::reflection::*;
 use spvc_proto::v1;
 
-pub(super) use self::entry_points::of_module;
+pub(super) use self::{entry_points::of_module, retargeted::of_retargeted};
 
 pub(super) fn to_message(reflection: Reflection) -> v1::Reflection {
     v1::Reflection {

@@ -8,7 +8,8 @@ use std::{sync::Arc, time::Instant};
 use bytes::Bytes;
 use prost::Message;
 use serde::{Deserialize, Serialize};
-use spvc_proto::v1::{CompileRequest, CompileResponse, PreprocessResponse};
+use spvc_frontend::words;
+use spvc_proto::v1::{CompileRequest, CompileResponse, ImportResponse, PreprocessResponse};
 
 use super::{
     Caller, Reply, Service,
@@ -42,6 +43,8 @@ pub(super) struct Built {
 struct Record {
     module: [u8; 32],
     warnings: Vec<Note>,
+    /// Encoded, if the module was retargeted and so cannot tell it.
+    reflection: Option<Vec<u8>>,
 }
 
 impl Service {
@@ -67,7 +70,9 @@ impl Service {
         let (Built { record, entry }, origin) = landing.map_err(|it| failure(it, &shader))?;
         let key = Key(record.module);
         let describe = move |words: &[u32]| CompileResponse {
-            reflection: Some(reflection::of_module(words)),
+            reflection: (record.reflection.as_deref())
+                .and_then(|bytes| Message::decode(bytes).ok())
+                .or_else(|| Some(reflection::of_module(words))),
             warnings: shader.diagnostics(&record.warnings),
             included: shader.included(),
             ..CompileResponse::default()
@@ -104,6 +109,28 @@ impl Service {
             })
         };
         self.budget.work_on(size, respond).await
+    }
+
+    pub(crate) async fn import(
+        &self,
+        request: CompileRequest,
+        caller: &Caller,
+    ) -> Result<ImportResponse, Failure> {
+        check_compiler(&request)?;
+        let _busy = caller.activity.busy();
+        let (shader, module, _) = self
+            .translate_only(request, Purpose::Import, caller)
+            .await?;
+        let job = shader.with_module(module).job;
+        match self.pool.run(Step::Import, &job, WhenFull::Refuse).await? {
+            Outcome::Translated {
+                product: Some(text),
+                ..
+            } => Ok(ImportResponse {
+                source: String::from_utf8_lossy(&text).into(),
+            }),
+            outcome => Err(failure(Unbuilt::of(outcome), &shader)),
+        }
     }
 
     /// Reduces the source, and gives the key of its job too.
@@ -167,12 +194,21 @@ impl Service {
         let unfinished = shader.with_module(module);
         let key = Key::of(&unfinished.key_parts);
         let (entry, origin) = self
-            .module_of(key, Step::Finish, unfinished.job, &asked)
+            .module_of(key, Step::Finish, unfinished.job.clone(), &asked)
             .await?;
+        let (job, finished) = (unfinished.job, words::from_bytes(&entry.module()));
+        let size = if spvc_codegen::is_own(&finished) {
+            UNFORESEEABLE
+        } else {
+            0
+        };
+        let reflect = move || reflection::of_retargeted(&job, &finished);
+        let reflection = self.budget.work_on(size, reflect).await?;
 
         let record = Record {
             module: key.0,
             warnings,
+            reflection: reflection.map(|it| it.encode_to_vec()),
         };
         let stored = postcard::to_extend(&record, RECORD_TAG.to_vec()).expect("a vector grows");
         self.cache
@@ -229,7 +265,7 @@ impl Service {
             .await?;
         let (shader, _) = self.prepare(request, purpose, WhenFull::Refuse).await?;
         let step = match purpose {
-            Purpose::Compile => Step::Translate,
+            Purpose::Compile | Purpose::Import => Step::Translate,
             Purpose::Preprocess => Step::Preprocess,
         };
         let translated = self.translate(&shader, step, WhenFull::Refuse).await;

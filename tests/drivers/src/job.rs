@@ -79,6 +79,11 @@ pub enum Resource {
     UniformBuffer,
     /// Vulkan's push constants, or an OpenCL argument passed by value.
     Value,
+    /// One of OpenGL's uniforms that are in no block, by location: up to four words, or an array of
+    /// vectors of four.
+    LooseUniform {
+        signed: bool,
+    },
     /// A Vulkan buffer with no descriptor, whose address goes in the push constants at this offset.
     Pointee {
         address_offset: u32,

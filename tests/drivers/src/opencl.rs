@@ -195,6 +195,7 @@ impl OpenCl {
                     )?)
                 }
                 Resource::Value => Argument::Value,
+                Resource::LooseUniform { .. } => bail!("OpenCL has no loose uniforms"),
                 Resource::Pointee { .. } => bail!("OpenCL has no buffer addresses"),
             };
             match &argument {

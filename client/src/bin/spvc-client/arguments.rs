@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Parser, Subcommand};
 use spvc_client::{Config, Result};
 
-use crate::{build, compile, convert, explain};
+use crate::{build, compile, convert, explain, import};
 
 /// Compiles kernels and shaders to validated SPIR-V, through an spvc service.
 ///
@@ -33,6 +33,8 @@ pub(crate) enum Command {
     Disassemble(compile::DisassembleArguments),
     /// Print KIR text as its message in JSON, or a .json message as text
     Convert(convert::ConvertArguments),
+    /// Print a shader or an OpenCL module as KIR text
+    Import(import::ImportArguments),
     /// Say which part of the cache key differs between two requests
     Explain(explain::ExplainArguments),
     /// List the environments, features, limits and versions

@@ -9,6 +9,7 @@ mod embed;
 mod exit;
 mod explain;
 mod files;
+mod import;
 mod operate;
 mod options;
 
@@ -46,6 +47,7 @@ async fn run(Arguments { service, command }: Arguments) -> Outcome {
         Command::Compile(arguments) => compile::compile(&client()?, arguments).await,
         Command::Build(arguments) => build::build(service.config()?, arguments).await,
         Command::Disassemble(arguments) => compile::disassemble(&client()?, arguments).await,
+        Command::Import(arguments) => import::import(&client()?, arguments).await,
         Command::Convert(arguments) => convert::convert(&client()?, arguments).await,
         Command::Explain(arguments) => explain::explain(&client()?, arguments).await,
         Command::Targets { json } => operate::targets(&client()?, json).await,

@@ -22,8 +22,8 @@ mod types;
 mod volatile;
 mod writer;
 
-use crate::Capability;
 use crate::unit::Unit;
+use crate::{Capability, Options};
 use foldhash::HashMap;
 use rspirv::binary::Assemble;
 use rspirv::dr::ModuleHeader;
@@ -34,7 +34,8 @@ use writer::{Section, Writer};
 /// Fails only for a fault of the compiler; refusals are left in the unit.
 pub(crate) fn emit(
     unit: &mut Unit<'_>,
-    debug: Option<(&str, &Program)>,
+    options: &Options,
+    program: &Program,
 ) -> Result<Vec<u32>, String> {
     let functions = std::mem::take(&mut unit.functions);
     let instructions = functions.iter().map(|it| it.instructions().len()).sum();
@@ -53,10 +54,11 @@ pub(crate) fn emit(
         emitted: Vec::new(),
         body: functions::Body::default(),
         debug: None,
+        named: None,
         fault: None,
         unit,
     };
-    emitter.module(debug);
+    emitter.module(options, program);
     match emitter.fault.take() {
         Some(fault) => Err(fault),
         None => Ok(emitter.finish()),
@@ -82,18 +84,21 @@ struct Emitter<'u, 'a> {
     emitted: Vec<functions::Emitted>,
     body: functions::Body,
     debug: Option<debug::Lines<'u>>,
+    /// Gives the names of what a host sees, if those alone are wanted.
+    named: Option<&'u Program>,
     fault: Option<String>,
 }
 
 impl<'u> Emitter<'u, '_> {
-    fn module(&mut self, debug: Option<(&str, &'u Program)>) {
+    fn module(&mut self, options: &Options, program: &'u Program) {
         match self.unit.is_kernel() {
             true => self
                 .capabilities
                 .extend([Capability::Addresses, Capability::Kernel]),
             false => self.capabilities.push(Capability::Shader),
         }
-        if let Some((file, program)) = debug {
+        self.named = options.names_interface.then_some(program);
+        if let Some(file) = options.debug_file {
             self.start_debug(file, program);
         }
         self.declare_descriptors();

@@ -26,6 +26,8 @@ use spvc_ir::{DiagnosticKind, Program, Site};
 pub struct Options<'a> {
     /// With a file's name, the module carries it, and the program's names and lines.
     pub debug_file: Option<&'a str>,
+    /// Keeps the names of what a host sees, even without a file.
+    pub names_interface: bool,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -46,12 +48,17 @@ pub struct Refusal {
     pub message: String,
 }
 
+/// Whether a module's header says that [`compile`] made it.
+pub fn is_own(words: &[u32]) -> bool {
+    words.get(2) == Some(&rspirv::dr::ModuleHeader::new(0).generator)
+}
+
 /// The words of the module. Without debug information they depend only on the program's structure
 /// and the target.
 pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<Vec<u32>, Error> {
     let mut unit = unit::Unit::new(program.module(), target);
     lower::lower(&mut unit)?;
-    let words = emit::emit(&mut unit, options.debug_file.map(|file| (file, program)));
+    let words = emit::emit(&mut unit, options, program);
     unit.verdict()?;
     words.map_err(Error::Internal)
 }

@@ -24,9 +24,14 @@ impl<'a> Importer<'_, 'a> {
             return fixed;
         }
         let modes = source.entry_points.iter().flat_map(|it| source.modes(it));
-        fixed.extend(modes.filter(|it| it.op == Op::ExecutionModeId).flat_map(|it| it.from(2)));
+        fixed.extend(
+            modes
+                .filter(|it| it.op == Op::ExecutionModeId)
+                .flat_map(|it| it.from(2)),
+        );
         for it in source.declarations.iter().rev() {
-            let is_workgroup = source.decoration(it.id, None, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+            let is_workgroup = source.decoration(it.id, None, Decoration::BuiltIn)
+                == Some(BuiltIn::WorkgroupSize as u32);
             if it.op == Op::TypeArray || is_workgroup || fixed.contains(&it.id) {
                 let inner = (it.op == Op::SpecConstantOp).then(|| it.unwrapped().ok());
                 fixed.extend(inner.flatten().unwrap_or(*it).ids());
@@ -35,7 +40,11 @@ impl<'a> Importer<'_, 'a> {
         fixed
     }
 
-    pub(crate) fn declared_constant(&mut self, it: &Instruction<'a>, is_fixed: bool) -> Result<Expression> {
+    pub(crate) fn declared_constant(
+        &mut self,
+        it: &Instruction<'a>,
+        is_fixed: bool,
+    ) -> Result<Expression> {
         let ty = self.value_type(it.ty)?;
         let text = match it.op {
             Op::ConstantTrue | Op::SpecConstantTrue => "true".to_owned(),
@@ -43,7 +52,11 @@ impl<'a> Importer<'_, 'a> {
             Op::Constant | Op::SpecConstant => self.literal(ty, pattern(it.operands)),
             Op::ConstantNull | Op::Undef => format!("zero<{}>()", self.spell(ty)),
             Op::ConstantComposite | Op::SpecConstantComposite => {
-                let parts: Vec<_> = it.operands.iter().map(|id| self.constant(*id)).collect::<Result<_>>()?;
+                let parts: Vec<_> = it
+                    .operands
+                    .iter()
+                    .map(|id| self.constant(*id))
+                    .collect::<Result<_>>()?;
                 let value = self.make(ty, &parts).text;
                 let is_plain = it.op == Op::ConstantComposite;
                 return Ok(self.named_constant(it.id, ty, is_plain, |_| Ok(value))?);
@@ -57,7 +70,9 @@ impl<'a> Importer<'_, 'a> {
         };
         let spelled = self.spell(ty);
         if !self.is_native(ty) {
-            refuse!("the specialization constant {id} is a `{spelled}`, which the host could not give on this target");
+            refuse!(
+                "the specialization constant {id} is a `{spelled}`, which the host could not give on this target"
+            );
         }
         let name = self.claim_name(self.source.name(it.id, None), it.id);
         self.declare(&format!("@id({id}) const {name}: {spelled} = {text}"));
@@ -72,7 +87,9 @@ impl<'a> Importer<'_, 'a> {
             Type::Float { bits: 32 } if single.is_finite() => format!("f32({single:?})"),
             Type::Float { bits: 64 } if double.is_finite() => format!("f64({double:?})"),
             Type::Float { .. } => format!("bitcast<{name}>({:#x})", bits << unused >> unused),
-            Type::Int { signed: true, .. } => format!("{name}({})", (bits as i64) << unused >> unused),
+            Type::Int { signed: true, .. } => {
+                format!("{name}({})", (bits as i64) << unused >> unused)
+            }
             _ => format!("{name}({})", bits << unused >> unused),
         }
     }
@@ -85,7 +102,10 @@ impl<'a> Importer<'_, 'a> {
             return self.constant(whole.word(index as usize)?);
         }
         let is_word = |ty| matches!(self.types[ty], Type::Bool | Type::Int { bits: 32, .. });
-        let is_plain = |id| self.constant(id).is_ok_and(|it| is_word(it.ty) && !it.text.starts_with("_derived"));
+        let is_plain = |id| {
+            self.constant(id)
+                .is_ok_and(|it| is_word(it.ty) && !it.text.starts_with("_derived"))
+        };
         let is_plain = is_derivable(it.op) && is_word(ty) && it.ids().all(is_plain);
         self.named_constant(it.id, ty, is_plain, |importer| importer.compute(it))
     }
@@ -105,7 +125,9 @@ impl<'a> Importer<'_, 'a> {
             format!("_{id}")
         } else {
             let steps = std::mem::take(&mut self.body.text);
-            self.declare(&format!("fn _derived{id}() -> {spelled} {{\n{steps}  return {value}\n}}"));
+            self.declare(&format!(
+                "fn _derived{id}() -> {spelled} {{\n{steps}  return {value}\n}}"
+            ));
             format!("_derived{id}()")
         };
         Ok(Expression { text, ty })

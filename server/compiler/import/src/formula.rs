@@ -32,19 +32,36 @@ pub(crate) enum Sign {
 pub(crate) type Formula = (Sign, &'static str);
 
 impl Importer<'_, '_> {
-    pub(crate) fn formula_of(&mut self, formula: Formula, operands: &[Id], result: TypeId) -> Result<String> {
+    pub(crate) fn formula_of(
+        &mut self,
+        formula: Formula,
+        operands: &[Id],
+        result: TypeId,
+    ) -> Result<String> {
         let operands = self.values(operands)?;
         self.formula(formula, &operands, result)
     }
 
-    pub(crate) fn formula(&mut self, (sign, steps): Formula, operands: &[Expression], result: TypeId) -> Result<String> {
+    pub(crate) fn formula(
+        &mut self,
+        (sign, steps): Formula,
+        operands: &[Expression],
+        result: TypeId,
+    ) -> Result<String> {
         let too_few = || Refusal::malformed("an instruction lacks an operand");
         let original = operands.first().ok_or_else(too_few)?.ty;
         let signed = match sign {
-            Sign::Either => self.types.is_signed(if self.types.is_int(result) { result } else { original }),
+            Sign::Either => self.types.is_signed(if self.types.is_int(result) {
+                result
+            } else {
+                original
+            }),
             _ => sign == Sign::Signed,
         };
-        let operands: Vec<_> = operands.iter().map(|it| self.with_sign(it, signed)).collect();
+        let operands: Vec<_> = operands
+            .iter()
+            .map(|it| self.with_sign(it, signed))
+            .collect();
         let ty = self.signed_as(result, signed);
         let (mut earlier, mut text) = (Vec::new(), String::new());
         for (index, step) in steps.split("; ").enumerate() {
@@ -55,7 +72,12 @@ impl Importer<'_, '_> {
             text.push_str(pieces.next().unwrap_or_default());
             for piece in pieces {
                 match piece.as_bytes()[0] {
-                    digit @ b'0'..=b'9' => text.push_str(&operands.get(usize::from(digit - b'0')).ok_or_else(too_few)?.text),
+                    digit @ b'0'..=b'9' => text.push_str(
+                        &operands
+                            .get(usize::from(digit - b'0'))
+                            .ok_or_else(too_few)?
+                            .text,
+                    ),
                     letter @ b'a'..=b'z' => text.push_str(&earlier[usize::from(letter - b'a')]),
                     b'R' => text.push_str(&self.spell(ty)),
                     b'O' => text.push_str(&self.spell(original)),
@@ -111,7 +133,12 @@ impl Importer<'_, '_> {
             _ => first,
         };
         let _ = match hole {
-            b'V' | b'A' => write!(text, "{}<{}>", if is_vector { "splat" } else { "cast" }, self.spell(ty)),
+            b'V' | b'A' => write!(
+                text,
+                "{}<{}>",
+                if is_vector { "splat" } else { "cast" },
+                self.spell(ty)
+            ),
             b'P' => write!(text, "{}", if is_vector { "dot" } else { "mul" }),
             b'N' => write!(text, "{bits}"),
             b'H' => write!(text, "{:#x}", (1_u128 << (bits.min(128) - 1)) - 1),

@@ -40,12 +40,21 @@ impl<'s, 'a> Importer<'s, 'a> {
                 let place = || source.describe("function", id);
                 let function = source.functions.get(&id).filter(|it| !it.blocks.is_empty());
                 match (is_open.get(&id), function) {
-                    (Some(true), _) => return Err(Refusal::new("recursion cannot be retargeted".to_owned()).within(place)),
+                    (Some(true), _) => {
+                        return Err(
+                            Refusal::new("recursion cannot be retargeted".to_owned()).within(place)
+                        );
+                    }
                     (Some(false), _) => {}
-                    (None, None) => refuse!("{} is declared but not defined: link the module first", place()),
+                    (None, None) => refuse!(
+                        "{} is declared but not defined: link the module first",
+                        place()
+                    ),
                     (None, Some(function)) => {
                         is_open.insert(id, true);
-                        let calls = function.instructions().filter(|it| it.op == Op::FunctionCall);
+                        let calls = function
+                            .instructions()
+                            .filter(|it| it.op == Op::FunctionCall);
                         path.push((function, calls.filter_map(|it| it.word(0).ok())));
                     }
                 }
@@ -82,12 +91,16 @@ impl<'s, 'a> Importer<'s, 'a> {
             return constant.clone();
         }
         let ty = self.value_type(self.source.definition(id)?.ty)?;
-        if self.types.is_reference(ty) && let Some(handle) = self.body.handles.get(&id) {
+        if self.types.is_reference(ty)
+            && let Some(handle) = self.body.handles.get(&id)
+        {
             return Ok(handle.clone());
         }
         let text = match self.source.is_pointer(id) {
             true if self.source.is_kernel => self.packed_address(id)?,
-            true if self.body.places.contains_key(&id) => format!("cast<u64>({})", self.pointer(id)?),
+            true if self.body.places.contains_key(&id) => {
+                format!("cast<u64>({})", self.pointer(id)?)
+            }
             _ => format!("_{id}"),
         };
         Ok(Expression { text, ty })
@@ -125,7 +138,11 @@ impl<'s, 'a> Importer<'s, 'a> {
 
     /// Gives an instruction its result or, if it has none, makes `text` a statement.
     pub(crate) fn define(&mut self, it: &Instruction, text: String) -> Result<()> {
-        let ty = if it.ty == 0 { TypeId::VOID } else { self.value_type(it.ty)? };
+        let ty = if it.ty == 0 {
+            TypeId::VOID
+        } else {
+            self.value_type(it.ty)?
+        };
         let id = it.id;
         if ty == TypeId::VOID {
             self.line(text);
@@ -178,16 +195,29 @@ impl<'s, 'a> Importer<'s, 'a> {
             }
         }
 
-        let Body { text, variables, resources, .. } = std::mem::take(&mut self.body);
-        parameters.extend(resources.iter().map(|id| format!("{}: _resource{id}", self.resource_names[id])));
+        let Body {
+            text,
+            variables,
+            resources,
+            ..
+        } = std::mem::take(&mut self.body);
+        parameters.extend(
+            resources
+                .iter()
+                .map(|id| format!("{}: _resource{id}", self.resource_names[id])),
+        );
         let result = match result {
             TypeId::VOID => String::new(),
             ty => format!(" -> {}", self.spell(ty)),
         };
         self.note_origin("function", function.id);
         let (id, entry, parameters) = (function.id, self.entry, parameters.join(", "));
-        let _ = writeln!(self.text, "fn _function{id}_{entry}({parameters}){result} {{\n{variables}{text}}}");
-        self.resources_used.insert(id, resources.into_iter().collect());
+        let _ = writeln!(
+            self.text,
+            "fn _function{id}_{entry}({parameters}){result} {{\n{variables}{text}}}"
+        );
+        self.resources_used
+            .insert(id, resources.into_iter().collect());
         Ok(())
     }
 
@@ -237,7 +267,9 @@ impl<'s, 'a> Importer<'s, 'a> {
     fn exit(&mut self, it: &Instruction, result: TypeId) -> Result<()> {
         let line = match it.op {
             Op::ReturnValue => format!("return {}", self.value(it.word(0)?)?.text),
-            Op::Unreachable if result != TypeId::VOID => format!("return undefined<{}>()", self.spell(result)),
+            Op::Unreachable if result != TypeId::VOID => {
+                format!("return undefined<{}>()", self.spell(result))
+            }
             Op::Return | Op::Unreachable => "return".to_owned(),
             Op::Kill | Op::TerminateInvocation => "discard()".to_owned(),
             other => refuse!("`Op{other:?}` cannot be retargeted"),
@@ -254,7 +286,11 @@ impl<'s, 'a> Importer<'s, 'a> {
             match *step {
                 Step::Code(number) => {
                     let block = graph.nodes[number].block;
-                    let used = block.body.iter().chain([&block.terminator]).flat_map(|it| it.ids());
+                    let used = block
+                        .body
+                        .iter()
+                        .chain([&block.terminator])
+                        .flat_map(|it| it.ids());
                     outliving.extend(used.filter(|id| ended.contains(id)));
                     open_blocks.push(number);
                 }
@@ -262,7 +298,9 @@ impl<'s, 'a> Importer<'s, 'a> {
                     let used = moves.get(&(from, to)).into_iter().flatten().map(|it| it.1);
                     outliving.extend(used.filter(|id| ended.contains(id)));
                 }
-                Step::If { .. } | Step::Switch(_) | Step::Case(_) | Step::Block | Step::Loop => scopes.push(open_blocks.len()),
+                Step::If { .. } | Step::Switch(_) | Step::Case(_) | Step::Block | Step::Loop => {
+                    scopes.push(open_blocks.len())
+                }
                 Step::Else | Step::End => {
                     for number in open_blocks.drain(scopes.pop().unwrap_or(0)..) {
                         ended.extend(graph.nodes[number].block.instructions().map(|it| it.id));
@@ -273,7 +311,12 @@ impl<'s, 'a> Importer<'s, 'a> {
             }
         }
         // Whatever is written out again at its uses takes its operands there.
-        for it in graph.nodes.iter().rev().flat_map(|it| it.block.body.iter().rev()) {
+        for it in graph
+            .nodes
+            .iter()
+            .rev()
+            .flat_map(|it| it.block.body.iter().rev())
+        {
             let is_handle = || matches!(self.value_types.get(&it.ty), Some(Ok(ty)) if self.types.is_reference(*ty));
             if outliving.contains(&it.id) && (self.source.is_pointer(it.id) || is_handle()) {
                 outliving.extend(it.ids());

@@ -29,7 +29,10 @@ pub(crate) struct Node<'f, 'a> {
 impl<'f, 'a> Graph<'f, 'a> {
     pub(crate) fn of(source: &Source<'a>, function: &'f Function<'a>) -> Result<Self> {
         if function.blocks.len() > MAX_BLOCKS {
-            return Err(Refusal::over_limit("a function has too many blocks", MAX_BLOCKS));
+            return Err(Refusal::over_limit(
+                "a function has too many blocks",
+                MAX_BLOCKS,
+            ));
         }
         let order = reverse_postorder(source, function)?;
         let numbers: HashMap<_, _> = (order.iter().enumerate())
@@ -37,7 +40,10 @@ impl<'f, 'a> Graph<'f, 'a> {
             .collect();
         let node = |(block, targets): (_, Targets)| Node {
             block,
-            edges: targets.iter().map(|(label, value)| (numbers[label], *value)).collect(),
+            edges: targets
+                .iter()
+                .map(|(label, value)| (numbers[label], *value))
+                .collect(),
             predecessors: Vec::new(),
             latches: Vec::new(),
             dominator: 0,
@@ -77,7 +83,11 @@ impl<'f, 'a> Graph<'f, 'a> {
         for from in 0..self.nodes.len() {
             for index in 0..self.nodes[from].edges.len() {
                 let to = self.nodes[from].edges[index].0;
-                let Node { predecessors, latches, .. } = &mut self.nodes[to];
+                let Node {
+                    predecessors,
+                    latches,
+                    ..
+                } = &mut self.nodes[to];
                 let list = if to > from { predecessors } else { latches };
                 if list.last() != Some(&from) {
                     list.push(from);
@@ -95,7 +105,10 @@ impl<'f, 'a> Graph<'f, 'a> {
         }
         for (header, node) in self.nodes.iter().enumerate() {
             let latches = node.latches.iter().rev();
-            let common = latches.copied().chain([header]).reduce(|a, b| self.common_dominator(a, b));
+            let common = latches
+                .copied()
+                .chain([header])
+                .reduce(|a, b| self.common_dominator(a, b));
             if common != Some(header) {
                 refuse!("the control flow is irreducible: a loop has more than one way in");
             }
@@ -137,7 +150,11 @@ fn reverse_postorder<'f, 'a>(
     }
     order.reverse();
     let reached: foldhash::HashSet<_> = order.iter().map(|it| it.0.label).collect();
-    match order.iter().flat_map(|it| &it.1).all(|it| reached.contains(&it.0)) {
+    match order
+        .iter()
+        .flat_map(|it| &it.1)
+        .all(|it| reached.contains(&it.0))
+    {
         true => Ok(order),
         false => Err(Refusal::malformed("a branch leaves its function")),
     }

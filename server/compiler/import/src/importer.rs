@@ -2,7 +2,6 @@
 //!
 //! Every name made here starts with an underscore, and a name taken from the module never does.
 
-use crate::Options;
 use crate::function::Body;
 use crate::instruction::Id;
 use crate::refusal::{PLACE_COMMENT, Refusal, Result};
@@ -16,6 +15,7 @@ use std::rc::Rc;
 
 /// Functions are written once for each entry point that calls them, so the text can outgrow the module.
 const MAX_TEXT_BYTES: usize = 64 << 20;
+const MAX_ENTRY_POINTS: usize = 1024;
 
 pub(crate) struct Importer<'s, 'a> {
     pub source: &'s Source<'a>,
@@ -52,13 +52,15 @@ pub(crate) struct Expression {
     pub ty: TypeId,
 }
 
-pub(crate) fn import(source: &Source, target: &Target, options: &Options) -> Result<String> {
-    let is_chosen = |it: &&EntryPoint| options.entry.is_none_or(|name| it.name == name);
-    let entry_points: Vec<_> = source.entry_points.iter().filter(is_chosen).collect();
-    match (&entry_points[..], options.entry) {
-        ([], Some(name)) => refuse!("the module has no entry point named {name:?}"),
-        ([], None) => refuse!("the module has no entry point"),
-        _ => {}
+pub(crate) fn import(source: &Source, target: &Target) -> Result<String> {
+    let entry_points = &source.entry_points;
+    if entry_points.is_empty() {
+        refuse!("the module has no entry point");
+    } else if entry_points.len() > MAX_ENTRY_POINTS {
+        return Err(Refusal::over_limit(
+            "the module has too many entry points",
+            MAX_ENTRY_POINTS,
+        ));
     }
     let mut importer = Importer {
         source,
@@ -80,9 +82,9 @@ pub(crate) fn import(source: &Source, target: &Target, options: &Options) -> Res
         names: HashSet::from_iter(["inf", "nan"].map(String::from)),
     };
     importer.declarations();
-    for entry in &entry_points {
+    for entry in entry_points {
         let written = match source.is_kernel {
-            true => importer.kernel_entry_point(entry, options.workgroup),
+            true => importer.kernel_entry_point(entry),
             false => importer.shader_entry_point(entry, entry_points.len() == 1),
         };
         written.map_err(|it| it.within(|| source.describe("entry point", entry.function)))?;
@@ -121,8 +123,16 @@ impl Importer<'_, '_> {
     }
 
     /// As [`Self::claim_name`], for a name that several entry points may each have.
-    pub(crate) fn claim_parameter_name(&mut self, wanted: String, id: Id, siblings: &[String]) -> String {
-        if !siblings.contains(&wanted) && !wanted.starts_with('_') && self.parameter_names.contains(&wanted) {
+    pub(crate) fn claim_parameter_name(
+        &mut self,
+        wanted: String,
+        id: Id,
+        siblings: &[String],
+    ) -> String {
+        if !siblings.contains(&wanted)
+            && !wanted.starts_with('_')
+            && self.parameter_names.contains(&wanted)
+        {
             return wanted;
         }
         let name = self.claim_name(wanted, id);
@@ -138,7 +148,10 @@ impl Importer<'_, '_> {
     pub(crate) fn check_size(&self) -> Result<()> {
         match self.text.len() + self.body.text.len() {
             ..=MAX_TEXT_BYTES => Ok(()),
-            _ => Err(Refusal::over_limit("the module has too many bytes as KIR", MAX_TEXT_BYTES)),
+            _ => Err(Refusal::over_limit(
+                "the module has too many bytes as KIR",
+                MAX_TEXT_BYTES,
+            )),
         }
     }
 
@@ -148,16 +161,23 @@ impl Importer<'_, '_> {
             ExecutionModel::GLCompute | ExecutionModel::Kernel => "kernel",
             ExecutionModel::Vertex => "vertex",
             ExecutionModel::Fragment => "fragment",
-            other => refuse!("the {other:?} stage cannot be retargeted: only compute, vertex and fragment stages can"),
+            other => refuse!(
+                "the {other:?} stage cannot be retargeted: only compute, vertex and fragment stages can"
+            ),
         };
         if entry.name.contains(|it: char| it == '"' || it.is_control()) {
             refuse!("the entry point's name holds a quotation mark or a control character");
         }
         // Whatever needs one that the target lacks is refused where it stands.
-        let is_kept = |it: &&Capability| self.is_same_family && self.target.has(**it) && !follows_from_code(**it);
+        let is_kept = |it: &&Capability| {
+            self.is_same_family && self.target.has(**it) && !follows_from_code(**it)
+        };
         let kept = self.source.capabilities.iter().filter(is_kept);
         let required: String = kept.map(|it| format!("@requires(\"{it:?}\")\n")).collect();
-        Ok(format!("{attributes}{required}@export(\"{}\")\n{stage} _entry{}", entry.name, self.entry))
+        Ok(format!(
+            "{attributes}{required}@export(\"{}\")\n{stage} _entry{}",
+            entry.name, self.entry
+        ))
     }
 
     fn declarations(&mut self) {
@@ -187,7 +207,20 @@ fn follows_from_code(capability: Capability) -> bool {
     is_storage
         || matches!(
             capability,
-            Matrix | Shader | Addresses | Linkage | Kernel | Vector16 | Float16Buffer | Float16 | Float64
-                | Int8 | Int16 | Int64 | GenericPointer | VulkanMemoryModel | VulkanMemoryModelDeviceScope
+            Matrix
+                | Shader
+                | Addresses
+                | Linkage
+                | Kernel
+                | Vector16
+                | Float16Buffer
+                | Float16
+                | Float64
+                | Int8
+                | Int16
+                | Int64
+                | GenericPointer
+                | VulkanMemoryModel
+                | VulkanMemoryModelDeviceScope
         )
 }

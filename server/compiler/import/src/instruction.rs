@@ -55,7 +55,11 @@ impl<'a> Instruction<'a> {
     /// An `OpExtInst` with only its own operands, which are of these kinds.
     pub(crate) fn extended(&self, kinds: &'static [LogicalOperand]) -> Self {
         let operands = self.from(2);
-        Self { operands, kinds, ..*self }
+        Self {
+            operands,
+            kinds,
+            ..*self
+        }
     }
 
     pub(crate) fn word(&self, position: usize) -> Result<u32> {

@@ -25,16 +25,8 @@ mod types;
 
 pub use refusal::Refusal;
 
-use spvc_codegen::Target;
+use spvc_codegen::{Options, Reflection, Target};
 use spvc_ir::Program;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options<'a> {
-    /// The one entry point to keep.
-    pub entry: Option<&'a str>,
-    /// For OpenCL kernels that state none. Without it, the host sets the size.
-    pub workgroup: Option<[u32; 3]>,
-}
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -47,29 +39,39 @@ pub enum Error {
 
 /// The module as KIR text. The text suits this target: it binds as the target's API does, and names
 /// directly the SPIR-V instructions that the target can keep.
-pub fn to_kir(words: &[u32], target: &Target, options: &Options) -> Result<String, Refusal> {
-    importer::import(&source::Source::read(words)?, target, options)
+pub fn to_kir(words: &[u32], target: &Target) -> Result<String, Refusal> {
+    importer::import(&source::Source::read(words)?, target)
 }
 
-/// The module for another target, and the program that it was compiled from. The words still have
-/// to be validated. Needs a stack of `spvc_ir::limits::STACK_BYTES`.
-pub fn retarget(
-    words: &[u32],
-    target: &Target,
-    options: &Options,
-) -> Result<(Vec<u32>, Program), Error> {
-    let text = to_kir(words, target, options)?;
-    let checked = spvc_ir::parse(text.as_bytes()).and_then(|it| spvc_ir::check(&it, None));
-    let program = checked.map_err(|found| {
-        let first = &found[0];
-        Refusal::in_text(&text, first.location, first.kind, &first.message)
-    })?;
-    match spvc_codegen::compile(&program, target, &spvc_codegen::Options::default()) {
-        Ok(words) => Ok((words, program)),
-        Err(spvc_codegen::Error::Internal(message)) => Err(Error::Internal(message)),
-        Err(spvc_codegen::Error::Refused(refusals)) => {
+/// The module for another target, which has yet to be validated. Needs a stack of
+/// `spvc_ir::limits::STACK_BYTES`.
+pub fn retarget(words: &[u32], target: &Target) -> Result<Vec<u32>, Error> {
+    let text = to_kir(words, target)?;
+    let (program, options) = (
+        check(&text)?,
+        Options {
+            debug_file: None,
+            names_interface: true,
+        },
+    );
+    spvc_codegen::compile(&program, target, &options).map_err(|error| match error {
+        spvc_codegen::Error::Internal(message) => Error::Internal(message),
+        spvc_codegen::Error::Refused(refusals) => {
             let (first, at) = (&refusals[0], program.locate(refusals[0].site));
-            Err(Refusal::in_text(&text, at, first.kind, &first.message).into())
+            Refusal::in_text(&text, at, first.kind, &first.message).into()
         }
-    }
+    })
+}
+
+/// How a host binds `retargeted`, which [`retarget`] made of this module.
+pub fn reflect(words: &[u32], target: &Target, retargeted: &[u32]) -> Result<Reflection, Refusal> {
+    let program = check(&to_kir(words, target)?)?;
+    Ok(spvc_codegen::reflect(&program, target, retargeted))
+}
+
+fn check(text: &str) -> Result<Program, Refusal> {
+    let checked = spvc_ir::parse(text.as_bytes()).and_then(|it| spvc_ir::check(&it, None));
+    checked.map_err(|found| {
+        Refusal::in_text(text, found[0].location, found[0].kind, &found[0].message)
+    })
 }

@@ -51,7 +51,13 @@ impl<'a> Importer<'_, 'a> {
 
     /// An instruction that needs no memory of KIR's.
     pub(crate) fn compute(&mut self, it: &Instruction<'a>) -> Result<String> {
-        let ways = [Self::conversion, Self::arithmetic, Self::composite, Self::image, Self::subgroup];
+        let ways = [
+            Self::conversion,
+            Self::arithmetic,
+            Self::composite,
+            Self::image,
+            Self::subgroup,
+        ];
         if it.op == Op::ExtInst {
             return self.extended(it);
         }

@@ -128,12 +128,22 @@ impl<'a> Source<'a> {
     }
 
     pub(crate) fn decorations(&self, id: Id, member: Option<u32>) -> &[Decorated<'a>] {
-        self.decorations.get(&(id, member)).map_or(&[], Vec::as_slice)
+        self.decorations
+            .get(&(id, member))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The first operand of a decoration, or 0 if it takes none.
-    pub(crate) fn decoration(&self, id: Id, member: Option<u32>, wanted: Decoration) -> Option<u32> {
-        let found = self.decorations(id, member).iter().find(|it| it.0 == wanted);
+    pub(crate) fn decoration(
+        &self,
+        id: Id,
+        member: Option<u32>,
+        wanted: Decoration,
+    ) -> Option<u32> {
+        let found = self
+            .decorations(id, member)
+            .iter()
+            .find(|it| it.0 == wanted);
         found.map(|it| it.1.first().copied().unwrap_or(0))
     }
 
@@ -149,14 +159,18 @@ impl<'a> Source<'a> {
             ("OpenCL.std", true) => OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number),
             (set, _) => refuse!("the instructions of {set:?} cannot be retargeted"),
         };
-        let grammar = grammar.ok_or_else(|| Refusal::malformed("an unknown extended instruction"))?;
+        let grammar =
+            grammar.ok_or_else(|| Refusal::malformed("an unknown extended instruction"))?;
         Ok((grammar.opname, it.extended(grammar.operands)))
     }
 
     fn next(&mut self, words: &mut &'a [u32]) -> Result<Instruction<'a>> {
         let it = Instruction::split_off(words)?;
         if it.id != 0 && self.definitions.insert(it.id, it).is_some() {
-            return Err(Refusal::malformed(format_args!("%{} is defined twice", it.id)));
+            return Err(Refusal::malformed(format_args!(
+                "%{} is defined twice",
+                it.id
+            )));
         }
         Ok(it)
     }
@@ -178,8 +192,15 @@ impl<'a> Source<'a> {
             Op::ExtInstImport => _ = self.sets.insert(it.id, it.text(0).0),
             Op::MemoryModel => {
                 let addressing = it.known(0, AddressingModel::from_u32)?;
-                self.is_kernel = matches!(addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
-                self.pointer_bytes = if addressing == AddressingModel::Physical32 { 4 } else { 8 };
+                self.is_kernel = matches!(
+                    addressing,
+                    AddressingModel::Physical32 | AddressingModel::Physical64
+                );
+                self.pointer_bytes = if addressing == AddressingModel::Physical32 {
+                    4
+                } else {
+                    8
+                };
             }
             Op::EntryPoint => {
                 let (name, interface) = it.text(2);
@@ -190,7 +211,9 @@ impl<'a> Source<'a> {
                     interface,
                 });
             }
-            Op::ExecutionMode | Op::ExecutionModeId => self.modes.entry(it.word(0)?).or_default().push(it),
+            Op::ExecutionMode | Op::ExecutionModeId => {
+                self.modes.entry(it.word(0)?).or_default().push(it)
+            }
             Op::Name => _ = self.names.insert((it.word(0)?, None), it),
             Op::MemberName => _ = self.names.insert((it.word(0)?, Some(it.word(1)?)), it),
             Op::Decorate | Op::MemberDecorate => {
@@ -219,7 +242,10 @@ impl<'a> Source<'a> {
         all.extend(more);
         match all.len() {
             ..=MAX_DECORATIONS => Ok(()),
-            _ => Err(Refusal::over_limit("an id has too many decorations", MAX_DECORATIONS)),
+            _ => Err(Refusal::over_limit(
+                "an id has too many decorations",
+                MAX_DECORATIONS,
+            )),
         }
     }
 
@@ -246,12 +272,23 @@ impl<'a> Source<'a> {
             }
         }
         let (id, result) = (head.id, head.ty);
-        self.functions.insert(id, Function { id, result, parameters, blocks });
+        self.functions.insert(
+            id,
+            Function {
+                id,
+                result,
+                parameters,
+                blocks,
+            },
+        );
         Ok(())
     }
 }
 
 /// A literal of one or two words.
 pub(crate) fn pattern(words: &[u32]) -> u64 {
-    words.iter().take(2).rfold(0, |high, low| high << 32 | u64::from(*low))
+    words
+        .iter()
+        .take(2)
+        .rfold(0, |high, low| high << 32 | u64::from(*low))
 }

@@ -24,7 +24,10 @@ pub(crate) enum Step {
     Edge(usize, usize),
     /// The terminator of a block that branches nowhere.
     Exit(usize),
-    If { condition: Id, holds: bool },
+    If {
+        condition: Id,
+        holds: bool,
+    },
     Else,
     Switch(Id),
     /// With no values, the default. An `End` closes it.
@@ -84,7 +87,9 @@ impl Arranger<'_> {
         let graph = self.graph;
         let mut stated = Vec::new();
         for (header, node) in graph.nodes.iter().enumerate() {
-            let Some(merge) = node.block.merge else { continue };
+            let Some(merge) = node.block.merge else {
+                continue;
+            };
             // The continue target, and then the merge block.
             let count = 1 + usize::from(merge.op == Op::LoopMerge);
             for (position, label) in merge.operands.iter().take(count).enumerate().rev() {
@@ -97,7 +102,11 @@ impl Arranger<'_> {
         }
         (0..graph.nodes.len()).for_each(|number| self.place_if_joined(number));
         for (header, number, is_after) in stated {
-            let lists = if is_after { &mut self.after } else { &mut self.inside };
+            let lists = if is_after {
+                &mut self.after
+            } else {
+                &mut self.inside
+            };
             lists[header].push(number);
         }
     }
@@ -106,9 +115,14 @@ impl Arranger<'_> {
         let (graph, enclosing) = (self.graph, self.graph.enclosing_loops());
         for (number, node) in graph.nodes.iter().enumerate().skip(1) {
             let heads_loop = !graph.nodes[node.dominator].latches.is_empty();
-            let innermost = heads_loop.then_some(node.dominator).or(enclosing[node.dominator]);
+            let innermost = heads_loop
+                .then_some(node.dominator)
+                .or(enclosing[node.dominator]);
             let around_dominator = std::iter::successors(innermost, |it| enclosing[*it]);
-            match around_dominator.take_while(|it| Some(*it) != enclosing[number]).last() {
+            match around_dominator
+                .take_while(|it| Some(*it) != enclosing[number])
+                .last()
+            {
                 Some(left) => {
                     self.is_follower[number] = true;
                     self.after[left].push(number);
@@ -129,7 +143,10 @@ impl Arranger<'_> {
     fn tree(&mut self, first: usize, next: Option<Destination>) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_BLOCK_DEPTH {
-            return Err(Refusal::over_limit("control flow is nested too deeply", MAX_BLOCK_DEPTH));
+            return Err(Refusal::over_limit(
+                "control flow is nested too deeply",
+                MAX_BLOCK_DEPTH,
+            ));
         }
         let mut rest = Some(first);
         while let Some(number) = rest {
@@ -146,9 +163,14 @@ impl Arranger<'_> {
     fn repeated(&mut self, header: usize) -> Result<Option<usize>> {
         let followers = std::mem::take(&mut self.after[header]);
         let again = (header, true);
-        followers.iter().skip(1).rev().for_each(|it| self.open(Step::Block, (*it, false)));
+        followers
+            .iter()
+            .skip(1)
+            .rev()
+            .for_each(|it| self.open(Step::Block, (*it, false)));
         if let Some(first) = followers.first() {
-            self.labels.insert((*first, false), (self.steps.len(), true));
+            self.labels
+                .insert((*first, false), (self.steps.len(), true));
         }
         self.open(Step::Loop, again);
         if let Some(rest) = self.straight(header, Some(again))? {
@@ -167,7 +189,10 @@ impl Arranger<'_> {
         let Some(first) = followers.first().map(|it| (*it, false)) else {
             return self.branch(number, next);
         };
-        followers.iter().rev().for_each(|it| self.open(Step::Block, (*it, false)));
+        followers
+            .iter()
+            .rev()
+            .for_each(|it| self.open(Step::Block, (*it, false)));
         if let Some(rest) = self.branch(number, Some(first))? {
             self.tree(rest, Some(first))?;
         }
@@ -214,16 +239,23 @@ impl Arranger<'_> {
             true => nodes[arms[side]].edges.is_empty(),
             false => !is_next(arms[side]),
         };
-        let is_deep = self.depth > COMFORTABLE_DEPTH && arms.iter().all(|it| self.stands_here(from, *it));
+        let is_deep =
+            self.depth > COMFORTABLE_DEPTH && arms.iter().all(|it| self.stands_here(from, *it));
         let shorter = usize::from(self.sizes[arms[1]] < self.sizes[arms[0]]);
         if let Some(side) = (0..2).find(leaves).or(is_deep.then_some(shorter)) {
-            self.steps.push(Step::If { condition, holds: side == 0 });
+            self.steps.push(Step::If {
+                condition,
+                holds: side == 0,
+            });
             self.arm(from, arms[side], None)?;
             self.steps.push(Step::End);
             return self.edge(from, arms[1 - side], next);
         }
         let side = usize::from(is_next(arms[0]));
-        self.steps.push(Step::If { condition, holds: side == 0 });
+        self.steps.push(Step::If {
+            condition,
+            holds: side == 0,
+        });
         self.arm(from, arms[side], next)?;
         let other = arms[1 - side];
         if !is_next(other) || !nodes[other].block.phis.is_empty() {
@@ -250,7 +282,11 @@ impl Arranger<'_> {
             let stray = || Refusal::malformed("a branch does not follow the stated structure");
             let (label, is_named) = self.labels.get_mut(&destination).ok_or_else(stray)?;
             *is_named = true;
-            self.steps.push(if destination.1 { Step::Continue(*label) } else { Step::Break(*label) });
+            self.steps.push(if destination.1 {
+                Step::Continue(*label)
+            } else {
+                Step::Break(*label)
+            });
         }
         Ok(None)
     }
@@ -269,7 +305,8 @@ impl Arranger<'_> {
     }
 
     fn open(&mut self, step: Step, destination: Destination) {
-        self.labels.insert(destination, (self.steps.len(), step == Step::Loop));
+        self.labels
+            .insert(destination, (self.steps.len(), step == Step::Loop));
         self.steps.push(step);
     }
 

@@ -17,9 +17,17 @@ impl Importer<'_, '_> {
             return Ok(*known);
         }
         let it = self.source.definition(id)?;
-        match (it.op, it.operands.first().copied().and_then(StorageClass::from_u32)) {
+        match (
+            it.op,
+            it.operands
+                .first()
+                .copied()
+                .and_then(StorageClass::from_u32),
+        ) {
             (Op::TypePointer, _) if self.source.is_kernel => Ok(self.types.vector(2, TypeId::U32)),
-            (Op::TypePointer, Some(StorageClass::PhysicalStorageBuffer)) => Ok(self.types.int(64, false)),
+            (Op::TypePointer, Some(StorageClass::PhysicalStorageBuffer)) => {
+                Ok(self.types.int(64, false))
+            }
             (Op::TypePointer, _) => refuse!("a pointer is selected, returned or kept in memory"),
             _ => (self.value_types.get(&id).cloned())
                 .unwrap_or_else(|| Err(Refusal::malformed(format_args!("%{id} is not a type")))),
@@ -32,14 +40,21 @@ impl Importer<'_, '_> {
             (Op::TypeBool, _) => TypeId::BOOL,
             (Op::TypeInt, &[bits @ 1..=64, signed]) => self.types.int(bits as u16, signed != 0),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => self.types.float(bits as u16),
-            (Op::TypeFloat, _) => refuse!("floats other than IEEE's f16, f32 and f64 cannot be retargeted"),
+            (Op::TypeFloat, _) => {
+                refuse!("floats other than IEEE's f16, f32 and f64 cannot be retargeted")
+            }
             (Op::TypeVector, &[element, lanes]) if (2..=MAX_LANES.into()).contains(&lanes) => {
-                let element = self.part_type(element, |it| matches!(it, Type::Bool | Type::Int { .. } | Type::Float { .. }))?;
+                let element = self.part_type(element, |it| {
+                    matches!(it, Type::Bool | Type::Int { .. } | Type::Float { .. })
+                })?;
                 self.types.vector(lanes as u16, element)
             }
             (Op::TypeMatrix, &[column, columns @ 2..=4]) => {
                 let column = self.part_type(column, |it| matches!(it, Type::Vector { .. }))?;
-                self.types.intern(Type::Matrix { columns: columns as u16, column })
+                self.types.intern(Type::Matrix {
+                    columns: columns as u16,
+                    column,
+                })
             }
             (Op::TypeArray | Op::TypeRuntimeArray, _) => {
                 let element = self.part_type(it.word(0)?, |it| it != Type::Void)?;
@@ -51,7 +66,10 @@ impl Importer<'_, '_> {
                     let ty = self.part_type(*member, |it| it != Type::Void)?;
                     let offset = end.next_multiple_of(self.types.alignment(ty).into());
                     end = offset + u64::from(self.types.size(ty));
-                    fields.push(Field { ty, offset: within_size(offset)? });
+                    fields.push(Field {
+                        ty,
+                        offset: within_size(offset)?,
+                    });
                 }
                 self.struct_type(&fields)?
             }
@@ -66,25 +84,46 @@ impl Importer<'_, '_> {
         };
         match self.types.depth(ty) {
             ..=MAX_TYPE_DEPTH => Ok(ty),
-            _ => Err(Refusal::over_limit("a type is nested too deeply", MAX_TYPE_DEPTH)),
+            _ => Err(Refusal::over_limit(
+                "a type is nested too deeply",
+                MAX_TYPE_DEPTH,
+            )),
         }
     }
 
     /// An array as long as the declared one.
-    pub(crate) fn array_type(&mut self, it: &Instruction, element: TypeId, stride: u32) -> Result<TypeId> {
+    pub(crate) fn array_type(
+        &mut self,
+        it: &Instruction,
+        element: TypeId,
+        stride: u32,
+    ) -> Result<TypeId> {
         let length_id = it.operands.get(1).copied();
         let length = length_id.map(|id| self.source.number(id).ok_or(id));
         let ty = match (length, self.types.is_reference(element)) {
-            (None, true) => Type::Descriptors { length: None, element },
-            (Some(Ok(length)), true) => Type::Descriptors { length: Some(within_size(length)?), element },
-            (Some(Err(_)), true) => refuse!("a specialization constant gives the length of an array of descriptors"),
+            (None, true) => Type::Descriptors {
+                length: None,
+                element,
+            },
+            (Some(Ok(length)), true) => Type::Descriptors {
+                length: Some(within_size(length)?),
+                element,
+            },
+            (Some(Err(_)), true) => {
+                refuse!("a specialization constant gives the length of an array of descriptors")
+            }
             (None, false) => Type::RuntimeArray { element, stride },
             (Some(length), false) => {
                 if let Err(id) = length {
                     self.constant(id)?;
                 }
                 within_size(length.unwrap_or(1).saturating_mul(stride.max(1).into()))?;
-                Type::Array { length: length.unwrap_or(1) as u32, element, stride, length_from: length.err() }
+                Type::Array {
+                    length: length.unwrap_or(1) as u32,
+                    element,
+                    stride,
+                    length_from: length.err(),
+                }
             }
         };
         Ok(self.types.intern(ty))
@@ -108,16 +147,25 @@ impl Importer<'_, '_> {
             return known.clone();
         }
         let text: Rc<str> = match self.types[ty] {
-            Type::Array { length, element, stride, length_from } => {
+            Type::Array {
+                length,
+                element,
+                stride,
+                length_from,
+            } => {
                 let length = match length_from.map(|id| self.constant(id)) {
                     Some(Ok(constant)) => self.cast(&constant, TypeId::U32).text,
                     _ => length.to_string(),
                 };
                 format!("array<{length}, {}>", self.spell_element(element, stride)).into()
             }
-            Type::RuntimeArray { element, stride } => format!("runtime_array<{}>", self.spell_element(element, stride)).into(),
+            Type::RuntimeArray { element, stride } => {
+                format!("runtime_array<{}>", self.spell_element(element, stride)).into()
+            }
             Type::Struct(_) => self.declare_struct(ty).into(),
-            _ => Spellings::default().describe(&self.types, ty, Spelling::NONE).into(),
+            _ => Spellings::default()
+                .describe(&self.types, ty, Spelling::NONE)
+                .into(),
         };
         self.spellings.insert(ty, text.clone());
         text
@@ -134,7 +182,8 @@ impl Importer<'_, '_> {
         let (mut fields, mut end) = (Vec::new(), 0_u32);
         for index in 0..self.types.part_count(ty).unwrap_or(0) {
             let field = self.types.part(ty, index);
-            let offset = match field.offset == end.next_multiple_of(self.types.alignment(field.ty)) {
+            let offset = match field.offset == end.next_multiple_of(self.types.alignment(field.ty))
+            {
                 true => String::new(),
                 false => format!("@offset({}) ", field.offset),
             };
@@ -151,7 +200,9 @@ impl Importer<'_, '_> {
             refuse!("a pointer is kept in memory");
         }
         let ty = self.value_type(id)?;
-        fits(self.types[ty]).then_some(ty).ok_or_else(|| Refusal::malformed("a type has a part that it cannot have"))
+        fits(self.types[ty])
+            .then_some(ty)
+            .ok_or_else(|| Refusal::malformed("a type has a part that it cannot have"))
     }
 
     /// OpenCL does not say what an image's channels are read as; only floats are taken from it.
@@ -173,9 +224,15 @@ impl Importer<'_, '_> {
         if self.source.is_kernel {
             image.access = Some(nth(Access::ALL, it.word(7).unwrap_or(0))?);
             let is_read = image.access == Some(Access::Read);
-            image.usage = if is_read { Usage::Sampled } else { Usage::Storage };
+            image.usage = if is_read {
+                Usage::Sampled
+            } else {
+                Usage::Storage
+            };
         } else {
-            image.channel = self.part_type(it.word(0)?, |it| matches!(it, Type::Int { .. } | Type::Float { .. }))?;
+            image.channel = self.part_type(it.word(0)?, |it| {
+                matches!(it, Type::Int { .. } | Type::Float { .. })
+            })?;
         }
         Ok(self.types.intern(Type::Image(image)))
     }
@@ -185,6 +242,9 @@ impl Importer<'_, '_> {
 pub(crate) fn within_size(bytes: u64) -> Result<u32> {
     match bytes {
         ..MAX_TYPE_BYTES => Ok(bytes as u32),
-        _ => Err(Refusal::over_limit("a type has too many bytes", MAX_TYPE_BYTES as usize)),
+        _ => Err(Refusal::over_limit(
+            "a type has too many bytes",
+            MAX_TYPE_BYTES as usize,
+        )),
     }
 }

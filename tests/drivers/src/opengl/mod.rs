@@ -42,6 +42,9 @@ impl Device for Context {
                     ..
                 } => {
                     self.use_program(&[(gl::COMPUTE_SHADER, stage)], job, cleanup)?;
+                    job.bindings
+                        .iter()
+                        .for_each(|it| resources::set_uniform(it));
                     outcome.times = timed(job.runs, || gl::DispatchCompute(*x, *y, *z));
                 }
                 Work::Draw {

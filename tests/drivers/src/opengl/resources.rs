@@ -25,6 +25,7 @@ pub(super) unsafe fn bind(binding: &Binding, cleanup: &mut Cleanup) -> Result<GL
             }
             Resource::StorageImage(image) | Resource::Texture(image) => (image, Sampler::Nearest),
             Resource::SampledImage(image, sampler) => (image, sampler),
+            Resource::LooseUniform { .. } => return Ok(0),
             other => bail!("OpenGL cannot bind {other:?}"),
         };
         let texture = texture(image, &binding.bytes, cleanup);
@@ -53,6 +54,39 @@ pub(super) unsafe fn bind(binding: &Binding, cleanup: &mut Cleanup) -> Result<GL
             gl::BindTextureUnit(unit, texture);
         }
         Ok(texture)
+    }
+}
+
+/// Sets a loose uniform of the current program.
+pub(super) unsafe fn set_uniform(binding: &Binding) {
+    let Resource::LooseUniform { signed } = binding.resource else {
+        return;
+    };
+    let words: Vec<_> = binding
+        .bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|it| u32::from_le_bytes(*it))
+        .collect();
+    let (location, lanes) = (binding.number as i32, words.len().clamp(1, 4));
+    let count = (words.len() / lanes) as i32;
+    // SAFETY: as the module says, and there are `count` times `lanes` words.
+    unsafe {
+        match signed {
+            true => [
+                gl::Uniform1iv,
+                gl::Uniform2iv,
+                gl::Uniform3iv,
+                gl::Uniform4iv,
+            ][lanes - 1](location, count, words.as_ptr().cast()),
+            false => [
+                gl::Uniform1uiv,
+                gl::Uniform2uiv,
+                gl::Uniform3uiv,
+                gl::Uniform4uiv,
+            ][lanes - 1](location, count, words.as_ptr()),
+        }
     }
 }
 

@@ -152,6 +152,6 @@ fn descriptor_type(resource: Resource) -> Option<vk::DescriptorType> {
         Resource::Texture(_) => vk::DescriptorType::SAMPLED_IMAGE,
         Resource::SampledImage(..) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         Resource::Sampler(_) => vk::DescriptorType::SAMPLER,
-        Resource::Value | Resource::Pointee { .. } => return None,
+        Resource::Value | Resource::LooseUniform { .. } | Resource::Pointee { .. } => return None,
     })
 }

@@ -62,6 +62,7 @@ impl Recording<'_> {
                 ..Object::default()
             }),
             Resource::Value => Ok(Object::default()),
+            Resource::LooseUniform { .. } => anyhow::bail!("Vulkan has no loose uniforms"),
         }
     }
 

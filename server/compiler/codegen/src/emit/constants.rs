@@ -65,6 +65,7 @@ impl Emitter<'_, '_> {
             _ => self.declare(Op::SpecConstant, ty, &self.literal(ty, bits)),
         };
         self.decorate(id, Decoration::SpecId, &[host_id]);
+        self.name_specialization(id, index);
         self.variables.insert(Key::Specialization(index), id);
         id
     }

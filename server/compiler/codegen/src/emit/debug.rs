@@ -41,6 +41,28 @@ impl<'u> Emitter<'u, '_> {
         }
     }
 
+    /// As [`Self::name`], for something that a host sees.
+    pub(super) fn name_interface(&mut self, id: Word, site: Site) {
+        match self
+            .named
+            .filter(|_| self.debug.is_none())
+            .and_then(|it| it.declared_at(site))
+        {
+            Some((name, _)) => self
+                .writer
+                .write_text(Section::Names, Op::Name, &[id], name, &[]),
+            None => self.name(id, site),
+        }
+    }
+
+    pub(super) fn name_specialization(&mut self, id: Word, index: u32) {
+        if let Some(program) = self.named.or(self.debug.as_ref().map(|it| it.program)) {
+            let name = program.specialization_name(index as usize);
+            self.writer
+                .write_text(Section::Names, Op::Name, &[id], name, &[]);
+        }
+    }
+
     /// Mesa's OpenCL compares every function's name with those of its library, and crashes on a
     /// function that has none. A driver that goes through LLVM knows a kernel by this name too, so a
     /// dot keeps the others apart from any kernel's.

@@ -110,7 +110,10 @@ impl Emitter<'_, '_> {
             | Role::Stated => {}
         }
         self.decorate_as_stated(index, id);
-        self.name(id, global.site);
+        match global.role {
+            Role::Shared | Role::Private => self.name(id, global.site),
+            _ => self.name_interface(id, global.site),
+        }
         self.variables.insert(Key::Global(index), id);
         self.site = used_at;
         id

@@ -21,26 +21,34 @@ enum Argument {
 }
 
 impl<'a> Importer<'_, 'a> {
-    pub(crate) fn kernel_entry_point(&mut self, entry: &EntryPoint, workgroup: Option<[u32; 3]>) -> Result<()> {
+    pub(crate) fn kernel_entry_point(&mut self, entry: &EntryPoint) -> Result<()> {
         let head = self.entry_head(entry, "")?;
-        let workgroup = self.workgroup(entry, workgroup);
+        let workgroup = self.workgroup(entry);
         let functions = self.reached_functions(entry.function)?;
         let arguments = functions.last().into_iter().flat_map(|it| &it.parameters);
-        let arguments: Vec<_> = arguments.map(|it| Ok((it, self.argument_kind(it)?))).collect::<Result<_>>()?;
+        let arguments: Vec<_> = arguments
+            .map(|it| Ok((it, self.argument_kind(it)?)))
+            .collect::<Result<_>>()?;
         // What the host passes by value is a root of its own, apart from the function's copy of it.
         let source = self.source;
         let root = |id: Id| if is_by_value(source, id) { !id } else { id };
         self.find_origins(&functions, root)?;
         self.kernel.orders_buffers = false;
 
-        let shared = arguments.iter().filter(|it| matches!(it.1, Argument::Shared)).count();
+        let shared = arguments
+            .iter()
+            .filter(|it| matches!(it.1, Argument::Shared))
+            .count();
         let mut names = Vec::new();
         for (it, kind) in &arguments {
             let name = self.claim_parameter_name(self.source.name(it.id, None), it.id, &names);
             match kind {
                 Argument::Buffer => _ = self.resource_names.insert(it.id, name.clone()),
                 Argument::Shared => self.shared_argument(it.id, &name, SHARED_BYTES / shared)?,
-                Argument::Copied => _ = self.private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size + 128),
+                Argument::Copied => {
+                    _ = self
+                        .private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size + 128)
+                }
                 Argument::Value => {}
             }
             names.push(name);
@@ -56,9 +64,14 @@ impl<'a> Importer<'_, 'a> {
             parameters.extend(self.parameter(it, kind, &name, root(it.id))?);
         }
         let call = self.call(entry.function, passed);
-        let (parameters, body) = (parameters.join(",\n  "), std::mem::take(&mut self.body).text);
+        let (parameters, body) = (
+            parameters.join(",\n  "),
+            std::mem::take(&mut self.body).text,
+        );
         self.note_origin("entry point", entry.function);
-        self.declare(&format!("{head}(\n  {parameters}\n) workgroup({workgroup}) {{\n{body}  {call}\n}}"));
+        self.declare(&format!(
+            "{head}(\n  {parameters}\n) workgroup({workgroup}) {{\n{body}  {call}\n}}"
+        ));
         Ok(())
     }
 
@@ -66,15 +79,29 @@ impl<'a> Importer<'_, 'a> {
         if !self.source.is_pointer(it.id) {
             return Ok(Argument::Value);
         }
-        Ok(match self.source.type_of(it.id)?.known(0, StorageClass::from_u32)? {
-            StorageClass::CrossWorkgroup | StorageClass::UniformConstant => Argument::Buffer,
-            StorageClass::Workgroup => Argument::Shared,
-            StorageClass::Function if is_by_value(self.source, it.id) => Argument::Copied,
-            other => refuse!("an argument that points to {other:?} memory cannot be retargeted"),
-        })
+        Ok(
+            match self
+                .source
+                .type_of(it.id)?
+                .known(0, StorageClass::from_u32)?
+            {
+                StorageClass::CrossWorkgroup | StorageClass::UniformConstant => Argument::Buffer,
+                StorageClass::Workgroup => Argument::Shared,
+                StorageClass::Function if is_by_value(self.source, it.id) => Argument::Copied,
+                other => {
+                    refuse!("an argument that points to {other:?} memory cannot be retargeted")
+                }
+            },
+        )
     }
 
-    fn parameter(&mut self, it: &Instruction, kind: &Argument, name: &str, root: Id) -> Result<Option<String>> {
+    fn parameter(
+        &mut self,
+        it: &Instruction,
+        kind: &Argument,
+        name: &str,
+        root: Id,
+    ) -> Result<Option<String>> {
         let ty = match kind {
             Argument::Shared => return Ok(None),
             Argument::Value => self.value_type(it.ty)?,
@@ -87,10 +114,17 @@ impl<'a> Importer<'_, 'a> {
             Argument::Buffer => {
                 let (id, is_written) = (it.id, self.kernel.written.contains(&it.id));
                 if self.is_new(&format!("_resource{id}")) {
-                    self.declare(&format!("type _resource{id} = buffer<u32{}>", if is_written { "" } else { ", read" }));
+                    self.declare(&format!(
+                        "type _resource{id} = buffer<u32{}>",
+                        if is_written { "" } else { ", read" }
+                    ));
                 }
-                let is_coherent = self.kernel.volatile.contains(&id) || (is_written && self.kernel.orders_buffers);
-                let marks = [(is_coherent, Decoration::Coherent), (self.kernel.volatile.contains(&id), Decoration::Volatile)];
+                let is_coherent = self.kernel.volatile.contains(&id)
+                    || (is_written && self.kernel.orders_buffers);
+                let marks = [
+                    (is_coherent, Decoration::Coherent),
+                    (self.kernel.volatile.contains(&id), Decoration::Volatile),
+                ];
                 let marks = marks.iter().filter(|it| it.0 && !self.is_for_opencl());
                 let marks: String = marks.map(|it| decorate("", it.1, &[])).collect();
                 return Ok(Some(format!("{marks}{name}: _resource{id}")));
@@ -103,30 +137,45 @@ impl<'a> Importer<'_, 'a> {
         if self.is_for_opencl() {
             refuse!("a `local` pointer as an argument cannot be retargeted to OpenCL");
         } else if !self.kernel.words.contains_key(&root) {
-            let bytes = self.specialization(format!("{}_bytes", name.trim_start_matches('_')), default_bytes);
-            self.declare_words(root, "shared", &format!("array<div_unchecked(add({bytes}, 3), 4), u32>"));
+            let bytes = self.specialization(
+                format!("{}_bytes", name.trim_start_matches('_')),
+                default_bytes,
+            );
+            self.declare_words(
+                root,
+                "shared",
+                &format!("array<div_unchecked(add({bytes}, 3), 4), u32>"),
+            );
         }
         Ok(())
     }
 
-    fn workgroup(&mut self, entry: &EntryPoint, requested: Option<[u32; 3]>) -> String {
+    fn workgroup(&mut self, entry: &EntryPoint) -> String {
         let modes = self.source.modes(entry).iter();
         let stated = modes.map(|it| it.from(1)).find_map(|it| match *it {
             [mode, x, y, z] if mode == ExecutionMode::LocalSize as u32 => Some([x, y, z]),
             _ => None,
         });
-        if let Some([x, y, z]) = stated.or(requested) {
+        if let Some([x, y, z]) = stated {
             return format!("{x}, {y}, {z}");
         }
         let sizes = self.kernel.workgroup.take();
-        let sizes = sizes.unwrap_or_else(|| ["x", "y", "z"].map(|axis| self.specialization(format!("workgroup_size_{axis}"), 1)).join(", "));
+        let sizes = sizes.unwrap_or_else(|| {
+            ["x", "y", "z"]
+                .map(|axis| self.specialization(format!("workgroup_size_{axis}"), 1))
+                .join(", ")
+        });
         self.kernel.workgroup.insert(sizes).clone()
     }
 
     /// Declares a new `u32` that the host may set, with an id above all of the module's own.
     fn specialization(&mut self, name: String, default: usize) -> String {
         let id = self.kernel.next_specialization.unwrap_or_else(|| {
-            let ids = self.source.declarations.iter().filter_map(|it| self.source.decoration(it.id, None, Decoration::SpecId));
+            let ids = self
+                .source
+                .declarations
+                .iter()
+                .filter_map(|it| self.source.decoration(it.id, None, Decoration::SpecId));
             ids.max().map_or(0, |it| it.saturating_add(1))
         });
         self.kernel.next_specialization = Some(id.saturating_add(1));

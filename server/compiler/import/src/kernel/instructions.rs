@@ -35,7 +35,9 @@ impl<'a> Importer<'_, 'a> {
                 let text = self.pointers_as_numbers(it)?;
                 self.define(it, text)?;
             }
-            Op::ConvertUToPtr | Op::Bitcast if self.source.is_pointer(it.id) => refuse!("a pointer is made from a number"),
+            Op::ConvertUToPtr | Op::Bitcast if self.source.is_pointer(it.id) => {
+                refuse!("a pointer is made from a number")
+            }
             Op::ExtInst => match self.source.extended(it)? {
                 ("prefetch", _) => {}
                 (name, it) if name.starts_with("vload") => self.vector_load(name, &it)?,
@@ -53,9 +55,17 @@ impl<'a> Importer<'_, 'a> {
         if self.types.is_reference(ty) {
             self.define(it, format!("_{}", it.id))?;
         } else if is_by_value(self.source, it.id) {
-            let (copy, passed) = (Address::start_of(it.id), self.unpacked(Node::Held(it.id), it.id)?);
+            let (copy, passed) = (
+                Address::start_of(it.id),
+                self.unpacked(Node::Held(it.id), it.id)?,
+            );
             let layout = self.layout(self.source.pointee(it.id)?)?.clone();
-            self.copy(&copy, &passed, (Some(layout.size.into()), &format!("u32({})", layout.size)), layout.alignment)?;
+            self.copy(
+                &copy,
+                &passed,
+                (Some(layout.size.into()), &format!("u32({})", layout.size)),
+                layout.alignment,
+            )?;
             self.body.addresses.insert(it.id, copy);
         }
         Ok(self.spell(ty).to_string())
@@ -70,7 +80,11 @@ impl<'a> Importer<'_, 'a> {
             return Ok(());
         }
         let ty = self.value_type(self.source.pointee(it.id)?)?;
-        if self.types.is_reference(ty) { Ok(()) } else { self.local_variable(it) }
+        if self.types.is_reference(ty) {
+            Ok(())
+        } else {
+            self.local_variable(it)
+        }
     }
 
     fn load_or_store(&mut self, it: &Instruction<'a>) -> Result<()> {
@@ -114,15 +128,22 @@ impl<'a> Importer<'_, 'a> {
         if self.is_same_family && self.is_native(ty) {
             let name = format!("_builtin{variable}");
             if self.is_new(&name) {
-                let decorations = decorate("", Decoration::BuiltIn, &[number]) + &decorate("", Decoration::Constant, &[]);
-                let line = format!("{decorations}@storage(input) var {name}: {}", self.spell(ty));
+                let decorations = decorate("", Decoration::BuiltIn, &[number])
+                    + &decorate("", Decoration::Constant, &[]);
+                let line = format!(
+                    "{decorations}@storage(input) var {name}: {}",
+                    self.spell(ty)
+                );
                 self.declare(&line);
             }
             return Ok(Place::plain(name, ty));
         }
         match BuiltIn::from_u32(number).map(|builtin| (builtin, self.grid_builtin(builtin, ty))) {
             Some((_, Some(text))) => Ok(Place::plain(text, ty)),
-            other => refuse!("the built-in {} cannot be retargeted", other.map_or(number.to_string(), |it| format!("{:?}", it.0))),
+            other => refuse!(
+                "the built-in {} cannot be retargeted",
+                other.map_or(number.to_string(), |it| format!("{:?}", it.0))
+            ),
         }
     }
 
@@ -131,13 +152,20 @@ impl<'a> Importer<'_, 'a> {
         if access.contains(MemoryAccess::VOLATILE) {
             self.kernel.volatile.extend(&address.roots);
         }
-        operands.get(1).copied().filter(|it| access.contains(MemoryAccess::ALIGNED) && it.is_power_of_two())
+        operands
+            .get(1)
+            .copied()
+            .filter(|it| access.contains(MemoryAccess::ALIGNED) && it.is_power_of_two())
     }
 
     fn copy_memory(&mut self, it: &Instruction) -> Result<()> {
         let (to, from) = (self.address(it.word(0)?)?, self.address(it.word(1)?)?);
         let (known, text, operands) = match it.op {
-            Op::CopyMemorySized => (self.source.number(it.word(2)?), self.value(it.word(2)?)?.text, it.from(3)),
+            Op::CopyMemorySized => (
+                self.source.number(it.word(2)?),
+                self.value(it.word(2)?)?.text,
+                it.from(3),
+            ),
             _ => {
                 let size = self.layout(self.source.pointee(it.word(0)?)?)?.size;
                 (Some(size.into()), format!("u32({size})"), it.from(2))
@@ -145,7 +173,13 @@ impl<'a> Importer<'_, 'a> {
         };
         // A second list of memory operands is for the source alone.
         let stated = self.promised_alignment(&to, operands).unwrap_or(1);
-        let rest = operands.get(1 + usize::from(operands.first().is_some_and(|it| it & MemoryAccess::ALIGNED.bits() != 0))..);
+        let rest = operands.get(
+            1 + usize::from(
+                operands
+                    .first()
+                    .is_some_and(|it| it & MemoryAccess::ALIGNED.bits() != 0),
+            )..,
+        );
         let for_source = rest.filter(|it| !it.is_empty()).unwrap_or(operands);
         let alignment = stated.min(self.promised_alignment(&from, for_source).unwrap_or(1));
         self.copy(&to, &from, (known, &text), alignment)
@@ -154,17 +188,29 @@ impl<'a> Importer<'_, 'a> {
     /// Roots are far apart, so differences, order, equality and alignment all come out right.
     fn pointers_as_numbers(&mut self, it: &Instruction) -> Result<String> {
         let ty = self.value_type(it.ty)?;
-        let (spelled, shift) = (self.spell(ty), if self.source.pointer_bytes == 8 { 40 } else { 26 });
+        let (spelled, shift) = (
+            self.spell(ty),
+            if self.source.pointer_bytes == 8 {
+                40
+            } else {
+                26
+            },
+        );
         let mut numbers = Vec::new();
         for pointer in self.values(it.operands)? {
             let pointer = self.bind(&pointer.text);
-            numbers.push(format!("add(shl(cast<i64>({pointer}[1]), {shift}), cast<i64>({pointer}[0]))"));
+            numbers.push(format!(
+                "add(shl(cast<i64>({pointer}[1]), {shift}), cast<i64>({pointer}[0]))"
+            ));
         }
         let numbers = numbers.join(", ");
         Ok(match it.op {
             Op::PtrEqual => format!("eq({numbers})"),
             Op::PtrNotEqual => format!("ne({numbers})"),
-            Op::PtrDiff => format!("cast<{spelled}>(div(sub({numbers}), {}))", self.layout(self.source.pointee(it.word(0)?)?)?.size),
+            Op::PtrDiff => format!(
+                "cast<{spelled}>(div(sub({numbers}), {}))",
+                self.layout(self.source.pointee(it.word(0)?)?)?.size
+            ),
             _ => format!("cast<{spelled}>({numbers})"),
         })
     }
@@ -179,21 +225,43 @@ impl<'a> Importer<'_, 'a> {
 
     fn vector_store(&mut self, name: &str, it: &Instruction) -> Result<()> {
         let value = self.value(it.word(0)?)?;
-        let (address, ty, alignment) = self.vector_place(name, value.ty, it.word(1)?, it.word(2)?)?;
+        let (address, ty, alignment) =
+            self.vector_place(name, value.ty, it.word(1)?, it.word(2)?)?;
         let text = self.rounded(&value, ty, it.word(3).ok().and_then(Rounding::from_u32))?;
         self.store_numbers(&address, &Expression { text, ty }, alignment)
     }
 
     /// Where a `vload` or `vstore` of a `ty` is, what is there, and its alignment.
-    fn vector_place(&mut self, name: &str, ty: spvc_ir::TypeId, index: Id, pointer: Id) -> Result<(Address, spvc_ir::TypeId, u32)> {
-        let (element, lanes) = (self.value_type(self.source.pointee(pointer)?)?, self.types.lanes(ty));
-        if self.types.bits(element) == 0 || self.types.lanes(element) > 1 || lanes > MAX_LANES / 16 {
-            return Err(Refusal::malformed("a vector is moved through a pointer that is not to a number"));
+    fn vector_place(
+        &mut self,
+        name: &str,
+        ty: spvc_ir::TypeId,
+        index: Id,
+        pointer: Id,
+    ) -> Result<(Address, spvc_ir::TypeId, u32)> {
+        let (element, lanes) = (
+            self.value_type(self.source.pointee(pointer)?)?,
+            self.types.lanes(ty),
+        );
+        if self.types.bits(element) == 0 || self.types.lanes(element) > 1 || lanes > MAX_LANES / 16
+        {
+            return Err(Refusal::malformed(
+                "a vector is moved through a pointer that is not to a number",
+            ));
         }
         let (size, is_aligned) = (self.types.size(element), name.contains("a_half"));
-        let stride = size * u32::from(if is_aligned { lanes.next_power_of_two() } else { lanes });
+        let stride = size
+            * u32::from(if is_aligned {
+                lanes.next_power_of_two()
+            } else {
+                lanes
+            });
         let start = self.address(pointer)?;
         let address = self.indexed(start, index, stride)?;
-        Ok((address, self.types.vector(lanes, element), if is_aligned { stride } else { size }))
+        Ok((
+            address,
+            self.types.vector(lanes, element),
+            if is_aligned { stride } else { size },
+        ))
     }
 }

@@ -26,7 +26,8 @@ impl Importer<'_, '_> {
     }
 
     pub(super) fn layout(&self, ty: Id) -> Result<&Layout> {
-        let unknown = || Refusal::new("memory holds a type that has no size, or too great a one".to_owned());
+        let unknown =
+            || Refusal::new("memory holds a type that has no size, or too great a one".to_owned());
         self.kernel.layouts.get(&ty).ok_or_else(unknown)
     }
 
@@ -34,25 +35,39 @@ impl Importer<'_, '_> {
     pub(super) fn part_at(&self, ty: Id, index: u32) -> Result<(Id, u32)> {
         let it = self.source.definition(ty)?;
         if it.op != Op::TypeStruct {
-            return Ok((it.word(0)?, self.layout(it.word(0)?)?.size.wrapping_mul(index)));
+            return Ok((
+                it.word(0)?,
+                self.layout(it.word(0)?)?.size.wrapping_mul(index),
+            ));
         }
-        Ok((it.word(index as usize)?, self.layout(ty)?.offsets[index as usize]))
+        Ok((
+            it.word(index as usize)?,
+            self.layout(ty)?.offsets[index as usize],
+        ))
     }
 
     /// The KIR type that has the same bytes, for an argument that is passed by value.
     pub(super) fn with_layout(&mut self, ty: Id) -> Result<TypeId> {
         let (it, value) = (self.source.definition(ty)?, self.value_type(ty)?);
         if u64::from(self.layout(ty)?.size) > MAX_VALUE_BYTES >> 8 {
-            return Err(Refusal::over_limit("an argument has too many bytes", MAX_VALUE_BYTES as usize >> 8));
+            return Err(Refusal::over_limit(
+                "an argument has too many bytes",
+                MAX_VALUE_BYTES as usize >> 8,
+            ));
         }
         match self.types[value] {
             _ if self.types.is_empty(value) => Ok(value),
             Type::Struct(_) => {
                 let field = |index| {
                     let (member, offset) = self.part_at(ty, index)?;
-                    Ok(Field { ty: self.with_layout(member)?, offset })
+                    Ok(Field {
+                        ty: self.with_layout(member)?,
+                        offset,
+                    })
                 };
-                let fields: Vec<_> = (0..it.operands.len() as u32).map(field).collect::<Result<_>>()?;
+                let fields: Vec<_> = (0..it.operands.len() as u32)
+                    .map(field)
+                    .collect::<Result<_>>()?;
                 self.struct_type(&fields)
             }
             Type::Array { .. } => {
@@ -65,19 +80,38 @@ impl Importer<'_, '_> {
     }
 
     fn new_layout(&self, it: &Instruction) -> Result<Layout> {
-        let leaf = |size: u32| Layout { size, alignment: size.max(1), offsets: Vec::new(), depth: 0 };
+        let leaf = |size: u32| Layout {
+            size,
+            alignment: size.max(1),
+            offsets: Vec::new(),
+            depth: 0,
+        };
         let layout = match it.op {
             Op::TypeBool => leaf(1),
-            Op::TypeInt | Op::TypeFloat => leaf(it.word(0)?.min(64).div_ceil(8).next_power_of_two()),
+            Op::TypeInt | Op::TypeFloat => {
+                leaf(it.word(0)?.min(64).div_ceil(8).next_power_of_two())
+            }
             Op::TypePointer => leaf(self.source.pointer_bytes),
             Op::TypeVector => {
                 let lanes = u64::from(it.word(1)?).next_power_of_two();
-                leaf(within_size(u64::from(self.layout(it.word(0)?)?.size) * lanes)?)
+                leaf(within_size(
+                    u64::from(self.layout(it.word(0)?)?.size) * lanes,
+                )?)
             }
             Op::TypeArray => {
-                let (element, length) = (self.layout(it.word(0)?)?, self.source.number(it.word(1)?));
-                let size = within_size(length.unwrap_or(u64::MAX).saturating_mul(element.size.into()))?;
-                Layout { size, alignment: element.alignment, offsets: Vec::new(), depth: element.depth + 1 }
+                let (element, length) =
+                    (self.layout(it.word(0)?)?, self.source.number(it.word(1)?));
+                let size = within_size(
+                    length
+                        .unwrap_or(u64::MAX)
+                        .saturating_mul(element.size.into()),
+                )?;
+                Layout {
+                    size,
+                    alignment: element.alignment,
+                    offsets: Vec::new(),
+                    depth: element.depth + 1,
+                }
             }
             Op::TypeStruct => {
                 let (mut all, is_packed) = (leaf(0), self.source.has(it.id, Decoration::CPacked));
@@ -87,15 +121,24 @@ impl Importer<'_, '_> {
                     let offset = u64::from(all.size).next_multiple_of(alignment.into());
                     all.size = within_size(offset + u64::from(member.size))?;
                     all.offsets.push(offset as u32);
-                    (all.alignment, all.depth) = (all.alignment.max(alignment), all.depth.max(member.depth + 1));
+                    (all.alignment, all.depth) = (
+                        all.alignment.max(alignment),
+                        all.depth.max(member.depth + 1),
+                    );
                 }
-                Layout { size: within_size(u64::from(all.size).next_multiple_of(all.alignment.into()))?, ..all }
+                Layout {
+                    size: within_size(u64::from(all.size).next_multiple_of(all.alignment.into()))?,
+                    ..all
+                }
             }
             _ => refuse!("no layout"),
         };
         match layout.depth {
             ..=MAX_TYPE_DEPTH => Ok(layout),
-            _ => Err(Refusal::over_limit("a type is nested too deeply", MAX_TYPE_DEPTH)),
+            _ => Err(Refusal::over_limit(
+                "a type is nested too deeply",
+                MAX_TYPE_DEPTH,
+            )),
         }
     }
 }

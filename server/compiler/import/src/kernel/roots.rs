@@ -38,17 +38,30 @@ impl Importer<'_, '_> {
         let (it, pointee) = (self.source.definition(root)?, self.source.pointee(root)?);
         let size = self.layout(pointee)?.size;
         if u64::from(size) > MAX_VALUE_BYTES {
-            return Err(Refusal::over_limit("a variable has too many bytes", MAX_VALUE_BYTES as usize));
+            return Err(Refusal::over_limit(
+                "a variable has too many bytes",
+                MAX_VALUE_BYTES as usize,
+            ));
         }
         let ty = format!("array<{}, u32>", size.div_ceil(4).max(1));
         let is_constant = self.source.has(root, Decoration::Constant);
-        match (self.source.type_of(root)?.known(0, StorageClass::from_u32)?, it.operands.get(1)) {
+        match (
+            self.source
+                .type_of(root)?
+                .known(0, StorageClass::from_u32)?,
+            it.operands.get(1),
+        ) {
             (StorageClass::Function, _) => Ok(self.private_words(root, size)),
             (StorageClass::Workgroup, _) => Ok(self.declare_words(root, "shared", &ty)),
             (class, Some(initial)) if is_constant || class == StorageClass::UniformConstant => {
                 let mut bytes = vec![0; size.next_multiple_of(4).max(4) as usize];
                 self.write_constant(*initial, &mut bytes)?;
-                let words: Vec<_> = bytes.as_chunks().0.iter().map(|it| format!("{:#x}", u32::from_le_bytes(*it))).collect();
+                let words: Vec<_> = bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|it| format!("{:#x}", u32::from_le_bytes(*it)))
+                    .collect();
                 let value = match bytes.iter().all(|it| *it == 0) {
                     true => format!("zero<{ty}>()"),
                     false => format!("make<{ty}>({})", words.join(", ")),
@@ -56,7 +69,9 @@ impl Importer<'_, '_> {
                 Ok(self.declare_words(root, "const", &format!("{ty} = {value}")))
             }
             (StorageClass::Input, _) => refuse!("a pointer is taken to a built-in"),
-            _ => refuse!("a variable that outlives the kernel, or that is defined elsewhere, cannot be retargeted"),
+            _ => refuse!(
+                "a variable that outlives the kernel, or that is defined elsewhere, cannot be retargeted"
+            ),
         }
     }
 
@@ -67,12 +82,21 @@ impl Importer<'_, '_> {
         let bytes = bytes.get_mut(..size).ok_or_else(misfit)?;
         match (it.op, self.source.number(id)) {
             _ if size == 0 => {}
-            (_, Some(number)) => bytes.iter_mut().zip(number.to_le_bytes()).for_each(|(byte, new)| *byte = new),
+            (_, Some(number)) => bytes
+                .iter_mut()
+                .zip(number.to_le_bytes())
+                .for_each(|(byte, new)| *byte = new),
             (Op::ConstantComposite, _) => {
                 for (index, part) in (0..).zip(it.operands) {
                     let (ty, offset) = self.part_at(it.ty, index)?;
                     let fits = self.source.definition(*part)?.ty == ty;
-                    self.write_constant(*part, bytes.get_mut(offset as usize..).filter(|_| fits).ok_or_else(misfit)?)?;
+                    self.write_constant(
+                        *part,
+                        bytes
+                            .get_mut(offset as usize..)
+                            .filter(|_| fits)
+                            .ok_or_else(misfit)?,
+                    )?;
                 }
             }
             _ => refuse!("a pointer or a specialization constant is kept in constant memory"),

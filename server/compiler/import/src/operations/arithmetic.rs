@@ -22,10 +22,20 @@ impl Importer<'_, '_> {
     }
 
     fn integer_dot(&mut self, it: &Instruction) -> Result<Option<String>> {
-        let (ty, mut factors) = (self.value_type(it.ty)?, self.values(&[it.word(0)?, it.word(1)?])?);
+        let (ty, mut factors) = (
+            self.value_type(it.ty)?,
+            self.values(&[it.word(0)?, it.word(1)?])?,
+        );
         let is_packed = self.types.lanes(factors[0].ty) == 1;
-        let input = if is_packed { Capability::DotProductInput4x8BitPacked } else { Capability::DotProductInputAll };
-        if self.target.has(Capability::DotProduct) && self.target.has(input) && self.can_pass_exactly(it)? {
+        let input = if is_packed {
+            Capability::DotProductInput4x8BitPacked
+        } else {
+            Capability::DotProductInputAll
+        };
+        if self.target.has(Capability::DotProduct)
+            && self.target.has(input)
+            && self.can_pass_exactly(it)?
+        {
             return Ok(None);
         }
         let signs = match it.op {
@@ -39,7 +49,10 @@ impl Importer<'_, '_> {
                 let bytes = self.types.vector(4, byte);
                 *factor = self.bitcast(factor, bytes);
             }
-            let (narrow, wide) = (self.with_sign(factor, signed), self.integers_like(factor.ty, self.types.bits(ty), signs[0]));
+            let (narrow, wide) = (
+                self.with_sign(factor, signed),
+                self.integers_like(factor.ty, self.types.bits(ty), signs[0]),
+            );
             *factor = self.cast(&narrow, wide);
         }
         let steps = if it.op < Op::SDotAccSat {
@@ -48,7 +61,12 @@ impl Importer<'_, '_> {
             factors.push(self.value(it.word(2)?)?);
             "add_sat(reduce_add(mul($0, $1)), $2)"
         };
-        self.formula((if signs[0] { Signed } else { Unsigned }, steps), &factors, ty).map(Some)
+        self.formula(
+            (if signs[0] { Signed } else { Unsigned }, steps),
+            &factors,
+            ty,
+        )
+        .map(Some)
     }
 }
 
@@ -100,10 +118,22 @@ fn composed(op: Op) -> Option<Formula> {
     Some(match op {
         FRem => (Either, "rem($0, $1)"),
         FMod => (Either, "mod($0, $1)"),
-        IAddCarry => (Unsigned, "add_overflow($0, $1); make<$R>(cast<$O>($a.value), cast<$O>($a.overflow))"),
-        ISubBorrow => (Unsigned, "sub_overflow($0, $1); make<$R>(cast<$O>($a.value), cast<$O>($a.overflow))"),
-        UMulExtended => (Unsigned, "make<$R>(cast<$O>(mul($0, $1)), cast<$O>(mul_hi($0, $1)))"),
-        SMulExtended => (Signed, "make<$R>(cast<$O>(mul($0, $1)), cast<$O>(mul_hi($0, $1)))"),
+        IAddCarry => (
+            Unsigned,
+            "add_overflow($0, $1); make<$R>(cast<$O>($a.value), cast<$O>($a.overflow))",
+        ),
+        ISubBorrow => (
+            Unsigned,
+            "sub_overflow($0, $1); make<$R>(cast<$O>($a.value), cast<$O>($a.overflow))",
+        ),
+        UMulExtended => (
+            Unsigned,
+            "make<$R>(cast<$O>(mul($0, $1)), cast<$O>(mul_hi($0, $1)))",
+        ),
+        SMulExtended => (
+            Signed,
+            "make<$R>(cast<$O>(mul($0, $1)), cast<$O>(mul_hi($0, $1)))",
+        ),
         Any => (Either, "reduce_or($0)"),
         All => (Either, "reduce_and($0)"),
         BitCount => (Unsigned, "cast<$R>(popcount($0))"),
@@ -113,7 +143,11 @@ fn composed(op: Op) -> Option<Formula> {
             "$A(cast<u32>($2)); shl(not(shl(not(zero<$T>()), $A(cast<u32>($3)))), $a); or(and($0, not($b)), and(shl($1, $a), $b))",
         ),
         BitFieldUExtract | BitFieldSExtract => (
-            if op == BitFieldSExtract { Signed } else { Unsigned },
+            if op == BitFieldSExtract {
+                Signed
+            } else {
+                Unsigned
+            },
             "sub($N, $A(cast<u32>($2))); shr(shl($0, sub($a, $A(cast<u32>($1)))), $a)",
         ),
         FOrdNotEqual | LessOrGreater => (Either, "or(lt($0, $1), gt($0, $1))"),
@@ -122,12 +156,21 @@ fn composed(op: Op) -> Option<Formula> {
         FUnordLessThanEqual => (Either, "not(gt($0, $1))"),
         FUnordGreaterThan => (Either, "not(le($0, $1))"),
         FUnordGreaterThanEqual => (Either, "not(lt($0, $1))"),
-        Ordered => (Either, "le(max(and(bitcast<$U>($0), $H), and(bitcast<$U>($1), $H)), $E)"),
-        Unordered => (Either, "gt(max(and(bitcast<$U>($0), $H), and(bitcast<$U>($1), $H)), $E)"),
+        Ordered => (
+            Either,
+            "le(max(and(bitcast<$U>($0), $H), and(bitcast<$U>($1), $H)), $E)",
+        ),
+        Unordered => (
+            Either,
+            "gt(max(and(bitcast<$U>($0), $H), and(bitcast<$U>($1), $H)), $E)",
+        ),
         IsNan => (Either, "gt(and(bitcast<$U>($0), $H), $E)"),
         IsInf => (Either, "eq(and(bitcast<$U>($0), $H), $E)"),
         IsFinite => (Either, "lt(and(bitcast<$U>($0), $H), $E)"),
-        IsNormal => (Either, "and(bitcast<$U>($0), $H); and(ge($a, $L), lt($a, $E))"),
+        IsNormal => (
+            Either,
+            "and(bitcast<$U>($0), $H); and(ge($a, $L), lt($a, $E))",
+        ),
         SignBitSet => (Either, "lt(bitcast<$I>($0), 0)"),
         _ => return None,
     })

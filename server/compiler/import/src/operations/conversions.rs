@@ -21,8 +21,12 @@ impl Importer<'_, '_> {
         };
         let (ty, value) = (self.value_type(it.ty)?, self.value(it.word(0)?)?);
         let value = self.with_sign(&value, from_signed);
-        let rounding = self.source.decoration(it.id, None, Decoration::FPRoundingMode).and_then(Rounding::from_u32);
-        let saturates = from_signed != to_signed || self.source.has(it.id, Decoration::SaturatedConversion);
+        let rounding = self
+            .source
+            .decoration(it.id, None, Decoration::FPRoundingMode)
+            .and_then(Rounding::from_u32);
+        let saturates =
+            from_signed != to_signed || self.source.has(it.id, Decoration::SaturatedConversion);
         let sign = if to_signed { Signed } else { Unsigned };
         match (self.types.is_float(value.ty), self.types.is_float(ty)) {
             (_, true) => self.rounded(&value, ty, rounding),
@@ -34,13 +38,24 @@ impl Importer<'_, '_> {
     }
 
     /// To a float: the nearest, and then its neighbour if that lies on the wrong side.
-    pub(crate) fn rounded(&mut self, value: &Expression, ty: TypeId, rounding: Option<Rounding>) -> Result<String> {
+    pub(crate) fn rounded(
+        &mut self,
+        value: &Expression,
+        ty: TypeId,
+        rounding: Option<Rounding>,
+    ) -> Result<String> {
         let nearest = self.cast(value, ty);
         let steps = match rounding {
             None | Some(Rounding::RTE) => return Ok(nearest.text),
-            Some(Rounding::RTZ) => "bitcast<$R>(sub(bitcast<$U>($0), cast<$U>(gt(abs($1), abs($2)))))",
-            Some(Rounding::RTP) => "bitcast<$I>($0); cast<$I>(lt($1, $2)); bitcast<$R>(select(lt($a, 0), sub($a, $b), add($a, $b)))",
-            Some(Rounding::RTN) => "bitcast<$I>($0); cast<$I>(gt($1, $2)); bitcast<$R>(select(lt($a, 0), add($a, $b), sub($a, $b)))",
+            Some(Rounding::RTZ) => {
+                "bitcast<$R>(sub(bitcast<$U>($0), cast<$U>(gt(abs($1), abs($2)))))"
+            }
+            Some(Rounding::RTP) => {
+                "bitcast<$I>($0); cast<$I>(lt($1, $2)); bitcast<$R>(select(lt($a, 0), sub($a, $b), add($a, $b)))"
+            }
+            Some(Rounding::RTN) => {
+                "bitcast<$I>($0); cast<$I>(gt($1, $2)); bitcast<$R>(select(lt($a, 0), add($a, $b), sub($a, $b)))"
+            }
         };
         // A type that holds both the value and its nearest float exactly.
         let bits = self.types.bits(value.ty);
@@ -49,29 +64,49 @@ impl Importer<'_, '_> {
             false if bits < self.types.bits(ty) => return Ok(nearest.text),
             false => value.ty,
         };
-        let nearest = Expression { text: self.bind(&nearest.text), ty };
+        let nearest = Expression {
+            text: self.bind(&nearest.text),
+            ty,
+        };
         let (back, value) = (self.cast(&nearest, exact), self.cast(value, exact));
         self.formula((Signed, steps), &[nearest, back, value], ty)
     }
 
-    fn truncated(&mut self, mut value: Expression, (sign, ty): (Sign, TypeId), rounding: Option<Rounding>, saturates: bool) -> Result<String> {
+    fn truncated(
+        &mut self,
+        mut value: Expression,
+        (sign, ty): (Sign, TypeId),
+        rounding: Option<Rounding>,
+        saturates: bool,
+    ) -> Result<String> {
         value.text = match rounding {
             Some(Rounding::RTE) => format!("round({})", value.text),
             Some(Rounding::RTP) => format!("ceil({})", value.text),
             Some(Rounding::RTN) => format!("floor({})", value.text),
             None | Some(Rounding::RTZ) => value.text,
         };
-        let steps = if saturates { "cast<$R>($0)" } else { "cast_unchecked<$R>($0)" };
+        let steps = if saturates {
+            "cast<$R>($0)"
+        } else {
+            "cast_unchecked<$R>($0)"
+        };
         self.formula((sign, steps), &[value], ty)
     }
 
     fn saturated(&mut self, value: &Expression, ty: TypeId, to_signed: bool) -> String {
         let greatest = |bits: u16, signed: bool| (1_i128 << (bits.max(1) - u16::from(signed))) - 1;
         let least = |bits, signed| if signed { !greatest(bits, signed) } else { 0 };
-        let (from, to) = ((self.types.bits(value.ty), self.types.is_signed(value.ty)), self.types.bits(ty));
+        let (from, to) = (
+            (self.types.bits(value.ty), self.types.is_signed(value.ty)),
+            self.types.bits(ty),
+        );
         let low = least(from.0, from.1).max(least(to, to_signed));
         let high = greatest(from.0, from.1).min(greatest(to, to_signed));
-        format!("cast<{}>(clamp({}, {low}, {high}))", self.spell(ty), value.text)
+        format!(
+            "cast<{}>(clamp({}, {low}, {high}))",
+            self.spell(ty),
+            value.text
+        )
     }
 
     fn quantized(&mut self, it: &Instruction) -> Result<String> {

@@ -13,10 +13,16 @@ pub(super) const SIGN: Formula = (Signed, "sub(cast<$R>(gt($0, 0)), cast<$R>(lt(
 pub(super) const RADIANS: Formula = (Either, "mul($0, 0.017453292519943295)");
 pub(super) const DEGREES: Formula = (Either, "mul($0, 57.29577951308232)");
 pub(super) const STEP: Formula = (Either, "cast<$R>(not(lt($1, $0)))");
-pub(super) const SMOOTHSTEP: Formula = (Either, "clamp(div(sub($2, $0), sub($1, $0)), 0, 1); mul(mul($a, $a), sub(3, mul(2, $a)))");
+pub(super) const SMOOTHSTEP: Formula = (
+    Either,
+    "clamp(div(sub($2, $0), sub($1, $0)), 0, 1); mul(mul($a, $a), sub(3, mul(2, $a)))",
+);
 pub(super) const LENGTH: Formula = (Either, "sqrt($P($0, $0))");
 pub(super) const DISTANCE: Formula = (Either, "sub($0, $1); sqrt($P($a, $a))");
-pub(super) const ASINH: Formula = (Either, "abs($0); log(add($a, sqrt(mad($a, $a, 1)))); select(lt($0, 0), neg($b), $b)");
+pub(super) const ASINH: Formula = (
+    Either,
+    "abs($0); log(add($a, sqrt(mad($a, $a, 1)))); select(lt($0, 0), neg($b), $b)",
+);
 pub(super) const ACOSH: Formula = (Either, "log(add($0, sqrt(mad($0, $0, -1))))");
 pub(super) const ATANH: Formula = (Either, "mul(0.5, log(div(add(1, $0), sub(1, $0))))");
 /// In three steps, since no one power of two spans the whole range.
@@ -43,7 +49,10 @@ const FREXP: [Formula; 2] = [
     ),
 ];
 const MODF: [Formula; 2] = [
-    (Either, "select(eq(abs($0), inf), 0, abs(sub($0, trunc($0)))); bitcast<$T>(or(bitcast<$U>($a), and(bitcast<$U>($0), not($H))))"),
+    (
+        Either,
+        "select(eq(abs($0), inf), 0, abs(sub($0, trunc($0)))); bitcast<$T>(or(bitcast<$U>($a), and(bitcast<$U>($0), not($H))))",
+    ),
     (Either, "trunc($0)"),
 ];
 const FRACT: [Formula; 2] = [
@@ -82,7 +91,9 @@ impl<'a> Importer<'_, 'a> {
             true => !self.source.is_kernel && self.can_pass_exactly(&it)?,
             false => self.is_same_family && (name != "Ldexp" || self.can_pass_exactly(&it)?),
         };
-        if self.source.is_kernel && let Some(text) = self.opencl_on_lanes(name, &it, ty)? {
+        if self.source.is_kernel
+            && let Some(text) = self.opencl_on_lanes(name, &it, ty)?
+        {
             return Ok(text);
         }
         match formula.filter(|_| !is_kept) {
@@ -97,10 +108,25 @@ impl<'a> Importer<'_, 'a> {
         let pointer = it.operands.get(1).copied();
         let second: TypeId = match pointer {
             Some(pointer) => self.value_type(self.source.pointee(pointer)?)?,
-            None => self.part(&Expression { text: String::new(), ty }, 1)?.ty,
+            None => {
+                self.part(
+                    &Expression {
+                        text: String::new(),
+                        ty,
+                    },
+                    1,
+                )?
+                .ty
+            }
         };
-        let first = Expression { text: self.formula(pair[0], &operand, operand[0].ty)?, ty: operand[0].ty };
-        let second = Expression { text: self.formula(pair[1], &operand, second)?, ty: second };
+        let first = Expression {
+            text: self.formula(pair[0], &operand, operand[0].ty)?,
+            ty: operand[0].ty,
+        };
+        let second = Expression {
+            text: self.formula(pair[1], &operand, second)?,
+            ty: second,
+        };
         let Some(pointer) = pointer else {
             return Ok(self.make(ty, &[first, second]).text);
         };

@@ -14,7 +14,12 @@ pub(super) fn formula(name: &str) -> Option<Formula> {
         "UMax" => return Some((Unsigned, "max($0, $1)")),
         "UClamp" => return Some((Unsigned, "clamp($0, $1, $2)")),
         "FindUMsb" => return Some((Unsigned, "cast<$R>(sub(sub($N, 1), cast<$J>(clz($0))))")),
-        "FindSMsb" => return Some((Signed, "cast<$R>(sub(sub($N, 1), cast<$J>(clz(xor($0, shr($0, sub($N, 1)))))))")),
+        "FindSMsb" => {
+            return Some((
+                Signed,
+                "cast<$R>(sub(sub($N, 1), cast<$J>(clz(xor($0, shr($0, sub($N, 1)))))))",
+            ));
+        }
         "FindILsb" => "cast<$R>(select(eq($0, 0), -1, cast<$J>(ctz($0))))",
         "FSign" | "SSign" => return Some(extended::SIGN),
         "Radians" => return Some(extended::RADIANS),

@@ -11,7 +11,10 @@ impl Importer<'_, '_> {
     pub(super) fn image(&mut self, it: &Instruction) -> Result<Option<String>> {
         if it.op == Op::SampledImage {
             let (image, sampler) = (self.value(it.word(0)?)?, self.value(it.word(1)?)?);
-            return Ok(Some(format!("image_combine({}, {})", image.text, sampler.text)));
+            return Ok(Some(format!(
+                "image_combine({}, {})",
+                image.text, sampler.text
+            )));
         }
         let fixed = match it.op {
             _ if self.is_same_family && !self.source.is_kernel => return Ok(None),
@@ -30,7 +33,10 @@ impl Importer<'_, '_> {
         };
         let mut operands = vec![handle.text];
         if fixed > 1 {
-            let (point, is_sampled) = (self.value(it.word(1)?)?, it.op == Op::ImageSampleExplicitLod);
+            let (point, is_sampled) = (
+                self.value(it.word(1)?)?,
+                it.op == Op::ImageSampleExplicitLod,
+            );
             if is_sampled && self.types.is_int(point.ty) {
                 refuse!("sampling at integer coordinates cannot be retargeted");
             }
@@ -38,24 +44,37 @@ impl Importer<'_, '_> {
         }
         let texel = match it.op {
             Op::ImageWrite => self.value(it.word(2)?)?,
-            _ => Expression { text: String::new(), ty: self.value_type(it.ty)? },
+            _ => Expression {
+                text: String::new(),
+                ty: self.value_type(it.ty)?,
+            },
         };
         if fixed > 1 && texel.ty != self.types.vector(4, image.channel) {
             refuse!("only images of four float channels can be retargeted from OpenCL");
         }
         operands.extend((it.op == Op::ImageWrite).then_some(texel.text));
-        let ignored = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND | ImageOperands::NONTEMPORAL;
+        let ignored =
+            ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND | ImageOperands::NONTEMPORAL;
         match (it.op, it.from(fixed)) {
             (_, []) => {}
             (Op::ImageQuerySizeLod, _) if self.source.is_kernel => {}
             (Op::ImageQuerySizeLod, &[level]) => operands.push(self.value(level)?.text),
             (_, [mask]) if mask & !ignored.bits() == 0 => {}
-            (_, &[mask, level]) if mask & !ignored.bits() == ImageOperands::LOD.bits() => operands.push(self.value(level)?.text),
-            _ => refuse!("`Op{:?}` with offsets, gradients or samples cannot be retargeted", it.op),
+            (_, &[mask, level]) if mask & !ignored.bits() == ImageOperands::LOD.bits() => {
+                operands.push(self.value(level)?.text)
+            }
+            _ => refuse!(
+                "`Op{:?}` with offsets, gradients or samples cannot be retargeted",
+                it.op
+            ),
         }
         let name = match it.op {
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
-                return Ok(Some(format!("cast<{}>(image_size({}))", self.spell(texel.ty), operands.join(", "))));
+                return Ok(Some(format!(
+                    "cast<{}>(image_size({}))",
+                    self.spell(texel.ty),
+                    operands.join(", ")
+                )));
             }
             Op::ImageSampleExplicitLod => "image_sample",
             Op::ImageWrite => "image_store",
@@ -69,7 +88,9 @@ impl Importer<'_, '_> {
     fn first_lanes(&mut self, vector: &Expression, count: u16) -> Expression {
         let mut lanes = self.lanes(vector);
         lanes.truncate(count.into());
-        let ty: TypeId = self.types.vector(lanes.len() as u16, self.types.scalar(vector.ty));
+        let ty: TypeId = self
+            .types
+            .vector(lanes.len() as u16, self.types.scalar(vector.ty));
         match &lanes[..] {
             _ if ty == vector.ty => vector.clone(),
             [only] => only.clone(),

@@ -11,7 +11,12 @@ use spvc_ir::TypeId;
 
 impl Importer<'_, '_> {
     /// The functions whose meaning depends on the count of lanes.
-    pub(super) fn opencl_on_lanes(&mut self, name: &str, it: &Instruction, ty: TypeId) -> Result<Option<String>> {
+    pub(super) fn opencl_on_lanes(
+        &mut self,
+        name: &str,
+        it: &Instruction,
+        ty: TypeId,
+    ) -> Result<Option<String>> {
         let steps = match (name, self.types.lanes(ty)) {
             ("select", 1) => "select(ne($2, 0), $1, $0)",
             ("select", _) => "select(lt($2, 0), $1, $0)",
@@ -33,8 +38,13 @@ impl Importer<'_, '_> {
         let array = self.types.array(lanes.len() as u32, element);
         let (all, last) = (self.make(array, &lanes).text, lanes.len().saturating_sub(1));
         let all = self.bind(&all);
-        let chosen = |index: &Expression| Expression { text: format!("{all}[and(cast<u32>({}), {last})]", index.text), ty: element };
-        Ok(self.make(ty, &mask.iter().map(chosen).collect::<Vec<_>>()).text)
+        let chosen = |index: &Expression| Expression {
+            text: format!("{all}[and(cast<u32>({}), {last})]", index.text),
+            ty: element,
+        };
+        Ok(self
+            .make(ty, &mask.iter().map(chosen).collect::<Vec<_>>())
+            .text)
     }
 }
 
@@ -43,7 +53,9 @@ pub(super) fn formula(name: &str) -> Option<Formula> {
         Some(("s", name)) => Some((Signed, integer(name, true)?)),
         Some(("u", name)) => Some((Unsigned, integer(name, false)?)),
         Some(("native" | "half" | "fast", name)) | Some((name, "common")) => float(name),
-        _ => integer(name, false).map(|it| (Unsigned, it)).or_else(|| float(name)),
+        _ => integer(name, false)
+            .map(|it| (Unsigned, it))
+            .or_else(|| float(name)),
     }
 }
 
@@ -60,7 +72,9 @@ fn integer(name: &str, is_signed: bool) -> Option<&'static str> {
         "max" => "max($0, $1)",
         "mul_hi" => "mul_hi($0, $1)",
         "mad_hi" => "add(mul_hi($0, $1), $2)",
-        "mad_sat" if is_signed => "cast<$R>(clamp(add(mul(cast<$D>($0), cast<$D>($1)), cast<$D>($2)), not($H), $H))",
+        "mad_sat" if is_signed => {
+            "cast<$R>(clamp(add(mul(cast<$D>($0), cast<$D>($1)), cast<$D>($2)), not($H), $H))"
+        }
         "mad_sat" => "add_sat(mul_sat($0, $1), $2)",
         "mul24" => "mul($0, $1)",
         "mad24" => "add(mul($0, $1), $2)",
@@ -69,7 +83,9 @@ fn integer(name: &str, is_signed: bool) -> Option<&'static str> {
         "ctz" => "cast<$R>(ctz($0))",
         "popcount" => "cast<$R>(popcount($0))",
         "rotate" => "rotl($0, cast<$W>($1))",
-        "bitselect" => "bitcast<$U>($2); bitcast<$R>(or(and(bitcast<$U>($0), not($a)), and(bitcast<$U>($1), $a)))",
+        "bitselect" => {
+            "bitcast<$U>($2); bitcast<$R>(or(and(bitcast<$U>($0), not($a)), and(bitcast<$U>($1), $a)))"
+        }
         _ => return None,
     })
 }
@@ -96,7 +112,9 @@ fn float(name: &str) -> Option<Formula> {
         "ceil" => "ceil($0)",
         "trunc" => "trunc($0)",
         "rint" => "round($0)",
-        "round" => "trunc($0); select(ge(abs(sub($0, $a)), 0.5), select(lt($0, 0), sub($a, 1), add($a, 1)), $a)",
+        "round" => {
+            "trunc($0); select(ge(abs(sub($0, $a)), 0.5), select(lt($0, 0), sub($a, 1), add($a, 1)), $a)"
+        }
         "sign" => "select(gt($0, 0), 1, select(lt($0, 0), -1, select(eq($0, 0), $0, 0)))",
         "copysign" => "bitcast<$T>(or(and(bitcast<$U>($0), $H), and(bitcast<$U>($1), not($H))))",
         "nan" => "bitcast<$R>(or($0, or($E, shr($L, 1))))",
@@ -109,12 +127,18 @@ fn float(name: &str) -> Option<Formula> {
         "fmin" => "min($0, $1)",
         "fmax" => "max($0, $1)",
         "fclamp" => "clamp($0, $1, $2)",
-        "maxmag" => "select(gt(abs($0), abs($1)), $0, select(gt(abs($1), abs($0)), $1, max($0, $1)))",
-        "minmag" => "select(lt(abs($0), abs($1)), $0, select(lt(abs($1), abs($0)), $1, min($0, $1)))",
+        "maxmag" => {
+            "select(gt(abs($0), abs($1)), $0, select(gt(abs($1), abs($0)), $1, max($0, $1)))"
+        }
+        "minmag" => {
+            "select(lt(abs($0), abs($1)), $0, select(lt(abs($1), abs($0)), $1, min($0, $1)))"
+        }
         "fma" => "fma($0, $1, $2)",
         "mad" => "mad($0, $1, $2)",
         "mix" => "mad(sub($1, $0), $2, $0)",
-        "fmod" => "select(or(eq(abs($0), inf), eq($1, 0)), nan, select(lt(abs($0), abs($1)), $0, rem($0, $1)))",
+        "fmod" => {
+            "select(or(eq(abs($0), inf), eq($1, 0)), nan, select(lt(abs($0), abs($1)), $0, rem($0, $1)))"
+        }
         "divide" => "div($0, $1)",
         "recip" => "div(1, $0)",
         "sqrt" => "sqrt($0)",

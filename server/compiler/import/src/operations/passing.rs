@@ -23,35 +23,60 @@ impl Importer<'_, '_> {
 
     pub(super) fn pass_as(&mut self, name: &str, it: &Instruction) -> Result<String> {
         if !self.is_same_family {
-            refuse!("`{name}` has no meaning in KIR, and {} does not have it", self.target.api());
+            refuse!(
+                "`{name}` has no meaning in KIR, and {} does not have it",
+                self.target.api()
+            );
         }
         let mut operands = Vec::new();
         for (position, &word) in it.operands.iter().enumerate() {
             operands.push(match it.is_id(position) {
                 true if self.source.is_pointer(word) => self.pointer_operand(name, word)?,
                 true => self.value(word)?,
-                false => Expression { text: word.to_string(), ty: TypeId::U32 },
+                false => Expression {
+                    text: word.to_string(),
+                    ty: TypeId::U32,
+                },
             });
         }
         if it.id != 0 && self.source.is_pointer(it.id) {
             refuse!("`{name}` gives a pointer, and cannot be retargeted");
         }
-        let ty = if it.ty == 0 { TypeId::VOID } else { self.value_type(it.ty)? };
-        if !self.types.traits(ty).intersects(self.emulated & Traits::VECTOR16) || !name.contains('.') {
+        let ty = if it.ty == 0 {
+            TypeId::VOID
+        } else {
+            self.value_type(it.ty)?
+        };
+        if !self
+            .types
+            .traits(ty)
+            .intersects(self.emulated & Traits::VECTOR16)
+            || !name.contains('.')
+        {
             return self.named(name, &operands, ty).map(|it| it.text);
         }
         // Each of the extended instructions that takes a long vector works lane by lane.
         let lanes: Vec<_> = operands.iter().map(|it| self.lanes(it)).collect();
         let lane = |index: usize| {
-            let operands: Vec<_> = lanes.iter().map(|it| it[index % it.len()].clone()).collect();
+            let operands: Vec<_> = lanes
+                .iter()
+                .map(|it| it[index % it.len()].clone())
+                .collect();
             self.named(name, &operands, self.types.scalar(ty))
         };
-        let results: Vec<_> = (0..lanes.first().map_or(0, Vec::len)).map(lane).collect::<Result<_>>()?;
+        let results: Vec<_> = (0..lanes.first().map_or(0, Vec::len))
+            .map(lane)
+            .collect::<Result<_>>()?;
         Ok(self.make(ty, &results).text)
     }
 
     /// `spirv<T>("name", operands)`, in types that the target has.
-    pub(super) fn named(&mut self, name: &str, operands: &[Expression], ty: TypeId) -> Result<Expression> {
+    pub(super) fn named(
+        &mut self,
+        name: &str,
+        operands: &[Expression],
+        ty: TypeId,
+    ) -> Result<Expression> {
         let mut texts = vec![format!("\"{name}\"")];
         for operand in operands {
             let wider = self.widened(name, operand.ty)?;
@@ -69,7 +94,10 @@ impl Importer<'_, '_> {
         if self.source.is_kernel {
             refuse!("`{name}` takes a pointer, and cannot be retargeted");
         }
-        Ok(Expression { text: self.pointer(id)?, ty: TypeId::VOID })
+        Ok(Expression {
+            text: self.pointer(id)?,
+            ty: TypeId::VOID,
+        })
     }
 
     fn widened(&mut self, name: &str, ty: TypeId) -> Result<TypeId> {
@@ -83,7 +111,10 @@ impl Importer<'_, '_> {
             }
             (_, 16) if self.types.is_float(ty) => self.types.with_element(ty, TypeId::F32),
             (_, 2..32) => self.integers_like(ty, 32, self.types.is_signed(ty)),
-            _ => refuse!("`{name}` works on a `{}` here, which the target lacks, and it has no emulation", self.spell(ty)),
+            _ => refuse!(
+                "`{name}` works on a `{}` here, which the target lacks, and it has no emulation",
+                self.spell(ty)
+            ),
         })
     }
 
@@ -93,7 +124,9 @@ impl Importer<'_, '_> {
             return Ok(self.cast(&value, ty));
         };
         value.text = self.bind(&value.text);
-        let columns: Vec<_> = (0..columns.into()).map(|it| self.part(&value, it)).collect::<Result<_>>()?;
+        let columns: Vec<_> = (0..columns.into())
+            .map(|it| self.part(&value, it))
+            .collect::<Result<_>>()?;
         let columns: Vec<_> = columns.iter().map(|it| self.cast(it, column)).collect();
         Ok(self.make(ty, &columns))
     }

@@ -25,7 +25,12 @@ impl Importer<'_, '_> {
             GroupNonUniformShuffleUp => "shuffle_up",
             GroupNonUniformShuffleDown => "shuffle_down",
             GroupNonUniformBroadcast | GroupBroadcast => match self.source.number(it.word(2)?) {
-                Some(lane) => return Ok(Some(format!("subgroup_broadcast({}, {lane})", self.value(it.word(1)?)?.text))),
+                Some(lane) => {
+                    return Ok(Some(format!(
+                        "subgroup_broadcast({}, {lane})",
+                        self.value(it.word(1)?)?.text
+                    )));
+                }
                 None if self.is_same_family => return Ok(None),
                 None => "shuffle",
             },
@@ -48,10 +53,16 @@ impl Importer<'_, '_> {
             value = self.with_sign(&value, sign == Signed);
         }
         let result = match ["", "inclusive_", "exclusive_"].get(it.word(1)? as usize) {
-            Some(scan) => Expression { text: format!("subgroup_{scan}{step}({})", value.text), ..value },
+            Some(scan) => Expression {
+                text: format!("subgroup_{scan}{step}({})", value.text),
+                ..value
+            },
             // A cluster, which only needs its operand's sign put right before it is widened.
             None if self.is_same_family => {
-                let operation = Expression { text: it.word(1)?.to_string(), ty: TypeId::U32 };
+                let operation = Expression {
+                    text: it.word(1)?.to_string(),
+                    ty: TypeId::U32,
+                };
                 let (scope, ty) = (self.value(it.word(0)?)?, value.ty);
                 let operands = [vec![scope, operation, value], self.values(it.from(3))?].concat();
                 self.named(&format!("Op{:?}", it.op), &operands, ty)?

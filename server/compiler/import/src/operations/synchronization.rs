@@ -16,7 +16,11 @@ const ORDERS: Semantics = Semantics::ACQUIRE
 const BUFFERS: Semantics = Semantics::UNIFORM_MEMORY.union(Semantics::CROSS_WORKGROUP_MEMORY);
 
 pub(super) fn is_atomic(op: Op) -> bool {
-    (Op::AtomicLoad..=Op::AtomicXor).contains(&op) || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+    (Op::AtomicLoad..=Op::AtomicXor).contains(&op)
+        || matches!(
+            op,
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+        )
 }
 
 impl Importer<'_, '_> {
@@ -24,20 +28,30 @@ impl Importer<'_, '_> {
         if it.op == Op::MemoryBarrier {
             return self.fence(it.word(0)?, it.word(1)?);
         }
-        let (waiting, scope, semantics) = (self.scope(it.word(0)?)?, self.scope(it.word(1)?)?, self.semantics(it.word(2)?)?);
+        let (waiting, scope, semantics) = (
+            self.scope(it.word(0)?)?,
+            self.scope(it.word(1)?)?,
+            self.semantics(it.word(2)?)?,
+        );
         let is_local = scope == Scope::Workgroup as u32 || semantics.is_empty();
         if !self.is_same_family && waiting == Scope::Workgroup as u32 && is_local {
             return Ok("barrier()".to_owned());
         }
         self.kernel.orders_buffers |= semantics.intersects(BUFFERS);
-        Ok(format!("spirv(\"OpControlBarrier\", {waiting}, {scope}, {:#x})", semantics.bits()))
+        Ok(format!(
+            "spirv(\"OpControlBarrier\", {waiting}, {scope}, {:#x})",
+            semantics.bits()
+        ))
     }
 
     pub(super) fn atomic(&mut self, it: &Instruction) -> Result<()> {
         let (scope, semantics) = (it.word(1)?, it.word(2)?);
         let stated = Semantics::from_bits_retain(self.known_word(semantics)?);
         let is_ordering = |unless| stated.intersects(ORDERS) && stated & ORDERS != unless;
-        let sides = [is_ordering(Semantics::ACQUIRE), is_ordering(Semantics::RELEASE)];
+        let sides = [
+            is_ordering(Semantics::ACQUIRE),
+            is_ordering(Semantics::RELEASE),
+        ];
         if sides[0] {
             let fence = self.fence(scope, semantics)?;
             self.line(fence);
@@ -72,7 +86,10 @@ impl Importer<'_, '_> {
             _ => return self.passed_atomic(it),
         };
         let ty = self.value_type(self.source.pointee(pointer)?)?;
-        let held = self.types.int(self.types.bits(ty).max(1), signed.unwrap_or(self.types.is_signed(ty)));
+        let held = self.types.int(
+            self.types.bits(ty).max(1),
+            signed.unwrap_or(self.types.is_signed(ty)),
+        );
         if held != ty && !self.source.is_kernel {
             return self.passed_atomic(it);
         }
@@ -98,12 +115,26 @@ impl Importer<'_, '_> {
         if self.source.is_kernel || !self.is_same_family {
             refuse!("`Op{:?}` on this type has no meaning in KIR", it.op);
         }
-        let word = |text: String| Expression { text, ty: spvc_ir::TypeId::U32 };
-        let head = [self.pointer(it.word(0)?)?, self.scope(it.word(1)?)?.to_string(), "0".to_owned()];
+        let word = |text: String| Expression {
+            text,
+            ty: spvc_ir::TypeId::U32,
+        };
+        let head = [
+            self.pointer(it.word(0)?)?,
+            self.scope(it.word(1)?)?.to_string(),
+            "0".to_owned(),
+        ];
         let operands = [head.map(word).to_vec(), self.values(it.from(3))?].concat();
-        let ty = if it.ty == 0 { spvc_ir::TypeId::VOID } else { self.value_type(it.ty)? };
+        let ty = if it.ty == 0 {
+            spvc_ir::TypeId::VOID
+        } else {
+            self.value_type(it.ty)?
+        };
         if !operands.iter().all(|it| self.is_native(it.ty)) || !self.is_native(ty) {
-            refuse!("`Op{:?}` works on a type that the target lacks, and atomics have no emulation", it.op);
+            refuse!(
+                "`Op{:?}` works on a type that the target lacks, and atomics have no emulation",
+                it.op
+            );
         }
         Ok(self.named(&format!("Op{:?}", it.op), &operands, ty)?.text)
     }
@@ -113,7 +144,10 @@ impl Importer<'_, '_> {
         self.kernel.orders_buffers |= semantics.intersects(BUFFERS);
         Ok(match semantics.is_empty() {
             true => "// A barrier that orders nothing.".to_owned(),
-            false => format!("spirv(\"OpMemoryBarrier\", {scope}, {:#x})", semantics.bits()),
+            false => format!(
+                "spirv(\"OpMemoryBarrier\", {scope}, {:#x})",
+                semantics.bits()
+            ),
         })
     }
 
@@ -129,18 +163,28 @@ impl Importer<'_, '_> {
     fn semantics(&self, id: Id) -> Result<Semantics> {
         let stated = Semantics::from_bits_retain(self.known_word(id)?);
         let (order, buffers) = match self.is_for_opencl() {
-            true => (Semantics::SEQUENTIALLY_CONSISTENT, Semantics::CROSS_WORKGROUP_MEMORY),
+            true => (
+                Semantics::SEQUENTIALLY_CONSISTENT,
+                Semantics::CROSS_WORKGROUP_MEMORY,
+            ),
             false => (Semantics::ACQUIRE_RELEASE, Semantics::UNIFORM_MEMORY),
         };
         let mut memory = stated & (Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY);
         memory.set(buffers, stated.intersects(BUFFERS));
         // OpenCL 1.2's fences state only what memory they are for.
         let orders = stated.intersects(ORDERS) || self.source.is_kernel;
-        Ok(if orders && !memory.is_empty() { order | memory } else { Semantics::empty() })
+        Ok(if orders && !memory.is_empty() {
+            order | memory
+        } else {
+            Semantics::empty()
+        })
     }
 
     fn known_word(&self, id: Id) -> Result<u32> {
         let unknown = || Refusal::new("a scope or a memory order is not a constant".to_owned());
-        self.source.number(id).map(|it| it as u32).ok_or_else(unknown)
+        self.source
+            .number(id)
+            .map(|it| it as u32)
+            .ok_or_else(unknown)
     }
 }

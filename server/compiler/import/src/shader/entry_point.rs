@@ -18,7 +18,10 @@ impl<'a> Importer<'_, 'a> {
         let (attributes, workgroup) = self.modes(entry)?;
         let head = self.entry_head(entry, &attributes)?;
         let declarations = self.source.declarations.iter();
-        let variables: Vec<_> = declarations.clone().filter(|it| it.op == Op::Variable).collect();
+        let variables: Vec<_> = declarations
+            .clone()
+            .filter(|it| it.op == Op::Variable)
+            .collect();
         if self.entry == 0 {
             self.survey(&variables)?;
         }
@@ -26,10 +29,15 @@ impl<'a> Importer<'_, 'a> {
 
         let (mut values, mut resources) = (Vec::new(), BTreeSet::new());
         let interface: BTreeSet<_> = entry.interface.iter().collect();
-        for it in variables.iter().filter(|it| is_alone || interface.contains(&it.id)) {
+        for it in variables
+            .iter()
+            .filter(|it| is_alone || interface.contains(&it.id))
+        {
             let class = it.known(0, StorageClass::from_u32)?;
-            let is_varying = matches!(class, StorageClass::Input | StorageClass::Output) && interface.contains(&it.id);
-            let is_builtin = self.source.has(it.id, Decoration::BuiltIn) && class == StorageClass::Input;
+            let is_varying = matches!(class, StorageClass::Input | StorageClass::Output)
+                && interface.contains(&it.id);
+            let is_builtin =
+                self.source.has(it.id, Decoration::BuiltIn) && class == StorageClass::Input;
             if self.is_resource(it)? {
                 if let Root::Resource(id) = self.global(it.id)?.root {
                     resources.insert(id);
@@ -43,7 +51,10 @@ impl<'a> Importer<'_, 'a> {
                 }
             }
         }
-        for it in variables.iter().filter(|it| it.word(0) == Ok(StorageClass::PushConstant as u32)) {
+        for it in variables
+            .iter()
+            .filter(|it| it.word(0) == Ok(StorageClass::PushConstant as u32))
+        {
             if self.is_for_opencl() && (is_alone || self.shader.globals.contains_key(&it.id)) {
                 values = self.plain_values(it.id)?;
             }
@@ -54,24 +65,39 @@ impl<'a> Importer<'_, 'a> {
         }
         let call = self.call(entry.function, Vec::new());
         resources.append(&mut self.body.resources);
-        let parameters = [self.resource_parameters(&resources)?, values].concat().join(",\n  ");
+        let parameters = [self.resource_parameters(&resources)?, values]
+            .concat()
+            .join(",\n  ");
         let body = std::mem::take(&mut self.body).text;
         self.note_origin("entry point", entry.function);
-        self.declare(&format!("{head}(\n  {parameters}\n){workgroup} {{\n{body}  {call}\n}}"));
+        self.declare(&format!(
+            "{head}(\n  {parameters}\n){workgroup} {{\n{body}  {call}\n}}"
+        ));
         Ok(())
     }
 
     fn survey(&mut self, variables: &[&Instruction]) -> Result<()> {
         for it in variables {
             if self.is_resource(it)? {
-                self.shader.bound.entry(self.binding(it.id)).or_default().push(it.id);
+                self.shader
+                    .bound
+                    .entry(self.binding(it.id))
+                    .or_default()
+                    .push(it.id);
             }
             if it.word(0)? == StorageClass::UniformConstant as u32
                 && let Some(location) = self.source.decoration(it.id, None, Decoration::Location)
             {
                 let ty = self.value_type(self.source.pointee(it.id)?)?;
-                let count = if self.types.is_reference(ty) { self.descriptors(it.id) } else { self.locations(ty) };
-                self.shader.free_location = self.shader.free_location.max(location.saturating_add(count));
+                let count = if self.types.is_reference(ty) {
+                    self.descriptors(it.id)
+                } else {
+                    self.locations(ty)
+                };
+                self.shader.free_location = self
+                    .shader
+                    .free_location
+                    .max(location.saturating_add(count));
             }
         }
         Ok(())
@@ -83,14 +109,18 @@ impl<'a> Importer<'_, 'a> {
         let mut is_relaxed = !self.source.has_exact_floats;
         for it in self.source.modes(entry) {
             let (mode, operands) = (it.known(1, ExecutionMode::from_u32)?, it.from(2));
-            let is_for_floats = (ExecutionMode::DenormPreserve..=ExecutionMode::RoundingModeRTZ).contains(&mode);
-            let is_emulated = is_for_floats && operands == [16] && self.emulated.contains(Traits::FLOAT16);
+            let is_for_floats =
+                (ExecutionMode::DenormPreserve..=ExecutionMode::RoundingModeRTZ).contains(&mode);
+            let is_emulated =
+                is_for_floats && operands == [16] && self.emulated.contains(Traits::FLOAT16);
             is_relaxed &= mode != ExecutionMode::SignedZeroInfNanPreserve;
             match mode {
                 ExecutionMode::LocalSize => sizes = operands.iter().map(u32::to_string).collect(),
                 ExecutionMode::LocalSizeId => sizes = self.sizes(operands)?,
                 // Emulation, like OpenCL, rounds to nearest and keeps what it can.
-                ExecutionMode::RoundingModeRTE | ExecutionMode::SignedZeroInfNanPreserve | ExecutionMode::DenormPreserve
+                ExecutionMode::RoundingModeRTE
+                | ExecutionMode::SignedZeroInfNanPreserve
+                | ExecutionMode::DenormPreserve
                     if is_emulated || !self.is_same_family => {}
                 _ if is_emulated || !self.is_same_family || it.op == Op::ExecutionModeId => {
                     refuse!("the execution mode {mode:?} cannot be retargeted")
@@ -104,8 +134,17 @@ impl<'a> Importer<'_, 'a> {
                 }
             }
         }
-        let is_size = |it: &&Instruction| self.source.decoration(it.id, None, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
-        if let Some(constant) = self.source.declarations.iter().filter(|it| it.op.is_constant()).find(is_size) {
+        let is_size = |it: &&Instruction| {
+            self.source.decoration(it.id, None, Decoration::BuiltIn)
+                == Some(BuiltIn::WorkgroupSize as u32)
+        };
+        if let Some(constant) = self
+            .source
+            .declarations
+            .iter()
+            .filter(|it| it.op.is_constant())
+            .find(is_size)
+        {
             sizes = self.sizes(constant.operands)?;
         }
         attributes.push_str(if is_relaxed { "@relaxed\n" } else { "" });
@@ -129,7 +168,10 @@ impl<'a> Importer<'_, 'a> {
         for index in 0..members.len() as u32 {
             let whole = super::Place::new("_".to_owned(), stored.clone(), Root::Plain);
             let member = self.member(&whole, index)?.stored;
-            let name = self.claim_name(self.source.name(block, Some(index)), format_args!("{variable}_{index}"));
+            let name = self.claim_name(
+                self.source.name(block, Some(index)),
+                format_args!("{variable}_{index}"),
+            );
             parameters.push(format!("{name}: {}", self.spell(member.ty)));
             parts.push(self.reshaped(&name, &member, false)?);
         }
@@ -142,7 +184,9 @@ impl<'a> Importer<'_, 'a> {
     /// sets, so there each later one follows the highest binding so far.
     fn resource_parameters(&mut self, resources: &BTreeSet<Id>) -> Result<Vec<String>> {
         let mut sorted = BTreeMap::<_, Vec<_>>::new();
-        resources.iter().for_each(|id| sorted.entry(self.binding(*id)).or_default().push(*id));
+        resources
+            .iter()
+            .for_each(|id| sorted.entry(self.binding(*id)).or_default().push(*id));
         let (mut parameters, mut free) = (Vec::new(), 0_u32);
         for ((set, binding), variables) in sorted {
             let (set, binding) = match self.target.api() {
@@ -154,17 +198,29 @@ impl<'a> Importer<'_, 'a> {
                 let overlaps = if position > 0 { "@overlaps " } else { "" };
                 let attributes = match self.is_for_opencl() {
                     true => String::new(),
-                    false => format!("@set({set}) @binding({binding}) {overlaps}{}", self.resource_decorations(id)?),
+                    false => format!(
+                        "@set({set}) @binding({binding}) {overlaps}{}",
+                        self.resource_decorations(id)?
+                    ),
                 };
-                parameters.push(format!("{attributes}{}: _resource{id}", self.resource_names[&id]));
+                parameters.push(format!(
+                    "{attributes}{}: _resource{id}",
+                    self.resource_names[&id]
+                ));
             }
         }
         Ok(parameters)
     }
 
     fn descriptors(&self, variable: Id) -> u32 {
-        let ty = self.source.pointee(variable).and_then(|it| self.source.definition(it));
-        let length = ty.ok().filter(|it| it.op == Op::TypeArray).and_then(|it| self.source.number(it.word(1).ok()?));
+        let ty = self
+            .source
+            .pointee(variable)
+            .and_then(|it| self.source.definition(it));
+        let length = ty
+            .ok()
+            .filter(|it| it.op == Op::TypeArray)
+            .and_then(|it| self.source.number(it.word(1).ok()?));
         length.unwrap_or(1) as u32
     }
 
@@ -173,15 +229,32 @@ impl<'a> Importer<'_, 'a> {
         let (mut text, block) = (String::new(), self.block_type(id)?.id);
         let contents = self.value_type(block)?;
         let is_block = matches!(self.types[contents], Type::Struct(_));
-        let is_handle_or_storage = !is_block || self.source.has(block, BufferBlock) || self.source.definition(id)?.word(0)? == StorageClass::StorageBuffer as u32;
+        let is_handle_or_storage = !is_block
+            || self.source.has(block, BufferBlock)
+            || self.source.definition(id)?.word(0)? == StorageClass::StorageBuffer as u32;
         // An emulated narrow store reads the word that it is in.
-        let is_narrow = self.types.traits(contents).intersects(Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
-        for decoration in [Restrict, Aliased, Volatile, Coherent, NonWritable, NonReadable, NonUniform] {
+        let is_narrow = self
+            .types
+            .traits(contents)
+            .intersects(Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
+        for decoration in [
+            Restrict,
+            Aliased,
+            Volatile,
+            Coherent,
+            NonWritable,
+            NonReadable,
+            NonUniform,
+        ] {
             let is_marked = self.shader.marks.contains(&(id, decoration));
             let holds = match decoration {
                 NonUniform => is_marked,
                 _ if !is_handle_or_storage => false,
-                Volatile | Coherent => is_marked || self.source.has(id, decoration) || self.has_anywhere(block, decoration),
+                Volatile | Coherent => {
+                    is_marked
+                        || self.source.has(id, decoration)
+                        || self.has_anywhere(block, decoration)
+                }
                 NonWritable if is_block => false,
                 NonReadable if is_narrow => false,
                 _ => self.has_throughout(id, decoration),
@@ -189,7 +262,10 @@ impl<'a> Importer<'_, 'a> {
             text.extend(holds.then(|| decorate("", decoration, &[])));
         }
         for &(decoration, operands) in self.source.decorations(id, None) {
-            if matches!(decoration, InputAttachmentIndex | Location | RelaxedPrecision) {
+            if matches!(
+                decoration,
+                InputAttachmentIndex | Location | RelaxedPrecision
+            ) {
                 text.push_str(&decorate("", decoration, operands));
             }
         }

@@ -33,7 +33,12 @@ impl Place {
     }
 
     pub(super) fn new(text: String, stored: Rc<Stored>, root: Root) -> Self {
-        Self { text, stored, within: None, root }
+        Self {
+            text,
+            stored,
+            within: None,
+            root,
+        }
     }
 }
 
@@ -61,11 +66,17 @@ impl<'a> Importer<'_, 'a> {
                 self.define_loaded(it, value)?;
             }
             Op::Store => {
-                let (place, value) = (self.accessed(it.word(0)?, it.from(2))?, self.value(it.word(1)?)?);
+                let (place, value) = (
+                    self.accessed(it.word(0)?, it.from(2))?,
+                    self.value(it.word(1)?)?,
+                );
                 self.store(&place, &value)?;
             }
             Op::CopyMemory => {
-                let (to, from) = (self.accessed(it.word(0)?, it.from(2))?, self.accessed(it.word(1)?, it.from(2))?);
+                let (to, from) = (
+                    self.accessed(it.word(0)?, it.from(2))?,
+                    self.accessed(it.word(1)?, it.from(2))?,
+                );
                 let mut value = self.load(&from)?;
                 value.text = self.bind(&value.text);
                 self.store(&to, &value)?;
@@ -74,7 +85,13 @@ impl<'a> Importer<'_, 'a> {
                 let block = self.place(it.word(0)?)?;
                 let array = self.member(&block, it.word(1)?)?;
                 let ty = self.value_type(it.ty)?;
-                let length = self.cast(&Expression { text: format!("len({})", array.text), ty: TypeId::U32 }, ty);
+                let length = self.cast(
+                    &Expression {
+                        text: format!("len({})", array.text),
+                        ty: TypeId::U32,
+                    },
+                    ty,
+                );
                 self.define(it, length.text)?;
             }
             Op::ConvertUToPtr | Op::ConvertPtrToU => {
@@ -106,7 +123,8 @@ impl<'a> Importer<'_, 'a> {
     /// The KIR type of a function's parameter.
     pub(crate) fn shader_parameter(&mut self, it: &Instruction) -> Result<String> {
         let declared = self.source.definition(it.ty)?;
-        let class = (declared.op == Op::TypePointer).then(|| declared.known(0, StorageClass::from_u32));
+        let class =
+            (declared.op == Op::TypePointer).then(|| declared.known(0, StorageClass::from_u32));
         let space = match class.transpose()? {
             None | Some(StorageClass::PhysicalStorageBuffer) => {
                 let ty = self.value_type(it.ty)?;
@@ -116,13 +134,18 @@ impl<'a> Importer<'_, 'a> {
                 return Ok(self.spell(ty).to_string());
             }
             Some(StorageClass::UniformConstant) => None,
-            Some(StorageClass::Function | StorageClass::Private | StorageClass::Output) => Some("local"),
+            Some(StorageClass::Function | StorageClass::Private | StorageClass::Output) => {
+                Some("local")
+            }
             Some(StorageClass::Workgroup) => Some("shared"),
             Some(other) => refuse!("a pointer into {other:?} memory is passed to a function"),
         };
         let ty = self.value_type(declared.word(1)?)?;
         let (text, spelled) = match space {
-            Some(space) => (format!("_{}.*", it.id), format!("ptr<{space}, {}>", self.spell(ty))),
+            Some(space) => (
+                format!("_{}.*", it.id),
+                format!("ptr<{space}, {}>", self.spell(ty)),
+            ),
             None => (format!("_{}", it.id), self.spell(ty).to_string()),
         };
         self.body.places.insert(it.id, Place::plain(text, ty));
@@ -130,7 +153,8 @@ impl<'a> Importer<'_, 'a> {
     }
 
     pub(crate) fn argument(&mut self, id: Id) -> Result<String> {
-        let is_typed_pointer = self.source.is_pointer(id) && self.value_type(self.source.definition(id)?.ty).is_err();
+        let is_typed_pointer =
+            self.source.is_pointer(id) && self.value_type(self.source.definition(id)?.ty).is_err();
         if !is_typed_pointer {
             return Ok(self.value(id)?.text);
         }
@@ -144,7 +168,11 @@ impl<'a> Importer<'_, 'a> {
     /// `&place`.
     pub(crate) fn pointer(&mut self, id: Id) -> Result<String> {
         match self.place(id)? {
-            Place { within: Some(_), .. } => refuse!("a pointer is taken to part of a row-major matrix or of an emulated vector"),
+            Place {
+                within: Some(_), ..
+            } => {
+                refuse!("a pointer is taken to part of a row-major matrix or of an emulated vector")
+            }
             place => Ok(format!("&{}", place.text)),
         }
     }
@@ -159,19 +187,32 @@ impl<'a> Importer<'_, 'a> {
 
     pub(crate) fn load(&mut self, place: &Place) -> Result<Expression> {
         let Place { text, stored, .. } = place;
-        let whole = Expression { text: text.clone(), ty: stored.ty };
+        let whole = Expression {
+            text: text.clone(),
+            ty: stored.ty,
+        };
         match (&place.within, &stored.shape) {
             (Some(column), Shape::Rows) => {
-                let (ty, rows) = (self.types.part(stored.value, 0).ty, self.types.part_count(stored.ty).unwrap_or(0));
-                let lane = |row| Expression { text: format!("{text}[{row}][{column}]"), ty: self.types.scalar(ty) };
+                let (ty, rows) = (
+                    self.types.part(stored.value, 0).ty,
+                    self.types.part_count(stored.ty).unwrap_or(0),
+                );
+                let lane = |row| Expression {
+                    text: format!("{text}[{row}][{column}]"),
+                    ty: self.types.scalar(ty),
+                };
                 Ok(self.make(ty, &(0..rows).map(lane).collect::<Vec<_>>()))
             }
             (Some(lane), _) => {
                 let vector = self.reshaped(text, stored, false)?;
-                Ok(Expression { text: format!("{}[{lane}]", vector.text), ty: self.types.scalar(vector.ty) })
+                Ok(Expression {
+                    text: format!("{}[{lane}]", vector.text),
+                    ty: self.types.scalar(vector.ty),
+                })
             }
             _ if place.root == Root::Interface => {
-                let members = (0..self.types.part_count(stored.ty).unwrap_or(0)).map(|it| self.part(&whole, it));
+                let members = (0..self.types.part_count(stored.ty).unwrap_or(0))
+                    .map(|it| self.part(&whole, it));
                 let copy = self.make(stored.ty, &members.collect::<Result<Vec<_>>>()?);
                 self.reshaped(&copy.text, stored, false)
             }
@@ -235,32 +276,52 @@ impl<'a> Importer<'_, 'a> {
     /// What a pointer like this one points to at an address.
     fn physical(&mut self, pointer: Id, address: &str) -> Result<Place> {
         let pointee = self.source.pointee(pointer)?;
-        if self.has_anywhere(pointee, Decoration::Coherent) || self.has_anywhere(pointee, Decoration::Volatile) {
+        if self.has_anywhere(pointee, Decoration::Coherent)
+            || self.has_anywhere(pointee, Decoration::Volatile)
+        {
             refuse!("a physical pointer to coherent or volatile memory cannot be retargeted");
         }
         let stored = self.laid_out(pointee)?;
-        let text = format!("cast<ptr<physical, {}>>({address}).*", self.spell(stored.ty));
+        let text = format!(
+            "cast<ptr<physical, {}>>({address}).*",
+            self.spell(stored.ty)
+        );
         Ok(Place::new(text, stored, Root::Physical))
     }
 
     fn neighbour(&mut self, pointer: Id, index: Id) -> Result<Place> {
         let (address, index) = (self.value(pointer)?, self.value(index)?);
-        let stride = self.source.decoration(self.source.definition(pointer)?.ty, None, Decoration::ArrayStride);
-        let stride = stride.ok_or_else(|| Refusal::malformed("a pointer that is indexed has no stride"))?;
+        let stride = self.source.decoration(
+            self.source.definition(pointer)?.ty,
+            None,
+            Decoration::ArrayStride,
+        );
+        let stride =
+            stride.ok_or_else(|| Refusal::malformed("a pointer that is indexed has no stride"))?;
         let index = self.with_sign(&index, true).text;
-        self.physical(pointer, &format!("add({}, mul(cast<u64>({index}), {stride}))", address.text))
+        self.physical(
+            pointer,
+            &format!("add({}, mul(cast<u64>({index}), {stride}))", address.text),
+        )
     }
 
     /// The place of a load or store, noting what its memory operands ask of the resource.
     fn accessed(&mut self, pointer: Id, operands: &[u32]) -> Result<Place> {
         let place = self.place(pointer)?;
         let access = MemoryAccess::from_bits_retain(operands.first().copied().unwrap_or(0));
-        let shared = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE | MemoryAccess::NON_PRIVATE_POINTER;
-        for (flags, decoration) in [(shared, Decoration::Coherent), (MemoryAccess::VOLATILE, Decoration::Volatile)] {
+        let shared = MemoryAccess::MAKE_POINTER_AVAILABLE
+            | MemoryAccess::MAKE_POINTER_VISIBLE
+            | MemoryAccess::NON_PRIVATE_POINTER;
+        for (flags, decoration) in [
+            (shared, Decoration::Coherent),
+            (MemoryAccess::VOLATILE, Decoration::Volatile),
+        ] {
             match place.root {
                 _ if !access.intersects(flags) => {}
                 Root::Resource(resource) => _ = self.shader.marks.insert((resource, decoration)),
-                Root::Physical => refuse!("a coherent or volatile access through a physical pointer cannot be retargeted"),
+                Root::Physical => refuse!(
+                    "a coherent or volatile access through a physical pointer cannot be retargeted"
+                ),
                 _ => {}
             }
         }
@@ -271,7 +332,9 @@ impl<'a> Importer<'_, 'a> {
         self.note_uniformity(it, &place);
         for &index in indices {
             place = match self.types[place.stored.value] {
-                Type::Struct(_) => self.member(&place, self.source.number(index).unwrap_or(u64::MAX) as u32)?,
+                Type::Struct(_) => {
+                    self.member(&place, self.source.number(index).unwrap_or(u64::MAX) as u32)?
+                }
                 _ => self.element(place, index)?,
             };
         }
@@ -285,36 +348,71 @@ impl<'a> Importer<'_, 'a> {
 
     fn note_uniformity(&mut self, it: &Instruction, place: &Place) {
         if let Root::Resource(resource) = place.root
-            && it.ids().chain([it.id]).any(|id| self.source.has(id, Decoration::NonUniform))
+            && it
+                .ids()
+                .chain([it.id])
+                .any(|id| self.source.has(id, Decoration::NonUniform))
         {
             self.shader.marks.insert((resource, Decoration::NonUniform));
         }
     }
 
     pub(super) fn member(&mut self, place: &Place, index: u32) -> Result<Place> {
-        let whole = Expression { text: place.text.clone(), ty: place.stored.ty };
+        let whole = Expression {
+            text: place.text.clone(),
+            ty: place.stored.ty,
+        };
         let stated = match &place.stored.shape {
             Shape::Struct(members) => members.get(index as usize).cloned(),
             _ => None,
         };
         let part = self.part(&whole, stated.as_ref().map_or(index, |it| it.0))?;
-        let root = if place.root == Root::Interface { Root::Plain } else { place.root };
-        Ok(Place::new(part.text, stated.map_or_else(|| Stored::same(part.ty), |it| it.1), root))
+        let root = if place.root == Root::Interface {
+            Root::Plain
+        } else {
+            place.root
+        };
+        Ok(Place::new(
+            part.text,
+            stated.map_or_else(|| Stored::same(part.ty), |it| it.1),
+            root,
+        ))
     }
 
     fn element(&mut self, place: Place, index: Id) -> Result<Place> {
-        let (Place { text, stored, root, .. }, value) = (&place, place.stored.value);
+        let (
+            Place {
+                text, stored, root, ..
+            },
+            value,
+        ) = (&place, place.stored.value);
         let element = match self.types[value] {
             Type::Descriptors { element, .. } => element,
             _ => self.types.element(value).map_or(TypeId::VOID, |it| it.0),
         };
-        let index = self.index(index, if place.within.is_some() { element } else { value })?;
+        let index = self.index(
+            index,
+            if place.within.is_some() {
+                element
+            } else {
+                value
+            },
+        )?;
         let stored = match (&stored.shape, &place.within) {
             (Shape::Rows, Some(column)) => {
                 let lane = Stored::same(self.types.scalar(value));
-                return Ok(Place::new(format!("{text}[{index}][{column}]"), lane, *root));
+                return Ok(Place::new(
+                    format!("{text}[{index}][{column}]"),
+                    lane,
+                    *root,
+                ));
             }
-            (Shape::Rows | Shape::Words, _) => return Ok(Place { within: Some(index), ..place }),
+            (Shape::Rows | Shape::Words, _) => {
+                return Ok(Place {
+                    within: Some(index),
+                    ..place
+                });
+            }
             (Shape::Array(element), _) => element.clone(),
             (Shape::Widened, _) => self.carried(element)?,
             _ => Stored::same(element),

@@ -18,7 +18,9 @@ impl Importer<'_, '_> {
             return Ok(known.clone());
         }
         let it = self.source.definition(id)?;
-        let place = self.declare_global(&it).map_err(|it| it.within(|| self.source.describe("variable", id)))?;
+        let place = self
+            .declare_global(&it)
+            .map_err(|it| it.within(|| self.source.describe("variable", id)))?;
         self.shader.globals.insert(id, place.clone());
         Ok(place)
     }
@@ -48,7 +50,11 @@ impl Importer<'_, '_> {
     /// Whether a variable has a decoration, itself or on every member of its block.
     pub(super) fn has_throughout(&self, variable: Id, decoration: Decoration) -> bool {
         let on_members = |it: Instruction| {
-            let has = |index| self.source.decoration(it.id, Some(index), decoration).is_some();
+            let has = |index| {
+                self.source
+                    .decoration(it.id, Some(index), decoration)
+                    .is_some()
+            };
             it.op == Op::TypeStruct && (0..it.operands.len() as u32).all(has)
         };
         self.source.has(variable, decoration) || self.block_type(variable).is_ok_and(on_members)
@@ -56,8 +62,15 @@ impl Importer<'_, '_> {
 
     /// Whether any member of a struct has a decoration.
     pub(super) fn has_anywhere(&self, ty: Id, decoration: Decoration) -> bool {
-        let count = self.source.definition(ty).map_or(0, |it| it.operands.len() as u32);
-        (0..count).any(|index| self.source.decoration(ty, Some(index), decoration).is_some())
+        let count = self
+            .source
+            .definition(ty)
+            .map_or(0, |it| it.operands.len() as u32);
+        (0..count).any(|index| {
+            self.source
+                .decoration(ty, Some(index), decoration)
+                .is_some()
+        })
     }
 
     /// The KIR text of a built-in that every API has, as a `ty`.
@@ -93,8 +106,14 @@ impl Importer<'_, '_> {
     }
 
     fn declare_global(&mut self, it: &Instruction) -> Result<Place> {
-        let (class, pointee) = (it.known(0, StorageClass::from_u32)?, self.source.pointee(it.id)?);
-        let builtin = self.source.decoration(it.id, None, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+        let (class, pointee) = (
+            it.known(0, StorageClass::from_u32)?,
+            self.source.pointee(it.id)?,
+        );
+        let builtin = self
+            .source
+            .decoration(it.id, None, Decoration::BuiltIn)
+            .and_then(BuiltIn::from_u32);
         if self.is_resource(it)? {
             return self.resource(it, class);
         }
@@ -102,11 +121,17 @@ impl Importer<'_, '_> {
         if let Some(text) = builtin.and_then(|builtin| self.grid_builtin(builtin, ty)) {
             return Ok(Place::plain(text, ty));
         }
-        let is_block = self.source.has(self.block_type(it.id)?.id, Decoration::Block);
+        let is_block = self
+            .source
+            .has(self.block_type(it.id)?.id, Decoration::Block);
         let (head, stored) = match class {
             StorageClass::Private => ("var", Stored::same(ty)),
-            StorageClass::Workgroup if is_block => refuse!("blocks in workgroup memory, which overlap, cannot be retargeted"),
-            StorageClass::Workgroup if it.operands.len() > 1 => refuse!("workgroup memory that starts at zero cannot be retargeted"),
+            StorageClass::Workgroup if is_block => {
+                refuse!("blocks in workgroup memory, which overlap, cannot be retargeted")
+            }
+            StorageClass::Workgroup if it.operands.len() > 1 => {
+                refuse!("workgroup memory that starts at zero cannot be retargeted")
+            }
             StorageClass::Workgroup => ("shared", Stored::same(ty)),
             StorageClass::PushConstant if self.is_for_opencl() => ("var", Stored::same(ty)),
             StorageClass::PushConstant => ("@storage(push_constant) var", self.laid_out(pointee)?),
@@ -115,14 +140,24 @@ impl Importer<'_, '_> {
             StorageClass::UniformConstant => ("@storage(uniform) var", self.carried(ty)?),
             other => refuse!("{other:?} memory cannot be retargeted"),
         };
-        let is_stated = matches!(class, StorageClass::Input | StorageClass::Output | StorageClass::UniformConstant);
+        let is_stated = matches!(
+            class,
+            StorageClass::Input | StorageClass::Output | StorageClass::UniformConstant
+        );
         if is_stated && is_block && !matches!(self.types[ty], Type::Struct(_)) {
             refuse!("an array of input or output blocks cannot be retargeted");
         } else if let (Some(builtin), true) = (builtin, self.is_for_opencl()) {
             refuse!("OpenCL has no built-in like {builtin:?}");
         }
-        let decorations = if is_stated { self.decorations_of(it, &stored, is_block)? } else { String::new() };
-        let (name, spelled) = (self.claim_name(self.source.name(it.id, None), it.id), self.spell(stored.ty));
+        let decorations = if is_stated {
+            self.decorations_of(it, &stored, is_block)?
+        } else {
+            String::new()
+        };
+        let (name, spelled) = (
+            self.claim_name(self.source.name(it.id, None), it.id),
+            self.spell(stored.ty),
+        );
         let initial = match it.operands.get(1) {
             _ if head != "var" => String::new(),
             Some(initial) => format!(" = {}", self.constant(*initial)?.text),
@@ -130,20 +165,41 @@ impl Importer<'_, '_> {
         };
         self.note_origin("variable", it.id);
         self.declare(&format!("{decorations}{head} {name}: {spelled}{initial}"));
-        Ok(Place::new(name, stored, if is_stated && is_block { Root::Interface } else { Root::Plain }))
+        Ok(Place::new(
+            name,
+            stored,
+            if is_stated && is_block {
+                Root::Interface
+            } else {
+                Root::Plain
+            },
+        ))
     }
 
-    fn decorations_of(&mut self, it: &Instruction, stored: &Stored, is_block: bool) -> Result<String> {
+    fn decorations_of(
+        &mut self,
+        it: &Instruction,
+        stored: &Stored,
+        is_block: bool,
+    ) -> Result<String> {
         let mut text = String::new();
         // A loose uniform takes one location, and two vectors of words need two.
-        let has_grown = it.word(0)? == StorageClass::UniformConstant as u32 && self.locations(stored.ty) > self.locations(stored.value);
+        let has_grown = it.word(0)? == StorageClass::UniformConstant as u32
+            && self.locations(stored.ty) > self.locations(stored.value);
         for &(decoration, operands) in self.source.decorations(it.id, None) {
             let moved = [self.shader.free_location];
             let is_moved = has_grown && decoration == Decoration::Location;
-            text.push_str(&decorate("", decoration, if is_moved { &moved } else { operands }));
+            text.push_str(&decorate(
+                "",
+                decoration,
+                if is_moved { &moved } else { operands },
+            ));
         }
         if has_grown {
-            self.shader.free_location = self.shader.free_location.saturating_add(self.locations(stored.ty));
+            self.shader.free_location = self
+                .shader
+                .free_location
+                .saturating_add(self.locations(stored.ty));
         }
         let block = self.block_type(it.id)?;
         for index in (0..block.operands.len() as u32).filter(|_| is_block) {
@@ -158,7 +214,9 @@ impl Importer<'_, '_> {
     /// How many of OpenGL's locations a loose uniform takes, or more.
     pub(super) fn locations(&self, ty: TypeId) -> u32 {
         match self.types[ty] {
-            Type::Array { length, element, .. } => length.saturating_mul(self.locations(element)),
+            Type::Array {
+                length, element, ..
+            } => length.saturating_mul(self.locations(element)),
             Type::Struct(_) => self.types.size(ty),
             _ => 1,
         }
@@ -166,7 +224,11 @@ impl Importer<'_, '_> {
 
     fn resource(&mut self, it: &Instruction, class: StorageClass) -> Result<Place> {
         let pointee = self.source.definition(self.source.pointee(it.id)?)?;
-        let sharing = self.shader.bound.get(&self.binding(it.id)).filter(|all| all.len() > 1 && self.is_for_opencl());
+        let sharing = self
+            .shader
+            .bound
+            .get(&self.binding(it.id))
+            .filter(|all| all.len() > 1 && self.is_for_opencl());
         // An OpenCL kernel has one argument for all the variables of a binding.
         let shared = sharing.map(|all| all[0]);
         let block = self.block_type(it.id)?.id;
@@ -177,8 +239,13 @@ impl Importer<'_, '_> {
             }
             _ => {
                 let stored = self.laid_out(block)?;
-                let is_storage = class == StorageClass::StorageBuffer || self.source.has(block, Decoration::BufferBlock);
-                let read = if is_storage && self.has_throughout(it.id, Decoration::NonWritable) { ", read" } else { "" };
+                let is_storage = class == StorageClass::StorageBuffer
+                    || self.source.has(block, Decoration::BufferBlock);
+                let read = if is_storage && self.has_throughout(it.id, Decoration::NonWritable) {
+                    ", read"
+                } else {
+                    ""
+                };
                 let kind = if is_storage { "block" } else { "uniform" };
                 (format!("{kind}<{}{read}>", self.spell(stored.ty)), stored)
             }
@@ -187,14 +254,22 @@ impl Importer<'_, '_> {
             let sampler = self.types.intern(Type::Sampler);
             let value = self.array_type(&pointee, sampler, 0)?;
             ty = self.spell(value).replace("sampler", &ty);
-            stored = Rc::new(Stored { ty: value, value, shape: Shape::Array(stored), number: 0 });
+            stored = Rc::new(Stored {
+                ty: value,
+                value,
+                shape: Shape::Array(stored),
+                number: 0,
+            });
         }
         let id = shared.unwrap_or(it.id);
         if !self.resource_names.contains_key(&id) {
             let name = Some(self.source.name(id, None)).filter(|it| !it.is_empty());
             let name = self.claim_name(name.unwrap_or_else(|| self.source.name(block, None)), id);
             self.resource_names.insert(id, name);
-            self.declare(&format!("type _resource{id} = {}", if shared.is_some() { "buffer<u32>" } else { &ty }));
+            self.declare(&format!(
+                "type _resource{id} = {}",
+                if shared.is_some() { "buffer<u32>" } else { &ty }
+            ));
         }
         let name = self.resource_names[&id].clone();
         let text = match shared {
@@ -211,11 +286,13 @@ impl Importer<'_, '_> {
         match self.types[ty] {
             Type::Image(mut image) if self.is_for_opencl() && image.usage == Usage::Storage => {
                 let has = |decoration| self.source.has(variable, decoration);
-                image.access = Some(match (has(Decoration::NonWritable), has(Decoration::NonReadable)) {
-                    (true, _) => Access::Read,
-                    (_, true) => Access::Write,
-                    _ => Access::ReadWrite,
-                });
+                image.access = Some(
+                    match (has(Decoration::NonWritable), has(Decoration::NonReadable)) {
+                        (true, _) => Access::Read,
+                        (_, true) => Access::Write,
+                        _ => Access::ReadWrite,
+                    },
+                );
                 Ok(self.types.intern(Type::Image(image)))
             }
             _ => Ok(ty),
@@ -224,11 +301,18 @@ impl Importer<'_, '_> {
 
     /// The set and binding. Push constants come after all the others.
     pub(super) fn binding(&self, variable: Id) -> (u32, u32) {
-        let stated = |decoration| self.source.decoration(variable, None, decoration).unwrap_or(0);
+        let stated = |decoration| {
+            self.source
+                .decoration(variable, None, decoration)
+                .unwrap_or(0)
+        };
         let class = self.source.definition(variable).and_then(|it| it.word(0));
         match class == Ok(StorageClass::PushConstant as u32) {
             true => (u32::MAX, 0),
-            false => (stated(Decoration::DescriptorSet), stated(Decoration::Binding)),
+            false => (
+                stated(Decoration::DescriptorSet),
+                stated(Decoration::Binding),
+            ),
         }
     }
 }

@@ -1,0 +1,13 @@
+//! Retargets modules through a real server, and runs them on real drivers.
+
+pub mod cases;
+pub mod clang;
+pub mod launch;
+pub mod llama;
+pub mod piglit_int64;
+pub mod piglit_opencl;
+mod rig;
+mod tally;
+
+pub use rig::{Module, Rig, request};
+pub use tally::{Tally, Verdict};

@@ -1,0 +1,162 @@
+//! llama.cpp's shaders, for a Vulkan device with no 8-, 16- or 64-bit features.
+
+use std::fs;
+
+use anyhow::{Result, ensure};
+use spvc_client::proto::CompileRequest;
+use spvc_corpora::llama::{Job, jobs};
+use spvc_drivers::Driver;
+
+use crate::{Module, Rig, Tally, Verdict, launch::Launch, request};
+
+pub const TARGET: &str = "vulkan1.2 GroupNonUniformArithmetic,GroupNonUniformBallot,GroupNonUniformVote,\
+                          GroupNonUniformShuffle,GroupNonUniformShuffleRelative,GroupNonUniformClustered";
+
+const BUFFER_BYTES: usize = 1 << 18;
+
+pub fn request_for(job: &Job, target: &str) -> Result<CompileRequest> {
+    Ok(CompileRequest {
+        file_name: job.path.display().to_string(),
+        defines: job.defines.iter().map(|it| it.to_string()).collect(),
+        ..request("glsl", fs::read(&job.path)?, target)
+    })
+}
+
+/// Whether each compiles, and keeps its interface.
+pub fn compile(rig: &Rig, every: usize) -> Result<Tally> {
+    let mut tally = Tally::default();
+    for job in jobs()?.iter().step_by(every) {
+        let native = rig.compile(request_for(job, "vulkan1.2 all")?)?.reflection;
+        let verdict = match rig.try_compile(request_for(job, TARGET)?)? {
+            Err(reason) => Verdict::Refused(reason),
+            Ok(it) if it.reflection.entry_points != native.entry_points => {
+                Verdict::Wrong("other bindings".into())
+            }
+            Ok(it) if it.reflection.specialization_constants != native.specialization_constants => {
+                Verdict::Wrong("other constants".into())
+            }
+            Ok(_) => Verdict::Passed,
+        };
+        tally.add(job.name, verdict);
+    }
+    Ok(tally)
+}
+
+/// Runs those that dequantize or multiply beside their native modules.
+pub fn compare(rig: &mut Rig, every: usize, driver: Driver) -> Result<Tally> {
+    let (mut tally, jobs) = (Tally::default(), jobs()?);
+    let runnable = jobs.iter().filter_map(|job| Some((job, launch(job.name)?)));
+    let native_target = rig.native_target(driver)?;
+    let features = native_target.split_once(' ').unwrap_or_default().1;
+    for (job, launch) in runnable.step_by(every) {
+        // Both are for this driver, and so have its subgroups.
+        let native = rig.compile(request_for(job, &format!("vulkan1.2 {features}"))?)?;
+        let verdict = match rig.try_compile(request_for(job, TARGET)?)? {
+            Err(reason) => Verdict::Refused(reason),
+            Ok(retargeted) => match agree(
+                rig,
+                &launch,
+                [&native, &retargeted],
+                driver,
+                job.name.starts_with("dequant"),
+            ) {
+                Ok(()) => Verdict::Passed,
+                Err(error) => Verdict::Wrong(format!("{}: {error:#}", job.name)),
+            },
+        };
+        tally.add(job.name, verdict);
+    }
+    Ok(tally)
+}
+
+fn launch(name: &str) -> Option<Launch> {
+    let (values, groups, specialization): (&[u32], _, _) = match name {
+        _ if name.contains("_id_")
+            || name.contains("_nc_")
+            || name.contains("_p021_")
+            || name.contains("transpose") =>
+        {
+            return None;
+        }
+        _ if name.starts_with("dequant") => (&[16, 1024, 1024, 1024, 16384], [1, 1, 1], vec![]),
+        // Two rows at a time, so that the lengths of arrays are not their defaults.
+        _ if name.starts_with("mul_mat_vec") => {
+            let workgroup = if name.ends_with("no_shmem") {
+                return None;
+            } else {
+                32
+            };
+            (
+                &[1024, 1024, 1024, 8, 8192, 1024, 8, 0, 0, 1, 1, 1, 1],
+                [4, 1, 1],
+                vec![(0, workgroup), (1, 2)],
+            )
+        }
+        _ if name.starts_with("matmul") => (
+            &[
+                64, 64, 256, 256, 256, 64, 16384, 16384, 4096, 0, 1, 256, 1, 1, 1, 1,
+            ],
+            [1, 1, 1],
+            vec![(0, 128), (3, 32)],
+        ),
+        _ => return None,
+    };
+    // The high byte of each half keeps it, and any float that it is the top of, small and finite.
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut buffer = || {
+        (0..BUFFER_BYTES / 2)
+            .flat_map(|_| [random.u8(..), random.u8(0x30..0x3c) | random.u8(..) & 0x80])
+            .collect()
+    };
+    Some(Launch {
+        groups,
+        buffers: [(); 6].map(|()| buffer()).into(),
+        values: values.iter().map(|it| it.to_le_bytes().into()).collect(),
+        specialization,
+        ..Launch::default()
+    })
+}
+
+/// A driver may fuse and reorder floats differently in the two, so they agree to a part in 200 of the
+/// largest result.
+fn agree(
+    rig: &mut Rig,
+    launch: &Launch,
+    modules: [&Module; 2],
+    driver: Driver,
+    gives_halves: bool,
+) -> Result<()> {
+    let output = if gives_halves { 1 } else { 2 };
+    let mut results = Vec::<Vec<f32>>::new();
+    for module in modules {
+        let bytes = launch.run(module, rig.device(driver)?)?.swap_remove(output);
+        ensure!(bytes != launch.buffers[output], "nothing was written");
+        results.push(match gives_halves {
+            true => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|it| half::f16::from_le_bytes(*it).into())
+                .collect(),
+            false => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|it| f32::from_le_bytes(*it))
+                .collect(),
+        });
+    }
+    let largest = results[0]
+        .iter()
+        .filter(|it| it.is_finite())
+        .fold(0.0_f32, |most, it| most.max(it.abs()));
+    for (index, (native, retargeted)) in results[0].iter().zip(&results[1]).enumerate() {
+        let allowed = if gives_halves { native.abs() } else { largest } / 200.0;
+        let is_alike = native == retargeted || (native.is_nan() && retargeted.is_nan());
+        ensure!(
+            is_alike || (native - retargeted).abs() <= allowed,
+            "result {index} is {retargeted}, and natively {native}"
+        );
+    }
+    Ok(())
+}

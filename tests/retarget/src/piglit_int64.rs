@@ -1,0 +1,150 @@
+//! piglit's compute tests of 64-bit integers, on OpenGL without Int64. Each is given its operands in
+//! loose uniforms, and paints texels that are then probed.
+
+use std::{collections::HashMap, fs};
+
+use anyhow::{Context, Result};
+use spvc_client::proto::ShaderOptions;
+use spvc_corpora::fetch::debian_folder;
+use spvc_drivers::{Binding, Device, Driver, Format, Image, Job, Resource, Shape, Stage, Work};
+
+use crate::{Module, Rig, Tally, Verdict, request};
+
+const FOLDER: &str = "usr/lib/x86_64-linux-gnu/piglit/generated_tests/spec/arb_gpu_shader_int64/execution/built-in-functions";
+const TEXELS: u32 = 16;
+
+/// Of each test's dispatches, the first `dispatches` are run.
+pub fn run(rig: &mut Rig, every: usize, dispatches: usize, driver: Driver) -> Result<Tally> {
+    let files = fs::read_dir(debian_folder("piglit", FOLDER)?)?.flatten();
+    let mut paths: Vec<_> = files
+        .filter(|it| it.file_name().to_string_lossy().starts_with("cs-"))
+        .map(|it| it.path())
+        .collect();
+    paths.sort();
+    let mut tally = Tally::default();
+    for path in paths.iter().step_by(every) {
+        let text = fs::read_to_string(path)?;
+        let sections = text
+            .split_once("[compute shader]")
+            .and_then(|it| it.1.split_once("[test]"));
+        let (shader, script) = sections.context("not a compute test")?;
+        let mut request = request(
+            "glsl",
+            format!("#version 450{shader}"),
+            "opengl StorageImageWriteWithoutFormat",
+        );
+        request.shader = Some(ShaderOptions {
+            auto_bind_uniforms: true,
+            auto_map_locations: true,
+            ..ShaderOptions::default()
+        });
+        let verdict = match rig.try_compile(request)? {
+            Ok(module) => match follow(script, &module, rig.device(driver)?, dispatches) {
+                Ok(()) => Verdict::Passed,
+                Err(error) => Verdict::Wrong(format!("{error:#}")),
+            },
+            Err(reason) => Verdict::Refused(reason),
+        };
+        tally.add(path.file_stem().unwrap_or_default().display(), verdict);
+    }
+    Ok(tally)
+}
+
+fn follow(
+    script: &str,
+    module: &Module,
+    device: &mut dyn Device,
+    mut dispatches: usize,
+) -> Result<()> {
+    let (mut uniforms, mut texels) = (HashMap::new(), Vec::new());
+    for line in script.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["uniform", ty, name, ref values @ ..] if name != "tex" => {
+                _ = uniforms.insert(name, uniform(ty, values)?)
+            }
+            ["compute", ..] if dispatches == 0 => break,
+            ["compute", ..] => {
+                texels = dispatch(module, &uniforms, device)?;
+                dispatches -= 1;
+            }
+            ["probe", "rgb", x, _, red, green, blue, ..] => {
+                let expected = [red, green, blue].map(|it| if it == "1.0" { 255 } else { 0 });
+                let found = &texels[x.parse::<usize>()? * 4..][..3];
+                anyhow::ensure!(found == expected, "`{line}` finds {found:?}");
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A host without Int64 gives each 64-bit lane as two words.
+fn uniform(ty: &str, values: &[&str]) -> Result<(Resource, Vec<u8>)> {
+    let size = if ty.contains("64") { 8 } else { 4 };
+    let mut bytes = Vec::new();
+    for value in values {
+        bytes.extend(&value.parse::<i128>()?.to_le_bytes()[..size]);
+    }
+    if bytes.len() > 16 {
+        bytes.resize(32, 0);
+    }
+    Ok((
+        Resource::LooseUniform {
+            signed: size == 4 && ty.starts_with('i'),
+        },
+        bytes,
+    ))
+}
+
+fn dispatch(
+    module: &Module,
+    uniforms: &HashMap<&str, (Resource, Vec<u8>)>,
+    device: &mut dyn Device,
+) -> Result<Vec<u8>> {
+    let entry = &module.reflection.entry_points[0];
+    let image = Image {
+        shape: Shape::Plane,
+        format: Format::Rgba8,
+        extent: [TEXELS, 1, 1],
+    };
+    let unit = entry
+        .parameters
+        .iter()
+        .find_map(|it| it.descriptor)
+        .context("no image")?
+        .binding;
+    let mut bindings = vec![Binding::new(
+        unit,
+        Resource::StorageImage(image),
+        [0, 0, 255, 0].repeat(TEXELS as usize),
+    )];
+    for parameter in &entry.parameters {
+        if let (Some(location), Some((resource, bytes))) =
+            (parameter.location, uniforms.get(&*parameter.name))
+        {
+            // glslang keeps a bool in an unsigned word, and piglit states it as an `int`.
+            let resource = if parameter.type_name.contains("u32") {
+                Resource::LooseUniform { signed: false }
+            } else {
+                *resource
+            };
+            bindings.push(Binding::new(location, resource, bytes.clone()));
+        }
+    }
+    let stage = Stage {
+        words: module.words.clone(),
+        entry: entry.name.clone(),
+    };
+    let work = Work::Compute {
+        stage,
+        groups: [1; 3],
+        workgroup: [TEXELS, 1, 1],
+    };
+    let outcome = device.run(&Job {
+        work,
+        bindings,
+        specialization: Vec::new(),
+        runs: 1,
+    })?;
+    Ok(outcome.contents[0].to_vec())
+}

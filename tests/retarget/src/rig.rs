@@ -1,0 +1,88 @@
+//! A server, and the drivers that have been needed so far.
+
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    path::Path,
+};
+
+use anyhow::Result;
+use spvc_client::{
+    Includes, blocking,
+    proto::{CompileRequest, Reflection},
+};
+use spvc_drivers::{Device, Driver, DriverProcess};
+use spvc_farm::{Server, client_of};
+
+pub struct Rig {
+    pub client: blocking::Client,
+    devices: BTreeMap<Driver, DriverProcess>,
+    _server: Server,
+}
+
+pub struct Module {
+    pub words: Vec<u32>,
+    pub reflection: Reflection,
+    pub target: String,
+}
+
+/// `target` is an environment, and after a space its features.
+pub fn request(language: &str, source: impl Into<Vec<u8>>, target: &str) -> CompileRequest {
+    let (environment, features) = target.split_once(' ').unwrap_or((target, ""));
+    CompileRequest {
+        source: source.into().into(),
+        language: language.into(),
+        stage: "compute".into(),
+        target: environment.into(),
+        features: vec![features.into()],
+        ..CompileRequest::default()
+    }
+}
+
+impl Rig {
+    pub fn start() -> Result<Self> {
+        let server = Server::start(&[]);
+        Ok(Self {
+            client: blocking::Client::new(client_of([&server]))?,
+            devices: BTreeMap::new(),
+            _server: server,
+        })
+    }
+
+    /// The inner error is a refusal's message. Any other failure is the outer one.
+    pub fn try_compile(&self, request: CompileRequest) -> Result<Result<Module, String>> {
+        let target = request.target.clone();
+        let includes = Includes::new(Path::new(&request.file_name).parent());
+        match self.client.compile_with(request, &includes) {
+            Ok(reply) => Ok(Ok(Module {
+                words: reply
+                    .module
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|it| u32::from_le_bytes(*it))
+                    .collect(),
+                reflection: reply.reflection.unwrap_or_default(),
+                target,
+            })),
+            Err(spvc_client::Error::Refused(problem)) => Ok(Err(problem.detail)),
+            Err(other) => Err(other.into()),
+        }
+    }
+
+    pub fn compile(&self, request: CompileRequest) -> Result<Module> {
+        self.try_compile(request)?.map_err(anyhow::Error::msg)
+    }
+
+    pub fn device(&mut self, driver: Driver) -> Result<&mut DriverProcess> {
+        Ok(match self.devices.entry(driver) {
+            Entry::Occupied(open) => open.into_mut(),
+            Entry::Vacant(free) => free.insert(DriverProcess::start(driver)?),
+        })
+    }
+
+    /// A driver's newest environment with all that it really has, as [`request`] takes it.
+    pub fn native_target(&mut self, driver: Driver) -> Result<String> {
+        let it = self.device(driver)?.description();
+        Ok(format!("{} {}", it.environment, it.features.join(",")))
+    }
+}

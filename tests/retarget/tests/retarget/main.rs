@@ -1,0 +1,65 @@
+//! The project's own cases, and a slice of each third-party set.
+
+use anyhow::{Result, ensure};
+use libtest_mimic::{Arguments, Trial};
+use spvc_drivers::Driver;
+use spvc_retarget::{Rig, Tally, cases, llama, piglit_int64, piglit_opencl};
+
+fn main() -> Result<()> {
+    spvc_drivers::serve_if_asked();
+    let mut trials = vec![
+        trial("piglit::int64", |rig| {
+            all_pass(piglit_int64::run(rig, 9, 4, Driver::Llvmpipe)?)
+        }),
+        trial("piglit::opencl::unoptimized", |rig| opencl(rig, "-O0", 23)),
+        trial("piglit::opencl::optimized", |rig| opencl(rig, "-O2", 19)),
+        trial("llama::compile", |rig| all_pass(llama::compile(rig, 22)?)),
+        trial("llama::run", |rig| {
+            all_pass(llama::compare(rig, 9, Driver::Lavapipe)?)
+        }),
+    ];
+    for path in cases::paths()? {
+        let name = format!("cases::{}", path.file_name().unwrap_or_default().display());
+        trials.push(trial(&name, move |rig| cases::check(rig, &path)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
+
+fn trial(name: &str, check: impl FnOnce(&mut Rig) -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        Rig::start()
+            .and_then(|mut rig| check(&mut rig))
+            .map_err(|error| format!("{error:#}").into())
+    })
+}
+
+fn all_pass(tally: Tally) -> Result<()> {
+    ensure!(
+        tally.passed() > 0 && tally.passed() == tally.count(|_| true),
+        "{tally}"
+    );
+    Ok(())
+}
+
+/// Cases with doubles are refused, since the target has no Float64.
+fn opencl(rig: &mut Rig, optimization: &str, every: usize) -> Result<()> {
+    let (folders, driver) = (piglit_opencl::GROUPS[0].1, Driver::SwiftShader);
+    let tally = piglit_opencl::run(
+        rig,
+        &piglit_opencl::Run {
+            folders,
+            only: "",
+            every,
+            optimization,
+            driver,
+        },
+    )?;
+    let refused = tally.count(
+        |it| matches!(it, spvc_retarget::Verdict::Refused(reason) if !reason.contains("Float64")),
+    );
+    ensure!(
+        tally.passed() > 40 && tally.wrong() + refused == 0,
+        "{tally}"
+    );
+    Ok(())
+}
