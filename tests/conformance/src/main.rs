@@ -67,8 +67,11 @@ enum Command {
         #[arg(long)]
         peers: Option<PathBuf>,
         /// Elements for a simple kernel, as a power of two
-        #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u32).range(13..=28))]
+        #[arg(long, default_value_t = 24, value_parser = clap::value_parser!(u32).range(13..=28))]
         scale: u32,
+        /// Only the kernels whose title holds this
+        #[arg(long, default_value = "")]
+        title: String,
     },
     /// Compiles the benchmark's GLSL, for a machine that has no glslc
     Peers { folder: PathBuf },
@@ -162,6 +165,7 @@ fn run(command: Command) -> Result<()> {
             driver,
             peers,
             scale,
+            title,
         } => {
             let folder = peers.clone().unwrap_or("target/peers".into());
             if peers.is_none() {
@@ -174,7 +178,8 @@ fn run(command: Command) -> Result<()> {
                     &benchmark::Settings {
                         driver,
                         load: 1 << scale,
-                        runs: 40
+                        runs: 40,
+                        title
                     }
                 )?
             );

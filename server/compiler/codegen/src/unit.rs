@@ -99,6 +99,12 @@ impl<'a> Unit<'a> {
         self.target.api() == crate::Api::OpenCl
     }
 
+    /// NVIDIA's OpenGL driver turns a module back into GLSL's terms, and miscompiles much that GLSL
+    /// cannot say.
+    pub(crate) fn is_opengl(&self) -> bool {
+        self.target.api() == crate::Api::OpenGl
+    }
+
     /// Records why the target cannot have something. The message holds none of the user's names,
     /// since everyone who asks for this structure gets it.
     pub(crate) fn refuse(&mut self, site: Site, message: impl Into<String>) {

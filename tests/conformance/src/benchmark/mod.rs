@@ -26,6 +26,8 @@ pub struct Settings {
     pub load: u32,
     /// Timed dispatches in each turn.
     pub runs: u32,
+    /// Only the rows whose title holds this are timed.
+    pub title: String,
 }
 
 /// Compiles the GLSL into `folder`, which can then travel to a machine that has no glslc.
@@ -58,7 +60,10 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
         "{}\n\n| Kernel | Without | GLSL, µs | spvc, µs | Ratio | Goal | Ratio with every feature |\n|---|---|---|---|---|---|---|\n",
         device.name
     );
-    for row in &ROWS {
+    for row in ROWS
+        .iter()
+        .filter(|row| row.title.contains(&settings.title))
+    {
         let (source, launch, (without, goal)) = (
             Source::new(row.kir, None)?,
             (row.launch)(settings.load),

@@ -87,6 +87,7 @@ fn debug_information() -> Result<()> {
         let plain = source.compile(&Target::new(environment, None, [])?)?;
         let options = Options {
             debug_file: Some("süm.kir"),
+            ..Options::default()
         };
         let words = spvc_codegen::compile(&source.0, &plain.target, &options)?;
         let (without, module) = (plain.disassemble()?, Module { words, ..plain });
@@ -96,7 +97,7 @@ fn debug_information() -> Result<()> {
             "\"süm.kir\"",
             "\"twice",
             "\"number\"",
-            "\"values\"",
+            "\"values",
             "\"total\"",
             "OpLine",
         ] {

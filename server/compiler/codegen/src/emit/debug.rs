@@ -31,11 +31,7 @@ impl<'u> Emitter<'u, '_> {
 
     /// Gives an id the name that was declared at a site, if one was.
     pub(super) fn name(&mut self, id: Word, site: Site) {
-        if let Some((name, _)) = self
-            .debug
-            .as_ref()
-            .and_then(|it| it.program.declared_at(site))
-        {
+        if let Some(name) = self.declared_name(site) {
             self.writer
                 .write_text(Section::Names, Op::Name, &[id], name, &[]);
         }
@@ -63,6 +59,19 @@ impl<'u> Emitter<'u, '_> {
         }
     }
 
+    /// NVIDIA's OpenGL links blocks by name, and takes those of one type that have none to be one block.
+    pub(super) fn name_block(&mut self, id: Word, site: Site, binding: u32) {
+        if self.named.is_some_and(|it| it.declared_at(site).is_some()) {
+            return self.name_interface(id, site);
+        }
+        let name = format!(
+            "{}_{binding}",
+            self.declared_name(site).unwrap_or("binding")
+        );
+        self.writer
+            .write_text(Section::Names, Op::Name, &[id], &name, &[]);
+    }
+
     /// Mesa's OpenCL compares every function's name with those of its library, and crashes on a
     /// function that has none. A driver that goes through LLVM knows a kernel by this name too, so a
     /// dot keeps the others apart from any kernel's.
@@ -70,16 +79,17 @@ impl<'u> Emitter<'u, '_> {
         if !self.unit.is_kernel() {
             return self.name(id, site);
         }
-        let declared = self
-            .debug
-            .as_ref()
-            .and_then(|it| it.program.declared_at(site));
+
         let name = match entry_point {
             Some(name) => name.to_owned(),
-            None => format!("{}.{id}", declared.map_or("f", |(name, _)| name)),
+            None => format!("{}.{id}", self.declared_name(site).unwrap_or("f")),
         };
         self.writer
             .write_text(Section::Names, Op::Name, &[id], &name, &[]);
+    }
+
+    fn declared_name(&self, site: Site) -> Option<&'u str> {
+        Some(self.debug.as_ref()?.program.declared_at(site)?.0)
     }
 
     #[inline]

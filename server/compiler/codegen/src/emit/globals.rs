@@ -110,8 +110,11 @@ impl Emitter<'_, '_> {
             | Role::Stated => {}
         }
         self.decorate_as_stated(index, id);
-        match global.role {
-            Role::Shared | Role::Private => self.name(id, global.site),
+        match (global.role, layout) {
+            (Role::Shared | Role::Private, _) => self.name(id, global.site),
+            (Role::Descriptor { binding, .. }, Layout::Block(..)) if self.unit.is_opengl() => {
+                self.name_block(id, global.site, binding)
+            }
             _ => self.name_interface(id, global.site),
         }
         self.variables.insert(Key::Global(index), id);

@@ -1,7 +1,7 @@
 //! Writes image types and operations in the form that each API wants.
 
 use super::Emitter;
-use crate::{Api, Capability};
+use crate::Capability;
 use rspirv::spirv::{self, ImageOperands, Word};
 use smallvec::{SmallVec, smallvec};
 use spvc_ir::{Access, Dimension, Format, Image, ImageOp, Op, Type, TypeId, Usage, Value};
@@ -128,7 +128,7 @@ impl Emitter<'_, '_> {
     pub(super) fn as_bound(&mut self, ty: TypeId) -> TypeId {
         let mut bound = self.unit.types[ty];
         match &mut bound {
-            _ if self.unit.target.api() != Api::OpenGl => return ty,
+            _ if !self.unit.is_opengl() => return ty,
             Type::Image(image) if image.usage == Usage::Sampled => bound = Type::SampledImage(ty),
             Type::Descriptors { element, .. } => *element = self.as_bound(*element),
             _ => return ty,

@@ -51,8 +51,20 @@ impl Emitter<'_, '_> {
         if self.ty(from) == self.ty(to) {
             return value;
         }
+        let is_opengl = self.unit.is_opengl();
         let types = &mut self.unit.types;
         let (before, after) = (types.bits(from), types.bits(to));
+        if math == Math::Bitcast && is_opengl && before != after {
+            match (types[from], types[to]) {
+                (_, Type::Float { bits: 64 }) => {
+                    return self.extended(Glsl::PackDouble2x32 as u32, to, &[value]);
+                }
+                (Type::Float { bits: 64 }, _) => {
+                    return self.extended(Glsl::UnpackDouble2x32 as u32, to, &[value]);
+                }
+                _ => {}
+            }
+        }
         let op = match (Kind::of(types, from), Kind::of(types, to)) {
             _ if math == Math::Bitcast => Op::Bitcast,
             (Float, Float) => Op::FConvert,

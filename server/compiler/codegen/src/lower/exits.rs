@@ -11,12 +11,21 @@ use spvc_ir::{Function, Math, Op, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     if !unit.is_kernel() {
-        rewrite(unit, &mut Exits::default());
+        let is_strict = unit.is_opengl();
+        rewrite(
+            unit,
+            &mut Exits {
+                is_strict,
+                ..Exits::default()
+            },
+        );
     }
 }
 
 #[derive(Default)]
 struct Exits {
+    /// Whether a loop cannot be left from inside a switch or block either, as in GLSL.
+    is_strict: bool,
     open: Vec<Construct>,
     /// Holds the number of the exit that is under way, or 0.
     pending: Option<Value>,
@@ -42,10 +51,12 @@ impl Exits {
         });
     }
 
-    fn is_direct(&self, target: Value) -> bool {
+    fn is_direct(&self, (op, target): Exit) -> bool {
         let mut outward = self.open.iter().rev().filter(|it| it.op != Op::If);
         let innermost = outward.clone().next();
-        let innermost_loop = outward.find(|it| it.op == Op::Loop);
+        let innermost_loop = outward
+            .find(|it| it.op == Op::Loop)
+            .filter(|_| op == Op::Continue || !self.is_strict);
         [innermost, innermost_loop]
             .iter()
             .flatten()
@@ -66,7 +77,7 @@ impl Exits {
 
     fn resume(&mut self, b: &mut Builder<'_, '_>, pending: Value, exits: Vec<Exit>) {
         let (under_way, none) = (b.load(pending), b.word(0));
-        let (direct, longer): (Vec<_>, _) = exits.into_iter().partition(|it| self.is_direct(it.1));
+        let (direct, longer): (Vec<_>, _) = exits.into_iter().partition(|it| self.is_direct(*it));
         for exit in direct {
             let number = number(b, exit);
             let is_this = b.compare(Math::Eq, under_way, number);
@@ -84,11 +95,14 @@ impl Exits {
 
 impl Lowering for Exits {
     fn concerns(&self, function: &Function) -> bool {
-        let mut walk = Self::default();
+        let mut walk = Self {
+            is_strict: self.is_strict,
+            ..Self::default()
+        };
         let is_long = |(index, instruction): (usize, &spvc_ir::Instruction)| {
             match instruction.op {
                 Op::Break | Op::Continue => {
-                    return !walk.is_direct(function.operands(instruction)[0]);
+                    return !walk.is_direct((instruction.op, function.operands(instruction)[0]));
                 }
                 Op::End => drop(walk.open.pop()),
                 op if op.opens_construct() => walk.enter(op, Value::of_instruction(index)),
@@ -111,7 +125,7 @@ impl Lowering for Exits {
         let none = b.word(0);
         let pending = *self.pending.get_or_insert_with(|| b.variable(none));
         if let (Op::Break | Op::Continue, &[target]) = (step.op, step.operands)
-            && !self.is_direct(target)
+            && !self.is_direct((step.op, target))
         {
             let number = number(b, (step.op, target));
             b.store(pending, number);

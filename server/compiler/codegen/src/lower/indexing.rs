@@ -26,10 +26,11 @@ fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
 }
 
 /// Whether a vector must be an array of lanes for a pointer to reach this one. On OpenCL, Mesa loses
-/// the index of a lane that is not constant, and LLVM packs a vector of bool into bits.
+/// the index of a lane that is not constant, and LLVM packs a vector of bool into bits. On OpenGL, NVIDIA stores the whole vector.
 pub(super) fn has_no_lane_pointer(unit: &Unit<'_>, ty: TypeId, index: Value) -> bool {
     let is_fragile = index.as_constant().is_none() || unit.types.is_bool(ty);
-    is_split(unit, ty) || (unit.is_kernel() && unit.types.lanes(ty) > 1 && is_fragile)
+    is_split(unit, ty)
+        || ((unit.is_kernel() || unit.is_opengl()) && unit.types.lanes(ty) > 1 && is_fragile)
 }
 
 /// A pointer to a copy of a value, with a vector as an array of its lanes.

@@ -3,7 +3,8 @@
 //!
 //! Locals and shared memory keep their types, with three exceptions: a vector is an array of lanes
 //! if a lane is pointed to and cannot be; what a generic pointer may point into is laid out like
-//! a buffer; and a large shared array of emulated narrow numbers is packed.
+//! a buffer; and some are packed into words, such as a large shared array of emulated narrow
+//! numbers.
 
 mod access;
 mod bytes;

@@ -107,3 +107,9 @@ impl Widths {
 fn is_wide(unit: &Unit<'_>, ty: TypeId) -> bool {
     unit.types.is_int(ty) && unit.types.bits(ty) > Widths::of(unit).limb()
 }
+
+/// Whether the extended set and the conversions to and from floats cannot take this integer.
+/// NVIDIA's OpenGL passes one of 64 bits through an `f64` or an `i32` there.
+fn is_too_wide_to_convert(unit: &Unit<'_>, ty: TypeId) -> bool {
+    is_wide(unit, ty) || (unit.is_opengl() && unit.types.is_int(ty) && unit.types.bits(ty) > 32)
+}

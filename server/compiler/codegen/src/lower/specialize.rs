@@ -89,6 +89,9 @@ enum Node {
     Repeated(Op, TypeId, usize),
     Constant(Value),
     Passed(TypeId),
+    /// The pointer that was passed at this position. A driver may copy what each one points to in and
+    /// out, as GLSL does, so no variable is passed twice.
+    Again(usize),
 }
 
 /// What a function can tell of its entry point.
@@ -246,8 +249,12 @@ fn describe(b: &Builder<'_, '_>, value: Value, shape: &mut Shape, arguments: &mu
     let ty = b.ty(value);
     match b.definition(value).filter(|_| b.types.is_reference(ty)) {
         None | Some((Op::Variable | Op::Parameter | Op::ConvertPointer, _)) => {
-            shape.push(Node::Passed(ty));
-            arguments.push(value);
+            let earlier = arguments
+                .iter()
+                .position(|it| *it == value)
+                .filter(|_| b.types.is_reference(ty));
+            shape.push(earlier.map_or(Node::Passed(ty), Node::Again));
+            arguments.extend(earlier.is_none().then_some(value));
         }
         Some((op, operands)) => {
             shape.push(Node::Repeated(op, ty, operands.len()));
@@ -281,7 +288,7 @@ fn derive_parameters(
             match node {
                 Node::Passed(ty) => passed.push(b.push_exactly(Op::Parameter, *ty, &[])),
                 Node::Repeated(.., operands) => awaited += operands,
-                Node::Constant(_) => {}
+                Node::Constant(_) | Node::Again(_) => {}
             }
         }
     }
@@ -290,6 +297,7 @@ fn derive_parameters(
     for node in shape.iter().rev() {
         let value = match *node {
             Node::Passed(_) => passed.pop().expect("each was declared"),
+            Node::Again(position) => passed[position],
             Node::Constant(value) => value,
             Node::Repeated(op, ty, count) => {
                 let operands: Vec<_> = stack.drain(stack.len() - count..).rev().collect();

@@ -46,6 +46,8 @@ pub(super) enum Rules {
 pub(super) struct Forms {
     /// The vectors that are arrays of lanes in private memory.
     pub lane_addressed: HashSet<TypeId>,
+    /// The vectors that make their storage buffer an array of words.
+    pub lane_addressed_in_buffers: HashSet<TypeId>,
     known: HashMap<(TypeId, u32, Rules), Option<Rc<Form>>>,
 }
 
@@ -74,6 +76,7 @@ impl Forms {
                 Some(units(unit, element, Some(lanes.into())))
             }
             (_, Rules::Private) => Some(same(ty)),
+            (_, Rules::Storage) if self.lane_addressed_in_buffers.contains(&ty) => None,
             _ => leaf(unit, ty, alignment, rules),
         };
         let form = form.and_then(|mut form| {
@@ -101,6 +104,18 @@ impl Forms {
             return Some(same(ty));
         }
         let element = form.declared;
+        // NVIDIA's OpenGL ignores a stated stride, and loses its way in a buffer's inner arrays.
+        let is_usual = stride
+            == unit
+                .types
+                .size(element)
+                .next_multiple_of(if rules == Rules::Uniform {
+                    form.alignment.max(16)
+                } else {
+                    form.alignment
+                });
+        let is_safe = || is_usual && (rules == Rules::Uniform || !form.holds_array(unit));
+        (rules == Rules::Private || !unit.is_opengl() || is_safe()).then_some(())?;
         let declared = match unit.types[ty] {
             Type::Array {
                 length,
@@ -143,7 +158,14 @@ impl Forms {
                 continue;
             }
             let form = self.of(unit, ty, aligned_after(alignment, offset), rules)?;
-            (rules == Rules::Private || offset >= free).then_some(())?;
+            let usual = members
+                .last()
+                .map_or(0, |it: &Field| it.offset + unit.types.size(it.ty));
+            let is_usual = offset == usual.next_multiple_of(form.alignment);
+            // NVIDIA's OpenGL ignores other offsets, and its Vulkan miscounts structs that start with a gap.
+            let must_be_usual = unit.is_opengl() || (rules == Rules::Storage && members.is_empty());
+            (rules == Rules::Private || (offset >= free && (is_usual || !must_be_usual)))
+                .then_some(())?;
             // No member may start in the padding after a struct or an array.
             let is_leaf = unit.types.is_scalar_or_vector(form.declared);
             free = (offset + unit.types.size(ty)).next_multiple_of(if is_leaf {
@@ -167,6 +189,15 @@ impl Forms {
             shape: Shape::Struct(forms),
             alignment: strictest,
         })
+    }
+}
+
+impl Form {
+    fn holds_array(&self, unit: &Unit<'_>) -> bool {
+        match &self.shape {
+            Shape::Struct(members) => members.iter().flatten().any(|(_, it)| it.holds_array(unit)),
+            _ => !unit.types.is_scalar_or_vector(self.declared),
+        }
     }
 }
 

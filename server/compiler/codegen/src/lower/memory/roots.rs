@@ -3,6 +3,7 @@
 use super::bytes::{Base, Bytes, widest_piece};
 use super::form::{self, Form, Forms, ROOT_ALIGNMENT, Rules, Shape};
 use super::place::Place;
+use crate::Capability;
 use crate::builder::Builder;
 use crate::lower::indexing::has_no_lane_pointer;
 use crate::unit::{Role, Unit};
@@ -20,6 +21,9 @@ pub(super) struct Roots {
     globals: Vec<Option<Root>>,
     /// The types of the locals and shared variables that a generic pointer may point into.
     exposed: HashSet<TypeId>,
+    /// The types of those that are kept as words, since NVIDIA's OpenGL cannot index a local's 64-bit
+    /// numbers at run time.
+    in_words: HashSet<TypeId>,
     has_generic_pointers: bool,
 }
 
@@ -39,6 +43,7 @@ impl Roots {
             forms: Forms::default(),
             globals: Vec::with_capacity(unit.globals.len()),
             exposed: HashSet::default(),
+            in_words: HashSet::default(),
             has_generic_pointers: false,
         };
         roots.survey(unit);
@@ -52,7 +57,9 @@ impl Roots {
     }
 
     pub(super) fn changes_locals(&self) -> bool {
-        self.has_generic_pointers || !self.forms.lane_addressed.is_empty()
+        self.has_generic_pointers
+            || !self.forms.lane_addressed.is_empty()
+            || !self.in_words.is_empty()
     }
 
     /// The place of a global that was a pointer; a resource has its place at `Contents`.
@@ -108,7 +115,8 @@ impl Roots {
     fn survey(&mut self, unit: &Unit<'_>) {
         for function in &unit.functions {
             let target = |it| unit.types.target_of(function.type_of(it, &unit.constants));
-            let is_concerned = unit.is_kernel() || function.traits().intersects(unit.emulated);
+            let is_concerned =
+                unit.is_kernel() || unit.is_opengl() || function.traits().intersects(unit.emulated);
             for instruction in function.instructions().iter().filter(|_| is_concerned) {
                 let operands = function.operands(instruction);
                 let pointer = match instruction.op {
@@ -117,6 +125,14 @@ impl Roots {
                     _ => continue,
                 };
                 self.has_generic_pointers |= instruction.op == Op::ConvertPointer;
+                if unit.is_opengl()
+                    && operands.get(1).is_some_and(|it| it.as_constant().is_none())
+                    && let Some((Space::Local | Space::Private, ty)) =
+                        target(function.root(pointer))
+                    && holds_native_64_bits(unit, ty)
+                {
+                    self.in_words.insert(ty);
+                }
                 match (instruction.op, target(pointer)) {
                     (Op::ConvertPointer, Some((Space::Local | Space::Shared, ty))) => {
                         self.exposed.insert(ty);
@@ -125,6 +141,13 @@ impl Roots {
                         if has_no_lane_pointer(unit, ty, operands[1]) =>
                     {
                         self.forms.lane_addressed.insert(ty);
+                    }
+                    (Op::Element, Some((Space::Global, ty)))
+                        if unit.is_opengl()
+                            && unit.types.lanes(ty) > 1
+                            && operands[1].as_constant().is_none() =>
+                    {
+                        self.forms.lane_addressed_in_buffers.insert(ty);
                     }
                     _ => {}
                 }
@@ -217,20 +240,36 @@ impl Roots {
         }
     }
 
+    fn is_packed(&self, unit: &Unit<'_>, space: Space, ty: TypeId) -> bool {
+        let (traits, narrow) = (
+            unit.types.traits(ty),
+            Traits::INT8 | Traits::INT16 | Traits::FLOAT16,
+        );
+        let is_large = traits.intersects(unit.emulated & narrow)
+            && unit.types.size(ty) > UNPACKED_SHARED_BYTES;
+        // NVIDIA's OpenGL loses the elements of a shared array of bool.
+        let holds_bool = unit.is_opengl() && traits.contains(Traits::BOOL);
+        match space {
+            _ if traits.contains(Traits::SPECIALIZED) || unit.types.is_empty(ty) => false,
+            // A 64-bit atomic needs a pointer to its whole number.
+            Space::Shared => {
+                (is_large || holds_bool)
+                    && !(traits.contains(Traits::INT64)
+                        && unit.target.has(Capability::Int64Atomics))
+            }
+            Space::Local | Space::Private => self.in_words.contains(&ty),
+            _ => false,
+        }
+    }
+
     fn private(&mut self, unit: &mut Unit<'_>, space: Space, ty: TypeId) -> Option<(TypeId, Root)> {
-        let narrow = unit.emulated & (Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
         let (declared, root) = if self.exposed.contains(&ty) {
             let filler = filler(unit, ty);
             (
                 words(unit, ty, filler).declared,
                 Root::Cast(unit.types.size(filler)),
             )
-        } else if space == Space::Shared
-            && unit.types.traits(ty).intersects(narrow)
-            && !unit.types.traits(ty).contains(Traits::SPECIALIZED)
-            && unit.types.scalar_alignment(ty) <= 4
-            && unit.types.size(ty) > UNPACKED_SHARED_BYTES
-        {
+        } else if self.is_packed(unit, space, ty) {
             let form = words(unit, ty, TypeId::U32);
             (form.declared, Root::Typed(form))
         } else {
@@ -310,4 +349,10 @@ fn space_of(kind: ResourceKind) -> Space {
         ResourceKind::Uniform => Space::Constant,
         _ => Space::Global,
     }
+}
+
+fn holds_native_64_bits(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let is_emulated =
+        unit.emulated.contains(Traits::INT64) && !unit.types.traits(ty).contains(Traits::FLOAT64);
+    unit.types.scalar_alignment(ty) == 8 && !is_emulated
 }

@@ -1,5 +1,5 @@
-//! Constants that hold a bool, on OpenCL. There a table is memory that the host can see, where
-//! SPIR-V allows no bool, so it is declared as the words of its layout.
+//! Constants that are indexed as the words of their layout. On OpenCL those that hold a bool, since
+//! there a table is memory that the host can see; on OpenGL those that nest, which crash NVIDIA.
 
 use super::bytes::{Base, Bytes};
 use super::form::ROOT_ALIGNMENT;
@@ -20,7 +20,12 @@ pub(super) fn as_words(
     let ty = b.ty(constant);
     let count = b.types.size(ty).div_ceil(4);
     let holds_bool = b.is_kernel() && b.types.traits(ty).contains(Traits::BOOL);
-    if !holds_bool || !(1..=MAX_OPERANDS).contains(&(count as usize)) {
+    let element = b.types.element(ty).map(|(element, _)| element);
+    let is_flat = element.is_some_and(|it| {
+        b.types.is_scalar_or_vector(it) && b.types.size(it) <= 16 && b.types.lanes(it) <= 4
+    });
+    let nests = b.is_opengl() && !is_flat && !b.types.traits(ty).contains(Traits::SPECIALIZED);
+    if !(holds_bool || nests) || !(1..=MAX_OPERANDS).contains(&(count as usize)) {
         return None;
     }
     let words = match known.get(&constant) {

@@ -14,7 +14,13 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
         if b.types.lanes(from) == b.types.lanes(to) {
             return None;
         }
-        Some(in_native_pieces(b, value, to).unwrap_or_else(|| by_shifting(b, value, to)))
+        // NVIDIA's OpenGL converts the first lane, where it should regroup them all.
+        let native = (!b.is_opengl()).then(|| in_native_pieces(b, value, to));
+        Some(
+            native
+                .flatten()
+                .unwrap_or_else(|| by_shifting(b, value, to)),
+        )
     });
 }
 
@@ -55,7 +61,9 @@ fn bit_field(b: &mut Builder<'_, '_>, source: Value, field: Range<u32>) -> Value
     let (lane_bits, limb_bits) = (u32::from(b.bits(source)), Widths::of(b).limb());
     let limb = b.types.int(limb_bits, false);
     let limb_bits = u32::from(limb_bits);
-    let fills_limbs = b.is_native(b.element_type(source)) && matches!(limb_bits / lane_bits, 2 | 4);
+    let fills_limbs = !b.is_opengl()
+        && b.is_native(b.element_type(source))
+        && matches!(limb_bits / lane_bits, 2 | 4);
     let (mut result, mut at) = (b.zero(ty), field.start);
     while at < field.end {
         let (lane, offset) = (at / lane_bits, at % lane_bits);

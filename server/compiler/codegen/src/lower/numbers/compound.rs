@@ -3,7 +3,7 @@
 //! `max` and signed `mul_hi`. What OpenCL.std has for a native type stays.
 
 use super::formula::ones;
-use super::{division, is_wide, rewrite_math};
+use super::{division, is_too_wide_to_convert, is_wide, rewrite_math};
 use crate::builder::Builder;
 use crate::unit::Unit;
 use spvc_ir::Math::{self, *};
@@ -34,6 +34,7 @@ fn expand(b: &mut Builder<'_, '_>, math: Math, operands: &[Value]) -> Value {
         AddSat | SubSat | Rotl if has_opencl_instruction => b.math(math, operands),
         Rotr if has_opencl_instruction => formula!(b, Rotl(x, Neg(y))),
         AddSat => saturating(b, Add, x, y),
+        SubSat if !is_signed && !is_wide => formula!(b, Sub({ expand(b, Max, operands) }, y)),
         SubSat => saturating(b, Sub, x, y),
         MulSat => saturating(b, Mul, x, y),
         ShlSat => saturating(b, Shl, x, y),
@@ -44,9 +45,9 @@ fn expand(b: &mut Builder<'_, '_>, math: Math, operands: &[Value]) -> Value {
             expand(b, Min, &[raised, y])
         }
         Abs if !is_signed => x,
-        Abs if is_wide => formula!(b, Select(Lt(x, 0), Neg(x), x)),
-        Min if is_wide => formula!(b, Select(Lt(x, y), x, y)),
-        Max if is_wide => formula!(b, Select(Lt(x, y), y, x)),
+        Abs if is_too_wide_to_convert(b, ty) => formula!(b, Select(Lt(x, 0), Neg(x), x)),
+        Min if is_too_wide_to_convert(b, ty) => formula!(b, Select(Lt(x, y), x, y)),
+        Max if is_too_wide_to_convert(b, ty) => formula!(b, Select(Lt(x, y), y, x)),
         MulHi if is_wide && is_signed => {
             // Read as unsigned, a negative factor is too large by 2^N.
             let high = formula!(b, MulHi({ b.unsigned(x) }, { b.unsigned(y) }));
@@ -102,6 +103,9 @@ fn shift(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> Va
 fn rotate(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> Value {
     let width = b.number(b.ty(amount), b.bits(value));
     let (_, forward) = division::divide(b, amount, width);
+    if b.bits(value) == 16 && b.known(forward) == Some(8) {
+        return b.math(ByteSwap, &[value]);
+    }
     let rest = formula!(b, Sub(width, forward));
     let (_, back) = division::divide(b, rest, width);
     let (left, right) = match math {

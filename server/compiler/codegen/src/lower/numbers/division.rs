@@ -42,7 +42,13 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
         }
         let floors = matches!(math, DivFloor | DivFloorUnchecked | Mod | ModUnchecked);
         if floors && b.types.is_signed(ty) {
-            let rounded_up = formula!(b, And(Ne(remainder, 0), Lt(Xor(remainder, divisor), 0)));
+            let rounded_up = match divisor.as_constant() {
+                Some(_) => formula!(
+                    b,
+                    Select(Lt(divisor, 0), Gt(remainder, 0), Lt(remainder, 0))
+                ),
+                None => formula!(b, And(Ne(remainder, 0), Lt(Xor(remainder, divisor), 0))),
+            };
             quotient = formula!(b, Sub(quotient, Cast(rounded_up, { b.types.scalar(ty) })));
             remainder = formula!(b, Add(remainder, Select(rounded_up, divisor, 0)));
         }

@@ -3,7 +3,7 @@
 
 use super::formula::{ones, power_of_two};
 use super::soft_float::{self, Format, Unpacked};
-use super::{halves, is_wide, rewrite_math};
+use super::{halves, is_too_wide_to_convert, rewrite_math};
 use crate::builder::Builder;
 use crate::simplify::used_bits;
 use crate::unit::Unit;
@@ -28,7 +28,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
     let (from, bits) = (b.ty(value), b.types.bits(to));
-    if is_wide(b, from) {
+    if is_too_wide_to_convert(b, from) {
         b.call_helper("integer to float", &[value], to, |b, it| {
             let exponent = b.types.with_element(from, TypeId::I32);
             let magnitude = b.math(Math::Abs, it);
@@ -76,7 +76,7 @@ fn to_integer(b: &mut Builder<'_, '_>, math: Math, mut value: Value, to: TypeId)
         value = b.cast(value, TypeId::F32);
     }
     let element = b.types.scalar(to);
-    if is_wide(b, to) {
+    if is_too_wide_to_convert(b, to) {
         b.call_helper("float to integer", &[value], to, |b, it| {
             saturate(b, it[0], to, |b, float| truncate(b, float, element))
         })

@@ -1,6 +1,7 @@
 //! Removes the operations on native integers that are not one instruction of the target's API.
 
 use super::rewrite_math;
+use crate::Capability;
 use crate::builder::Builder;
 use crate::unit::Unit;
 use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
@@ -20,6 +21,9 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     match unit.is_kernel() {
         true => rewrite_math(unit, UNDER_KERNEL, for_kernel),
         false => rewrite_math(unit, UNDER_SHADER, for_shader),
+    }
+    if unit.is_opengl() && unit.target.has(Capability::Int64) {
+        rewrite_math(unit, MathSet::of(&[Bitcast]), double_through_words);
     }
 }
 
@@ -74,7 +78,13 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             let pattern = b.unsigned(x);
             formula!(b, Cast({ reverse_bits(b, pattern) }, element))
         }
+        // NVIDIA recognizes the two shifts, and swaps the wrong bytes.
+        ByteSwap if bits == 16 => {
+            let twice = formula!(b, Mul(Cast({ b.unsigned(x) }, U32), 0x1_0001));
+            formula!(b, Cast(Shr(twice, 8), element))
+        }
         ByteSwap => reverse_groups(b, x, 8),
+        MulHi if bits == 64 && b.is_opengl() => high_product(b, x, all[1]),
         MulHi if bits < 32 => {
             let word = b.types.int(32, is_signed);
             let product = formula!(b, Mul(Cast(x, word), Cast({ all[1] }, word)));
@@ -91,6 +101,52 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
         }
         _ => return None,
     })
+}
+
+/// GLSL 4.5 sees the bits of an `f64` only as two words.
+fn double_through_words(
+    b: &mut Builder<'_, '_>,
+    _: Math,
+    ty: TypeId,
+    all: &[Value],
+) -> Option<Value> {
+    let (element, pair) = (b.types.scalar(ty), b.types.vector(2, U32));
+    let (pattern, packs) = (b.types.int(64, false), b.types.is_float(ty));
+    (b.bits(all[0]) == 64 && b.types.bits(ty) == 64).then(|| {
+        b.map_lanes(all[0], |b, lane| {
+            if packs {
+                let words = [
+                    formula!(b, Cast(lane, U32)),
+                    formula!(b, Cast(Shr(lane, 32), U32)),
+                ];
+                let words = b.concatenate(&words);
+                return b.bitcast(words, element);
+            }
+            let words = b.bitcast(lane, pair);
+            let (low, high) = b.unpair(words);
+            formula!(
+                b,
+                Cast(
+                    Or(Cast(low, pattern), Shl(Cast(high, pattern), 32)),
+                    element
+                )
+            )
+        })
+    })
+}
+
+/// `mul_hi` of 64 bits, from the products of their halves.
+fn high_product(b: &mut Builder<'_, '_>, x: Value, y: Value) -> Value {
+    let [(x_low, x_high), (y_low, y_high)] =
+        [x, y].map(|it| (formula!(b, And(it, { u32::MAX })), formula!(b, Shr(it, 32))));
+    let lowest = formula!(b, Mul(x_low, y_low));
+    let carry = formula!(b, And(Shr(lowest, 32), { u32::MAX }));
+    let first = formula!(b, Add(Mul(x_high, y_low), carry));
+    let second = formula!(b, Add(Mul(x_low, y_high), And(first, { u32::MAX })));
+    formula!(
+        b,
+        Add(Mul(x_high, y_high), Add(Shr(first, 32), Shr(second, 32)))
+    )
 }
 
 /// Vulkan counts the bits of 32-bit integers only.

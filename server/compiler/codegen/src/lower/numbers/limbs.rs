@@ -1,4 +1,4 @@
-//! Removes the integers that are wider than any native one. Each becomes an array of unsigned limbs,
+//! Removes the integers that are wider than any native one. Each becomes a list of unsigned limbs,
 //! lowest first. A vector of them becomes an array of vectors, one for each limb, so that all lanes
 //! are still worked on at once.
 
@@ -32,7 +32,7 @@ impl Lowering for Divider {
         types.is_int(ty).then(|| {
             let element = types.int(self.0.limb(), false);
             let limb = types.with_element(ty, element);
-            types.array((types.bits(ty) / self.0.limb()).into(), limb)
+            of_limbs(types, types.bits(ty) / self.0.limb(), limb)
         })
     }
 
@@ -165,9 +165,17 @@ fn split(b: &mut Builder<'_, '_>, wide: Value) -> Limbs {
     indices.map(|index| b.extract(wide, index)).collect()
 }
 
+/// Two words are a vector, which a driver moves in one access: as an array, SHA-512 takes twice as long.
+fn of_limbs(types: &mut Types, count: u16, limb: TypeId) -> TypeId {
+    match (count, limb) {
+        (2, TypeId::U32) => types.vector(2, limb),
+        _ => types.array(count.into(), limb),
+    }
+}
+
 fn join(b: &mut Builder<'_, '_>, limbs: &[Value]) -> Value {
     let limb = b.ty(limbs[0]);
-    let ty = b.types.array(limbs.len() as u32, limb);
+    let ty = of_limbs(&mut b.types, limbs.len() as u16, limb);
     b.push(Op::Make, ty, limbs)
 }
 

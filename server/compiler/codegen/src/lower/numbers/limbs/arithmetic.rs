@@ -159,9 +159,11 @@ fn wide_product(b: &mut Builder<'_, '_>, x: Value, y: Value) -> (Value, Value) {
     }
 }
 
-/// OpenCL C has no such instructions, so drivers that go through it lack them; and they do not fold.
+/// OpenCL C has no such instructions, so drivers that go through it lack them; GLSL has them only for
+/// 32 bits; and they do not fold.
 fn uses_paired_instruction(b: &Builder<'_, '_>, x: Value, y: Value) -> bool {
-    !b.is_kernel() && x.as_constant().and(y.as_constant()).is_none()
+    let is_offered = !b.is_kernel() && (!b.is_opengl() || b.bits(x) == 32);
+    is_offered && x.as_constant().and(y.as_constant()).is_none()
 }
 
 fn paired(b: &mut Builder<'_, '_>, op: spirv::Op, x: Value, y: Value) -> (Value, Value) {
