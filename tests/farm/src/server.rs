@@ -7,7 +7,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use spvc_client::{Config, blocking, proto::GetStatsResponse};
 use tempfile::TempDir;
 
@@ -96,6 +96,7 @@ impl Server {
     /// Stops it dead with its connections open, as a machine that loses power does.
     pub fn freeze(&self) {
         kill_process(self.id().unwrap(), Signal::STOP).unwrap();
+        waitpid(self.id(), WaitOptions::UNTRACED).unwrap();
     }
 
     /// Kills one of its workers. Returns whether it had one.

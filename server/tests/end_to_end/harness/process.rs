@@ -4,11 +4,13 @@ use std::{
     fs::{self, File},
     path::Path,
     process::{Child, Command, ExitStatus, Stdio},
+    thread,
+    time::{Duration, Instant},
 };
 
 pub(crate) use rustix::process::{Pid, Signal};
 
-use super::eventually;
+use super::{PATIENCE, eventually};
 
 /// Killed on drop.
 pub(crate) struct Process(Child);
@@ -64,11 +66,23 @@ impl Drop for Process {
 
 pub(crate) fn signal(process: Pid, which: Signal) {
     rustix::process::kill_process(process, which).unwrap();
+    // On a busy machine, some threads work on for a while after the signal has been sent.
+    let start = Instant::now();
+    while which == Signal::STOP && !is_stopped(process) {
+        assert!(start.elapsed() < PATIENCE, "the process did not stop");
+        thread::sleep(Duration::from_millis(1));
+    }
 }
 
 pub(crate) async fn until_dead(process: Pid) {
     let is_dead = async || parent_while_alive(process).is_none().then_some(());
     eventually("the process is dead", is_dead).await;
+}
+
+fn is_stopped(process: Pid) -> bool {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap();
+    let mut stats = threads.filter_map(|it| fs::read_to_string(it.ok()?.path().join("stat")).ok());
+    stats.all(|stat| stat.contains(") T "))
 }
 
 fn parent_while_alive(process: Pid) -> Option<String> {
