@@ -102,7 +102,7 @@ async fn shrink_when_idle(activity: Arc<Activity>) {
 /// reads must not stop the service.
 fn start_logging(config: &ProcessConfig) -> WorkerGuard {
     let writer = NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (writer, guard) = writer.finish(io::stderr());
+    let (writer, guard) = writer.finish(Unhurried(io::stderr()));
     let lines = fmt::layer().with_writer(writer).with_target(false);
     let lines = match (config.log_format, io::stderr().is_terminal()) {
         (Some(LogFormat::Text), _) | (None, true) => lines.boxed(),
@@ -117,6 +117,21 @@ fn start_logging(config: &ProcessConfig) -> WorkerGuard {
         .with(filter)
         .init();
     guard
+}
+
+/// Rests after each flush, so that the next lines gather. Waking the log's thread for each of them
+/// would slow a small compile by a tenth.
+struct Unhurried(io::Stderr);
+
+impl Write for Unhurried {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        self.0.write(line)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        std::thread::sleep(Duration::from_millis(10));
+        Ok(())
+    }
 }
 
 struct Signals([Signal; 2]);

@@ -12,7 +12,7 @@ use std::{
     io::{self, Read},
     path::{Path, PathBuf},
     sync::Arc,
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result};
@@ -20,7 +20,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::{
-    sync::{Mutex, Notify},
+    sync::{Mutex, Notify, Semaphore},
     task::spawn_blocking,
 };
 
@@ -28,12 +28,16 @@ use self::writer::Writer;
 pub(super) use self::writer::space_for;
 use super::{
     entry::{FORMAT, LARGEST},
-    tier::Store,
+    tier::{Change, Store},
 };
 use crate::key::Key;
 
+/// Enough to keep a solid-state disk busy. Each takes a thread, and each thread a heap of its own.
+const PARALLEL_READS: usize = 8;
+
 pub(super) struct Disk {
     root: PathBuf,
+    readers: Arc<Semaphore>,
     writer: Arc<Mutex<Writer>>,
     audit_wanted: Notify,
 }
@@ -45,6 +49,7 @@ impl Disk {
         let writer = Arc::new(Mutex::new(Writer::new(root.clone(), capacity, size)));
         let disk = Arc::new(Self {
             root,
+            readers: Arc::new(Semaphore::new(PARALLEL_READS)),
             writer,
             audit_wanted: Notify::new(),
         });
@@ -82,7 +87,9 @@ impl Disk {
 impl Store for Disk {
     async fn get(&self, key: Key) -> Result<Option<Bytes>> {
         let path = entry_path(&self.root, key);
+        let reader = self.readers.clone().acquire_owned().await?;
         let read = move || {
+            let _reader = reader;
             let file = File::open(path)?;
             // A read-only cache still serves.
             let _ = file.set_modified(SystemTime::now());
@@ -99,25 +106,33 @@ impl Store for Disk {
     }
 
     async fn put(&self, key: Key, stored: Bytes) -> Result<()> {
-        let put = move |writer: &mut Writer| {
-            writer.put(key, &stored)?;
-            Ok(writer.needs_audit())
+        self.apply(vec![Change::Put(key, stored)]).await
+    }
+
+    async fn apply(&self, changes: Vec<Change>) -> Result<()> {
+        let apply = move |writer: &mut Writer| {
+            let mut result = Ok(());
+            for change in changes {
+                result = result.and(match change {
+                    Change::Put(key, stored) => writer.put(key, &stored),
+                    Change::Touch(key) => writer.touch(key),
+                });
+            }
+            result.map(|()| writer.needs_audit())
         };
-        if self.write(put).await? {
+        if self.write(apply).await? {
             self.audit_wanted.notify_one();
         }
         Ok(())
     }
 
-    async fn remove(&self, key: Key) -> Result<bool> {
-        self.write(move |writer| writer.remove(key)).await
+    /// Waking a thread for each write would take longer than the write, and slow the reply.
+    fn gathering_time(&self) -> Option<Duration> {
+        Some(Duration::from_millis(10))
     }
 
-    async fn touch(&self, key: Key) -> Result<()> {
-        let path = entry_path(&self.root, key);
-        let touch = move || File::open(path)?.set_modified(SystemTime::now());
-        unless_absent(spawn_blocking(touch).await?)?;
-        Ok(())
+    async fn remove(&self, key: Key) -> Result<bool> {
+        self.write(move |writer| writer.remove(key)).await
     }
 }
 

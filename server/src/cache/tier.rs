@@ -24,6 +24,7 @@ use crate::{
 /// The most that waits in memory to be written. Beyond it, writes are dropped.
 const BACKLOG_BYTES: usize = 128 << 20;
 const PARALLEL_WRITES: usize = 32;
+const GATHERED_WRITES: usize = 64;
 const WRITE_LIMIT: Duration = Duration::from_secs(15);
 /// For the other calls that no compile waits for: probes, purges and the last flush.
 const BACKGROUND_LIMIT: Duration = Duration::from_secs(5);
@@ -37,10 +38,26 @@ pub(super) trait Store: Send + Sync + 'static {
     async fn put(&self, key: Key, stored: Bytes) -> Result<()>;
     /// Says whether the key was there.
     async fn remove(&self, key: Key) -> Result<bool>;
-    /// Notes a use of the key that a faster tier answered.
-    async fn touch(&self, _key: Key) -> Result<()> {
+
+    /// How long changes are gathered for one [`Store::apply`], if that is quicker than each alone.
+    fn gathering_time(&self) -> Option<Duration> {
+        None
+    }
+
+    async fn apply(&self, changes: Vec<Change>) -> Result<()> {
+        for change in changes {
+            if let Change::Put(key, stored) = change {
+                self.put(key, stored).await?;
+            }
+        }
         Ok(())
     }
+}
+
+pub(super) enum Change {
+    Put(Key, Bytes),
+    /// Notes a use of the key that a faster tier answered.
+    Touch(Key),
 }
 
 pub(super) struct Tier {
@@ -55,8 +72,8 @@ pub(super) struct Tier {
 }
 
 enum Write {
-    /// Stores the bytes, or without any only touches the key.
-    Put(Key, Option<Bytes>, OwnedSemaphorePermit),
+    /// With its room in the backlog.
+    Change(Change, OwnedSemaphorePermit),
     /// Answered once all that was sent before it is done.
     Flush(oneshot::Sender<()>),
 }
@@ -113,11 +130,12 @@ impl Tier {
     }
 
     pub(super) fn put(&self, key: Key, entry: &Entry) {
-        self.enqueue(key, Some(entry.stored().clone()));
+        let stored = entry.stored();
+        self.enqueue(Change::Put(key, stored.clone()), stored.len());
     }
 
     pub(super) fn touch(&self, key: Key) {
-        self.enqueue(key, None);
+        self.enqueue(Change::Touch(key), 0);
     }
 
     pub(super) async fn remove(&self, key: Key) -> Result<bool> {
@@ -143,14 +161,13 @@ impl Tier {
         }
     }
 
-    fn enqueue(&self, key: Key, stored: Option<Bytes>) {
+    fn enqueue(&self, change: Change, bytes: usize) {
         if !self.writable {
             return;
         }
-        let size = size_of::<Write>() + stored.as_ref().map_or(0, Bytes::len);
-        let size = u32::try_from(size).unwrap_or(u32::MAX);
+        let size = u32::try_from(size_of::<Write>() + bytes).unwrap_or(u32::MAX);
         match self.backlog.clone().try_acquire_many_owned(size) {
-            Ok(room) => drop(self.writes.send(Write::Put(key, stored, room))),
+            Ok(room) => drop(self.writes.send(Write::Change(change, room))),
             Err(_) => drop(self.metrics.skipped.inc()),
         }
     }
@@ -163,28 +180,37 @@ impl Tier {
 
     async fn write_in_background(self: Arc<Self>, mut queue: mpsc::UnboundedReceiver<Write>) {
         let mut running = JoinSet::new();
-        while let Some(write) = queue.recv().await {
-            match write {
-                Write::Put(key, stored, room) => {
-                    if running.len() >= PARALLEL_WRITES {
-                        running.join_next().await;
-                    }
-                    running.spawn(self.clone().write(key, stored, room));
+        while let Some(first) = queue.recv().await {
+            let mut writes = vec![first];
+            if let Some(time) = self.store.gathering_time() {
+                if queue.len() < GATHERED_WRITES {
+                    sleep(time).await;
                 }
-                Write::Flush(done) => {
-                    while running.join_next().await.is_some() {}
-                    let _ = done.send(());
+                writes.extend((1..GATHERED_WRITES).map_while(|_| queue.try_recv().ok()));
+            }
+            let (mut changes, mut flushes) = (Vec::new(), Vec::new());
+            for write in writes {
+                match write {
+                    Write::Change(change, room) => changes.push((change, room)),
+                    Write::Flush(done) => flushes.push(done),
                 }
+            }
+            if !changes.is_empty() {
+                if running.len() >= PARALLEL_WRITES {
+                    running.join_next().await;
+                }
+                running.spawn(self.clone().write(changes));
+            }
+            for done in flushes {
+                while running.join_next().await.is_some() {}
+                let _ = done.send(());
             }
         }
     }
 
-    async fn write(self: Arc<Self>, key: Key, stored: Option<Bytes>, _room: OwnedSemaphorePermit) {
-        let call = match stored {
-            Some(stored) => self.store.put(key, stored),
-            None => self.store.touch(key),
-        };
-        if let Err(error) = within(WRITE_LIMIT, call).await {
+    async fn write(self: Arc<Self>, changes: Vec<(Change, OwnedSemaphorePermit)>) {
+        let (changes, _room): (_, Vec<_>) = changes.into_iter().unzip();
+        if let Err(error) = within(WRITE_LIMIT, self.store.apply(changes)).await {
             self.report(error.context("a write failed"));
         }
     }

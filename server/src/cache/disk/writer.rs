@@ -1,4 +1,4 @@
-//! Everything that changes the disk cache, always under the ledger's lock.
+//! Everything that adds to the disk cache or takes from it, always under the ledger's lock.
 
 use std::{
     fs::{self, File},
@@ -86,6 +86,11 @@ impl Writer {
             }
             result => result,
         }
+    }
+
+    pub(super) fn touch(&self, key: Key) -> io::Result<()> {
+        let file = unless_absent(File::open(entry_path(&self.root, key)))?;
+        file.map_or(Ok(()), |file| file.set_modified(SystemTime::now()))
     }
 
     pub(super) fn remove(&mut self, key: Key) -> io::Result<bool> {
