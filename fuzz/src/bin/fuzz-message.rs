@@ -3,7 +3,9 @@
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use spvc_fuzz::{message, mutate_in_place};
 
-fuzz_target!(|bytes: &[u8]| _ = message::check(bytes));
+fuzz_target!(|bytes: &[u8]| {
+    message::check(bytes);
+});
 
 fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate_in_place(message::mutate, data, size, most, seed)

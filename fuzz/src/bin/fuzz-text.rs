@@ -3,7 +3,9 @@
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use spvc_fuzz::{mutate_in_place, text};
 
-fuzz_target!(|bytes: &[u8]| _ = text::check(bytes));
+fuzz_target!(|bytes: &[u8]| {
+    text::check(bytes);
+});
 
 fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate_in_place(text::mutate, data, size, most, seed)

@@ -11,13 +11,23 @@ use std::{
 use anyhow::Result;
 use spvc_client::Client;
 use spvc_farm::{Server, client_of, kernels, wait_until};
+use tokio::runtime::Builder;
 
 const ROUNDS: usize = 5;
 const HITS_PER_ROUND: usize = 4000;
 
 pub(crate) fn run() -> Result<()> {
-    let runtime = super::runtime()?;
-    let workers = std::thread::available_parallelism().unwrap().get();
+    let cores = std::thread::available_parallelism()?.get();
+    // With a core left over, a hit does not wait for the kernel to take one from a worker.
+    for workers in [cores, cores - 1].into_iter().filter(|&count| count > 0) {
+        with_workers(workers)?;
+    }
+    Ok(())
+}
+
+fn with_workers(workers: usize) -> Result<()> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let askers = super::runtime()?;
     let server = Server::start(&["--workers", &workers.to_string()]);
     let connect = || Client::new(client_of([&server])).unwrap();
     let (client, seeds) = (connect(), Arc::new(AtomicU32::new(0)));
@@ -38,7 +48,7 @@ pub(crate) fn run() -> Result<()> {
         idle.extend(round());
 
         // Twice as many askers as workers, so that the queue is never empty.
-        let spawn = |_| runtime.spawn(keep_compiling(connect(), seeds.clone()));
+        let spawn = |_| askers.spawn(keep_compiling(connect(), seeds.clone()));
         let load: Vec<_> = (0..2 * workers).map(spawn).collect();
         wait_until("jobs are queued", || {
             (server.stats().queued > 0).then_some(())

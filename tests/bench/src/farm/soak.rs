@@ -74,6 +74,10 @@ pub(crate) fn run() -> anyhow::Result<()> {
     runtime.block_on(try_join_all(tasks)).unwrap();
     let elapsed = start.elapsed();
 
+    // The clients have hung up, and an idle server gives back what their connections took.
+    std::thread::sleep(Duration::from_secs(3));
+    print_footprint(&farm.replicas[0], "at rest");
+
     let tally = &mut *shared.tally.lock().unwrap();
     let right: usize = tally.right.values().sum();
     println!("  faults: {faults:?}");
@@ -184,7 +188,7 @@ impl Farm {
                     count("Redis killed", 1);
                 }
                 7 => self.redis.restart(),
-                9 => print_footprint(steady, due),
+                9 => print_footprint(steady, &format!("after {due}")),
                 _ => {}
             }
         }
@@ -192,12 +196,12 @@ impl Farm {
     }
 }
 
-fn print_footprint(server: &Server, requests: usize) {
+fn print_footprint(server: &Server, when: &str) {
     let (daemon, workers) = server.resident_bytes();
     let disk = folder_bytes(&server.cache_folder());
     let [daemon, workers, disk] = [daemon, workers, disk].map(|bytes| bytes as f64 / 1048576.0);
     println!(
-        "  after {requests:>6}: the steady replica has {daemon:.1} MiB resident, \
+        "  {when:>12}: the steady replica has {daemon:.1} MiB resident, \
          its workers {workers:.1} MiB, its disk cache {disk:.1} MiB"
     );
 }
