@@ -14,6 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     tonic_prost_build::configure()
         .bytes(".")
         .btree_map(".")
+        .generate_default_stubs(true)
         .compile_fds(descriptors)?;
 
     // Zeros and empty lists are written out: binding 0 should not look like no binding. In a KIR

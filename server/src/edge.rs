@@ -7,6 +7,7 @@ mod grpc;
 mod listener;
 mod query;
 mod rest;
+mod streams;
 mod tls;
 mod tokens;
 

@@ -1,6 +1,6 @@
 //! The cache key, and the fingerprint of the compiler that is part of it.
 
-use std::{fmt, str::FromStr, sync::LazyLock};
+use std::{fmt, ops::Deref, str::FromStr, sync::LazyLock};
 
 use crate::failure::{Failure, Kind};
 
@@ -31,6 +31,11 @@ impl Key {
             hasher.update(text.as_bytes());
         }
         Self(hasher.finalize().into())
+    }
+
+    /// As it is displayed, with no allocation.
+    pub(crate) fn hex(self) -> impl Deref<Target = str> {
+        blake3::Hash::from(self.0).to_hex()
     }
 }
 

@@ -7,7 +7,7 @@ use futures_util::{
     stream::{self, BoxStream},
 };
 use prost::Message;
-use spvc_proto::v1::{CompileBatchRequest, CompileBatchResponse, compile_batch_response};
+use spvc_proto::v1::{CompileBatchRequest, Problem};
 use tokio::task::JoinSet;
 use tonic::{Status, Streaming};
 
@@ -26,7 +26,19 @@ use crate::{
 const WINDOW_JOBS: usize = 64;
 const WINDOW_BYTES: usize = 32 << 20;
 
-type Item = Result<CompileBatchResponse, Status>;
+type Item = Result<JobResult, Status>;
+
+/// On the wire, a `CompileBatchResponse`. Building that would take a quarter of a hit's time, in
+/// decoding the reflection only to encode it again.
+#[derive(Message)]
+pub(super) struct JobResult {
+    #[prost(string, tag = 1)]
+    id: String,
+    #[prost(bytes = "vec", optional, tag = 2)]
+    response: Option<Vec<u8>>,
+    #[prost(message, optional, tag = 3)]
+    problem: Option<Problem>,
+}
 
 pub(super) struct Batch {
     state: Arc<State>,
@@ -38,7 +50,7 @@ pub(super) struct Batch {
     ending: Option<Status>,
     /// Tasks, so that a client which stops reading leaves no job stuck with something that others
     /// wait for. Each gives its result and its job's size.
-    under_way: JoinSet<(CompileBatchResponse, usize)>,
+    under_way: JoinSet<(JobResult, usize)>,
     bytes_under_way: usize,
 }
 
@@ -108,7 +120,7 @@ impl Batch {
     }
 
     /// Gives the result at once if it takes no waiting, as with a hit.
-    fn start(&mut self, job: CompileBatchRequest) -> Option<CompileBatchResponse> {
+    fn start(&mut self, job: CompileBatchRequest) -> Option<JobResult> {
         let (service, caller) = (self.state.service.clone(), self.caller.clone());
         let size = job.encoded_len();
         let mut compile = Box::pin(async move {
@@ -116,11 +128,15 @@ impl Batch {
                 let request = required(job.request)?;
                 (service.compile(request, Form::Full, WhenFull::Wait, &caller)).await
             };
-            let result = Some(match reply.await {
-                Ok(reply) => compile_batch_response::Result::Response(reply.into()),
-                Err(failure) => compile_batch_response::Result::Problem(failure.into()),
-            });
-            CompileBatchResponse { id: job.id, result }
+            let (response, problem) = match reply.await {
+                Ok(reply) => (Some(reply.encode()), None),
+                Err(failure) => (None, Some(failure.into())),
+            };
+            JobResult {
+                id: job.id,
+                response,
+                problem,
+            }
         });
         let result = compile.as_mut().now_or_never();
         if result.is_none() {

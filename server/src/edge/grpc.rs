@@ -2,15 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::Router;
-use futures_util::stream::BoxStream;
+use axum::{Router, routing::post};
 use spvc_proto::v1::{
     compiler_server::{Compiler, CompilerServer, SERVICE_NAME},
     *,
 };
 use tokio::time::{Instant, sleep_until};
 use tonic::{
-    Code, Request, Response, Status, Streaming,
+    Code, Request, Response, Status,
     codec::CompressionEncoding::{Gzip, Zstd},
     service::Routes,
 };
@@ -39,6 +38,7 @@ struct Grpc(Arc<State>);
 pub(super) struct Deadline(Option<Instant>);
 
 pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Result<Router> {
+    let batches = post(compile_batch).with_state(state.clone());
     let compiler = CompilerServer::new(Grpc(state))
         .max_decoding_message_size(REQUEST_BYTES)
         .accept_compressed(Zstd)
@@ -56,7 +56,26 @@ pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Resul
         .add_service(reflection().build_v1()?)
         // Many stock clients know only this one.
         .add_service(reflection().build_v1alpha()?);
-    Ok(routes.prepare().into_axum_router())
+    let batch_path = format!("/{SERVICE_NAME}/CompileBatch");
+    Ok((routes.prepare().into_axum_router()).route(&batch_path, batches))
+}
+
+/// Routed past the generated service, so that it can send results that are already encoded.
+async fn compile_batch(
+    axum::extract::State(state): axum::extract::State<Arc<State>>,
+    request: axum::extract::Request,
+) -> impl axum::response::IntoResponse {
+    let results = tower::service_fn(move |request| {
+        let (jobs, caller, deadline) = open(request);
+        let results = Batch::results(state.clone(), jobs, caller, deadline);
+        std::future::ready(Ok(Response::new(results)))
+    });
+    let mut protocol = tonic::server::Grpc::new(tonic_prost::ProstCodec::default())
+        .max_decoding_message_size(REQUEST_BYTES)
+        .accept_compressed(Zstd)
+        .accept_compressed(Gzip)
+        .send_compressed(Zstd);
+    protocol.streaming(results, request).await
 }
 
 pub(super) async fn report(health: &HealthReporter, status: ServingStatus) {
@@ -88,8 +107,6 @@ pub(super) fn undecodable(status: Status) -> Status {
 
 #[async_trait::async_trait]
 impl Compiler for Grpc {
-    type CompileBatchStream = BoxStream<'static, Result<CompileBatchResponse, Status>>;
-
     async fn compile(&self, request: Request<CompileRequest>) -> Answer<CompileResponse> {
         let (request, caller, deadline) = open(request);
         let reply = tokio::select! {
@@ -98,19 +115,6 @@ impl Compiler for Grpc {
             failure = deadline.passed() => return Err(failure.into()),
         };
         Ok(sized(reply.size(), reply.into()))
-    }
-
-    async fn compile_batch(
-        &self,
-        request: Request<Streaming<CompileBatchRequest>>,
-    ) -> Answer<Self::CompileBatchStream> {
-        let (jobs, caller, deadline) = open(request);
-        Ok(Response::new(Batch::results(
-            self.0.clone(),
-            jobs,
-            caller,
-            deadline,
-        )))
     }
 
     async fn get_module(&self, request: Request<GetModuleRequest>) -> Answer<GetModuleResponse> {

@@ -5,10 +5,7 @@ use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::D
 use anyhow::Context;
 use axum::body::Body;
 use hyper::{Request, body::Incoming, service::service_fn};
-use hyper_util::{
-    rt::{TokioExecutor, TokioIo},
-    server::conn::auto,
-};
+use hyper_util::{rt::TokioIo, server::conn::auto};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -18,7 +15,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::Edge;
+use super::{Edge, streams::Streams};
 use crate::{activity::Activity, config::ConnectionConfig, metrics::Counted};
 
 /// A herd that connects all at once waits here, and not in TCP's retries of a second and more.
@@ -121,14 +118,26 @@ impl Connection {
         }
     }
 
+    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin + 'static) {
+        let streams = Streams::default();
+        let connection = self.serve_until_idle(stream, streams.clone());
+        streams.beside(connection).await;
+    }
+
     /// One rule covers idle peers, slow headers, slow bodies and slow readers, in both protocols:
     /// a connection must finish a request now and then, unless it is waiting for the service.
-    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin + 'static) {
+    async fn serve_until_idle(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
+        streams: Streams,
+    ) {
         let answer = service_fn(|request: Request<Incoming>| {
             let (edge, activity) = (self.edge.clone(), self.activity.clone());
             async move { Ok::<_, Infallible>(edge.answer(request.map(Body::new), activity).await) }
         });
-        let mut builder = auto::Builder::new(TokioExecutor::new());
+        let mut builder = auto::Builder::new(streams);
+        // Copying a module behind its headers takes less time than a gathering write.
+        builder.http1().writev(false);
         (builder.http2())
             .max_concurrent_streams(1024)
             .initial_connection_window_size(4 << 20)

@@ -264,7 +264,7 @@ fn content(media: &'static str, body: impl Into<Body>) -> Response {
 }
 
 fn with_key(mut response: Response, key: Key, origin: Origin) -> Response {
-    let tag = Bytes::from(format!("\"{key}\""));
+    let tag = Bytes::from(["\"", &key.hex(), "\""].concat());
     let value = |text| HeaderValue::from_maybe_shared(text).expect("a key is hexadecimal");
     let headers = response.headers_mut();
     headers.insert(KEY, value(tag.slice(1..tag.len() - 1)));

@@ -40,17 +40,33 @@ impl Reply {
     pub(crate) fn size(&self) -> usize {
         self.module.len() + self.details.len()
     }
+
+    /// As an encoded `CompileResponse`. A message's fields may come in any order.
+    pub(crate) fn encode(self) -> Vec<u8> {
+        let (response, details) = self.split();
+        let mut encoded = Vec::with_capacity(response.encoded_len() + details.len());
+        response.encode(&mut encoded).expect("a vector grows");
+        encoded.extend_from_slice(&details);
+        encoded
+    }
+
+    fn split(self) -> (CompileResponse, Bytes) {
+        let response = CompileResponse {
+            module: self.module,
+            key: String::from(&*self.key.hex()),
+            cache: self.origin.as_str().into(),
+            compiler: fingerprint().into(),
+            ..CompileResponse::default()
+        };
+        (response, self.details)
+    }
 }
 
 impl From<Reply> for CompileResponse {
     fn from(reply: Reply) -> Self {
-        Self {
-            module: reply.module,
-            key: reply.key.to_string(),
-            cache: reply.origin.as_str().into(),
-            compiler: fingerprint().into(),
-            ..Self::decode(reply.details).expect("this process encoded the details")
-        }
+        let (mut response, details) = reply.split();
+        (response.merge(details)).expect("this process encoded the details");
+        response
     }
 }
 
