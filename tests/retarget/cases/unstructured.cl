@@ -8,7 +8,7 @@ kernel void unstructured(global uint *data, global int *counts) {
       uint bits = x >> (outer + inner);
       if ((bits & 15) == 3) goto found;
       if ((bits & 7) == 1 || (bits & 31) == 6) goto next;
-      switch (bits & 7) {
+      switch (bits % 7) {
         case 0: sum += 5; continue;
         case 2: sum += 7;
         case 4: sum *= 3; break;

@@ -16,11 +16,13 @@ use spvc_drivers::Driver;
 use crate::{Rig, clang, launch::Launch, request};
 
 const BUFFER_BYTES: usize = 4096;
-const TARGETS: [(Driver, &str); 4] = [
-    (Driver::SwiftShader, "vulkan1.0"),
-    (Driver::Lavapipe, "vulkan1.3"),
-    (Driver::Llvmpipe, "opengl"),
-    (Driver::Clover, "opencl"),
+const TARGETS: [(Driver, &str); 5] = [
+    (Driver::SwiftShader, "vulkan1.0 "),
+    (Driver::Lavapipe, "vulkan1.3 "),
+    (Driver::Llvmpipe, "opengl "),
+    // Without these, an OpenCL module would fit as it is.
+    (Driver::Pocl, "opencl -Int8,-Int16,"),
+    (Driver::Clover, "opencl -Int8,"),
 ];
 
 pub fn paths() -> Result<Vec<PathBuf>> {
@@ -97,7 +99,7 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
         |it: &&(Driver, &str)| stated(" on:").is_none_or(|names| names.contains(it.0.name()));
     for (module, level) in modules.iter().zip(["unoptimized", "optimized"]) {
         for (driver, environment) in TARGETS.iter().filter(is_chosen) {
-            let target = format!("{environment} {}", stated(" needs:").unwrap_or_default());
+            let target = format!("{environment}{}", stated(" needs:").unwrap_or_default());
             let context = || format!("{level}, for {target} on {driver}");
             let retargeted = rig
                 .compile(request("spirv", &module[..], &target))
