@@ -16,6 +16,8 @@ use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::{Status, body::Body};
 
+use crate::gather::Gather;
+
 #[derive(Clone)]
 pub(crate) struct Connection {
     sender: http2::SendRequest<Body>,
@@ -34,7 +36,7 @@ impl Connection {
             .timer(TokioTimer::new())
             .keep_alive_interval(patience / 2)
             .keep_alive_timeout(patience)
-            .handshake(TokioIo::new(stream))
+            .handshake(TokioIo::new(Gather::new(stream)))
             .await
             .map_err(io::Error::other)?;
         tokio::spawn(driver);

@@ -26,6 +26,7 @@ mod depfile;
 mod error;
 mod exchange;
 mod failover;
+mod gather;
 mod includes;
 mod output;
 mod replica;

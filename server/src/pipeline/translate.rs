@@ -104,6 +104,11 @@ fn with_glslang<T>(
     let stage = stage_named(&request.stage)?;
     let (client, spirv_minor) = dialect(&options.target);
     let main_file = preprocess::marker(0);
+    let mut preamble = request.defines.concat();
+    if options.language == Language::Hlsl {
+        // It changes only the module's `OpSourceExtension`s, to those that glslc gives.
+        preamble += "#extension GL_GOOGLE_include_directive : enable\n";
+    }
     let output = call(&glslang::Shader {
         language: match options.language {
             Language::Hlsl => glslang::Language::Hlsl,
@@ -112,7 +117,7 @@ fn with_glslang<T>(
         stage,
         client,
         spirv_minor,
-        preamble: &request.defines.concat(),
+        preamble: &preamble,
         text: &request.source,
         entry: stated(&request.entry).unwrap_or("main"),
         debug_file: request.debug_info.then_some(&main_file),

@@ -74,7 +74,8 @@ impl Service {
             warnings: checked.warnings(),
             ..CompileResponse::default()
         };
-        self.reply(&asked, key, &entry, origin, describe).await
+        self.reply(&asked, key, &entry, origin, asked.size, describe)
+            .await
     }
 
     /// The module that is cached under `key`, or else what a worker makes of `job`.
@@ -96,13 +97,15 @@ impl Service {
         self.flights.join(key, asked.when_full, flight).await
     }
 
-    /// Also leaves the shortcut for the next request with the same bytes.
+    /// Also leaves the shortcut for the next request with the same bytes. `describe` takes as long
+    /// as parsing `size` bytes does.
     pub(super) async fn reply(
         &self,
         asked: &Asked,
         key: Key,
         entry: &Entry,
         origin: Origin,
+        size: usize,
         describe: impl FnOnce(&[u32]) -> CompileResponse + Send + 'static,
     ) -> Result<Reply, Failure> {
         let mut shortcut = Shortcut {
@@ -112,7 +115,7 @@ impl Service {
         };
         if asked.form == Form::Full {
             let (module, disassemble) = (entry.module(), asked.disassemble);
-            let size = asked.size + if disassemble { module.len() } else { 0 };
+            let size = size + if disassemble { module.len() } else { 0 };
             let details = move || reply::details(&module, disassemble, describe);
             shortcut.details = self.budget.work_on(size, details).await?;
         }

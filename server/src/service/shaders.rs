@@ -69,6 +69,11 @@ impl Service {
             .await;
         let (Built { record, entry }, origin) = landing.map_err(|it| failure(it, &shader))?;
         let key = Key(record.module);
+        // Finding a warning's place reads its line, which can be the whole source.
+        let size = match record.warnings.is_empty() {
+            true => entry.module().len() / 8,
+            false => UNFORESEEABLE / 2,
+        };
         let describe = move |words: &[u32]| CompileResponse {
             reflection: (record.reflection.as_deref())
                 .and_then(|bytes| Message::decode(bytes).ok())
@@ -77,7 +82,8 @@ impl Service {
             included: shader.included(),
             ..CompileResponse::default()
         };
-        self.reply(&asked, key, &entry, origin, describe).await
+        self.reply(&asked, key, &entry, origin, size, describe)
+            .await
     }
 
     pub(super) async fn shader_key_parts(

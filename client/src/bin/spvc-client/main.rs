@@ -32,8 +32,8 @@ fn main() -> ExitCode {
     let outcome = match runtime {
         Ok(runtime) => {
             let outcome = runtime.block_on(run(arguments));
-            // A name look-up that has timed out may still be running.
-            runtime.shutdown_background();
+            // The process is about to end, and must not wait for a name look-up that timed out.
+            std::mem::forget(runtime);
             outcome
         }
         Err(error) => Err(Exit::NoService.because(error)),

@@ -12,7 +12,7 @@ const VERSION: &str = concat!(
     env!("CARGO_PKG_VERSION"),
     "\n\nTarget: SPIR-V 1.0\n"
 );
-pub(crate) const STAGE_EXTENSIONS: &str =
+const STAGE_EXTENSIONS: &str =
     "vert frag comp tesc tese geom task mesh rgen rint rahit rchit rmiss rcall";
 const STAGE_NAMES: &str = "vertex fragment compute tesscontrol tesseval geometry";
 

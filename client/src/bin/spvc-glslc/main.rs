@@ -56,7 +56,7 @@ fn run(messages: &mut Messages) -> Result<(), String> {
             }
         }
     });
-    // A name look-up that has timed out may still be running.
-    runtime.shutdown_background();
+    // The process is about to end, which closes everything sooner.
+    std::mem::forget((runtime, client, includes));
     Ok(())
 }

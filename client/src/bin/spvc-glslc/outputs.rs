@@ -8,7 +8,7 @@ use std::{
 use bytes::Bytes;
 use spvc_client::{depfile_path, depfile_rule};
 
-use crate::arguments::{Arguments, Input, Product, STAGE_EXTENSIONS, WordFormat};
+use crate::arguments::{Arguments, Input, Product, WordFormat};
 
 pub(crate) fn write_all(
     arguments: &Arguments,
@@ -72,7 +72,8 @@ pub(crate) fn format_words(module: Bytes, format: Option<WordFormat>) -> Bytes {
     }
 }
 
-/// `a.frag` gives `a.frag.spv`, and `a.glsl` gives `a.spv`, in the current folder.
+/// `a.frag` gives `a.frag.spv`, in the current folder. Other extensions are replaced, even those of
+/// the newer stages.
 fn own_name(input: &str, product: Product) -> String {
     let name = Path::new(input.rsplit('/').next().unwrap_or(input));
     let extension = if product == Product::Assembly {
@@ -80,7 +81,7 @@ fn own_name(input: &str, product: Product) -> String {
     } else {
         "spv"
     };
-    let path = match STAGE_EXTENSIONS
+    let path = match "vert frag comp tesc tese geom"
         .split(' ')
         .any(|it| name.extension() == Some(it.as_ref()))
     {

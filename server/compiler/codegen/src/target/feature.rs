@@ -70,8 +70,11 @@ impl FeatureSet {
     }
 
     pub(super) fn iter(self) -> impl Iterator<Item = Feature> {
-        let features = FEATURES.iter().enumerate();
-        features.filter_map(move |(index, feature)| self.bit(index).then_some(*feature))
+        (0..).zip(self.0).flat_map(|(at, word): (usize, u64)| {
+            let without_lowest = |rest: &u64| Some(rest & rest.wrapping_sub(1));
+            let rests = std::iter::successors(Some(word), without_lowest).take_while(|&it| it != 0);
+            rests.map(move |rest| FEATURES[at * 64 + rest.trailing_zeros() as usize])
+        })
     }
 
     pub(super) fn insert_all(&mut self, other: Self) {

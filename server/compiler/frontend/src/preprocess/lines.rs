@@ -1,5 +1,7 @@
 //! Splits a text into logical lines, and those into words.
 
+use memchr::{memchr_iter, memchr3, memmem, memrchr2};
+
 use super::Span;
 
 pub(super) struct Lines<'a> {
@@ -49,7 +51,7 @@ impl<'a> Lines<'a> {
                 b'/' if text.get(at + 1) == Some(&b'/') => in_line_comment = true,
                 b'/' if text.get(at + 1) == Some(&b'*') => {
                     let body = &text[at + 2..];
-                    let length = body.windows(2).position(|pair| pair == b"*/");
+                    let length = memmem::find(body, b"*/");
                     ends_in_comment = length.is_none();
                     let length = length.map_or(body.len(), |length| length + 2);
                     line_ends += count_line_ends(&body[..length]);
@@ -74,25 +76,25 @@ impl<'a> Lines<'a> {
         })
     }
 
-    /// As [`Self::next`], for text that a conditional leaves out: `line` may stay empty unless the
-    /// line is a directive.
+    /// As [`Self::next`], for text that a conditional leaves out: lines that cannot hold a
+    /// directive are passed over in one step, which leaves `line` empty.
     pub(super) fn next_if_directive(
         &mut self,
         comments_continue: bool,
         line: &mut Vec<u8>,
     ) -> Option<Scanned> {
         let (start, rest) = (self.at, &self.text[self.at..]);
-        let matters = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'#' | b'/' | b'\\');
-        match rest.iter().position(matters) {
-            Some(length) if line_end(rest, length) > 0 => {
-                self.at += length + line_end(rest, length);
+        let plain = &rest[..memchr3(b'#', b'/', b'\\', rest).unwrap_or(rest.len())];
+        match memrchr2(b'\n', b'\r', plain) {
+            Some(last) => {
+                self.at += last + 1;
                 Some(Scanned {
-                    raw: Span::new(start, start + length),
-                    line_ends: 1,
+                    raw: Span::new(start, start),
+                    line_ends: count_line_ends(&plain[..=last]),
                     ends_in_comment: false,
                 })
             }
-            _ => self.next(comments_continue, |byte, _| line.push(byte)),
+            None => self.next(comments_continue, |byte, _| line.push(byte)),
         }
     }
 }
@@ -107,9 +109,8 @@ fn line_end(text: &[u8], at: usize) -> usize {
 }
 
 pub(super) fn count_line_ends(text: &[u8]) -> u32 {
-    (0..text.len())
-        .filter(|&at| line_end(text, at) == 1)
-        .count() as u32
+    let lone_returns = memchr_iter(b'\r', text).filter(|&at| line_end(text, at) == 1);
+    (memchr_iter(b'\n', text).count() + lone_returns.count()) as u32
 }
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
