@@ -2,6 +2,7 @@
 
 mod chart;
 mod compiler;
+mod drop_in;
 mod farm;
 mod kernels;
 mod service;
@@ -43,6 +44,12 @@ enum Part {
     Start,
     /// From start to first reply, with a million entries on disk
     Million,
+    /// spvc-glslc beside glslc, on llama.cpp's shaders
+    Glslc,
+    /// The same, on permutations with a megabyte of headers
+    Engine,
+    /// A whole client process on a hit, beside ccache
+    Process,
     /// The latency of hits, with the workers idle and busy
     Latency,
     /// 1,000 simultaneous requests for one key
@@ -64,6 +71,9 @@ fn main() -> anyhow::Result<()> {
             Part::Entries => service::entries::growth()?,
             Part::Start => service::start::when_empty()?,
             Part::Million => service::start::with_a_million_entries()?,
+            Part::Glslc => drop_in::llama()?,
+            Part::Engine => drop_in::engine()?,
+            Part::Process => drop_in::hit_beside_ccache()?,
             Part::Latency => farm::latency::run()?,
             Part::Herd => farm::herd::run()?,
             Part::Soak => farm::soak::run()?,

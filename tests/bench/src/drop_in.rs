@@ -1,0 +1,185 @@
+//! `spvc-glslc` beside `glslc`, one process for each file as a build runs them, and a hit beside
+//! one of ccache's.
+
+mod engine;
+
+use std::{
+    env, fs,
+    path::Path,
+    process::{Command, Stdio},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use spvc_corpora::{fetch::repository, llama};
+use spvc_farm::program;
+use tempfile::TempDir;
+
+use crate::{
+    chart,
+    timing::{Times, in_turns},
+};
+
+/// glslc does this share of the jobs in each round, and spvc all of them.
+const ROUNDS: usize = 3;
+
+/// A command line, without its output.
+type Job = Vec<String>;
+
+/// A user with an empty cache, whose first command starts the local daemon.
+struct User(TempDir);
+
+pub(crate) fn llama() -> Result<()> {
+    let jobs = llama::jobs()?;
+    let plain: Vec<_> = jobs.iter().map(llama::Job::arguments).collect();
+    beside_glslc("llama.cpp", &plain)?;
+    let optimized = |job: &llama::Job| {
+        [
+            job.arguments(),
+            Vec::from_iter(job.is_optimized().then(|| "-O".into())),
+        ]
+        .concat()
+    };
+    beside_glslc(
+        "llama.cpp with -O",
+        &jobs.iter().map(optimized).collect::<Vec<_>>(),
+    )
+}
+
+pub(crate) fn engine() -> Result<()> {
+    let folder = TempDir::new()?;
+    beside_glslc("engine shaders", &engine::write(folder.path())?)
+}
+
+pub(crate) fn hit_beside_ccache() -> Result<()> {
+    println!("\nA whole process on a hit, beside ccache on a small C file");
+    let user = User::new()?;
+    fs::write(
+        user.0.path().join("small.c"),
+        "int twice(int x) { return 2 * x; }\n",
+    )?;
+    let mut ccache = user.command("ccache");
+    ccache.args(["cc", "-c", "small.c", "-o", "small.o"]);
+    for (name, words, source) in [
+        ("spvc-client", &["compile"][..], "docs/examples/saxpy.kir"),
+        ("spvc-glslc", &[], "docs/examples/glslc/triangle.frag"),
+    ] {
+        let mut ours = user.command(program(name));
+        ours.args(words)
+            .arg(repository(source))
+            .args(["-o", "small.spv"]);
+        succeed(&mut ours)?;
+        succeed(&mut ccache)?;
+        let [ours, theirs] = in_turns(
+            5,
+            [&mut || succeed(&mut ours), &mut || succeed(&mut ccache)],
+        )?;
+        let ratio = theirs.over(&ours);
+        println!("  {name:<12}{ours}   ccache{theirs}   {ratio:.2} times faster");
+        chart::add(format!("{name} on a hit, beside ccache"), ratio);
+    }
+    Ok(())
+}
+
+/// `GLSLC` names another glslc than the one on `PATH`.
+fn beside_glslc(name: &str, jobs: &[Job]) -> Result<()> {
+    let glslc = env::var_os("GLSLC").unwrap_or("glslc".into());
+    let version = Command::new(&glslc).arg("--version").output()?.stdout;
+    let version = String::from_utf8_lossy(&version);
+    let (count, width) = (jobs.len(), thread::available_parallelism()?.get());
+    println!(
+        "\n{name}: {count} files, {width} at a time, beside {}",
+        version.lines().next().unwrap_or_default()
+    );
+
+    let (mut theirs, mut refused) = (Duration::ZERO, 0);
+    let mut ours = [const { Vec::new() }; 3];
+    for round in 0..ROUNDS {
+        let user = User::new()?;
+        let share: Vec<_> = jobs.iter().skip(round).step_by(ROUNDS).cloned().collect();
+        let (time, failures) = user.build(glslc.as_ref(), &share, width);
+        (theirs, refused) = (theirs + time, refused + failures);
+        for (pass, times) in ours.iter_mut().enumerate() {
+            if pass == 2 {
+                user.stop_daemon()?;
+            }
+            let (time, failures) = user.build(&program("spvc-glslc"), jobs, width);
+            ensure!(failures == 0, "spvc-glslc failed on {failures} files");
+            times.push(time);
+        }
+    }
+    println!(
+        "  {:<34}{:>9.3} ms, and it refused {refused}",
+        "glslc",
+        theirs.as_secs_f64() * 1e3
+    );
+    let states = ["empty cache", "warm cache", "disk cache"];
+    for (state, times) in states.into_iter().zip(ours.map(Times::of)) {
+        let ratio = Times::of(vec![theirs]).over(&times);
+        let daemon = if state == "warm cache" {
+            "running"
+        } else {
+            "starting"
+        };
+        println!(
+            "  {:<34}{times}   {ratio:.1} times faster",
+            format!("{state}, daemon {daemon}")
+        );
+        if state != "disk cache" {
+            chart::add(format!("{name}, {state}, beside glslc"), ratio);
+        }
+    }
+    Ok(())
+}
+
+impl User {
+    fn new() -> Result<Self> {
+        Ok(Self(TempDir::new()?))
+    }
+
+    fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command
+            .env_clear()
+            .envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("HOME", self.0.path()).current_dir(&self.0);
+        command
+    }
+
+    /// Gives the time, and how many failed.
+    fn build(&self, compiler: &Path, jobs: &[Job], width: usize) -> (Duration, usize) {
+        let (next, failures, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
+        let work = || {
+            while let (index, Some(job)) = {
+                let index = next.fetch_add(1, Relaxed);
+                (index, jobs.get(index))
+            } {
+                let mut command = self.command(compiler);
+                command
+                    .args(job)
+                    .args(["-o", &format!("{index}.spv")])
+                    .stderr(Stdio::null());
+                failures.fetch_add(succeed(&mut command).is_err().into(), Relaxed);
+            }
+        };
+        thread::scope(|scope| (0..width).for_each(|_| _ = scope.spawn(work)));
+        (start.elapsed(), failures.into_inner())
+    }
+
+    fn stop_daemon(&self) -> Result<()> {
+        succeed(self.command(program("spvc-client")).arg("stop"))
+    }
+}
+
+impl Drop for User {
+    fn drop(&mut self) {
+        let _ = self.stop_daemon();
+    }
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    ensure!(command.status()?.success(), "{command:?} failed");
+    Ok(())
+}
