@@ -3,6 +3,7 @@
 #version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 layout(local_size_x_id = 0) in;
+layout(constant_id = 0) const uint WIDTH = 32;
 layout(constant_id = 3) const int ROWS = 2;
 layout(constant_id = 4) const bool FLIP = false;
 layout(constant_id = 9) const float UNUSED = 1.5;
@@ -21,5 +22,5 @@ void main() {
   tile[lane + gl_WorkGroupSize.x] = data[i];
   tile[lane + gl_WorkGroupSize.x][i & 1] += rows[ROWS - 1];
   barrier();
-  data[i] = tile[gl_WorkGroupSize.x * 2 - 1 - lane] + CELLS + rows.length();
+  data[i] = tile[gl_WorkGroupSize.x * 2 - 1 - lane] + CELLS + WIDTH + rows.length();
 }

@@ -6,9 +6,9 @@ kernel void unstructured(global uint *data, global int *counts) {
   for (uint outer = 0; outer < 5; ++outer) {
     for (uint inner = outer; inner < 6; inner += 1 + (x & 1)) {
       uint bits = x >> (outer + inner);
-      if ((bits & 15) == 3) goto found;
-      if ((bits & 7) == 1 || (bits & 31) == 6) goto next;
-      switch (bits % 7) {
+      if (bits % 13 == 3) goto found;
+      if (bits % 11 == 1 || bits % 17 == 6) goto next;
+      switch ((int)bits % 7) {
         case 0: sum += 5; continue;
         case 2: sum += 7;
         case 4: sum *= 3; break;

@@ -10,7 +10,8 @@ use spvc_drivers::Driver;
 use crate::{Module, Rig, Tally, Verdict, launch::Launch, request};
 
 pub const TARGET: &str = "vulkan1.2 GroupNonUniformArithmetic,GroupNonUniformBallot,GroupNonUniformVote,\
-                          GroupNonUniformShuffle,GroupNonUniformShuffleRelative,GroupNonUniformClustered";
+                          GroupNonUniformShuffle,GroupNonUniformShuffleRelative,GroupNonUniformClustered,\
+                          PhysicalStorageBufferAddresses";
 
 const BUFFER_BYTES: usize = 1 << 18;
 

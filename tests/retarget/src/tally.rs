@@ -21,9 +21,10 @@ impl Tally {
         if let Verdict::Refused(message) = &mut verdict {
             // The cause alone, so that like refusals count together.
             let cause = message
-                .split_once("retargeted: in ")
-                .and_then(|it| it.1.split_once(": "));
-            *message = cause.map_or(&message[..], |it| it.1).to_owned();
+                .split_once("retargeted: ")
+                .map_or(&message[..], |it| it.1);
+            let placed = cause.strip_prefix("in ").and_then(|it| it.split_once(": "));
+            *message = placed.map_or(cause, |it| it.1).to_owned();
         }
         self.0.entry(verdict).or_default().push(name.to_string());
     }

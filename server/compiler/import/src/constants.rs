@@ -37,6 +37,20 @@ impl<'a> Importer<'_, 'a> {
                 fixed.extend(inner.flatten().unwrap_or(*it).ids());
             }
         }
+        let id = |it: &Instruction| source.decoration(it.id, None, Decoration::SpecId);
+        let ids: HashSet<_> = source
+            .declarations
+            .iter()
+            .filter(|it| fixed.contains(&it.id))
+            .filter_map(id)
+            .collect();
+        fixed.extend(
+            source
+                .declarations
+                .iter()
+                .filter(|it| id(it).is_some_and(|id| ids.contains(&id)))
+                .map(|it| it.id),
+        );
         fixed
     }
 
@@ -75,7 +89,15 @@ impl<'a> Importer<'_, 'a> {
             );
         }
         let name = self.claim_name(self.source.name(it.id, None), it.id);
-        self.declare(&format!("@id({id}) const {name}: {spelled} = {text}"));
+        // glslang gives the workgroup's size a constant of its own, with another default.
+        let overlaps = if self.is_new(&format!("_id{id}")) {
+            ""
+        } else {
+            "@overlaps "
+        };
+        self.declare(&format!(
+            "@id({id}) {overlaps}const {name}: {spelled} = {text}"
+        ));
         Ok(Expression { text: name, ty })
     }
 

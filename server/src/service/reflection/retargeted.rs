@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use spvc_proto::v1::{CompileRequest, Reflection};
+use spvc_proto::v1::{CompileRequest, Parameter, Reflection};
 
 use super::{of_module, to_message};
 use crate::{
@@ -53,16 +53,22 @@ pub(in crate::service) fn of_retargeted(
     Ok(Some(reflection))
 }
 
-/// A set and binding, or a kernel's argument.
-type Slot = (Option<(u32, u32)>, Option<u32>);
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    /// A set and a binding.
+    Descriptor(u32, u32),
+    /// A position and, for a plain value, its size.
+    Argument(u32, Option<u32>),
+}
 
 fn slots(reflection: &Reflection) -> BTreeSet<Slot> {
     let parameters = reflection.entry_points.iter().flat_map(|it| &it.parameters);
-    let slots = parameters.map(|it| {
-        (
-            it.descriptor.as_ref().map(|it| (it.set, it.binding)),
-            it.argument,
-        )
-    });
-    slots.filter(|slot| *slot != (None, None)).collect()
+    let slot = |it: &Parameter| match &it.descriptor {
+        Some(at) => Some(Slot::Descriptor(at.set, at.binding)),
+        None => Some(Slot::Argument(
+            it.argument?,
+            (it.kind == "value").then_some(it.size),
+        )),
+    };
+    parameters.filter_map(slot).collect()
 }

@@ -1,5 +1,9 @@
 //! The project's own cases, and a slice of each third-party set.
 
+mod graphs;
+mod interfaces;
+mod refusals;
+
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use spvc_drivers::Driver;
@@ -17,6 +21,29 @@ fn main() -> Result<()> {
         trial("llama::run", |rig| {
             all_pass(llama::compare(rig, 9, Driver::Lavapipe)?)
         }),
+        trial("graphs::random", graphs::random_graphs_take_the_same_paths),
+        trial(
+            "graphs::long",
+            graphs::long_rows_of_branches_are_not_nesting,
+        ),
+        trial(
+            "interfaces::graphics",
+            interfaces::a_draw_keeps_its_interface_and_its_pixels,
+        ),
+        trial(
+            "interfaces::addresses",
+            interfaces::physical_pointers_need_no_int64,
+        ),
+        trial("interfaces::images", interfaces::images_cross_between_apis),
+        trial(
+            "interfaces::sizes",
+            interfaces::the_host_sets_what_an_opencl_kernel_leaves_open,
+        ),
+        trial(
+            "refusals::named",
+            refusals::each_names_its_construct_and_place,
+        ),
+        trial("refusals::damaged", refusals::damage_never_causes_a_panic),
     ];
     for path in cases::paths()? {
         let name = format!("cases::{}", path.file_name().unwrap_or_default().display());

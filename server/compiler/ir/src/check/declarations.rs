@@ -234,9 +234,10 @@ impl<'s> Checker<'s> {
     fn constant_declaration(&mut self, syntax: &'s syntax::Constant<'s>) -> Checked<Typed> {
         let ty = syntax.ty.map(|ty| self.value_type(ty, "a constant"));
         let value = self.value_maybe_as(syntax.value, ty.transpose()?)?;
-        let [id] = self.attributes(&syntax.attributes, ["id"], "a constant")?;
+        let [id, overlaps] =
+            self.attributes(&syntax.attributes, ["id", "overlaps"], "a constant")?;
         match self.number_attribute(id, u32::MAX)? {
-            Some(id) => self.settable(id, syntax.name, value),
+            Some(id) => self.settable(id, syntax.name, value, overlaps.is_some()),
             None => Ok(value),
         }
     }

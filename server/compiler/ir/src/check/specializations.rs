@@ -19,8 +19,14 @@ pub(super) struct Specializations<'s> {
 pub(super) type Size = (u64, Option<u32>);
 
 impl<'s> Checker<'s> {
-    /// Declares a constant that has an `@id`.
-    pub(super) fn settable(&mut self, id: u32, name: Name<'s>, it: Typed) -> Checked<Typed> {
+    /// Declares a constant that has an `@id`, which with `overlaps` may be another's too.
+    pub(super) fn settable(
+        &mut self,
+        id: u32,
+        name: Name<'s>,
+        it: Typed,
+        overlaps: bool,
+    ) -> Checked<Typed> {
         let (at, types) = (name.location, self.types());
         let fits = types.lanes(it.ty) == 1 && (1..=64).contains(&types.bits(it.ty));
         let message = "a specialization constant is a bool or a number of at most 64 bits";
@@ -31,7 +37,7 @@ impl<'s> Checker<'s> {
                 "a default cannot depend on another specialization constant",
             ));
         };
-        if let Some(other) = self.specializations.names.insert(id, name.text) {
+        if !overlaps && let Some(other) = self.specializations.names.insert(id, name.text) {
             return Err(self.error(at, format!("`{other}` has the id {id} too")));
         }
         Ok(it

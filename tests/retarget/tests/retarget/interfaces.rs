@@ -1,0 +1,316 @@
+//! What a host binds, beyond buffers and values.
+
+use std::{collections::BTreeSet, fs};
+
+use anyhow::{Error, Result, ensure};
+use spvc_client::proto::CompileRequest;
+use spvc_drivers::{
+    Attribute, Binding, Device, Driver, Format, Image, Job, Resource, Sampler, Shape, Stage, Work,
+};
+use spvc_retarget::{Module, Rig, clang, launch::Launch, request};
+
+const VERTEX: &str = "#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(location = 1) in vec2 corner;
+layout(location = 0) out Varyings { noperspective vec2 uv; flat uint code; } varyings;
+layout(location = 3, component = 2) centroid out float shade;
+invariant gl_Position;
+void main() {
+  varyings.uv = corner;
+  varyings.code = uint((uint64_t(corner.x * 0.0 + 3.0) << 40) / 0x4000000000ul);
+  shade = float(float16_t(0.25) + float16_t(corner.y * 0.0));
+  gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);
+}";
+
+const FRAGMENT: &str = "#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(early_fragment_tests) in;
+layout(location = 0) in Varyings { noperspective vec2 uv; flat uint code; } varyings;
+layout(location = 3, component = 2) centroid in float shade;
+layout(binding = 2) uniform sampler2D picture;
+layout(location = 0) out vec4 color;
+void main() {
+  float16_t slope = float16_t(abs(dFdx(varyings.uv.x)) * 2.0);
+  if (uint8_t(gl_FragCoord.x) == uint8_t(2)) discard;
+  vec4 texel = texture(picture, varyings.uv) + texelFetchOffset(picture, textureSize(picture, 0) - 2, 0, ivec2(1));
+  color = vec4(texel.r, slope * 0.5hf, shade, float(uint16_t(varyings.code) * 10us) / 255.0);
+}";
+
+pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &mut Rig) -> Result<()> {
+    let stages = |rig: &Rig, target| {
+        let compile = |(source, stage): (&str, &str)| {
+            rig.compile(CompileRequest {
+                stage: stage.into(),
+                ..request("glsl", source, target)
+            })
+        };
+        anyhow::Ok([
+            compile((VERTEX, "vertex"))?,
+            compile((FRAGMENT, "fragment"))?,
+        ])
+    };
+    let (native, bare, opengl) = (
+        stages(rig, "vulkan1.1 all")?,
+        stages(rig, "vulkan1.1")?,
+        stages(rig, "opengl")?,
+    );
+    for (native, bare) in native.iter().zip(&bare) {
+        ensure!(bare.reflection.entry_points == native.reflection.entry_points);
+        ensure!(
+            !bare
+                .reflection
+                .capabilities
+                .iter()
+                .any(|it| it.contains("Int") || it.contains("Float"))
+        );
+        let (before, after) = (interface(native)?, interface(bare)?);
+        ensure!(
+            before.len() > 6 && before == after,
+            "{before:?} became {after:?}"
+        );
+    }
+    let expected = draw(&native, rig.device(Driver::Lavapipe)?)?;
+    ensure!(
+        expected[..4] == [10 + 40, 64, 64, 120] && expected[8..12] == [0; 4],
+        "{expected:?}"
+    );
+    for (stages, driver) in [
+        (&bare, Driver::SwiftShader),
+        (&bare, Driver::Lavapipe),
+        (&opengl, Driver::Llvmpipe),
+    ] {
+        let found = draw(stages, rig.device(driver)?)?;
+        ensure!(found == expected, "{driver} draws {found:?}");
+    }
+    Ok(())
+}
+
+pub(crate) fn physical_pointers_need_no_int64(rig: &mut Rig) -> Result<()> {
+    let source = "#version 450
+        #extension GL_EXT_buffer_reference2 : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(buffer_reference) buffer Node;
+        layout(buffer_reference, buffer_reference_align = 8) buffer Node { Node next; uint64_t wide; uint8_t bytes[8]; };
+        layout(push_constant) uniform Values { Node first; };
+        void main() {
+          first.next = Node(uint64_t(first) + 24);
+          first.next.wide = first.wide + 1;
+          (first + 1).bytes[5] = first.bytes[2];
+          first.next = Node(0ul);
+        }";
+    let module = rig.compile(request(
+        "glsl",
+        source,
+        "vulkan1.2 PhysicalStorageBufferAddresses",
+    ))?;
+    ensure!(module.reflection.capabilities == ["Shader", "PhysicalStorageBufferAddresses"]);
+    let node = |wide: u64, bytes: [u8; 8]| [[0; 8], wide.to_le_bytes(), bytes].concat();
+    let first = node(0xffff_ffff, [1, 2, 3, 4, 5, 6, 7, 8]);
+    let memory = Binding::new(
+        0,
+        Resource::Pointee { address_offset: 0 },
+        [&first[..], &node(0, [9; 8])].concat(),
+    );
+    let bindings = vec![memory, Binding::new(0, Resource::Value, vec![0; 8])];
+    let found = dispatch(&module, bindings, [1; 3], rig.device(Driver::Lavapipe)?)?;
+    ensure!(
+        found[0] == [first, node(1 << 32, [9, 9, 9, 9, 9, 3, 9, 9])].concat(),
+        "{:?}",
+        found[0]
+    );
+    Ok(())
+}
+
+pub(crate) fn images_cross_between_apis(rig: &mut Rig) -> Result<()> {
+    let shader = "#version 450
+        layout(local_size_x = 2, local_size_y = 2) in;
+        layout(binding = 0) uniform texture2D from;
+        layout(binding = 1, rgba32f) writeonly uniform image2D to;
+        #extension GL_EXT_samplerless_texture_functions : require
+        void main() {
+          ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+          imageStore(to, at, texelFetch(from, at.yx, 0) * float(imageSize(to).x));
+        }";
+    let kernel = opencl(
+        "kernel void k(read_only image2d_t from, write_only image2d_t to) {
+           int2 at = (int2)(get_global_id(0), get_global_id(1));
+           write_imagef(to, at, read_imagef(from, at.yx) * get_image_width(to));
+         }",
+    )?;
+    let kernel = CompileRequest {
+        workgroup_size: vec![2, 2],
+        ..request("spirv", kernel, "vulkan StorageImageWriteWithoutFormat")
+    };
+    let texels = |values: [f32; 4]| {
+        values
+            .iter()
+            .flat_map(|it| it.to_le_bytes().repeat(4))
+            .collect::<Vec<_>>()
+    };
+    let image = Image {
+        shape: Shape::Plane,
+        format: Format::Rgba32f,
+        extent: [2, 2, 1],
+    };
+    for (request, driver) in [
+        (request("glsl", shader, "opencl"), Driver::Pocl),
+        (kernel, Driver::Lavapipe),
+    ] {
+        let bindings = vec![
+            Binding::new(0, Resource::Texture(image), texels([1.0, 2.0, 3.0, 4.0])),
+            Binding::new(1, Resource::StorageImage(image), texels([0.0; 4])),
+        ];
+        let found = dispatch(
+            &rig.compile(request)?,
+            bindings,
+            [2, 2, 1],
+            rig.device(driver)?,
+        )?;
+        ensure!(
+            found[1] == texels([2.0, 6.0, 4.0, 8.0]),
+            "on {driver}: {:?}",
+            found[1]
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &mut Rig) -> Result<()> {
+    let kernel = opencl(
+        "kernel void reverse(global uchar *data, local uchar *scratch, uchar added) {
+           scratch[get_local_id(0)] = data[get_global_id(0)];
+           barrier(CLK_LOCAL_MEM_FENCE);
+           data[get_global_id(0)] = scratch[get_local_size(0) - 1 - get_local_id(0)] + added;
+         }",
+    )?;
+    let open = rig.compile(request("spirv", &kernel[..], "vulkan"))?;
+    let fixed = rig.compile(CompileRequest {
+        workgroup_size: vec![4],
+        ..request("spirv", kernel, "vulkan")
+    })?;
+    let constants = open
+        .reflection
+        .specialization_constants
+        .iter()
+        .map(|it| (it.id, &*it.name));
+    let names = [
+        "workgroup_size_x",
+        "workgroup_size_y",
+        "workgroup_size_z",
+        "scratch_bytes",
+    ];
+    ensure!(
+        BTreeSet::from_iter(constants) == (0..).zip(names).collect(),
+        "{:?}",
+        open.reflection
+    );
+    let [open_entry, fixed_entry] = [&open, &fixed].map(|it| &it.reflection.entry_points[0]);
+    ensure!(
+        open_entry.workgroup_size_ids["x"] == 0
+            && open_entry
+                .parameters
+                .iter()
+                .map(|it| &it.name)
+                .eq(["data", "added"])
+    );
+    ensure!(fixed_entry.workgroup_size == [4, 1, 1] && fixed_entry.workgroup_size_ids.is_empty());
+    let launch = Launch {
+        groups: [2, 1, 1],
+        workgroup: [4, 1, 1],
+        buffers: vec![(0..8).collect()],
+        values: vec![vec![10]],
+        specialization: vec![(3, 4)],
+        ..Launch::default()
+    };
+    for module in [open, fixed] {
+        ensure!(
+            launch.run(&module, rig.device(Driver::SwiftShader)?)?
+                == [[13, 12, 11, 10, 17, 16, 15, 14]]
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn opencl(source: &str) -> Result<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, source)?;
+    clang::compile(file.path(), &["-O0", "-cl-std=CL1.2"])?.map_err(Error::msg)
+}
+
+/// Each decoration and execution mode, without its id.
+fn interface(module: &Module) -> Result<BTreeSet<String>> {
+    let text = spvc_khronos::disassemble(&module.words)?;
+    let lines = text.lines().map(|line| {
+        line.split_whitespace()
+            .filter(|it| !it.starts_with('%'))
+            .collect::<Vec<_>>()
+            .join(" ")
+    });
+    Ok(lines
+        .filter(|it| it.contains("Decorate") || it.contains("ExecutionMode"))
+        .collect())
+}
+
+fn stage(module: &Module) -> Stage {
+    Stage {
+        words: module.words.clone(),
+        entry: module.reflection.entry_points[0].name.clone(),
+    }
+}
+
+fn dispatch(
+    module: &Module,
+    bindings: Vec<Binding>,
+    workgroup: [u32; 3],
+    device: &mut dyn Device,
+) -> Result<Vec<Vec<u8>>> {
+    let work = Work::Compute {
+        stage: stage(module),
+        groups: [1; 3],
+        workgroup,
+    };
+    let outcome = device.run(&Job {
+        work,
+        bindings,
+        specialization: Vec::new(),
+        runs: 1,
+    })?;
+    Ok(outcome
+        .contents
+        .into_iter()
+        .map(|it| it.into_vec())
+        .collect())
+}
+
+fn draw([vertex, fragment]: &[Module; 2], device: &mut dyn Device) -> Result<Vec<u8>> {
+    let corners = [0.0_f32, 0.0, 2.0, 0.0, 0.0, 2.0]
+        .iter()
+        .flat_map(|it| it.to_le_bytes());
+    let image = Image {
+        shape: Shape::Plane,
+        format: Format::Rgba8,
+        extent: [2, 2, 1],
+    };
+    let texels = [10, 20, 30, 40].map(|it| [it; 4]).concat();
+    let job = Job {
+        work: Work::Draw {
+            vertex: stage(vertex),
+            fragment: stage(fragment),
+            vertices: 3,
+            attributes: vec![Attribute {
+                location: 1,
+                lanes: 2,
+                bytes: corners.collect(),
+            }],
+            size: [4, 4],
+        },
+        bindings: vec![Binding::new(
+            2,
+            Resource::SampledImage(image, Sampler::Nearest),
+            texels,
+        )],
+        specialization: Vec::new(),
+        runs: 1,
+    };
+    Ok(device.run(&job)?.pixels)
+}

@@ -1,0 +1,136 @@
+//! What cannot be retargeted is refused by name.
+
+use anyhow::{Result, bail, ensure};
+use spvc_client::proto::CompileRequest;
+use spvc_codegen::Target;
+use spvc_retarget::{Rig, cases, request};
+
+use crate::interfaces::opencl;
+
+pub(crate) fn each_names_its_construct_and_place(rig: &mut Rig) -> Result<()> {
+    let kernel = |source| anyhow::Ok(request("spirv", opencl(source)?, "vulkan"));
+    let shader = |body: &str, target| {
+        request(
+            "glsl",
+            format!("#version 460\n#extension GL_ARB_gpu_shader_int64 : require\n{body}"),
+            target,
+        )
+    };
+    let refused = [
+        (
+            kernel(
+                "void twisted(global int *p) { if (*p) goto b; a: *p += 1; b: if (*p < 9) goto a; } kernel void k(global int *p) { twisted(p); }",
+            )?,
+            "in the function `twisted`: the control flow is irreducible",
+        ),
+        (
+            kernel(
+                "kernel void listed(global int *a, global int *b) { global int *both[] = {a, b}; *both[*a & 1] = 1; }",
+            )?,
+            "in the function `listed`: a pointer is kept in memory",
+        ),
+        (
+            kernel("kernel void forged(ulong address) { *(global int *)address = 1; }")?,
+            "in the function `forged`: a pointer is made from a number",
+        ),
+        (
+            kernel(
+                "int again(int n) { return n ? again(n - 1) : 0; } kernel void k(global int *p) { *p = again(*p); }",
+            )?,
+            "in the function `again`: recursion",
+        ),
+        (
+            kernel("kernel void special(global float *p) { *p = erf(*p); }")?,
+            "in the function `special`: `OpenCL.std.erf` has no meaning in KIR",
+        ),
+        (
+            kernel("int elsewhere(void); kernel void k(global int *p) { *p = elsewhere(); }")?,
+            "the function `elsewhere` is declared but not defined",
+        ),
+        (
+            shader(
+                "layout(binding = 0) buffer B { float f; }; void main() { f = float(double(f) / 3.0lf); }",
+                "vulkan",
+            ),
+            "in the function `main`: f64 needs the feature Float64",
+        ),
+        (
+            shader(
+                "#extension GL_EXT_shader_atomic_int64 : require
+                 layout(binding = 0) buffer B { uint64_t n; }; void main() { atomicAdd(n, 1ul); }",
+                "vulkan",
+            ),
+            "in the function `main`: a 64-bit atomic needs the feature Int64Atomics",
+        ),
+        (
+            shader(
+                "layout(constant_id = 4) const uint64_t N = 1; layout(binding = 0) buffer B { uint64_t n; }; void main() { n = N; }",
+                "vulkan",
+            ),
+            "the specialization constant 4 is a `u64`",
+        ),
+        (
+            CompileRequest {
+                stage: "geometry".into(),
+                ..shader(
+                    "layout(points) in; layout(points, max_vertices = 1) out; void main() { gl_Layer = int(uint64_t(gl_PrimitiveIDIn)); }",
+                    "vulkan Geometry",
+                )
+            },
+            "in the entry point `main`: the Geometry stage cannot be retargeted",
+        ),
+    ];
+    for (request, words) in refused {
+        match rig
+            .client
+            .compile(request)
+            .err()
+            .as_ref()
+            .and_then(|it| it.problem())
+        {
+            Some(problem) if problem.status == 422 && problem.detail.contains(words) => {}
+            other => bail!("expected {words:?}, found {other:?}"),
+        }
+    }
+
+    let tracing = "#extension GL_EXT_ray_query : require\nvoid main() { rayQueryEXT query; rayQueryProceedEXT(query); }";
+    let module = rig.client.compile(shader(tracing, "vulkan all"))?.module;
+    let message = rig
+        .try_compile(request("spirv", module, "opencl"))?
+        .err()
+        .unwrap_or_default();
+    ensure!(
+        message.contains("`OpTypeRayQueryKHR` cannot be retargeted"),
+        "{message}"
+    );
+    Ok(())
+}
+
+/// The server validates a module first, and the importer does not count on that.
+pub(crate) fn damage_never_causes_a_panic(rig: &mut Rig) -> Result<()> {
+    let targets = ["vulkan", "opencl"].map(|name| Target::new(name, None, []).expect("a target"));
+    let (mut random, mut imported) = (fastrand::Rng::with_seed(3), 0);
+    for path in cases::paths()? {
+        let bytes = cases::modules(rig, &path)?.remove(1);
+        let sound: Vec<_> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|it| u32::from_le_bytes(*it))
+            .collect();
+        for round in 0..100 {
+            let (mut words, at) = (sound.clone(), random.usize(5..sound.len()));
+            words[at] = match round % 3 {
+                0 => sound[random.usize(..sound.len())],
+                1 => random.u32(..sound[3]),
+                _ => words[at] ^ 1 << random.u32(..32),
+            };
+            imported += usize::from(spvc_import::retarget(&words, &targets[round % 2]).is_ok());
+        }
+    }
+    ensure!(
+        (50..1000).contains(&imported),
+        "{imported} of the damaged modules were imported"
+    );
+    Ok(())
+}
