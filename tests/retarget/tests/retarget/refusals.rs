@@ -100,7 +100,7 @@ pub(crate) fn each_names_its_construct_and_place(rig: &mut Rig) -> Result<()> {
         .err()
         .unwrap_or_default();
     ensure!(
-        message.contains("`OpTypeRayQueryKHR` cannot be retargeted"),
+        message.contains("in the function `main`: `OpRayQueryProceedKHR` has no meaning in KIR"),
         "{message}"
     );
     Ok(())
