@@ -25,6 +25,8 @@ pub(crate) struct Unit<'a> {
     pub decorations: HashMap<usize, &'a [String]>,
     /// Whether floats may be fused, and compared as if none were a NaN.
     pub relaxed: bool,
+    /// For each global that shares its binding with another, that other.
+    pub aliases: HashMap<usize, usize>,
     /// The functions that lowerings have made, so that each is made once.
     pub helpers: HashMap<HelperKey, FunctionId>,
     pub refusals: Vec<Refusal>,
@@ -83,6 +85,7 @@ impl<'a> Unit<'a> {
             globals: Vec::new(),
             decorations: HashMap::default(),
             relaxed: source.entry_points.iter().all(|it| it.relaxed),
+            aliases: HashMap::default(),
             helpers: HashMap::default(),
             refusals: Vec::new(),
             spent: 0,

@@ -5,7 +5,8 @@ use super::globals::Key;
 use super::writer::Section;
 use rspirv::spirv::{Decoration, Op, Word};
 use smallvec::{SmallVec, smallvec};
-use spvc_ir::{Constant, ConstantId, Math, Origin, TypeId, Value};
+use spvc_ir::limits::MAX_OPERANDS;
+use spvc_ir::{Constant, ConstantId, Math, Origin, Traits, TypeId, Value};
 
 impl Emitter<'_, '_> {
     #[inline]
@@ -127,6 +128,11 @@ impl Emitter<'_, '_> {
             Constant::Bits(bits) if self.unit.types.bits(ty) > 0 => {
                 self.declare(Op::Constant, ty, &self.literal(ty, bits))
             }
+            Constant::Zero if let Some(count) = self.parts_of_nested_zero(ty) => {
+                let zeros = (0..count).map(|index| self.zero(self.unit.types.part(ty, index).ty));
+                let zeros: Vec<_> = zeros.collect();
+                self.declare(Op::ConstantComposite, ty, &zeros)
+            }
             Constant::Zero | Constant::Bits(_) => self.declare(Op::ConstantNull, ty, &[]),
             Constant::Parts(parts) => {
                 let parts: Vec<_> = parts.iter().map(|part| self.constant(*part)).collect();
@@ -134,6 +140,17 @@ impl Emitter<'_, '_> {
             }
             wide @ Constant::WideBits(_) => self.unexpected(wide),
         }
+    }
+
+    /// How many parts a zero must be spelled with: NVIDIA's OpenGL crashes on a null that nests.
+    fn parts_of_nested_zero(&self, ty: TypeId) -> Option<u32> {
+        let types = &self.unit.types;
+        let count = types.part_count(ty).filter(|_| self.unit.is_opengl())?;
+        let is_flat = types
+            .element(ty)
+            .is_some_and(|(it, _)| types.is_scalar_or_vector(it));
+        let is_fixed = !types.traits(ty).contains(Traits::SPECIALIZED);
+        (!is_flat && is_fixed && count as usize <= MAX_OPERANDS).then_some(count)
     }
 
     /// A narrow number fills its word with its sign, if SPIR-V knows that it has one.

@@ -92,6 +92,9 @@ impl Emitter<'_, '_> {
             } => {
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
+                if self.unit.aliases.contains_key(&(index as usize)) {
+                    self.decorate(id, Decoration::Aliased, &[]);
+                }
                 let coherent = coherent && !self.is_stated(index, "Coherent");
                 for decoration in self
                     .access(global.ty, class)

@@ -3,13 +3,14 @@
 //!
 //! Locals and shared memory keep their types, with three exceptions: a vector is an array of lanes
 //! if a lane is pointed to and cannot be; what a generic pointer may point into is laid out like
-//! a buffer; and some are packed into words, such as a large shared array of emulated narrow
-//! numbers.
+//! a buffer; and `packing` keeps some as words.
 
 mod access;
+mod aliases;
 mod bytes;
 mod form;
 mod ownership;
+mod packing;
 mod place;
 mod roots;
 mod subword;
@@ -157,7 +158,11 @@ impl Memory {
                 step.operands[0]
             }
             Op::Length => place.length(b, ty),
-            Op::Atomic(_) => match place.pointer_to_whole(b, ty) {
+            Op::Atomic(_) => match aliases::widened(b, place, ty)
+                .as_ref()
+                .unwrap_or(place)
+                .pointer_to_whole(b, ty)
+            {
                 Some(pointer) => {
                     let operands = [&[pointer], &step.operands[1..]].concat();
                     b.push_exactly(step.op, step.ty, &operands)

@@ -2,8 +2,8 @@
 
 use super::bytes::{Base, Bytes, widest_piece};
 use super::form::{self, Form, Forms, ROOT_ALIGNMENT, Rules, Shape};
+use super::packing;
 use super::place::Place;
-use crate::Capability;
 use crate::builder::Builder;
 use crate::lower::indexing::has_no_lane_pointer;
 use crate::unit::{Role, Unit};
@@ -11,18 +11,13 @@ use foldhash::HashSet;
 use spvc_ir::{Field, Op, ResourceKind, Space, Traits, Type, TypeId, Value};
 use std::rc::Rc;
 
-/// Widened to words, more narrow numbers than this might not fit the 16 KiB of shared memory that
-/// every device has.
-const UNPACKED_SHARED_BYTES: u32 = 2048;
-
 pub(super) struct Roots {
     forms: Forms,
     /// By global.
     globals: Vec<Option<Root>>,
     /// The types of the locals and shared variables that a generic pointer may point into.
     exposed: HashSet<TypeId>,
-    /// The types of those that are kept as words, since NVIDIA's OpenGL cannot index a local's 64-bit
-    /// numbers at run time.
+    /// The types of the locals that are kept as words.
     in_words: HashSet<TypeId>,
     has_generic_pointers: bool,
 }
@@ -125,11 +120,10 @@ impl Roots {
                     _ => continue,
                 };
                 self.has_generic_pointers |= instruction.op == Op::ConvertPointer;
-                if unit.is_opengl()
-                    && operands.get(1).is_some_and(|it| it.as_constant().is_none())
+                if operands.get(1).is_some_and(|it| it.as_constant().is_none())
                     && let Some((Space::Local | Space::Private, ty)) =
                         target(function.root(pointer))
-                    && holds_native_64_bits(unit, ty)
+                    && packing::packs_indexed_local(unit, ty)
                 {
                     self.in_words.insert(ty);
                 }
@@ -240,36 +234,18 @@ impl Roots {
         }
     }
 
-    fn is_packed(&self, unit: &Unit<'_>, space: Space, ty: TypeId) -> bool {
-        let (traits, narrow) = (
-            unit.types.traits(ty),
-            Traits::INT8 | Traits::INT16 | Traits::FLOAT16,
-        );
-        let is_large = traits.intersects(unit.emulated & narrow)
-            && unit.types.size(ty) > UNPACKED_SHARED_BYTES;
-        // NVIDIA's OpenGL loses the elements of a shared array of bool.
-        let holds_bool = unit.is_opengl() && traits.contains(Traits::BOOL);
-        match space {
-            _ if traits.contains(Traits::SPECIALIZED) || unit.types.is_empty(ty) => false,
-            // A 64-bit atomic needs a pointer to its whole number.
-            Space::Shared => {
-                (is_large || holds_bool)
-                    && !(traits.contains(Traits::INT64)
-                        && unit.target.has(Capability::Int64Atomics))
-            }
-            Space::Local | Space::Private => self.in_words.contains(&ty),
-            _ => false,
-        }
-    }
-
     fn private(&mut self, unit: &mut Unit<'_>, space: Space, ty: TypeId) -> Option<(TypeId, Root)> {
+        let is_packed = match space {
+            Space::Shared => packing::packs_shared(unit, ty),
+            _ => self.in_words.contains(&ty),
+        };
         let (declared, root) = if self.exposed.contains(&ty) {
             let filler = filler(unit, ty);
             (
                 words(unit, ty, filler).declared,
                 Root::Cast(unit.types.size(filler)),
             )
-        } else if self.is_packed(unit, space, ty) {
+        } else if is_packed {
             let form = words(unit, ty, TypeId::U32);
             (form.declared, Root::Typed(form))
         } else {
@@ -349,10 +325,4 @@ fn space_of(kind: ResourceKind) -> Space {
         ResourceKind::Uniform => Space::Constant,
         _ => Space::Global,
     }
-}
-
-fn holds_native_64_bits(unit: &Unit<'_>, ty: TypeId) -> bool {
-    let is_emulated =
-        unit.emulated.contains(Traits::INT64) && !unit.types.traits(ty).contains(Traits::FLOAT64);
-    unit.types.scalar_alignment(ty) == 8 && !is_emulated
 }

@@ -1,14 +1,14 @@
-//! Constants that are indexed as the words of their layout. On OpenCL those that hold a bool, since
-//! there a table is memory that the host can see; on OpenGL those that nest, which crash NVIDIA.
+//! Constants that are indexed as the words of their layout.
 
 use super::bytes::{Base, Bytes};
 use super::form::ROOT_ALIGNMENT;
+use super::packing::packs_table;
 use super::place::Place;
 use crate::builder::Builder;
 use crate::lower::specialize::table;
 use foldhash::HashMap;
 use spvc_ir::limits::MAX_OPERANDS;
-use spvc_ir::{Constant, ConstantId, Op, Traits, TypeId, Value};
+use spvc_ir::{Constant, ConstantId, Op, TypeId, Value};
 
 /// A pointer to the words and the place in them, if this constant needs that. `known` keeps each
 /// constant's words.
@@ -19,13 +19,7 @@ pub(super) fn as_words(
 ) -> Option<(Value, Option<Place>)> {
     let ty = b.ty(constant);
     let count = b.types.size(ty).div_ceil(4);
-    let holds_bool = b.is_kernel() && b.types.traits(ty).contains(Traits::BOOL);
-    let element = b.types.element(ty).map(|(element, _)| element);
-    let is_flat = element.is_some_and(|it| {
-        b.types.is_scalar_or_vector(it) && b.types.size(it) <= 16 && b.types.lanes(it) <= 4
-    });
-    let nests = b.is_opengl() && !is_flat && !b.types.traits(ty).contains(Traits::SPECIALIZED);
-    if !(holds_bool || nests) || !(1..=MAX_OPERANDS).contains(&(count as usize)) {
+    if !packs_table(b, ty) || !(1..=MAX_OPERANDS).contains(&(count as usize)) {
         return None;
     }
     let words = match known.get(&constant) {

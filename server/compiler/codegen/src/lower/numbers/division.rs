@@ -28,10 +28,16 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
         if b.types.is_float(ty) {
             return None;
         }
-        let (dividend, mut divisor) = (operands[0], operands[1]);
+        let (mut dividend, mut divisor) = (operands[0], operands[1]);
         let mut negates = None;
         if matches!(math, Div | Rem | DivFloor | Mod) {
             (divisor, negates) = safe_divisor(b, divisor);
+        }
+        // In its container, nothing before the result has to be wrapped.
+        if b.types.is_signed(ty) && !is_wide(b, ty) {
+            let bits = Widths::of(b).container(b.types.bits(ty));
+            let container = b.types.int(bits, true);
+            [dividend, divisor] = [dividend, divisor].map(|it| b.cast(it, container));
         }
         let (mut quotient, mut remainder) = match b.types.is_signed(ty) {
             true => divide_signed(b, dividend, divisor),
@@ -49,13 +55,17 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
                 ),
                 None => formula!(b, And(Ne(remainder, 0), Lt(Xor(remainder, divisor), 0))),
             };
-            quotient = formula!(b, Sub(quotient, Cast(rounded_up, { b.types.scalar(ty) })));
+            quotient = formula!(
+                b,
+                Sub(quotient, Cast(rounded_up, { b.element_type(quotient) }))
+            );
             remainder = formula!(b, Add(remainder, Select(rounded_up, divisor, 0)));
         }
-        Some(match math {
+        let result = match math {
             Div | DivFloor | DivUnchecked | DivFloorUnchecked => quotient,
             _ => remainder,
-        })
+        };
+        Some(b.cast(result, b.types.scalar(ty)))
     });
 }
 

@@ -1,0 +1,63 @@
+//! Which memory that the host does not see is kept as the words of its layout even so.
+
+use crate::unit::Unit;
+use spvc_ir::{Function, Traits, Type, TypeId, Uses};
+
+/// Widened to words, more narrow numbers than this might not fit the 16 KiB of shared memory that
+/// every device has.
+const UNPACKED_SHARED_BYTES: u32 = 2048;
+
+pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let traits = unit.types.traits(ty);
+    let narrow = unit.emulated & (Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
+    let is_large = traits.intersects(narrow) && unit.types.size(ty) > UNPACKED_SHARED_BYTES;
+    // NVIDIA's OpenGL misplaces a bool there, and the 64-bit fields of a struct.
+    let has_wide_fields = unit.types.scalar_alignment(ty) == 8 && holds_struct(unit, ty);
+    let is_misplaced = unit.is_opengl() && (traits.contains(Traits::BOOL) || has_wide_fields);
+    // An atomic needs a pointer to its whole number.
+    let has_atomics = |function: &Function| function.uses().contains(Uses::ATOMIC);
+    let must_stay_whole = || {
+        let is_native = !unit.emulated.contains(Traits::INT64);
+        traits.contains(Traits::INT64) && is_native && unit.functions.iter().any(has_atomics)
+    };
+    (is_large || is_misplaced) && has_layout(unit, ty) && !must_stay_whole()
+}
+
+/// For a variable that is indexed at run time, which NVIDIA's OpenGL cannot do with these.
+pub(super) fn packs_indexed_local(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let is_fragile =
+        holds_native_64_bits(unit, ty) || unit.types.traits(ty).contains(Traits::MATRIX);
+    unit.is_opengl() && is_fragile && has_layout(unit, ty)
+}
+
+/// On OpenCL a table is memory that the host can see, where SPIR-V allows no bool. NVIDIA's OpenGL
+/// crashes on one that nests, and reads zeros for 64-bit numbers.
+pub(super) fn packs_table(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let types = &unit.types;
+    let is_small =
+        |it| types.is_scalar_or_vector(it) && types.size(it) <= 16 && types.lanes(it) <= 4;
+    let is_flat = types
+        .element(ty)
+        .is_some_and(|(element, _)| is_small(element));
+    let is_fragile = match unit.is_kernel() {
+        true => types.traits(ty).contains(Traits::BOOL),
+        false => unit.is_opengl() && (!is_flat || holds_native_64_bits(unit, ty)),
+    };
+    is_fragile && has_layout(unit, ty)
+}
+
+fn has_layout(unit: &Unit<'_>, ty: TypeId) -> bool {
+    !unit.types.traits(ty).contains(Traits::SPECIALIZED) && !unit.types.is_empty(ty)
+}
+
+fn holds_struct(unit: &Unit<'_>, ty: TypeId) -> bool {
+    match unit.types.element(ty) {
+        Some((element, _)) => holds_struct(unit, element),
+        None => matches!(unit.types[ty], Type::Struct(_)),
+    }
+}
+
+fn holds_native_64_bits(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let has_doubles = unit.types.traits(ty).contains(Traits::FLOAT64);
+    unit.types.scalar_alignment(ty) == 8 && (has_doubles || !unit.emulated.contains(Traits::INT64))
+}
