@@ -30,10 +30,12 @@ pub(super) fn outliving(
         let mut outlives = vec![false; instructions.len()];
         for (index, instruction) in instructions.iter().enumerate().rev() {
             let operands = function.operands(instruction);
-            let holds_one = |pointer: &Value| match function.root(*pointer).as_instruction() {
+            let holds_one = |pointer: &Value| match root(function, *pointer).as_instruction() {
                 // What a loop gathers, as a matrix product does, cannot be worked out again.
                 Some(root) if instructions[root].op == Op::Variable => {
-                    outlives[root] && root >= moments[index].quiet_loop
+                    let is_gathered =
+                        root < moments[index].quiet_loop && *pointer == Value::of_instruction(root);
+                    outlives[root] && !is_gathered
                 }
                 Some(root) => instructions[root].op == Op::Parameter && is_kept[id.index()],
                 None => false,
@@ -97,6 +99,18 @@ fn moments(function: &Function, waits: &[bool]) -> Vec<Moment> {
         now
     };
     instructions.iter().enumerate().map(moment).collect()
+}
+
+/// As [`Function::root`], through casts too.
+fn root(function: &Function, pointer: Value) -> Value {
+    use Lowered::{PointerAdd, PointerCast, ToGeneric};
+    let mut root = function.root(pointer);
+    while let Some(step) = function.definition(root)
+        && matches!(step.op, Op::Lowered(PointerAdd | PointerCast | ToGeneric))
+    {
+        root = function.root(function.operands(step)[0]);
+    }
+    root
 }
 
 fn is_wait(op: Op, waits: &[bool]) -> bool {

@@ -1,12 +1,12 @@
 //! Loads and stores of whole values, part by part so that no store touches padding.
 
-use super::bytes::{Bytes, Piece};
+use super::bytes::{Base, Bytes, Piece};
 use super::ownership::Owner;
 use super::place::Place;
 use super::subword;
 use crate::builder::Builder;
 use smallvec::SmallVec;
-use spvc_ir::{Lowered, Math, Op, Type, TypeId, Value};
+use spvc_ir::{Lowered, Math, Op, Space, Type, TypeId, Value};
 
 pub(super) fn load(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Value {
     match place {
@@ -17,7 +17,7 @@ pub(super) fn load(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Value 
             let stored = load_stored(b, bytes, ty);
             decode(b, stored, ty)
         }
-        _ => match long_array(b, ty) {
+        _ => match long_array(b, ty).filter(|_| !is_small_argument(b, place, ty)) {
             Some((length, element)) => {
                 let copy = b.undefined_variable(ty);
                 b.repeat(length, |b, index| {
@@ -117,6 +117,20 @@ fn long_array(b: &mut Builder<'_, '_>, ty: TypeId) -> Option<(Value, TypeId)> {
         }
         _ => None,
     }
+}
+
+/// Whether this is in an OpenCL kernel's plain value, which Clover cannot index at run time, and no
+/// larger than every device takes.
+fn is_small_argument(b: &Builder<'_, '_>, place: &Place, ty: TypeId) -> bool {
+    let Place::Bytes(Bytes {
+        base: Base::Units(pointer),
+        ..
+    }) = place
+    else {
+        return false;
+    };
+    let is_plain = matches!(b.types.target_of(b.ty(*pointer)), Some((Space::Values, _)));
+    b.is_kernel() && is_plain && b.types.size(ty) <= 1024
 }
 
 /// How many of `scalar` a `ty` fills here; `None` if it shares one with its neighbours.
