@@ -178,7 +178,7 @@ fn run(command: Command) -> Result<()> {
                     &benchmark::Settings {
                         driver,
                         load: 1 << scale,
-                        runs: 40,
+                        runs: 200,
                         title
                     }
                 )?

@@ -250,7 +250,7 @@ fn execute(
             }
         }
         Op::Load => machine.load(&operands[0], instruction.ty)?,
-        Op::Store => {
+        Op::Store | Op::Atomic(Atomic::Store) => {
             return machine
                 .store(&operands[0], pointee(first_type), &operands[1])
                 .map(|()| None);

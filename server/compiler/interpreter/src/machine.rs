@@ -45,6 +45,7 @@ pub fn run(
         globals: Vec::new(),
         specializations: Vec::new(),
         ends: module.functions.iter().map(ends_of_constructs).collect(),
+        shadows: HashMap::new(),
         types: HashMap::new(),
         instructions: 0,
         workgroup: entry.workgroup,
@@ -70,6 +71,8 @@ pub(crate) struct Machine<'a> {
     pub(crate) specializations: Vec<Value>,
     /// By function and instruction: where the construct, arm or case that starts there ends.
     pub(crate) ends: Vec<Vec<usize>>,
+    /// By shared memory: the same stores over other bytes. A load that differs reads what nobody wrote.
+    shadows: HashMap<usize, Vec<u8>>,
     types: HashMap<TypeId, Type>,
     instructions: u64,
     workgroup: [u32; 3],
@@ -87,7 +90,14 @@ impl Machine<'_> {
 
     pub(crate) fn load(&mut self, pointer: &Value, ty: TypeId) -> Result<Value, Error> {
         let ty = self.ty(ty)?;
-        Ok(ty.load(self.bytes(pointer, ty.size())?))
+        let (value, (memory, offset)) =
+            (ty.load(self.bytes(pointer, ty.size())?), pointer.address());
+        match self.shadows.get(&memory) {
+            Some(shadow) if ty.load(&shadow[offset..]) != value => Err(Error::Undefined(
+                "shared memory is read before it is written".to_owned(),
+            )),
+            _ => Ok(value),
+        }
     }
 
     pub(crate) fn store(
@@ -98,6 +108,10 @@ impl Machine<'_> {
     ) -> Result<(), Error> {
         let ty = self.ty(ty)?;
         ty.store(value, self.bytes(pointer, ty.size())?);
+        let (memory, offset) = pointer.address();
+        if let Some(shadow) = self.shadows.get_mut(&memory) {
+            ty.store(value, &mut shadow[offset..]);
+        }
         Ok(())
     }
 
@@ -288,6 +302,11 @@ impl Machine<'_> {
         self.globals.clear();
         for index in 0..self.module.globals.len() {
             let pointer = self.variable(index)?;
+            if self.module.globals[index].space == ir::Space::Shared {
+                let (memory, _) = pointer.address();
+                self.shadows
+                    .insert(memory, vec![0; self.memories[memory].len()]);
+            }
             self.globals.push(pointer);
         }
         let start = |local| {

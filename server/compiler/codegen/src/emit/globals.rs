@@ -92,7 +92,8 @@ impl Emitter<'_, '_> {
             } => {
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
-                if self.unit.aliases.contains_key(&(index as usize)) {
+                // OpenGL's buffers may always alias, and NVIDIA refuses to be told so.
+                if self.unit.aliases.contains_key(&(index as usize)) && !self.unit.is_opengl() {
                     self.decorate(id, Decoration::Aliased, &[]);
                 }
                 let coherent = coherent && !self.is_stated(index, "Coherent");

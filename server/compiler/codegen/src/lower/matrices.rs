@@ -6,7 +6,8 @@ use crate::unit::Unit;
 use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
-    let emulated = unit.emulated;
+    // NVIDIA's compiler crashes on a variable that holds a matrix of `f16`.
+    let emulated = unit.emulated | Traits::FLOAT16;
     rewrite(unit, &mut Matrices { emulated });
 }
 

@@ -25,6 +25,7 @@ fn what_the_language_leaves_open_is_an_error() {
         "x[add(i, 1)] = 0",
         "var a: array<3, u8>\nx[i] = a[i]",
         "if eq(i, 0) { barrier() }",
+        "shared s: array<4, u8>\ns[0] = 1\nx[i] = s[i]",
     ] {
         assert!(matches!(outcome(body), Err(Error::Undefined(_))), "{body}");
     }

@@ -104,7 +104,7 @@ impl Forms {
             return Some(same(ty));
         }
         let element = form.declared;
-        // NVIDIA's OpenGL ignores a stated stride, and loses its way in a buffer's inner arrays.
+        // NVIDIA's OpenGL ignores a stated stride and a struct's padding, and loses its way in a buffer's inner arrays.
         let is_usual = stride
             == unit
                 .types
@@ -114,7 +114,11 @@ impl Forms {
                 } else {
                     form.alignment
                 });
-        let is_safe = || is_usual && (rules == Rules::Uniform || !form.holds_array(unit));
+        let is_safe = || {
+            is_usual
+                && !ends_in_padding(unit, element)
+                && (rules == Rules::Uniform || !form.holds_array(unit))
+        };
         (rules == Rules::Private || !unit.is_opengl() || is_safe()).then_some(())?;
         let declared = match unit.types[ty] {
             Type::Array {
@@ -247,6 +251,16 @@ pub(super) fn aligned_after(alignment: u32, step: u32) -> u32 {
 
 pub(super) fn has_no_bytes(unit: &Unit<'_>, ty: TypeId) -> bool {
     unit.types.is_empty(ty) || matches!(unit.types[ty], Type::RuntimeArray { stride: 0, .. })
+}
+
+fn ends_in_padding(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let Type::Struct(id) = unit.types[ty] else {
+        return false;
+    };
+    unit.types.fields(id).last().is_some_and(|last| {
+        last.offset + unit.types.size(last.ty) < unit.types.size(ty)
+            || ends_in_padding(unit, last.ty)
+    })
 }
 
 fn itself_or_unsigned(unit: &mut Unit<'_>, element: TypeId, size: u32) -> TypeId {

@@ -7,7 +7,7 @@ use super::{division, is_too_wide_to_convert, is_wide, rewrite_math};
 use crate::builder::Builder;
 use crate::unit::Unit;
 use spvc_ir::Math::{self, *};
-use spvc_ir::{MathSet, Value};
+use spvc_ir::{MathSet, TypeId, Value};
 
 #[rustfmt::skip]
 const REMOVED: MathSet = MathSet::of(&[
@@ -103,9 +103,7 @@ fn shift(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> Va
 fn rotate(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> Value {
     let width = b.number(b.ty(amount), b.bits(value));
     let (_, forward) = division::divide(b, amount, width);
-    if b.bits(value) == 16 && b.known(forward) == Some(8) {
-        return b.math(ByteSwap, &[value]);
-    }
+
     let rest = formula!(b, Sub(width, forward));
     let (_, back) = division::divide(b, rest, width);
     let (left, right) = match math {
@@ -113,6 +111,14 @@ fn rotate(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> V
         _ => (back, forward),
     };
     let pattern = b.unsigned(value);
+    // As for `byte_swap`, which a rotation by 8 is, NVIDIA needs another form for 16 bits.
+    if b.bits(value) == 16 {
+        let twice = formula!(b, Mul(Cast(pattern, { TypeId::U32 }), 0x1_0001));
+        return formula!(
+            b,
+            Cast(ShrUnchecked(twice, right), { b.element_type(value) })
+        );
+    }
     let rotated = formula!(
         b,
         Or(ShlUnchecked(pattern, left), ShrUnchecked(pattern, right))

@@ -43,8 +43,7 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
         }
         BitReverse => reverse_groups(b, x, 1),
         ByteSwap => reverse_groups(b, x, 8),
-        Abs if b.lanes(x) > 4 => abs_in_halves(b, x),
-        Abs => return None,
+        Abs => abs_in_fours(b, x),
         // As in LLVM, an amount has the width of what it moves.
         _ => {
             let amount = b.resize(all[1], b.bits(x));
@@ -54,14 +53,14 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
 }
 
 /// Some drivers get it wrong for 8 and 16 lanes.
-fn abs_in_halves(b: &mut Builder<'_, '_>, x: Value) -> Value {
-    let half = u32::from(b.lanes(x)) / 2;
-    if half <= 2 {
+fn abs_in_fours(b: &mut Builder<'_, '_>, x: Value) -> Value {
+    if b.lanes(x) <= 4 {
         return b.math(Abs, &[x]);
     }
+    let half = u32::from(b.lanes(x)) / 2;
     let halves = [0, half].map(|start| {
         let piece = b.slice(x, start..start + half);
-        abs_in_halves(b, piece)
+        abs_in_fours(b, piece)
     });
     b.concatenate(&halves)
 }

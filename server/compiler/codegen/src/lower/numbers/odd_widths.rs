@@ -80,9 +80,24 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
     } else if !b.types.is_signed(ty) {
         formula!(b, And(value, { ones(bits) }))
     } else if is_wide(b, ty) {
-        // Unlike the shifts, this folds away in all limbs but the top one.
-        let sign = b.number(ty, power_of_two(bits - 1));
-        formula!(b, Sub(Xor(And(value, { ones(bits) }), sign), sign))
+        // This folds away in all limbs but the top one.
+        let (limb, element) = (Widths::of(b).limb(), b.types.scalar(ty));
+        let (below, top) = (b.bits(value) - limb, b.types.int(limb, true));
+        let top = formula!(b, Shr(Shl(Cast(Shr(value, below), top), spare), spare));
+        formula!(
+            b,
+            Or(And(value, { ones(below) }), Shl(Cast(top, element), below))
+        )
+    } else if b.bits(value) < 32 && !b.is_kernel() {
+        // In a narrower integer, NVIDIA loses these shifts after a negation.
+        let (element, spare) = (b.types.scalar(ty), 32 - bits);
+        formula!(
+            b,
+            Cast(
+                Shr(Shl(Cast(value, { TypeId::I32 }), spare), spare),
+                element
+            )
+        )
     } else {
         formula!(b, Shr(Shl(value, spare), spare))
     }
