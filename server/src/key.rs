@@ -17,6 +17,7 @@ pub(crate) fn fingerprint() -> &'static str {
         let key = Key::of(&[
             ("code", env!("SPVC_CODE_HASH").into()),
             ("spirv-tools", spvc_khronos::version().into()),
+            ("glslang", format!("{:?}", spvc_khronos::glslang_version())),
         ]);
         key.to_string()[..32].into()
     });

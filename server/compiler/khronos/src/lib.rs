@@ -65,5 +65,19 @@ pub fn version() -> &'static str {
     version.to_str().expect("the version is ASCII")
 }
 
+/// The major, minor and patch version that the linked glslang reports. The bundled one's is out of
+/// date, so this only tells one library from another.
+pub fn glslang_version() -> [i32; 3] {
+    let mut version = glslang_sys::glslang_version_t {
+        major: 0,
+        minor: 0,
+        patch: 0,
+        flavor: std::ptr::null(),
+    };
+    // SAFETY: the call only fills in the struct.
+    unsafe { glslang_sys::glslang_get_version(&raw mut version) };
+    [version.major, version.minor, version.patch]
+}
+
 #[cfg(test)]
 mod tests;

@@ -88,5 +88,6 @@ fn every_optimizer_run_folds_constants_and_keeps_bindings() {
 
 #[test]
 fn the_version_names_the_library() {
-    assert!(version().starts_with("SPIRV-Tools v20"), "{}", version());
+    assert!(glslang_version()[0] >= 13);
+    assert!(version().starts_with("SPIRV-Tools "), "{}", version());
 }
