@@ -1,6 +1,10 @@
 //! From a key to its module: out of a tier, or from a worker.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    ops::ControlFlow::{Break, Continue},
+    sync::Arc,
+    time::Instant,
+};
 
 use prost::Message;
 use spvc_proto::v1::{CompileRequest, CompileResponse};
@@ -57,11 +61,19 @@ impl Service {
         asked: Asked,
     ) -> Result<Reply, Failure> {
         let start = Instant::now();
+        let (service, hash) = (self.clone(), asked.hash);
         let check = move || {
+            // In a herd, the same bytes may have been answered while these waited for a core.
+            if let Some((shortcut, entry)) = service.cache.follow(hash) {
+                return Ok(Break(Reply::new(shortcut, &entry, Origin::Memory)));
+            }
             let checked = Checked::new(&request)?;
-            Ok((Key::of(&checked.key_parts()), checked, request))
+            Ok(Continue((Key::of(&checked.key_parts()), checked, request)))
         };
-        let (key, checked, request) = self.budget.work_on(asked.size, check).await?;
+        let (key, checked, request) = match self.budget.work_on(asked.size, check).await? {
+            Break(reply) => return Ok(reply),
+            Continue(checked) => checked,
+        };
         self.metrics.stages.check.ran_since(start);
 
         let (entry, origin) = match self.module_of(key, Step::BuildKir, request, &asked).await {
