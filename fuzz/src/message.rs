@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use prost::Message;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use spvc_proto::v1::{CompileRequest, Kir};
 use spvc_server::kir_message::{from_syntax, to_syntax};
@@ -63,7 +64,7 @@ fn edit(message: &Kir, random: &mut Rng) -> Option<Kir> {
             _ if random.u8(..8) == 0 => json!({"ref": random.u8(..3)}),
             _ => donor,
         };
-        let edited = serde_json::from_value(tree.clone()).ok();
+        let edited = Kir::deserialize(&tree).ok();
         *tree.pointer_mut(pointer)? = old;
         edited
     })

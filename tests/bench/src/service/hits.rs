@@ -13,7 +13,7 @@ use super::{Asker, nginx::Nginx, output_of};
 use crate::timing::self_timed_in_turns;
 use crate::{chart, kernels};
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 7;
 const BATCH: u32 = 50_000;
 
 pub(crate) fn beside_nginx() -> Result<()> {
@@ -26,17 +26,19 @@ pub(crate) fn beside_nginx() -> Result<()> {
     let module = asker.compile(request.clone(), "miss")?.0.module;
     let nginx = Nginx::serving(&module)?;
 
-    let post = |url| time_per_post(url, file.path(), module.len());
+    let post = |url, threads| time_per_post(url, threads, file.path(), module.len());
     let mut batch = || {
         let requests = vec![request.clone(); BATCH as usize];
         Ok(asker.compile_batch(requests, "hit; memory")? / BATCH)
     };
-    let [rest, nginx, batch] = self_timed_in_turns(
+    let [rest, rest_two, nginx, nginx_two, batch] = self_timed_in_turns(
         ROUNDS,
         1,
         [
-            &mut || post(&server.url),
-            &mut || post(&nginx.url),
+            &mut || post(&server.url, 1),
+            &mut || post(&server.url, 2),
+            &mut || post(&nginx.url, 1),
+            &mut || post(&nginx.url, 2),
             &mut batch,
         ],
     )?;
@@ -45,6 +47,7 @@ pub(crate) fn beside_nginx() -> Result<()> {
     println!("{:<28}{:>18}{:>18}  ratio", "Hits", "spvc", "beside");
     for (name, ours, theirs) in [
         ("REST, beside nginx", &rest, &nginx),
+        ("the same, 2 wrk threads", &rest_two, &nginx_two),
         ("one batch, beside REST", &batch, &rest),
     ] {
         let ratio = theirs.over(ours);
@@ -66,10 +69,10 @@ pub(crate) fn beside_nginx() -> Result<()> {
 }
 
 /// One second of wrk on 32 connections.
-fn time_per_post(url: &str, source: &Path, module_bytes: usize) -> Result<Duration> {
+fn time_per_post(url: &str, threads: u32, source: &Path, module_bytes: usize) -> Result<Duration> {
     let mut wrk = Command::new("wrk");
     wrk.args([
-        "--threads=1",
+        &format!("--threads={threads}"),
         "--connections=32",
         "--duration=1s",
         "--script",

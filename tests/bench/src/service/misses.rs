@@ -31,7 +31,7 @@ pub(crate) fn on_two_workers() -> Result<()> {
         "{:<28}{:>18}{:>18}  ratio",
         "A batch of misses", "2 workers", "1 worker"
     );
-    for (pair, jobs) in [(kernels::matmul(), 400), (kernels::unrolled(2000), 20)] {
+    for (pair, jobs) in [(kernels::matmul(), 400), (kernels::unrolled(2000), 30)] {
         let batch = |asker: &Asker| {
             let requests = (0..jobs).map(|_| unseen(&pair.kir)).collect();
             Ok(asker.compile_batch(requests, "miss")? / jobs)
