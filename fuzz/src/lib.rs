@@ -2,6 +2,7 @@
 
 mod checks;
 pub mod message;
+pub mod module;
 mod seeds;
 pub mod text;
 mod words;
@@ -48,6 +49,11 @@ mod tests {
     #[test]
     fn edited_text_is_refused_or_compiles() {
         walk(text::mutate, text::check);
+    }
+
+    #[test]
+    fn edited_modules_are_refused_or_retargeted() {
+        walk(module::mutate, module::check);
     }
 
     #[test]

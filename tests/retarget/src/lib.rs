@@ -7,6 +7,7 @@ pub mod llama;
 pub mod piglit_int64;
 pub mod piglit_opencl;
 mod rig;
+pub mod speed;
 mod tally;
 
 pub use rig::{Module, Rig, request};

@@ -1,11 +1,12 @@
-//! Runs one of the third-party sets, and prints how many cases passed, were refused or were wrong.
+//! Runs one of the third-party sets, and prints how many cases passed, were refused or were wrong;
+//! or times retargeting.
 
-use std::process::ExitCode;
+use std::{fs, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use spvc_drivers::Driver;
-use spvc_retarget::{Rig, Tally, llama, piglit_int64, piglit_opencl};
+use spvc_retarget::{Rig, Tally, llama, piglit_int64, piglit_opencl, speed};
 
 #[derive(Parser)]
 struct Arguments {
@@ -34,11 +35,24 @@ enum Set {
     },
     /// llama.cpp's shaders, on Vulkan with no 8-, 16- or 64-bit features
     Llama,
+    /// The time to retarget llama.cpp's shaders, beside the time to validate the results
+    Speed,
+    /// The time of a 64-bit hash on a GPU without Int64, beside the original's
+    Hash {
+        /// tests/conformance/benchmarks/splitmix.comp, compiled by `glslc -O`
+        module: PathBuf,
+        #[arg(long, default_value_t = 1 << 22)]
+        invocations: u32,
+    },
 }
 
 fn main() -> Result<ExitCode> {
     spvc_drivers::serve_if_asked();
     let Arguments { set, every, driver } = Arguments::parse();
+    if let Set::Hash { module, invocations } = set {
+        speed::hash(&fs::read(module)?, driver.unwrap_or(Driver::GpuVulkan), invocations)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let (rig, mut wrong) = (&mut Rig::start()?, 0);
     let mut report = |title: &str, tally: Tally| {
         println!("{title}: {tally}");
@@ -68,6 +82,7 @@ fn main() -> Result<ExitCode> {
                 );
             }
         }
+        Set::Speed | Set::Hash { .. } => speed::beside_the_validator(rig, every)?,
         Set::Llama => {
             report("compiled", llama::compile(rig, every)?);
             report(

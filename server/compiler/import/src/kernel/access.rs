@@ -238,9 +238,8 @@ impl Importer<'_, '_> {
             self.types.lanes(units),
             address.index(self.types.size(unit)),
         );
-        if count > 1 || address.terms.is_empty() {
-            // Also keeps a constant that is out of range, in code that is never reached, from being an error.
-            first = self.bind(&format!("or({first}, 0)"));
+        if count > 1 {
+            first = self.bind(&first);
         }
         let unit = self.spell(unit);
         move |words| {

@@ -47,7 +47,7 @@ impl<'a> Importer<'_, 'a> {
                 Argument::Shared => self.shared_argument(it.id, &name, SHARED_BYTES / shared)?,
                 Argument::Copied => {
                     _ = self
-                        .private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size + 128)
+                        .private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size)
                 }
                 Argument::Value => {}
             }
