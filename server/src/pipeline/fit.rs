@@ -38,7 +38,17 @@ pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failur
 
 /// Validates by SPIR-V's own rules, since the module may be for another API or a later version.
 pub(super) fn check_any_flavour(words: &[u32]) -> Result<(), Failure> {
-    validate(words, universal(6)?, BlockLayout::Scalar).map_err(invalid)
+    let environment = universal(6)?;
+    let check = |words: &[u32]| validate(words, environment, BlockLayout::Scalar);
+    let verdict = check(words).or_else(|error| {
+        // clang's optimized modules often have this one fault, which makes no difference to the importer.
+        let is_misordered = error.to_string().contains("before its dominator");
+        match is_misordered.then(|| spvc_import::with_blocks_in_order(words)) {
+            Some(Ok(sorted)) => check(&sorted),
+            _ => Err(error),
+        }
+    });
+    verdict.map_err(invalid)
 }
 
 /// What the module's declarations ask for that the target does not have.

@@ -31,6 +31,7 @@ void main() {
     if (x % 5 == round && sum > 3 || x % 7 == round) break;
   } while (++round < 6);
   atomicAdd(counter, round);
+  groupMemoryBarrier();
   barrier();
   data[i] = uint(uint64_t(sum) * 0x100000001ul >> 32) + search(x) * 1000 + a + counter * 100000;
   atomicMax(data[32], x);

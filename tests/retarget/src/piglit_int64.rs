@@ -11,7 +11,6 @@ use spvc_drivers::{Binding, Device, Driver, Format, Image, Job, Resource, Shape,
 use crate::{Module, Rig, Tally, Verdict, request};
 
 const FOLDER: &str = "usr/lib/x86_64-linux-gnu/piglit/generated_tests/spec/arb_gpu_shader_int64/execution/built-in-functions";
-const TEXELS: u32 = 16;
 
 /// Of each test's dispatches, the first `dispatches` are run.
 pub fn run(rig: &mut Rig, every: usize, dispatches: usize, driver: Driver) -> Result<Tally> {
@@ -102,10 +101,11 @@ fn dispatch(
     device: &mut dyn Device,
 ) -> Result<Vec<u8>> {
     let entry = &module.reflection.entry_points[0];
+    let texels = entry.workgroup_size[0];
     let image = Image {
         shape: Shape::Plane,
         format: Format::Rgba8,
-        extent: [TEXELS, 1, 1],
+        extent: [texels, 1, 1],
     };
     let unit = entry
         .parameters
@@ -116,7 +116,7 @@ fn dispatch(
     let mut bindings = vec![Binding::new(
         unit,
         Resource::StorageImage(image),
-        [0, 0, 255, 0].repeat(TEXELS as usize),
+        [0, 0, 255, 0].repeat(texels as usize),
     )];
     for parameter in &entry.parameters {
         if let (Some(location), Some((resource, bytes))) =
@@ -138,7 +138,7 @@ fn dispatch(
     let work = Work::Compute {
         stage,
         groups: [1; 3],
-        workgroup: [TEXELS, 1, 1],
+        workgroup: [texels, 1, 1],
     };
     let outcome = device.run(&Job {
         work,

@@ -110,7 +110,7 @@ fn judge(
     let original = rig.try_compile(for_target("opencl1.2 all"))?;
     Ok(match original {
         Ok(original) if check(rig, &original, case, Driver::Pocl)?.is_err() => {
-            Verdict::Unusable("PoCL fails it too".to_owned())
+            Verdict::Unusable(format!("PoCL fails it too: {difference}"))
         }
         _ if is_approximate => Verdict::LessPrecise,
         _ => Verdict::Wrong(format!("{}: {difference}", case.name)),

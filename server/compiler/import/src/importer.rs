@@ -25,6 +25,7 @@ pub(crate) struct Importer<'s, 'a> {
     /// Whether the module and the target are both for shaders or both for kernels, so that an
     /// instruction can pass through as it is.
     pub is_same_family: bool,
+    pub has_doubles_as_integers: bool,
     /// An array's `length_from` is the id of the constant here.
     pub types: Types,
     /// By id. What cannot be imported is refused only if it is used.
@@ -67,6 +68,10 @@ pub(crate) fn import(source: &Source, target: &Target) -> Result<String> {
         target,
         emulated: spvc_codegen::emulated(target),
         is_same_family: source.is_kernel == (target.api() == Api::OpenCl),
+        has_doubles_as_integers: source.is_kernel
+            && source.capabilities.contains(&Capability::Float64)
+            && !target.has(Capability::Float64)
+            && kernel::only_moves_doubles(source),
         types: Types::default(),
         value_types: HashMap::default(),
         spellings: HashMap::default(),

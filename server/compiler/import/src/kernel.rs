@@ -6,6 +6,7 @@
 
 mod access;
 mod addresses;
+mod doubles;
 mod entry_point;
 mod instructions;
 mod layout;
@@ -13,6 +14,7 @@ mod origins;
 mod roots;
 
 pub(crate) use addresses::Address;
+pub(crate) use doubles::only_moves_doubles;
 
 use crate::instruction::Id;
 use foldhash::{HashMap, HashSet};

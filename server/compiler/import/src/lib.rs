@@ -10,6 +10,7 @@
 #[macro_use]
 mod refusal;
 
+mod block_order;
 mod constants;
 mod formula;
 mod function;
@@ -61,6 +62,11 @@ pub fn retarget(words: &[u32], target: &Target) -> Result<Vec<u32>, Error> {
             Refusal::in_text(&text, at, first.kind, &first.message).into()
         }
     })
+}
+
+/// The same module with each block after those that dominate it, as the validator demands.
+pub fn with_blocks_in_order(words: &[u32]) -> Result<Vec<u32>, Refusal> {
+    block_order::sorted(words)
 }
 
 /// How a host binds `retargeted`, which [`retarget`] made of this module.

@@ -6,6 +6,8 @@ use foldhash::HashMap;
 use rspirv::grammar::{GLSL_STD_450_INSTRUCTION_TABLE, OPENCL_STD_100_INSTRUCTION_TABLE, reflect};
 use rspirv::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, MAGIC_NUMBER, Op};
 
+pub(crate) const HEADER_WORDS: usize = 5;
+
 #[derive(Default)]
 pub(crate) struct Source<'a> {
     pub capabilities: Vec<Capability>,
@@ -64,7 +66,7 @@ impl<'a> Block<'a> {
 
 impl<'a> Source<'a> {
     pub(crate) fn read(words: &'a [u32]) -> Result<Self> {
-        let [MAGIC_NUMBER, _, _, _, _, rest @ ..] = words else {
+        let Some(([MAGIC_NUMBER, ..], rest)) = words.split_at_checked(HEADER_WORDS) else {
             return Err(Refusal::malformed("it does not start as SPIR-V does"));
         };
         let (mut source, mut rest) = (Self::default(), rest);

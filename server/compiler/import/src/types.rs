@@ -39,6 +39,7 @@ impl Importer<'_, '_> {
             (Op::TypeVoid, _) => TypeId::VOID,
             (Op::TypeBool, _) => TypeId::BOOL,
             (Op::TypeInt, &[bits @ 1..=64, signed]) => self.types.int(bits as u16, signed != 0),
+            (Op::TypeFloat, [64]) if self.has_doubles_as_integers => self.types.int(64, false),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => self.types.float(bits as u16),
             (Op::TypeFloat, _) => {
                 refuse!("floats other than IEEE's f16, f32 and f64 cannot be retargeted")

@@ -68,7 +68,7 @@ fn all_pass(tally: Tally) -> Result<()> {
     Ok(())
 }
 
-/// Cases with doubles are refused, since the target has no Float64.
+/// Cases that compute with doubles are refused, since the target has no Float64.
 fn opencl(rig: &mut Rig, optimization: &str, every: usize) -> Result<()> {
     let (folders, driver) = (piglit_opencl::GROUPS[0].1, Driver::SwiftShader);
     let tally = piglit_opencl::run(

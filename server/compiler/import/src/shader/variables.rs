@@ -187,12 +187,17 @@ impl Importer<'_, '_> {
         let has_grown = it.word(0)? == StorageClass::UniformConstant as u32
             && self.locations(stored.ty) > self.locations(stored.value);
         for &(decoration, operands) in self.source.decorations(it.id, None) {
-            let moved = [self.shader.free_location];
-            let is_moved = has_grown && decoration == Decoration::Location;
+            let builtin = operands.first().copied().and_then(BuiltIn::from_u32);
+            let replaced = match (decoration, builtin, self.target.api()) {
+                (Decoration::Location, ..) if has_grown => Some([self.shader.free_location]),
+                (Decoration::BuiltIn, Some(BuiltIn::VertexIndex), Api::OpenGl) => Some([BuiltIn::VertexId as u32]),
+                (Decoration::BuiltIn, Some(BuiltIn::InstanceIndex), Api::OpenGl) => Some([BuiltIn::InstanceId as u32]),
+                _ => None,
+            };
             text.push_str(&decorate(
                 "",
                 decoration,
-                if is_moved { &moved } else { operands },
+                replaced.as_ref().map_or(operands, |it| it),
             ));
         }
         if has_grown {
