@@ -32,14 +32,22 @@ pub fn check(module: &[u8]) -> bool {
 /// Edits whole words and instructions. The first modules are those of the KIR seeds.
 pub fn mutate(module: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     let mut words = words(module);
-    let starts = std::iter::successors(Some(HEADER_WORDS), |at| Some(at + (*words.get(*at)? as usize >> 16).max(1)));
+    let starts = std::iter::successors(Some(HEADER_WORDS), |at| {
+        Some(at + (*words.get(*at)? as usize >> 16).max(1))
+    });
     let starts: Vec<_> = starts.take_while(|at| *at <= words.len()).collect();
     if starts.len() < 3 || random.u8(..64) == 0 {
-        let program = spvc_ir::check(&spvc_ir::parse(random.choice(&*seeds::TEXTS)?.as_bytes()).ok()?, None).ok()?;
+        let program = spvc_ir::check(
+            &spvc_ir::parse(random.choice(&*seeds::TEXTS)?.as_bytes()).ok()?,
+            None,
+        )
+        .ok()?;
         let target = Target::new(random.choice(["vulkan", "opencl2.0"])?, None, ["all"]).ok()?;
         words = spvc_codegen::compile(&program, &target, &Options::default()).ok()?;
     } else {
-        let [one, other] = [(); 2].map(|()| random.usize(1..starts.len())).map(|at| starts[at - 1]..starts[at]);
+        let [one, other] = [(); 2]
+            .map(|()| random.usize(1..starts.len()))
+            .map(|at| starts[at - 1]..starts[at]);
         let at = random.usize(one.clone());
         match random.u8(..16) {
             0 => words[2] = random.u32(..),
@@ -56,7 +64,12 @@ pub fn mutate(module: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
 }
 
 fn words(module: &[u8]) -> Vec<u32> {
-    module.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
+    module
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u32::from_le_bytes(*word))
+        .collect()
 }
 
 fn target(number: u32) -> Target {

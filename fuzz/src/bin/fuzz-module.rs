@@ -1,7 +1,7 @@
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use spvc_fuzz::{mutate_in_place, module};
+use spvc_fuzz::{module, mutate_in_place};
 
 fuzz_target!(|bytes: &[u8]| {
     module::check(bytes);

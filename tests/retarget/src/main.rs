@@ -49,8 +49,16 @@ enum Set {
 fn main() -> Result<ExitCode> {
     spvc_drivers::serve_if_asked();
     let Arguments { set, every, driver } = Arguments::parse();
-    if let Set::Hash { module, invocations } = set {
-        speed::hash(&fs::read(module)?, driver.unwrap_or(Driver::GpuVulkan), invocations)?;
+    if let Set::Hash {
+        module,
+        invocations,
+    } = set
+    {
+        speed::hash(
+            &fs::read(module)?,
+            driver.unwrap_or(Driver::GpuVulkan),
+            invocations,
+        )?;
         return Ok(ExitCode::SUCCESS);
     }
     let (rig, mut wrong) = (&mut Rig::start()?, 0);

@@ -21,45 +21,91 @@ pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
     let target = Target::new("vulkan1.2", None, [features])?;
     let (mut totals, mut ratios) = ([Duration::ZERO; 2], Vec::new());
     for job in jobs()?.iter().step_by(every) {
-        let times = time(&rig.compile(llama::request_for(job, "vulkan1.2 all")?)?.words, &target)?;
+        let times = time(
+            &rig.compile(llama::request_for(job, "vulkan1.2 all")?)?
+                .words,
+            &target,
+        )?;
         totals = [0, 1].map(|side| totals[side] + times[side]);
         ratios.push(times[0].as_secs_f64() / times[1].as_secs_f64());
     }
     ratios.sort_by(f64::total_cmp);
     let [ours, theirs] = totals;
-    println!("{} of llama.cpp's shaders: retargeting {ours:.0?}, validating the results {theirs:.0?}", ratios.len());
-    println!("  ratio {:.2} in all, {:.2} at most", ours.as_secs_f64() / theirs.as_secs_f64(), ratios[ratios.len() - 1]);
+    println!(
+        "{} of llama.cpp's shaders: retargeting {ours:.0?}, validating the results {theirs:.0?}",
+        ratios.len()
+    );
+    println!(
+        "  ratio {:.2} in all, {:.2} at most",
+        ours.as_secs_f64() / theirs.as_secs_f64(),
+        ratios[ratios.len() - 1]
+    );
 
     let mut times = Vec::new();
     for lines in [500, 5000] {
-        let words = rig.compile(request("glsl", long_shader(lines), "vulkan1.2 all"))?.words;
+        let words = rig
+            .compile(request("glsl", long_shader(lines), "vulkan1.2 all"))?
+            .words;
         times.push(time(&words, &target)?[0]);
     }
-    println!("500 and 5,000 lines: {times:.1?}, ratio {:.1}", times[1].as_secs_f64() / times[0].as_secs_f64());
+    println!(
+        "500 and 5,000 lines: {times:.1?}, ratio {:.1}",
+        times[1].as_secs_f64() / times[0].as_secs_f64()
+    );
     Ok(())
 }
 
 /// `original` is SplitMix64 in GLSL as glslc compiles it. It needs no server, so that it can run on a
 /// machine that has only this program.
 pub fn hash(original: &[u8], driver: Driver, invocations: u32) -> Result<()> {
-    let original: Vec<_> = original.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect();
+    let original: Vec<_> = original
+        .as_chunks()
+        .0
+        .iter()
+        .map(|it| u32::from_le_bytes(*it))
+        .collect();
     let retargeted = spvc_import::retarget(&original, &Target::new("vulkan1.2", None, [])?)?;
     let mut random = fastrand::Rng::with_seed(1);
-    let states: Vec<_> = (0..invocations).flat_map(|_| random.u64(..).to_le_bytes()).collect();
+    let states: Vec<_> = (0..invocations)
+        .flat_map(|_| random.u64(..).to_le_bytes())
+        .collect();
     let jobs = [original, retargeted].map(|words| Job {
-        work: Work::Compute { stage: Stage { words, entry: "main".into() }, groups: [invocations / 64, 1, 1], workgroup: [64, 1, 1] },
-        bindings: vec![Binding::new(0, Resource::StorageBuffer, states.clone()), Binding::new(0, Resource::Value, 256_u32.to_le_bytes().into())],
+        work: Work::Compute {
+            stage: Stage {
+                words,
+                entry: "main".into(),
+            },
+            groups: [invocations / 64, 1, 1],
+            workgroup: [64, 1, 1],
+        },
+        bindings: vec![
+            Binding::new(0, Resource::StorageBuffer, states.clone()),
+            Binding::new(0, Resource::Value, 256_u32.to_le_bytes().into()),
+        ],
         specialization: Vec::new(),
         runs: 20,
     });
     let (mut device, mut best) = (DriverProcess::start(driver)?, [Duration::MAX; 2]);
     for _ in 0..ROUNDS {
         let outcomes = [device.run(&jobs[0])?, device.run(&jobs[1])?];
-        ensure!(outcomes[0].contents == outcomes[1].contents && outcomes[0].contents[0] != states, "the two differ");
-        best = [0, 1].map(|side| outcomes[side].times.iter().fold(best[side], |a, b| a.min(*b)));
+        ensure!(
+            outcomes[0].contents == outcomes[1].contents && outcomes[0].contents[0] != states,
+            "the two differ"
+        );
+        best = [0, 1].map(|side| {
+            outcomes[side]
+                .times
+                .iter()
+                .fold(best[side], |a, b| a.min(*b))
+        });
     }
     let ratio = best[1].as_secs_f64() / best[0].as_secs_f64();
-    println!("{}: original {:.1?}, without Int64 {:.1?}, ratio {ratio:.2}", device.description().name, best[0], best[1]);
+    println!(
+        "{}: original {:.1?}, without Int64 {:.1?}, ratio {ratio:.2}",
+        device.description().name,
+        best[0],
+        best[1]
+    );
     Ok(())
 }
 
@@ -81,7 +127,11 @@ fn long_shader(lines: usize) -> String {
                     layout(binding = 0) buffer Data { uint64_t data[]; };\nvoid main() { uint64_t x = data[0];\n"
         .to_owned();
     for line in 0..lines {
-        let _ = writeln!(text, "x = (x ^ data[{line}]) * {}ul + (x >> 7);", line * 2 + 1);
+        let _ = writeln!(
+            text,
+            "x = (x ^ data[{line}]) * {}ul + (x >> 7);",
+            line * 2 + 1
+        );
     }
     text + "data[0] = x; }"
 }

@@ -16,7 +16,13 @@ pub(crate) fn sorted(words: &[u32]) -> Result<Vec<u32>> {
         let before = rest;
         let it = Instruction::split_off(&mut rest)?;
         match it.op {
-            Op::Function => graph = source.functions.get(&it.id).map(|it| Graph::of(&source, it)).transpose()?,
+            Op::Function => {
+                graph = source
+                    .functions
+                    .get(&it.id)
+                    .map(|it| Graph::of(&source, it))
+                    .transpose()?
+            }
             Op::Label => {
                 let position = graph.as_ref().and_then(|graph| graph.number(it.id));
                 blocks.push((position.unwrap_or(usize::MAX), Vec::new()));

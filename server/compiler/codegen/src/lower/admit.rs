@@ -20,6 +20,9 @@ pub(super) fn admit(unit: &mut Unit<'_>, interfaces: &[Interface]) {
             let message = format!("OpenCL has no {} stage, only kernels", entry.stage);
             unit.refuse(function.site, message);
         }
+        if api == Api::OpenCl && entry.decorations.iter().any(|it| !it.is_empty()) {
+            unit.refuse(function.site, "on OpenCL, a kernel's arguments cannot be decorated");
+        }
         if let Some(values) = interface.values
             && api == Api::Vulkan
             && values.size > PUSH_CONSTANT_BYTES

@@ -20,13 +20,21 @@ pub(crate) fn only_moves_doubles(source: &Source) -> bool {
         moves(it.op, name) || !own.ids().chain([it.id]).any(is_double)
     };
     let mut instructions = source.functions.values().flat_map(|it| it.instructions());
-    let is_derived = |it: &Instruction| it.op == Op::SpecConstantOp && !it.unwrapped().is_ok_and(|it| is_harmless(&it));
+    let is_derived = |it: &Instruction| {
+        it.op == Op::SpecConstantOp && !it.unwrapped().is_ok_and(|it| is_harmless(&it))
+    };
     instructions.all(is_harmless) && !source.declarations.iter().any(is_derived)
 }
 
 fn moves(op: Op, extended: &str) -> bool {
     use Op::*;
     (VectorExtractDynamic..=CopyObject).contains(&op)
-        || matches!(op, Load | Store | Variable | Phi | Select | Bitcast | Undef | FunctionCall | ReturnValue)
-        || matches!(extended, "vloadn" | "vstoren" | "shuffle" | "shuffle2" | "select" | "bitselect")
+        || matches!(
+            op,
+            Load | Store | Variable | Phi | Select | Bitcast | Undef | FunctionCall | ReturnValue
+        )
+        || matches!(
+            extended,
+            "vloadn" | "vstoren" | "shuffle" | "shuffle2" | "select" | "bitselect"
+        )
 }

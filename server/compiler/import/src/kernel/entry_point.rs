@@ -46,8 +46,7 @@ impl<'a> Importer<'_, 'a> {
                 Argument::Buffer => _ = self.resource_names.insert(it.id, name.clone()),
                 Argument::Shared => self.shared_argument(it.id, &name, SHARED_BYTES / shared)?,
                 Argument::Copied => {
-                    _ = self
-                        .private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size)
+                    _ = self.private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size)
                 }
                 Argument::Value => {}
             }

@@ -190,8 +190,12 @@ impl Importer<'_, '_> {
             let builtin = operands.first().copied().and_then(BuiltIn::from_u32);
             let replaced = match (decoration, builtin, self.target.api()) {
                 (Decoration::Location, ..) if has_grown => Some([self.shader.free_location]),
-                (Decoration::BuiltIn, Some(BuiltIn::VertexIndex), Api::OpenGl) => Some([BuiltIn::VertexId as u32]),
-                (Decoration::BuiltIn, Some(BuiltIn::InstanceIndex), Api::OpenGl) => Some([BuiltIn::InstanceId as u32]),
+                (Decoration::BuiltIn, Some(BuiltIn::VertexIndex), Api::OpenGl) => {
+                    Some([BuiltIn::VertexId as u32])
+                }
+                (Decoration::BuiltIn, Some(BuiltIn::InstanceIndex), Api::OpenGl) => {
+                    Some([BuiltIn::InstanceId as u32])
+                }
                 _ => None,
             };
             text.push_str(&decorate(
