@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_corpora::llama::{Job, jobs};
 use spvc_drivers::Driver;
@@ -79,6 +79,10 @@ fn launch(name: &str) -> Option<Launch> {
         {
             return None;
         }
+        // Their native modules ask for a loop to be unrolled 256 times, which takes lavapipe many minutes.
+        _ if name.starts_with("dequant") && (name.ends_with("_k") || name.ends_with("tq2_0")) => {
+            return None;
+        }
         _ if name.starts_with("dequant") => (&[16, 1024, 1024, 1024, 16384], [1, 1, 1], vec![]),
         // Two rows at a time, so that the lengths of arrays are not their defaults.
         _ if name.starts_with("mul_mat_vec") => {
@@ -129,8 +133,11 @@ fn agree(
 ) -> Result<()> {
     let output = if gives_halves { 1 } else { 2 };
     let mut results = Vec::<Vec<f32>>::new();
-    for module in modules {
-        let bytes = launch.run(module, rig.device(driver)?)?.swap_remove(output);
+    for (module, which) in modules.into_iter().zip(["native", "retargeted"]) {
+        let bytes = launch
+            .run(module, rig.device(driver)?)
+            .context(which)?
+            .swap_remove(output);
         ensure!(bytes != launch.buffers[output], "nothing was written");
         results.push(match gives_halves {
             true => bytes

@@ -282,6 +282,7 @@ impl<'u, 'a> Builder<'u, 'a> {
         self.push_exactly(Op::Call(id), result, arguments)
     }
 
+    #[inline]
     fn fold(&mut self, op: Op, ty: TypeId, operands: &[Value]) -> Option<Value> {
         operands.first()?.as_constant()?;
         let constants = operands.iter().map(|it| it.as_constant());

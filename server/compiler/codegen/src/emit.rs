@@ -24,7 +24,7 @@ mod writer;
 
 use crate::unit::Unit;
 use crate::{Capability, Options};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use rspirv::binary::Assemble;
 use rspirv::dr::ModuleHeader;
 use rspirv::spirv::{self, AddressingModel, Decoration, MemoryModel, Word};
@@ -48,9 +48,9 @@ pub(crate) fn emit(
         capabilities: Vec::new(),
         extensions: Vec::new(),
         extended_set: None,
-        types: types::Declared::default(),
+        types: types::Declared::new(),
         constants: Vec::new(),
-        variables: HashMap::default(),
+        variables: HashMap::with_capacity(14),
         emitted: Vec::new(),
         body: functions::Body::default(),
         debug: None,

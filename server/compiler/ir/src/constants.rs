@@ -11,6 +11,7 @@ pub struct ConstantId(pub(crate) u32);
 
 impl ConstantId {
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -35,6 +36,7 @@ pub struct Constants {
 }
 
 impl Constants {
+    #[inline]
     pub fn ty(&self, constant: ConstantId) -> TypeId {
         self.constants[constant.index()].0
     }

@@ -66,6 +66,7 @@ pub struct Function {
     operands: Vec<Value>,
     traits: Traits,
     math: MathSet,
+    float_math: MathSet,
     uses: Uses,
 }
 
@@ -97,6 +98,7 @@ impl Function {
             operands: Vec::new(),
             traits: Traits::empty(),
             math: MathSet::default(),
+            float_math: MathSet::default(),
             uses: Uses::empty(),
         }
     }
@@ -107,6 +109,7 @@ impl Function {
         self.operands.reserve(instructions * 2);
     }
 
+    #[inline]
     pub fn push(
         &mut self,
         (types, constants): (&Types, &Constants),
@@ -116,6 +119,11 @@ impl Function {
         site: Site,
     ) -> Value {
         self.note(op);
+        if let (Op::Math(math), Some(first)) = (op, operands.first())
+            && types.is_float(self.type_of(*first, constants))
+        {
+            self.float_math.insert(math);
+        }
         self.traits |= types.traits(ty);
         let operands_start = self.operands.len() as u32;
         for operand in operands {
@@ -138,21 +146,25 @@ impl Function {
         &self.instructions
     }
 
+    #[inline]
     pub fn parameters(&self) -> &[Instruction] {
         let parameters = self.instructions.iter();
         &self.instructions[..parameters.take_while(|it| it.op == Op::Parameter).count()]
     }
 
+    #[inline]
     pub fn operands(&self, instruction: &Instruction) -> &[Value] {
         &self.operands[instruction.operands_start as usize..instruction.operands_end as usize]
     }
 
     /// The instruction that gives a value; `None` for a constant.
+    #[inline]
     pub fn definition(&self, value: Value) -> Option<&Instruction> {
         Some(&self.instructions[value.as_instruction()?])
     }
 
     /// The parameter, variable or other source that a pointer or handle was derived from.
+    #[inline]
     pub fn root(&self, mut reference: Value) -> Value {
         use Op::{Contents, ConvertPointer, Descriptor, Element, Field, View};
         while let Some(step) = self.definition(reference)
@@ -167,6 +179,7 @@ impl Function {
     }
 
     /// The index of the global that a pointer or handle was derived from, if it was.
+    #[inline]
     pub fn root_global(&self, reference: Value) -> Option<usize> {
         match self.definition(self.root(reference))?.op {
             Op::Global(index) => Some(index as usize),
@@ -174,6 +187,7 @@ impl Function {
         }
     }
 
+    #[inline]
     pub fn type_of(&self, value: Value, constants: &Constants) -> TypeId {
         match value.as_constant() {
             Some(constant) => constants.ty(constant),
@@ -188,6 +202,20 @@ impl Function {
 
     pub fn math(&self) -> MathSet {
         self.math
+    }
+
+    /// The operations whose first operand is a float.
+    pub fn float_math(&self) -> MathSet {
+        self.float_math
+    }
+
+    /// Makes each `old` a `new`, which must take and give the same.
+    pub fn replace_op(&mut self, old: Op, new: Op) {
+        let instructions = self.instructions.iter_mut();
+        instructions
+            .filter(|it| it.op == old)
+            .for_each(|it| it.op = new);
+        self.note(new);
     }
 
     pub fn uses(&self) -> Uses {
@@ -208,6 +236,7 @@ impl Function {
         })
     }
 
+    #[inline]
     fn note(&mut self, op: Op) {
         self.uses |= match op {
             Op::Math(math) => return self.math.insert(math),

@@ -210,6 +210,7 @@ pub enum TypeKind<'a> {
 }
 
 impl<'a> Module<'a> {
+    #[inline]
     pub fn add_expression(
         &mut self,
         kind: ExpressionKind<'a>,

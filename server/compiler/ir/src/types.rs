@@ -24,6 +24,7 @@ impl TypeId {
     pub const F32: Self = Self(4);
 
     /// For side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -149,6 +150,7 @@ impl Types {
     }
 
     /// A vector, or for one lane the element itself.
+    #[inline]
     pub fn vector(&mut self, lanes: u16, element: TypeId) -> TypeId {
         match lanes {
             1 => element,
@@ -224,6 +226,7 @@ impl Types {
     }
 
     /// 1 for anything but a vector.
+    #[inline]
     pub fn lanes(&self, ty: TypeId) -> u16 {
         match self[ty] {
             Type::Vector { lanes, .. } => lanes,
@@ -232,6 +235,7 @@ impl Types {
     }
 
     /// The element of a vector or matrix; any other type itself.
+    #[inline]
     pub fn scalar(&self, ty: TypeId) -> TypeId {
         match self[ty] {
             Type::Vector { element, .. } => element,
@@ -241,6 +245,7 @@ impl Types {
     }
 
     /// The width of a scalar, or of one lane: 1 for bool, and 0 for what is no number.
+    #[inline]
     pub fn bits(&self, ty: TypeId) -> u16 {
         match self[self.scalar(ty)] {
             Type::Bool => 1,
@@ -249,14 +254,17 @@ impl Types {
         }
     }
 
+    #[inline]
     pub fn is_int(&self, ty: TypeId) -> bool {
         matches!(self[self.scalar(ty)], Type::Int { .. })
     }
 
+    #[inline]
     pub fn is_signed(&self, ty: TypeId) -> bool {
         matches!(self[self.scalar(ty)], Type::Int { signed: true, .. })
     }
 
+    #[inline]
     pub fn is_float(&self, ty: TypeId) -> bool {
         matches!(self[self.scalar(ty)], Type::Float { .. })
     }
@@ -265,6 +273,7 @@ impl Types {
         self.scalar(ty) == TypeId::BOOL
     }
 
+    #[inline]
     pub fn is_scalar_or_vector(&self, ty: TypeId) -> bool {
         matches!(
             self[ty],
@@ -274,6 +283,7 @@ impl Types {
 
     /// How many lanes, columns, elements or fields a type has. `None` if it is no composite, or if
     /// the host decides.
+    #[inline]
     pub fn part_count(&self, ty: TypeId) -> Option<u32> {
         match self[ty] {
             Type::Vector { lanes: count, .. } | Type::Matrix { columns: count, .. } => {
@@ -300,6 +310,7 @@ impl Types {
     }
 
     /// The element and stride of whatever can be indexed in memory.
+    #[inline]
     pub fn element(&self, ty: TypeId) -> Option<(TypeId, u32)> {
         match self[ty] {
             Type::Vector { element, .. } => Some((element, self.size(element))),
@@ -313,6 +324,7 @@ impl Types {
     }
 
     /// The space and pointee of a pointer.
+    #[inline]
     pub fn target_of(&self, pointer: TypeId) -> Option<(Space, TypeId)> {
         match self[pointer] {
             Type::Pointer { space, pointee, .. } => Some((space, pointee)),
@@ -329,6 +341,7 @@ impl Types {
         matches!(self[last.ty], Type::RuntimeArray { .. }).then_some(last)
     }
 
+    #[inline]
     fn facts(&self, ty: TypeId) -> &Facts {
         &self.types[ty.index()]
     }

@@ -3,12 +3,11 @@
 use super::Emitter;
 use super::writer::Section;
 use crate::Capability;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use smallvec::SmallVec;
 use spvc_ir::{Space, Type, TypeId};
 
-#[derive(Default)]
 pub(super) struct Declared {
     /// By type, in its plain form; 0 until it is declared.
     plain: Vec<Word>,
@@ -24,6 +23,17 @@ pub(super) enum Layout {
     Explicit(StorageClass),
     /// The outermost struct of a buffer, with its decoration, and whether it may be written.
     Block(StorageClass, Decoration, bool),
+}
+
+impl Declared {
+    /// With room for what a small kernel declares.
+    pub(super) fn new() -> Self {
+        Self {
+            plain: Vec::new(),
+            laid_out: HashMap::with_capacity(14),
+            unique: HashMap::with_capacity(28),
+        }
+    }
 }
 
 impl Layout {

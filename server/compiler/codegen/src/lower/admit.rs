@@ -21,7 +21,10 @@ pub(super) fn admit(unit: &mut Unit<'_>, interfaces: &[Interface]) {
             unit.refuse(function.site, message);
         }
         if api == Api::OpenCl && entry.decorations.iter().any(|it| !it.is_empty()) {
-            unit.refuse(function.site, "on OpenCL, a kernel's arguments cannot be decorated");
+            unit.refuse(
+                function.site,
+                "on OpenCL, a kernel's arguments cannot be decorated",
+            );
         }
         if let Some(values) = interface.values
             && api == Api::Vulkan

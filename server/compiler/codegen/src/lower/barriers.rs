@@ -1,7 +1,6 @@
 //! Finds whether barriers have to order buffers and images too. If so, those that are written
 //! become coherent; if not, as in a kernel that writes only its result, barriers become cheaper.
 
-use crate::rewrite::rewrite_instructions;
 use crate::unit::{Role, Unit};
 use spvc_ir::{
     Atomic, Function, FunctionId, ImageOp, Instruction, Lowered, Op, Space, Uses, callees_first,
@@ -14,10 +13,9 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     }
     let written = written_globals(unit);
     if !orders_device_memory(unit, &written) {
-        return rewrite_instructions(unit, has_barrier, |b, step| match step.op {
-            Op::Barrier => b.effect(Op::Lowered(Lowered::SharedBarrier), &[]),
-            _ => step.copy(b),
-        });
+        let waiting = unit.functions.iter_mut().filter(|it| has_barrier(it));
+        return waiting
+            .for_each(|it| it.replace_op(Op::Barrier, Op::Lowered(Lowered::SharedBarrier)));
     }
     for (global, written) in unit.globals.iter_mut().zip(written) {
         if let Role::Descriptor { coherent, .. } = &mut global.role {

@@ -50,6 +50,7 @@ impl<'s> Body<'s> {
         self.shadowed.push((name, previous));
     }
 
+    #[inline]
     pub(super) fn local(&self, name: &str) -> Option<Checked<Local>> {
         self.locals.get(name).copied()
     }

@@ -34,10 +34,12 @@ bitflags::bitflags! {
 
 impl Types {
     /// Bytes in a buffer. A runtime array has none, and a struct's size stops at one.
+    #[inline]
     pub fn size(&self, ty: TypeId) -> u32 {
         self.facts(ty).size
     }
 
+    #[inline]
     pub fn alignment(&self, ty: TypeId) -> u32 {
         self.facts(ty).alignment.into()
     }
@@ -48,25 +50,30 @@ impl Types {
     }
 
     /// The default distance between elements of this type.
+    #[inline]
     pub fn stride(&self, ty: TypeId) -> u32 {
         self.size(ty).next_multiple_of(self.alignment(ty))
     }
 
+    #[inline]
     pub fn traits(&self, ty: TypeId) -> Traits {
         self.facts(ty).traits
     }
 
     /// Whether a value of this type can be stored, selected and returned.
+    #[inline]
     pub fn is_data(&self, ty: TypeId) -> bool {
         let other = Traits::REFERENCE | Traits::UNSIZED;
         ty != TypeId::VOID && !self.traits(ty).intersects(other)
     }
 
+    #[inline]
     pub fn is_reference(&self, ty: TypeId) -> bool {
         self.traits(ty).contains(Traits::REFERENCE)
     }
 
     /// Whether this is data of no bytes.
+    #[inline]
     pub fn is_empty(&self, ty: TypeId) -> bool {
         self.size(ty) == 0 && self.is_data(ty)
     }

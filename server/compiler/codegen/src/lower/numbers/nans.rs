@@ -12,6 +12,13 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
         true => MathSet::of(&[Clamp]),
         false => MathSet::of(&[Clamp, Min, Max, Eq, Ne, Lt, Le, Gt, Ge]),
     };
+    if !unit
+        .functions
+        .iter()
+        .any(|it| it.float_math().intersects(concerned))
+    {
+        return;
+    }
     rewrite_math(unit, concerned, |b, math, _, operands| {
         if !b.types.is_float(b.ty(operands[0])) {
             return None;
