@@ -8,7 +8,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
     cargo build --release --locked -p spvc-server -p spvc-client \
     && mkdir -p /out/bin /out/cache \
-    && cp target/release/spvc-server target/release/spvc-client /out/bin/
+    && cp target/release/spvc-server target/release/spvc-client target/release/spvc-glslc /out/bin/
 
 # The C and C++ runtimes and the CA certificates, with no shell.
 FROM gcr.io/distroless/cc-debian12:nonroot
