@@ -175,6 +175,78 @@ pub(crate) fn images_cross_between_apis(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn image_atomics_pass_through(rig: &mut Rig) -> Result<()> {
+    let source = "#version 450
+        #extension GL_ARB_gpu_shader_int64 : require
+        layout(local_size_x = 4) in;
+        layout(binding = 0, r32ui) uniform uimage2D counts;
+        void main() {
+          imageAtomicAdd(counts, ivec2(0), uint(uint64_t(gl_LocalInvocationIndex) << 33 >> 32));
+          imageAtomicCompSwap(counts, ivec2(1, 0), 5, 9);
+        }";
+    let texels = |values: [u32; 2]| values.map(u32::to_le_bytes).concat();
+    let image = Image {
+        shape: Shape::Plane,
+        format: Format::R32ui,
+        extent: [2, 1, 1],
+    };
+    let bindings = vec![Binding::new(
+        0,
+        Resource::StorageImage(image),
+        texels([1, 5]),
+    )];
+    let module = rig.compile(request("glsl", source, "vulkan"))?;
+    ensure!(
+        dispatch(
+            &module,
+            bindings,
+            [4, 1, 1],
+            rig.device(Driver::SwiftShader)?
+        )? == [texels([13, 9])]
+    );
+    Ok(())
+}
+
+/// Nothing here can run these, so they are only validated.
+pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &mut Rig) -> Result<()> {
+    let source = "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(location = 0) in f16vec2 uv;
+        layout(location = 1) flat in int16_t which;
+        layout(location = 2) in mat2 turn;
+        layout(location = 4) flat in i64vec3 wide;
+        layout(location = 0) out f16vec4 color;
+        layout(binding = 0) uniform sampler2DShadow shadow;
+        layout(binding = 1) uniform texture2D pictures[];
+        layout(binding = 2) uniform sampler linear;
+        layout(binding = 3, input_attachment_index = 1) uniform subpassInput below;
+        layout(binding = 4) uniform samplerBuffer table;
+        layout(binding = 5) uniform sampler2D several[4];
+        float gathered(sampler2D picture) { return textureGather(picture, vec2(uv)).x; }
+        void main() {
+          vec4 texel = texture(sampler2D(pictures[nonuniformEXT(int(which))], linear), turn * interpolateAtCentroid(turn[0]));
+          color = f16vec4(texel + subpassLoad(below) + texelFetch(table, int(wide.z)));
+          color.y = float16_t(texture(shadow, vec3(uv, 1)) + gathered(several[2])) + length(uv) + determinant(f16mat2(uv, uv.yx));
+          gl_FragDepth = float(normalize(uv).x);
+          gl_SampleMask[0] = 1;
+        }";
+    let compile = |target| {
+        rig.compile(CompileRequest {
+            stage: "fragment".into(),
+            ..request("glsl", source, target)
+        })
+    };
+    let (native, retargeted) = (
+        compile("vulkan all")?,
+        compile("vulkan all,-Int16,-Int64,-Float16,-StorageInputOutput16")?,
+    );
+    ensure!(native.reflection.entry_points == retargeted.reflection.entry_points);
+    let (before, after) = (interface(&native)?, interface(&retargeted)?);
+    ensure!(before == after, "{before:?} became {after:?}");
+    Ok(())
+}
+
 pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &mut Rig) -> Result<()> {
     let kernel = opencl(
         "kernel void reverse(global uchar *data, local uchar *scratch, uchar added) {

@@ -34,6 +34,14 @@ fn main() -> Result<()> {
             "interfaces::addresses",
             interfaces::physical_pointers_need_no_int64,
         ),
+        trial(
+            "interfaces::image_atomics",
+            interfaces::image_atomics_pass_through,
+        ),
+        trial(
+            "interfaces::unusual",
+            interfaces::unusual_inputs_and_images_keep_their_reflection,
+        ),
         trial("interfaces::images", interfaces::images_cross_between_apis),
         trial(
             "interfaces::sizes",

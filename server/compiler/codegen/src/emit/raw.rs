@@ -7,8 +7,8 @@ use rspirv::grammar::{
     GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE, Instruction, LogicalOperand,
     OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind, OperandQuantifier,
 };
-use rspirv::spirv::{Capability, Op, Word};
-use spvc_ir::{TypeId, Value};
+use rspirv::spirv::{Capability, Op, StorageClass, Word};
+use spvc_ir::{Type, TypeId, Value};
 use std::sync::LazyLock;
 
 static CORE: LazyLock<HashMap<&str, &Instruction<'_>>> =
@@ -48,12 +48,37 @@ impl Emitter<'_, '_> {
         {
             self.extension(extension);
         }
+        if let (Op::ImageTexelPointer, &[image, coordinate, sample]) = (op, operands) {
+            return self.texel_pointer(ty, image, [coordinate, sample]);
+        }
         let words = self.raw_operands(kinds, operands, takes_image_alone(op))?;
         if has_result {
             return Ok(self.compute(op, ty, &words));
         }
         self.perform(op, &words);
         Ok(0)
+    }
+
+    /// KIR has no pointer into an image, so the texel's type stands for one.
+    fn texel_pointer(
+        &mut self,
+        texel: TypeId,
+        image: Value,
+        rest: [Value; 2],
+    ) -> Result<Word, String> {
+        if self.unit.is_kernel() || !matches!(self.unit.types[self.type_of(image)], Type::Image(_))
+        {
+            return Err("takes a shader's image".to_owned());
+        }
+        let words = [
+            self.pointer(image).0,
+            self.operand(rest[0]),
+            self.operand(rest[1]),
+        ];
+        let texel = self.ty(texel);
+        let pointer = self.pointer_type(StorageClass::Image, texel);
+        let id = self.compute_as(Op::ImageTexelPointer, pointer, &words);
+        Ok(self.as_uniform_as(image, id))
     }
 
     fn raw_extended(

@@ -90,7 +90,7 @@ impl Importer<'_, '_> {
             self.types.bits(ty).max(1),
             signed.unwrap_or(self.types.is_signed(ty)),
         );
-        if held != ty && !self.source.is_kernel {
+        if !self.source.is_kernel && (held != ty || self.body.handles.contains_key(&pointer)) {
             return self.passed_atomic(it);
         }
         let mut rest = std::string::String::new();
@@ -124,7 +124,11 @@ impl Importer<'_, '_> {
             self.scope(it.word(1)?)?.to_string(),
             "0".to_owned(),
         ];
-        let operands = [head.map(word).to_vec(), self.values(it.from(3))?].concat();
+        let mut operands = [head.map(word).to_vec(), self.values(it.from(3))?].concat();
+        // A comparison has a second order, for when it fails.
+        if let (Op::AtomicCompareExchange, Some(order)) = (it.op, operands.get_mut(3)) {
+            *order = word("0".to_owned());
+        }
         let ty = if it.ty == 0 {
             spvc_ir::TypeId::VOID
         } else {

@@ -81,6 +81,19 @@ impl<'a> Importer<'_, 'a> {
                 value.text = self.bind(&value.text);
                 self.store(&to, &value)?;
             }
+            Op::ImageTexelPointer if self.is_same_family => {
+                let (image, ty) = (
+                    self.place(it.word(0)?)?.text,
+                    self.value_type(self.source.pointee(it.id)?)?,
+                );
+                let (coordinate, sample) =
+                    (self.value(it.word(1)?)?.text, self.value(it.word(2)?)?.text);
+                let text = format!(
+                    "spirv<{}>(\"OpImageTexelPointer\", {image}, {coordinate}, {sample})",
+                    self.spell(ty)
+                );
+                self.body.handles.insert(it.id, Expression { text, ty });
+            }
             Op::ArrayLength => {
                 let block = self.place(it.word(0)?)?;
                 let array = self.member(&block, it.word(1)?)?;
@@ -165,8 +178,11 @@ impl<'a> Importer<'_, 'a> {
         }
     }
 
-    /// `&place`.
+    /// `&place`, or what stands for a pointer to a texel.
     pub(crate) fn pointer(&mut self, id: Id) -> Result<String> {
+        if let Some(texel) = self.body.handles.get(&id) {
+            return Ok(texel.text.clone());
+        }
         match self.place(id)? {
             Place {
                 within: Some(_), ..
