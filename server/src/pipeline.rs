@@ -15,6 +15,7 @@ mod includes;
 mod job;
 mod options;
 mod predefined;
+mod reduce;
 mod retarget;
 mod shader;
 mod source;

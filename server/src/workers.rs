@@ -27,6 +27,8 @@ use crate::{
 
 /// The rest start when there is work for them, so that an idle server is small on any machine.
 const STARTED_AHEAD: usize = 4;
+/// Those beyond that number end after this long without work. One that has run glslang is large.
+const SPARE_LIFETIME: Duration = Duration::from_secs(60);
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(crate) struct Pool {
@@ -145,6 +147,9 @@ impl Pool {
 
     fn replace_unfit(&self) {
         let mut idle = self.idle.lock();
+        if idle.len() > STARTED_AHEAD && idle[0].last_used.elapsed() > SPARE_LIFETIME {
+            idle.remove(0);
+        }
         for worker in idle.iter_mut() {
             if let Some(failure) = worker.death().or_else(|| worker.leak(&self.config))
                 && let Ok(fresh) = Worker::spawn()

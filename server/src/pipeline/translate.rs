@@ -13,6 +13,7 @@ use spvc_proto::v1::{CompileRequest, ShaderOptions};
 use super::{
     Language, Note, Outcome, Step,
     build::bug,
+    guarded,
     options::{Options, stated},
 };
 use crate::failure::{Failure, Kind};
@@ -33,7 +34,11 @@ pub(super) fn translate(step: Step, request: &CompileRequest) -> Result<Outcome,
             (text.map(String::into_bytes), notes)
         }
         Language::Glsl | Language::Hlsl => as_bytes(from_glslang(request, &options)?),
-        Language::Wgsl => as_bytes(from_wgsl(request, &options)),
+        Language::Wgsl => {
+            // As with glslang, a crash of the front end is no bug of ours.
+            let made = guarded(|| Ok(from_wgsl(request, &options)));
+            as_bytes(made.map_err(|panic| Kind::WorkerCrash.because(panic.detail))?)
+        }
         Language::Spirv | Language::Kir => as_bytes(from_assembly(request, &options.target)?),
     };
     // Whatever comes before it, the first error stays.

@@ -12,6 +12,7 @@ use crate::{
     pipeline::is_only_hash,
 };
 
+const MAX_NAME_BYTES: usize = 4096;
 /// Keeps an include from passing for a module.
 const TAG: &[u8] = b"text";
 
@@ -37,6 +38,7 @@ pub(super) fn fill_in_hashes(includes: &mut [Include]) -> Result<(), Failure> {
             stated => stated.unwrap_or_else(|| blake3::hash(content)),
         };
         blake3.replace_range(.., &hash.to_hex());
+        Failure::if_over("an include's name", name.len(), MAX_NAME_BYTES)?;
         if name.contains('\0') {
             return Err(Kind::Malformed.because("an include's name cannot hold a NUL character"));
         }

@@ -29,6 +29,7 @@ pub(super) struct Worker {
     child: Child,
     socket: BufReader<UnixStream>,
     has_run: bool,
+    pub(super) last_used: Instant,
 }
 
 impl Worker {
@@ -56,6 +57,7 @@ impl Worker {
             child,
             socket,
             has_run: false,
+            last_used: Instant::now(),
         })
     }
 
@@ -65,7 +67,7 @@ impl Worker {
         job: &[u8],
         limits: &WorkerConfig,
     ) -> Result<Outcome, Failure> {
-        self.has_run = true;
+        (self.has_run, self.last_used) = (true, Instant::now());
         let breach = tokio::select! {
             biased;
             result = exchange(&mut self.socket, job) => match result {

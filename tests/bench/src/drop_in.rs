@@ -150,6 +150,8 @@ impl User {
 
     /// Gives the time, and how many failed.
     fn build(&self, compiler: &Path, jobs: &[Job], width: usize) -> (Duration, usize) {
+        // As in a clean build, no output is there yet.
+        let outputs = tempfile::tempdir_in(&self.0).expect("the user's folder is writable");
         let (next, failures, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
         let work = || {
             while let (index, Some(job)) = {
@@ -159,7 +161,8 @@ impl User {
                 let mut command = self.command(compiler);
                 command
                     .args(job)
-                    .args(["-o", &format!("{index}.spv")])
+                    .arg("-o")
+                    .arg(outputs.path().join(format!("{index}.spv")))
                     .stderr(Stdio::null());
                 failures.fetch_add(succeed(&mut command).is_err().into(), Relaxed);
             }

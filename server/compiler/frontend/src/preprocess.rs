@@ -17,7 +17,7 @@ mod tests;
 mod version;
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use self::{directives::Conditional, lines::Lines, macros::Macros};
 pub use self::{
@@ -96,7 +96,8 @@ pub fn preprocess(
         conditionals: Vec::new(),
         known: HashMap::default(),
         guards: HashMap::default(),
-        read_once: Vec::new(),
+        read_once: HashSet::default(),
+        texts_read_once: HashSet::default(),
         current: Line::default(),
         read_bytes: 0,
     };
@@ -143,8 +144,10 @@ struct Reader<'a> {
     known: HashMap<String, u32>,
     /// For a file that is all one `#ifndef`, the macro's name.
     guards: HashMap<u32, Vec<u8>>,
-    /// The texts that said `#pragma once`.
-    read_once: Vec<Bytes>,
+    /// The files that said `#pragma once`, and their texts, by which they are known under another
+    /// name too.
+    read_once: HashSet<u32>,
+    texts_read_once: HashSet<Bytes>,
     current: Line,
     read_bytes: usize,
 }
@@ -165,14 +168,18 @@ impl Reader<'_> {
             file.text = file
                 .text
                 .slice_ref(crate::without_byte_order_mark(&file.text));
-            self.program.add_file(file)
+            let was_read =
+                !self.texts_read_once.is_empty() && self.texts_read_once.contains(&file.text);
+            let label = self.program.add_file(file);
+            self.read_once.extend(was_read.then_some(label));
+            label
         })
     }
 
     fn read(&mut self, file: u32, depth: usize) -> Result<(), Error> {
         let text = self.program.text_of(file).clone();
         let is_guarded = |name: &Vec<u8>| self.macros.definition(name).is_some();
-        if self.guards.get(&file).is_some_and(is_guarded) || self.read_once.contains(&text) {
+        if self.guards.get(&file).is_some_and(is_guarded) || self.read_once.contains(&file) {
             return Ok(());
         }
         self.charge(text.len() + 256)?;

@@ -66,7 +66,7 @@ fn shader_api_allows(api: Api, spirv: SpirvVersion, capability: Capability) -> b
     let offering = Feature::from(capability).extensions();
     let for_opencl = |name: &&str| name.starts_with("SPV_INTEL") || name.starts_with("SPV_ALTERA");
     match capability {
-        Kernel | Addresses | Linkage | Groups | UniformDecoration => false,
+        Kernel | Addresses | Linkage | UniformDecoration => false,
         ImageRect | SampledRect | AtomicStorage => api == Api::OpenGl,
         PhysicalStorageBufferAddresses | RuntimeDescriptorArray | VulkanMemoryModel => {
             api == Api::Vulkan

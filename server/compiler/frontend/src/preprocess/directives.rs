@@ -8,6 +8,9 @@ use super::{
     program::Label,
 };
 
+/// Of the file in a `#line`. glslang takes no longer string.
+const MAX_NAME_BYTES: usize = 1024;
+
 /// An `#if` that has yet to end.
 pub(super) struct Conditional {
     pub(super) opened_at: Line,
@@ -107,16 +110,18 @@ impl Reader<'_> {
                 format!("nested over {MAX_INCLUDE_DEPTH} deep: does {name} include itself?");
             return Err(self.error("#include", &cause));
         }
-        self.charge(256)?;
-        let place = self.place();
+        let (place, includer) = (self.place(), self.program.name_of(self.current.file));
+        self.charge(256 + place.file.len() + includer.len())?;
         let found = self.surroundings.include(Include {
             name: &name,
-            includer: &self.program.name_of(self.current.file),
+            includer: &includer,
             angled,
             place,
         });
-        let found = found.map(|file| self.add_file(file));
-        found.map_or(Ok(()), |file| self.read(file, depth + 1))
+        let Some(file) = found else { return Ok(()) };
+        self.charge(file.name.len())?;
+        let file = self.add_file(file);
+        self.read(file, depth + 1)
     }
 
     /// Gives the label and the number of the next line.
@@ -125,9 +130,11 @@ impl Reader<'_> {
         let (number, rest) = self.evaluate(&tokens)?;
         let label = match rest {
             [] => None,
-            [name] if name.len() > 1 && name.starts_with(b"\"") => Some(Label::Name(
-                String::from_utf8_lossy(&name[1..name.len() - 1]).into(),
-            )),
+            [name] if (2..=MAX_NAME_BYTES).contains(&name.len()) && name.starts_with(b"\"") => {
+                Some(Label::Name(
+                    String::from_utf8_lossy(&name[1..name.len() - 1]).into(),
+                ))
+            }
             _ => match self.evaluate(rest)? {
                 (number, []) => Some(Label::Number(number)),
                 _ => return Err(self.error("#line", "unexpected tokens following directive")),
@@ -158,12 +165,16 @@ impl Reader<'_> {
             }
             (b"error", _) => return Err(self.error("#error", &text(rest))),
             (b"pragma", [b"once"]) => {
-                self.read_once
-                    .push(self.program.text_of(self.current.file).clone());
+                let file = self.current.file;
+                if self.read_once.insert(file) {
+                    self.texts_read_once
+                        .insert(self.program.text_of(file).clone());
+                }
                 return Ok(());
             }
             (b"pragma", [b"shader_stage", stage]) => {
                 let (stage, place) = (text(stage), self.place());
+                self.charge(place.file.len())?;
                 let (first, _) = self.program.stage.get_or_insert((stage.clone(), place));
                 if *first != stage {
                     let cause = format!(
@@ -174,10 +185,11 @@ impl Reader<'_> {
                 return Ok(());
             }
             (b"extension", [extension, b"require"]) => {
-                self.charge(256)?;
+                let place = self.place();
+                self.charge(256 + place.file.len())?;
                 self.program
                     .required_extensions
-                    .push((text(extension), self.place()));
+                    .push((text(extension), place));
             }
             _ => {}
         }

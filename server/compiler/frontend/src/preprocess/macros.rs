@@ -87,8 +87,11 @@ impl Macros {
 /// Whether `##` could make this name: it starts with a word that occurs, and ends with one, or
 /// with a digit, which one of glslang's own macros may supply.
 fn can_be_pasted(name: &[u8], seen: &HashSet<&[u8]>) -> bool {
-    // glslang takes no longer name.
-    let mut cuts = 1..name.len().min(1025);
+    // The search takes time with the square of the length.
+    if name.len() > 128 {
+        return true;
+    }
+    let mut cuts = 1..name.len();
     cuts.clone().any(|cut| seen.contains(&name[..cut]))
         && (name.last().is_some_and(u8::is_ascii_digit)
             || cuts.any(|cut| seen.contains(&name[cut..])))
@@ -116,6 +119,7 @@ impl Reader<'_> {
             || name.windows(2).any(|pair| pair == b"__")
             || matches!(name, b"VULKAN" | b"defined");
         let is_malformed = match (defines, rest.first()) {
+            _ if rest.ends_with(b"#") || rest.windows(3).any(|it| it == b"###") => true,
             (_, None) | (true, Some(b' ')) => false,
             (true, Some(b'(')) => super::expand::split_parameters(rest).is_none(),
             _ => true,

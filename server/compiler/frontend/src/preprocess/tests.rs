@@ -169,3 +169,26 @@ fn a_small_source_cannot_make_endless_work() {
             .contains("too deeply")
     );
 }
+
+#[test]
+fn any_mix_of_tokens_is_reduced_or_refused() {
+    let pieces: Vec<_> = "#if |#ifdef |#ifndef |#elif |#else\n|#endif\n|#define |#undef |#line |#include |\
+                          #pragma once\n|\"h\"|<h>|A|B|F(|)|,|#|##|defined |1|0x|-|/|/*|*/|//|\"|\\|é| |\r|\n|\n|\n|__LINE__"
+        .split('|')
+        .collect();
+    let (mut random, mut reduced) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..20_000 {
+        let mut mix = || -> String {
+            (0..random.usize(..16))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect()
+        };
+        let (source, header) = (mix(), mix());
+        let macros = ["F(a, b)=a##b #a F(b, A)", "B=A F"];
+        if let Ok(program) = run(&source, &macros, &[("h", &header)]) {
+            assert!((0..4).all(|line| !program.locate("0", line, 9).file.contains('\0')));
+            reduced += 1;
+        }
+    }
+    assert!(reduced > 5000, "only {reduced} were reduced");
+}
