@@ -93,6 +93,10 @@ enum State {
     Broken,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "each is moved once, and none is stored"
+)]
 enum Outcome {
     Done(Result<CompileResponse>),
     /// The stream broke, or the server declined or wants includes. A single call has failover and

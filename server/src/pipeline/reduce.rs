@@ -19,7 +19,7 @@ pub(super) fn stage_of(
     request: &CompileRequest,
     pragma: Option<&str>,
 ) -> Result<Option<Stage>, Failure> {
-    let name = &request.file_name;
+    let name = &request.file_name.to_lowercase();
     let name = name
         .strip_suffix(".glsl")
         .or(name.strip_suffix(".hlsl"))

@@ -18,7 +18,7 @@ pub(crate) enum Format {
 
 impl Format {
     pub(crate) fn of(output: &Path) -> Self {
-        match files::extension(output) {
+        match &*files::extension(output) {
             "h" | "hpp" => Self::C,
             "rs" => Self::Rust,
             _ => Self::Spv,

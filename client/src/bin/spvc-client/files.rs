@@ -40,7 +40,7 @@ pub(crate) fn read_source(path: &Path) -> io::Result<CompileRequest> {
 
 /// What a source's outputs are called. `a.vert` and `a.frag` must not both be `a`.
 pub(crate) fn stem(source: &Path) -> PathBuf {
-    match is_stage(extension(source)) {
+    match is_stage(&extension(source)) {
         true => source.into(),
         false => source.with_extension(""),
     }
@@ -48,7 +48,7 @@ pub(crate) fn stem(source: &Path) -> PathBuf {
 
 /// Empty for KIR, which is the default.
 fn language_of(path: &Path) -> &'static str {
-    match extension(path) {
+    match &*extension(path) {
         "glsl" => "glsl",
         "hlsl" => "hlsl",
         "wgsl" => "wgsl",
@@ -58,10 +58,12 @@ fn language_of(path: &Path) -> &'static str {
     }
 }
 
-pub(crate) fn extension(path: &Path) -> &str {
+/// In lower case.
+pub(crate) fn extension(path: &Path) -> String {
     path.extension()
-        .and_then(|it| it.to_str())
         .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 fn is_stage(extension: &str) -> bool {

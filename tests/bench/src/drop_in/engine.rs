@@ -9,8 +9,7 @@ use super::Job;
 
 const HEADERS: usize = 40;
 const HEADER_BYTES: usize = (1 << 20) / HEADERS;
-const SHADERS: usize = 4;
-/// The headers read `QUALITY`, and each shader one of these.
+/// The headers read `QUALITY`, and there is one shader for each of these.
 const SWITCHES: [&str; 4] = ["SHADOWS", "FOG", "SKINNED", "INSTANCED"];
 
 pub(super) fn write(folder: &Path) -> Result<Vec<Job>> {
@@ -22,8 +21,8 @@ pub(super) fn write(folder: &Path) -> Result<Vec<Job>> {
     fs::write(folder.join("engine.glsl"), all)?;
 
     let mut jobs = Vec::new();
-    for shader in 0..SHADERS {
-        let (path, switch) = (folder.join(format!("pass{shader}.frag")), SWITCHES[shader]);
+    for (shader, switch) in SWITCHES.iter().enumerate() {
+        let path = folder.join(format!("pass{shader}.frag"));
         let source = format!(
             "#version 450
 #include <engine.glsl>

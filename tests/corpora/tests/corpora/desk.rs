@@ -7,6 +7,7 @@ use std::{
     path::PathBuf,
     process::{Command, Output},
     sync::Mutex,
+    time::Duration,
 };
 
 use spvc_client::{
@@ -115,9 +116,12 @@ pub(crate) fn storage(binding: u32, contents: &[u32]) -> Binding {
 
 impl Desk {
     pub(crate) fn new() -> Self {
-        let server = Server::start(&[]);
+        // The limits are for hangs, and must hold on a busy machine.
+        let server = Server::start(&["--compile-timeout", "10m"]);
+        let mut config = client_of([&server]);
+        config.timeout = Duration::from_secs(600);
         Self {
-            client: Client::new(client_of([&server])).unwrap(),
+            client: Client::new(config).unwrap(),
             server,
             // Every path has a space and an accent.
             folder: TempDir::with_prefix("spvc é ").unwrap(),

@@ -164,6 +164,6 @@ fn endless_includes_and_crashes_harm_nobody_else() {
         (422, "urn:spvc:problem:crash")
     );
 
-    desk.write("b.comp", format!("#version 450\n{USES_VALUE}"));
-    assert_eq!(value(&desk, "b.comp -DVALUE"), "1");
+    desk.write("B.COMP", format!("#version 450\n{USES_VALUE}"));
+    assert_eq!(value(&desk, "B.COMP -DVALUE"), "1");
 }
