@@ -3,16 +3,45 @@
 //! [`Client`] is async, on Tokio; [`blocking::Client`] suits `build.rs`. Both send the same source
 //! to the same server, fail over, retry, and start a local daemon when no server is named.
 //!
-//! ```no_run
+//! ```
+//! # let server = spvc_farm::Server::start(&[]);
+//! # unsafe { std::env::set_var("SPVC_SERVER", &server.url) };
+//! # let out_dir = tempfile::tempdir()?;
+//! # let out_dir = out_dir.path();
 //! use spvc_client::{blocking::Client, proto::CompileRequest};
 //!
 //! let reply = Client::from_env()?.compile(CompileRequest {
-//!     source: std::fs::read("saxpy.kir")?.into(),
-//!     file_name: "saxpy.kir".into(),
+//!     source: "kernel fill(x: buffer<u64>) workgroup(64) { x[global_id(0)] = 7 }".into(),
 //!     target: "vulkan1.2".into(),
+//!     features: vec!["Int64".into()],
 //!     ..Default::default()
 //! })?;
-//! spvc_client::write_if_changed("saxpy.spv", &reply.module)?;
+//! spvc_client::write_if_changed(out_dir.join("fill.spv"), &reply.module)?;
+//! assert_eq!(reply.reflection.unwrap().capabilities, ["Shader", "Int64"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A batch gives each result when it is ready, with the position of its request:
+//!
+//! ```
+//! # let server = spvc_farm::Server::start(&[]);
+//! # unsafe { std::env::set_var("SPVC_SERVER", &server.url) };
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! use futures_util::StreamExt;
+//! use spvc_client::{Client, proto::CompileRequest};
+//!
+//! let targets = ["vulkan1.2", "opengl4.5", "no-such-target"];
+//! let client = Client::from_env()?;
+//! let mut results = client.compile_batch(targets.map(|target| CompileRequest {
+//!     source: "kernel fill(x: buffer<u8>) workgroup(64) { x[global_id(0)] = 7 }".into(),
+//!     target: target.into(),
+//!     ..Default::default()
+//! }));
+//! while let Some((position, result)) = results.next().await {
+//!     assert_eq!(result.is_err(), targets[position] == "no-such-target");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -2,6 +2,19 @@
 //!
 //! Every message implements serde's traits with protobuf's JSON mapping. Messages gain fields in
 //! later releases, so build them with `..Default::default()`.
+//!
+//! ```
+//! use spvc_proto::v1::CompileRequest;
+//!
+//! let request = CompileRequest {
+//!     source: "kernel k() workgroup(1) {}".into(),
+//!     spirv_version: "1.3".into(),
+//!     ..Default::default()
+//! };
+//! let json = r#"{"source": "a2VybmVsIGsoKSB3b3JrZ3JvdXAoMSkge30=", "spirvVersion": "1.3"}"#;
+//! assert_eq!(request, serde_json::from_str(json)?);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
 
 mod diagnostic;
 mod problem;

@@ -5,6 +5,8 @@ mod access;
 mod batch;
 mod grpc;
 mod listener;
+mod openapi;
+mod playground;
 mod query;
 mod rest;
 mod streams;

@@ -9,7 +9,10 @@ use axum::http::{
     uri::Authority,
 };
 
-use super::tokens::{Scope, Tokens};
+use super::{
+    openapi, playground,
+    tokens::{Scope, Tokens},
+};
 use crate::{
     config::AccessConfig,
     failure::{Failure, Kind},
@@ -109,9 +112,10 @@ impl Access {
 }
 
 /// `None` for what anyone may ask. A route that is not named here is never open.
-fn scope_for_route(method: &Method, path: &str) -> Option<Scope> {
+pub(super) fn scope_for_route(method: &Method, path: &str) -> Option<Scope> {
     match (method.is_safe(), path) {
-        (true, "/" | "/healthz" | "/readyz" | "/metrics") => None,
+        (true, "/healthz" | "/readyz" | "/metrics" | openapi::PATH) => None,
+        (true, _) if playground::has(path) => None,
         (true, _) => Some(Scope::Read),
         (false, "/v1/compile") => Some(Scope::Compile),
         (false, _) => Some(Scope::Admin),

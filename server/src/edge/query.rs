@@ -4,6 +4,23 @@ use spvc_proto::v1::CompileRequest;
 
 use crate::failure::{Failure, Kind};
 
+/// Each parameter, and the field that it sets.
+pub(super) const PARAMETERS: &[(&str, &str)] = &[
+    ("target", "target"),
+    ("features", "features"),
+    ("language", "language"),
+    ("spirv_version", "spirv_version"),
+    ("entry", "entry"),
+    ("stage", "stage"),
+    ("optimize", "optimize"),
+    ("define", "defines"),
+    ("workgroup_size", "workgroup_size"),
+    ("file_name", "file_name"),
+    ("path_prefix_map", "path_prefix_map"),
+    ("debug_info", "debug_info"),
+    ("require_compiler", "require_compiler"),
+];
+
 /// A parameter that is not understood is an error: `feature=Int64` must not compile without it.
 pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Failure> {
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
@@ -46,10 +63,10 @@ pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Fai
                 }
             }
             _ => {
+                let names: Vec<_> = PARAMETERS.iter().map(|it| it.0).collect();
                 return Err(Kind::Malformed.because(format!(
-                    "unknown parameter {name:?}; the parameters are target, features, language, \
-                     spirv_version, entry, stage, optimize, define, workgroup_size, file_name, \
-                     path_prefix_map, debug_info and require_compiler"
+                    "unknown parameter {name:?}; the parameters are {}",
+                    names.join(", ")
                 )));
             }
         }

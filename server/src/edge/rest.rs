@@ -8,7 +8,6 @@ use axum::{
     extract::{self, Path, Request, rejection::PathRejection},
     http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
-    routing::{get, post},
 };
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -20,7 +19,11 @@ use tower_http::{
     decompression::RequestDecompressionLayer,
 };
 
-use super::{State, query};
+use super::{
+    State,
+    openapi::{DescribedRouter, operations as about},
+    playground, query,
+};
 use crate::{
     cache::Origin,
     failure::{Failure, Kind},
@@ -32,8 +35,12 @@ use crate::{
 const KEY: HeaderName = HeaderName::from_static("spvc-key");
 const CACHE: HeaderName = HeaderName::from_static("spvc-cache");
 const COMPILE: &str = "/v1/compile";
-const SPIRV: &str = "application/spirv";
-const JSON: &str = "application/json";
+const MODULE: &str = "/v1/modules/{key}";
+pub(super) const SPIRV: &str = "application/spirv";
+pub(super) const JSON: &str = "application/json";
+pub(super) const PROBLEM: &str = "application/problem+json";
+pub(super) const SAMPLE_KERNEL: &str =
+    "kernel fill(x: buffer<u32>) workgroup(64) { x[global_id(0)] = 7 }";
 
 type Shared = extract::State<Arc<State>>;
 
@@ -44,21 +51,19 @@ pub(super) fn routes(state: Arc<State>) -> Router {
     let compile = async |state: Shared, caller: Extension<Caller>, request: Request| {
         compile(&state, &caller, request).await
     };
-    Router::new()
-        .route(COMPILE, post(compile))
-        .route("/v1/modules/{key}", get(module).delete(purge))
-        .route(
-            "/v1/targets",
-            get(async |state: Shared| json(&state.service.targets())),
-        )
-        .route(
-            "/v1/stats",
-            get(async |state: Shared| json(&state.service.stats())),
-        )
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .route("/metrics", get(metrics))
-        .route("/", get(home))
+    let targets = async |state: Shared| json(&state.service.targets());
+    let stats = async |state: Shared| json(&state.service.stats());
+    DescribedRouter::default()
+        .route(Method::POST, COMPILE, about::compile, compile)
+        .route(Method::GET, MODULE, about::module, module)
+        .route(Method::DELETE, MODULE, about::purge, purge)
+        .route(Method::GET, "/v1/targets", about::targets, targets)
+        .route(Method::GET, "/v1/stats", about::stats, stats)
+        .route(Method::GET, "/healthz", about::health, "ok\n")
+        .route(Method::GET, "/readyz", about::readiness, ready)
+        .route(Method::GET, "/metrics", about::metrics, metrics)
+        .finish(state.needs_token)
+        .merge(playground::routes())
         .fallback(async |uri: Uri| {
             Kind::NotFound.because(format!("there is no route {}", uri.path()))
         })
@@ -83,14 +88,14 @@ pub(super) fn is_plain_compile(request: &Request) -> bool {
 /// Where the server is, and a line to try.
 pub(crate) fn greeting(url: &str, needs_token: bool) -> String {
     let version = env!("CARGO_PKG_VERSION");
-    let kernel = "kernel fill(x: buffer<u32>) workgroup(64) { x[global_id(0)] = 7 }";
     let token = match needs_token {
         true => r#" -H "Authorization: Bearer $SPVC_TOKEN""#,
         false => "",
     };
     format!(
         "spvc-server {version} is listening on {url}\nTry:\n  \
-         curl -fsS{token} '{url}/v1/compile?target=vulkan1.2' -o fill.spv --data-binary '{kernel}'\n"
+         curl -fsS{token} '{url}/v1/compile?target=vulkan1.2' -o fill.spv \
+         --data-binary '{SAMPLE_KERNEL}'\nor open {url}/ in a browser.\n"
     )
 }
 
@@ -186,14 +191,6 @@ async fn metrics(state: Shared) -> Response {
     content(media, state.service.render_metrics())
 }
 
-async fn home() -> &'static str {
-    concat!(
-        "spvc-server ",
-        env!("CARGO_PKG_VERSION"),
-        "\nPOST a kernel to /v1/compile?target=vulkan1.2. See also /v1/targets and /v1/stats.\n"
-    )
-}
-
 async fn read_body(request: Request) -> Result<Bytes, Failure> {
     let too_large = || Failure::over_limit("the request", REQUEST_BYTES);
     // The layer that decompresses removes the encodings that it knows.
@@ -283,7 +280,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let unauthenticated = self.kind == Kind::Unauthenticated;
         let problem = Problem::from(self);
-        let mut response = content("application/problem+json", to_json(&problem));
+        let mut response = content(PROBLEM, to_json(&problem));
         *response.status_mut() =
             StatusCode::from_u16(problem.status as u16).expect("a real status");
         let headers = response.headers_mut();

@@ -12,11 +12,11 @@ use std::{
 /// One of spvc's programs, from the same build as this one.
 pub fn program(name: &str) -> PathBuf {
     let this = env::current_exe().unwrap();
-    let mut candidates = this
-        .ancestors()
-        .skip(1)
-        .take(2)
-        .map(|folder| folder.join(name));
+    // A documentation test runs from a temporary folder. Cargo puts the build's on this path.
+    let libraries = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let folders = this.ancestors().skip(1).take(2).map(PathBuf::from);
+    let folders = folders.chain(env::split_paths(&libraries).map(|it| it.join("..")));
+    let mut candidates = folders.map(|folder| folder.join(name));
     let found = candidates.find(|path| path.is_file());
     found.unwrap_or_else(|| panic!("{name} is not built: run `cargo build --workspace` first"))
 }

@@ -10,3 +10,4 @@ mod failover;
 mod operate;
 mod sandbox;
 mod stock_clients;
+mod web;

@@ -1,0 +1,11 @@
+// Makes docs/playground.png from a running server: node tests/web/screenshot.js URL FILE
+
+import { launch, Playground } from "./browser.js";
+
+const [url = "http://127.0.0.1:7878/", file = "docs/playground.png"] = process.argv.slice(2);
+const browser = await launch();
+const playground = await Playground.open(browser, url);
+await playground.page.setViewport({ width: 1520, height: 640 });
+await playground.settle();
+await playground.page.screenshot({ path: /** @type {`${string}.png`} */ (file) });
+await browser.close();
