@@ -215,7 +215,7 @@ impl Shader {
             }
             (None, None) if purpose == Purpose::Preprocess => Stage::VERTEX,
             (None, None) => {
-                let advice = "the shader's stage is not known: give one, or write #pragma shader_stage(STAGE)";
+                let advice = "the shader's stage is not known: give one (--stage, or stage= in a URL), or write #pragma shader_stage(STAGE)";
                 let error = diagnostic(true, self.place(0, 0), advice.into());
                 return Err(Failure::diagnosed(Kind::UnknownStage, vec![error]).into());
             }

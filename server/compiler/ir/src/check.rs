@@ -210,11 +210,17 @@ impl Checker<'_> {
             .take(1000)
             .map(distance)
             .min();
-        let hint = match closest {
-            Some((distance, it)) if distance <= allowed && distance < name.text.len() => {
-                format!("; did you mean `{it}`?")
+        let closest = closest.filter(|it| it.0 <= allowed && it.0 < name.text.len());
+        let meant = crate::habits::instead_of_name(what, name.text).or(closest.map(|it| it.1));
+        let hint = match meant {
+            Some(it) => format!("; did you mean `{it}`?"),
+            None if what == "entry point" => {
+                format!(
+                    "; the module has `{}`",
+                    known[..known.len().min(8)].join("`, `")
+                )
             }
-            _ => String::new(),
+            None => String::new(),
         };
         self.error(
             name.location,

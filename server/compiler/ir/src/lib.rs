@@ -12,6 +12,7 @@ mod constants;
 mod diagnostic;
 mod fold;
 mod function;
+mod habits;
 mod hash;
 pub mod limits;
 mod math;

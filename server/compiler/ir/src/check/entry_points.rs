@@ -27,8 +27,15 @@ impl<'s> Checker<'s> {
         names.sort_by_key(|name| name.text);
         let location = Location { line: 1, column: 1 };
         if names.is_empty() {
-            let message =
-                "the module has no entry point: declare a `kernel`, `vertex` or `fragment`";
+            let message = match self.syntax.declarations.is_empty() {
+                // `curl -d` drops the line ends, so that a first comment takes in the whole file.
+                true => {
+                    "the module has no entry point: it is empty, or all comment (curl keeps a file's line ends only with `--data-binary`)"
+                }
+                false => {
+                    "the module has no entry point: declare a `kernel`, `vertex` or `fragment`"
+                }
+            };
             self.error(location, message);
         } else if let Some(text) = wanted {
             let known: Vec<_> = names.iter().map(|name| name.text).collect();

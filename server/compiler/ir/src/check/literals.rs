@@ -121,7 +121,17 @@ impl<'s> Checker<'s> {
             return Ok(constants.scalar(scalar, bits));
         }
         let problem = match (Number::parse(text), wanted) {
-            (None, _) => return Err(self.error(at, format!("`{text}` is not a number"))),
+            (None, _) => {
+                let hint = match !text.contains('x')
+                    && text.contains(['f', 'F', 'u', 'U', 'i', 'l', 'L'])
+                {
+                    true => {
+                        "; a literal has no suffix: leave it out, or write `u32(5)` or `f32(0.5)`"
+                    }
+                    false => "",
+                };
+                return Err(self.error(at, format!("`{text}` is not a number{hint}")));
+            }
             (Some(number), Type::Float { bits }) => {
                 return Ok(constants.scalar(scalar, number.round(bits)));
             }

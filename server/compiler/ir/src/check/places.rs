@@ -107,6 +107,9 @@ impl<'s> Checker<'s> {
         let Some((index, spelling)) = found else {
             let hint = match self.types()[whole.ty] {
                 Type::Vector { .. } => "; its lanes are `[0]`, `[1]` and so on",
+                _ if matches!(name.text, "len" | "length" | "size") => {
+                    "; `len(x)` counts the elements of an array"
+                }
                 _ => "",
             };
             let message = format!("{} has no field `{}`{hint}", self.show(whole), name.text);

@@ -336,7 +336,10 @@ impl<'s> Checker<'s> {
             .and_then(|name| self.outside_function(|checker| checker.constant_value(name)));
         match named {
             Some(value) => self.size_of(value?, node.location),
-            None => Err(self.error(node.location, "expected a number or a constant here")),
+            None => Err(self.error(
+                node.location,
+                "expected a number or a constant here; a size comes first, as in `array<4, u32>`",
+            )),
         }
     }
 

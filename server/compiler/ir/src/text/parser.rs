@@ -1,6 +1,7 @@
 //! The parser's state, and how it takes tokens and reports what it did not expect.
 
 use super::lexer::{Kind, Lexer, Token};
+use crate::habits::instead_of_tokens;
 use crate::limits::{MAX_DIAGNOSTICS, MAX_TOKEN_BYTES};
 use crate::syntax::{Expression, Module, Name};
 use crate::{Diagnostic, DiagnosticKind, Location};
@@ -125,7 +126,8 @@ impl<'a> Parser<'a> {
     #[cold]
     pub(super) fn unexpected(&self, expected: &str) -> Box<Diagnostic> {
         let Token { text, location, .. } = self.token;
-        let message = match (self.token.kind, infix_operation(text)) {
+        let advice = instead_of_tokens(text, self.peek().text);
+        let message = match (self.token.kind, advice) {
             (Kind::TooLong, _) => {
                 let what = "a name, number or string is too long";
                 return Diagnostic::over_limit(location, what, MAX_TOKEN_BYTES).into();
@@ -133,9 +135,7 @@ impl<'a> Parser<'a> {
             (Kind::Malformed, _) => text.to_owned(),
             (Kind::End, _) => format!("expected {expected}, found the end of the file"),
             (Kind::String, _) => format!("expected {expected}, found a string"),
-            (_, Some(call)) => format!(
-                "expected {expected}, found `{text}`; KIR has no infix operators: write `{call}`"
-            ),
+            (_, Some(advice)) => format!("expected {expected}, found `{text}`; {advice}"),
             (Kind::Symbol, _) if text.starts_with(char::is_alphabetic) => {
                 format!("expected {expected}, found the reserved word `{text}`")
             }
@@ -164,18 +164,4 @@ impl<'a> Parser<'a> {
 
 pub(super) fn error(location: Location, message: impl Into<String>) -> Box<Diagnostic> {
     Diagnostic::invalid(location, message).into()
-}
-
-fn infix_operation(symbol: &str) -> Option<&'static str> {
-    Some(match symbol {
-        "+" => "add(a, b)",
-        "-" => "sub(a, b)` or `neg(a)",
-        "*" => "mul(a, b)",
-        "/" => "div(a, b)",
-        "%" => "rem(a, b)",
-        "|" => "or(a, b)",
-        "^" => "xor(a, b)",
-        "!" => "ne(a, b)` or `not(a)",
-        _ => return None,
-    })
 }

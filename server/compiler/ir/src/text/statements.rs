@@ -56,6 +56,9 @@ impl<'a> Parser<'a> {
         }
         if self.eat("let") {
             let name = self.name("a name")?;
+            if name.text == "mut" && self.token.kind == Kind::Name {
+                return Err(error(name.location, "write `var` for `let mut`"));
+            }
             let ty = self.annotation()?;
             self.expect("=")?;
             let value = self.expression()?;
@@ -110,6 +113,15 @@ impl<'a> Parser<'a> {
                 location,
                 format!("KIR has no `{word}`: write `loop {{ if done {{ break }} ... }}`"),
             )),
+            ExpressionKind::Name("as") => {
+                Err(error(location, "KIR has no `as`: write `cast<T>(value)`"))
+            }
+            ExpressionKind::Name(_) if self.token.kind == Kind::Name && !self.at_line_start() => {
+                Err(error(
+                    location,
+                    "two names cannot stand together; to declare a variable, write `var name: T = value`",
+                ))
+            }
             _ => Err(self.unexpected("`=` and a value to store")),
         }
     }
@@ -123,6 +135,11 @@ impl<'a> Parser<'a> {
             Ok(StatementKind::Block { label, body })
         } else if label.is_some() {
             Err(self.unexpected("`loop` or `block` after a label"))
+        } else if self.at("(") && !self.at_line_start() {
+            Err(error(
+                self.token.location,
+                "KIR has no methods: write `len(x)` for `x.len()`",
+            ))
         } else {
             Err(self.unexpected("a statement"))
         }

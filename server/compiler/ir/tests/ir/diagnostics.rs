@@ -78,6 +78,30 @@ fn each_mistake_gets_its_place_and_cause() {
 }
 
 #[test]
+fn a_habit_from_another_language_gets_its_spelling() {
+    for (body, advice) in [
+        ("if x == 1 { }", "`eq(a, b)`"),
+        ("if x >= 1 { }", "`ge(a, b)`"),
+        ("/* note */", "starts with `//`"),
+        ("#define N 4", "state the language"),
+        ("struct P { a: u32 }", "`type Name = struct"),
+        ("let mut y = x", "`var`"),
+        ("u32 y = x", "`var name: T = value`"),
+        ("b[0] = x as u32", "`cast<T>(value)`"),
+        ("b[0] = b.len()", "`len(x)`"),
+        ("b[0] = b.length", "`len(x)`"),
+        ("b[0] = 1u", "no suffix"),
+        ("b[global_id.x] = 1", "`global_id(0)`"),
+        ("var y: float", "`f32`"),
+        ("var y: vec4", "`vec<4, f32>`"),
+        ("var y: array<u32, 4>", "a size comes first"),
+    ] {
+        let errors = errors(kernel(body));
+        assert!(errors[0].contains(advice), "{body}: {errors:?}");
+    }
+}
+
+#[test]
 fn one_run_reports_several_and_none_that_follows_from_another() {
     let places = |body| {
         let errors = errors(kernel(body));
