@@ -12,7 +12,7 @@ void main() {
   vec4 f = vec4(s >> 26) / 4.0, whole;
   umulExtended(u, u.yzwx, high, low);
   results[i][0] = high ^ low ^ uaddCarry(u, u.wzyx, carry);
-  results[i][1] = carry + bitfieldExtract(u, 3, 9) + bitfieldExtract(s, 20, 12) + bitfieldInsert(u, low, 7, int(i));
+  results[i][1] = carry + bitfieldExtract(u, 3, 9) + bitfieldExtract(s, 20, int(i % 13)) + bitfieldInsert(u, low, 7, int(i));
   results[i][2] = findMSB(u >> i) + findMSB(s >> i) * 64 + findLSB(u << i) * 4096 + bitCount(u) + bitfieldReverse(u);
   results[i][3] = floatBitsToUint(frexp(f + 0.125, exponent)) + exponent;
   results[i][4] = ivec4(modf(f, whole) * 4.0 + whole * 16.0 + ldexp(f, ivec4(2, 3, 4, 5)));

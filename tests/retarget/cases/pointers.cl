@@ -20,7 +20,7 @@ __attribute__((noinline)) uint spoil(Settings copy, uint i) {
 }
 
 kernel void pointers(global Record *records, global Packed *packed, global uint *a, global uint *b,
-                     constant short *shorts, Settings settings, uchar shift, ulong wide) {
+                     constant short *shorts, Settings settings, uchar shift, ulong wide, Packed tight) {
   size_t i = get_global_id(0);
   Record record = TABLE[i & 1];
   record.pair[i % 3] += shorts[i];
@@ -28,7 +28,7 @@ kernel void pointers(global Record *records, global Packed *packed, global uint 
   records[i].tag = record.tag + ((private uchar *)&record.wide)[i & 7];
   records[i].wide = record.wide + record.pair[1];
   records[i].lanes.y = record.lanes.z + sum((global uchar *)(a + 512) + i, (global uchar *)(b == a ? b : a + 520));
-  packed[i].odd = packed[i + 32].odd >> (shift & 7);
+  packed[i].odd = packed[i + 32].odd >> (shift & 7) ^ tight.odd;
   packed[i + 64] = packed[i + 96];
   global uint *chosen = choose(a + i, b + i + 1, records[i].wide);
   if (chosen) *chosen += 1;

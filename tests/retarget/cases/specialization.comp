@@ -9,6 +9,7 @@ layout(constant_id = 4) const bool FLIP = false;
 layout(constant_id = 9) const float UNUSED = 1.5;
 const int CELLS = (FLIP ? ROWS * 2 : ROWS) + ROWS % 3;
 layout(binding = 0) buffer Data { u64vec2 data[]; };
+shared uint odd[ROWS % 3 + 1];
 shared u64vec2 tile[gl_WorkGroupSize.x * 2];
 
 void fill(out uint16_t rows[ROWS], uint seed) {
@@ -22,5 +23,5 @@ void main() {
   tile[lane + gl_WorkGroupSize.x] = data[i];
   tile[lane + gl_WorkGroupSize.x][i & 1] += rows[ROWS - 1];
   barrier();
-  data[i] = tile[gl_WorkGroupSize.x * 2 - 1 - lane] + CELLS + WIDTH + rows.length();
+  data[i] = tile[gl_WorkGroupSize.x * 2 - 1 - lane] + CELLS + WIDTH + rows.length() * odd.length();
 }

@@ -19,6 +19,7 @@ kernel void unstructured(global uint *data, global int *counts) {
     sum += 100;
   next:;
   }
+  for (global int *p = counts + 1 + lane; p >= counts; --p) sum += 3;
 missing:
   sum ^= 0x8000;
 found:

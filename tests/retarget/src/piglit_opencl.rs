@@ -30,7 +30,7 @@ pub const GROUPS: [(&str, &[&str]); 2] = [
 
 /// Those that KIR leaves to the API's precision, or that are built from one.
 const APPROXIMATE: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cos cosh exp exp10 exp2 \
-                           fmod log log10 log2 pow pown powr rsqrt sin sincos sinh sqrt tan tanh";
+                           fmod hypot log log10 log2 pow pown powr rsqrt sin sincos sinh sqrt tan tanh";
 
 pub struct Run<'a> {
     pub folders: &'a [&'a str],

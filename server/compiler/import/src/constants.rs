@@ -3,6 +3,7 @@
 //! One that follows from a specialization constant in a way that KIR's constants cannot becomes a
 //! function, which the driver works out when it loads the module.
 
+use crate::formula::Sign;
 use crate::importer::{Expression, Importer};
 use crate::instruction::{Id, Instruction};
 use crate::refusal::{Refusal, Result};
@@ -10,6 +11,9 @@ use crate::source::pattern;
 use foldhash::HashSet;
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use spvc_ir::{Type, TypeId};
+
+/// KIR derives no signed remainder, which Vulkan leaves undefined for negative operands.
+const REMAINDER: &str = "sub($0, mul(div_unchecked($0, $1), $1))";
 
 impl<'a> Importer<'_, 'a> {
     pub(crate) fn constant(&self, id: Id) -> Result<Expression> {
@@ -129,7 +133,19 @@ impl<'a> Importer<'_, 'a> {
                 .is_ok_and(|it| is_word(it.ty) && !it.text.starts_with("_derived"))
         };
         let is_plain = is_derivable(it.op) && is_word(ty) && it.ids().all(is_plain);
-        self.named_constant(it.id, ty, is_plain, |importer| importer.compute(it))
+        self.named_constant(it.id, ty, is_plain, |importer| match (it.op, is_plain) {
+            (Op::SRem, true) => importer.formula_of((Sign::Signed, REMAINDER), it.operands, ty),
+            (Op::SMod, true) => {
+                let rest = Expression {
+                    text: importer.formula_of((Sign::Signed, REMAINDER), it.operands, ty)?,
+                    ty,
+                };
+                let steps = "add($0, select(and(ne($0, 0), lt(xor($0, $1), 0)), $1, 0))";
+                let divisor = importer.constant(it.word(1)?)?;
+                importer.formula((Sign::Signed, steps), &[rest, divisor], ty)
+            }
+            _ => importer.compute(it),
+        })
     }
 
     fn named_constant(
@@ -160,5 +176,10 @@ fn is_derivable(op: Op) -> bool {
     use Op::*;
     let is_comparison = (LogicalEqual..=SLessThanEqual).contains(&op);
     let is_bitwise = (ShiftRightLogical..=Not).contains(&op);
-    is_comparison || is_bitwise || matches!(op, IAdd | ISub | IMul | SNegate | UDiv | SDiv | UMod)
+    is_comparison
+        || is_bitwise
+        || matches!(
+            op,
+            IAdd | ISub | IMul | SNegate | UDiv | SDiv | UMod | SRem | SMod
+        )
 }

@@ -20,6 +20,8 @@ pub(crate) struct Body {
     pub text: String,
     /// What each handle stands for.
     pub handles: HashMap<Id, Expression>,
+    /// By handle: the resources that it was made from.
+    pub handle_resources: HashMap<Id, Vec<Id>>,
     pub places: HashMap<Id, Place>,
     pub addresses: HashMap<Id, Address>,
     pub resources: BTreeSet<Id>,

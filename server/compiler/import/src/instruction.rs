@@ -62,6 +62,23 @@ impl<'a> Instruction<'a> {
         }
     }
 
+    pub(crate) fn with_operands<'b>(&self, operands: &'b [u32]) -> Instruction<'b> {
+        Instruction {
+            op: self.op,
+            ty: self.ty,
+            id: self.id,
+            operands,
+            kinds: self.kinds,
+        }
+    }
+
+    /// Where an image instruction has, or may have, its mask of further operands.
+    pub(crate) fn image_operands(&self) -> Option<usize> {
+        self.kinds
+            .iter()
+            .position(|it| it.kind == OperandKind::ImageOperands)
+    }
+
     pub(crate) fn word(&self, position: usize) -> Result<u32> {
         let missing = || Refusal::malformed(format_args!("an `Op{:?}` lacks an operand", self.op));
         self.operands.get(position).copied().ok_or_else(missing)

@@ -42,6 +42,7 @@ impl<'a> Importer<'_, 'a> {
             Op::Image | Op::CopyObject if self.body.handles.contains_key(&it.word(0)?) => {
                 let handle = self.value(it.word(0)?)?;
                 self.body.handles.insert(it.id, handle);
+                self.note_handle(it);
                 return Ok(());
             }
             _ => self.compute(it)?,

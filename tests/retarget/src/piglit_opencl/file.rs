@@ -195,6 +195,7 @@ impl Argument {
         }
         let value: f64 = match word.split_once('p') {
             Some((digits, exponent)) => integer(digits)? as f64 * 2_f64.powi(exponent.parse()?),
+            None if word.starts_with("0x") => integer(word)? as f64,
             None => word.parse()?,
         };
         Ok(match self.size {

@@ -179,30 +179,37 @@ pub(crate) fn image_atomics_pass_through(rig: &mut Rig) -> Result<()> {
     let source = "#version 450
         #extension GL_ARB_gpu_shader_int64 : require
         layout(local_size_x = 4) in;
-        layout(binding = 0, r32ui) uniform uimage2D counts;
+        #pragma use_vulkan_memory_model
+        #extension GL_KHR_memory_scope_semantics : require
+        layout(binding = 0, r32ui) coherent uniform uimage2D counts;
         void main() {
           imageAtomicAdd(counts, ivec2(0), uint(uint64_t(gl_LocalInvocationIndex) << 33 >> 32));
           imageAtomicCompSwap(counts, ivec2(1, 0), 5, 9);
+          imageStore(counts, ivec2(2, 0), imageLoad(counts, ivec2(3, 0)));
         }";
-    let texels = |values: [u32; 2]| values.map(u32::to_le_bytes).concat();
+    let texels = |values: [u32; 4]| values.map(u32::to_le_bytes).concat();
     let image = Image {
         shape: Shape::Plane,
         format: Format::R32ui,
-        extent: [2, 1, 1],
+        extent: [4, 1, 1],
     };
     let bindings = vec![Binding::new(
         0,
         Resource::StorageImage(image),
-        texels([1, 5]),
+        texels([1, 5, 0, 7]),
     )];
-    let module = rig.compile(request("glsl", source, "vulkan"))?;
+    let newest = rig
+        .client
+        .compile(request("glsl", source, "vulkan1.3 all"))?
+        .module;
+    let module = rig.compile(request("spirv", newest, "vulkan1.0"))?;
     ensure!(
         dispatch(
             &module,
             bindings,
             [4, 1, 1],
             rig.device(Driver::SwiftShader)?
-        )? == [texels([13, 9])]
+        )? == [texels([13, 9, 7, 7])]
     );
     Ok(())
 }
@@ -225,7 +232,7 @@ pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &mut Rig) -> 
         layout(binding = 5) uniform sampler2D several[4];
         float gathered(sampler2D picture) { return textureGather(picture, vec2(uv)).x; }
         void main() {
-          vec4 texel = texture(sampler2D(pictures[nonuniformEXT(int(which))], linear), turn * interpolateAtCentroid(turn[0]));
+          vec4 texel = texture(nonuniformEXT(sampler2D(pictures[int(which)], linear)), turn * interpolateAtCentroid(turn[0]));
           color = f16vec4(texel + subpassLoad(below) + texelFetch(table, int(wide.z)));
           color.y = float16_t(texture(shadow, vec3(uv, 1)) + gathered(several[2])) + length(uv) + determinant(f16mat2(uv, uv.yx));
           gl_FragDepth = float(normalize(uv).x);

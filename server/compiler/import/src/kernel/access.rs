@@ -19,7 +19,12 @@ impl Importer<'_, '_> {
         alignment: u32,
     ) -> Result<Expression> {
         let value = self.stored_type(ty)?;
-        if self.types.is_scalar_or_vector(value) {
+        if self.types.is_empty(value) {
+            return Ok(Expression {
+                text: format!("zero<{}>()", self.spell(value)),
+                ty: value,
+            });
+        } else if self.types.is_scalar_or_vector(value) {
             return self.load_numbers(address, value, alignment);
         }
         let mut parts = Vec::new();
@@ -177,7 +182,9 @@ impl Importer<'_, '_> {
         alignment: u32,
     ) -> Result<()> {
         let stored = self.stored_type(ty)?;
-        if self.types.is_scalar_or_vector(stored) {
+        if self.types.is_empty(stored) {
+            return Ok(());
+        } else if self.types.is_scalar_or_vector(stored) {
             return self.store_numbers(address, value, alignment);
         }
         (0..self.types.part_count(stored).unwrap_or(0)).try_for_each(|index| {

@@ -44,6 +44,11 @@ impl<'a> Importer<'_, 'a> {
             let name = self.claim_parameter_name(self.source.name(it.id, None), it.id, &names);
             match kind {
                 Argument::Buffer => _ = self.resource_names.insert(it.id, name.clone()),
+                Argument::Shared if source.entry_points.len() > 1 => self.shared_argument(
+                    it.id,
+                    &format!("{}_{name}", entry.name),
+                    SHARED_BYTES / shared,
+                )?,
                 Argument::Shared => self.shared_argument(it.id, &name, SHARED_BYTES / shared)?,
                 Argument::Copied => {
                     _ = self.private_words(root(it.id), self.layout(source.pointee(it.id)?)?.size)

@@ -185,7 +185,8 @@ impl<'a> Importer<'_, 'a> {
         self.copy(&to, &from, (known, &text), alignment)
     }
 
-    /// Roots are far apart, so differences, order, equality and alignment all come out right.
+    /// Roots are far apart, so differences, order, equality and alignment all come out right, just
+    /// before a root too.
     fn pointers_as_numbers(&mut self, it: &Instruction) -> Result<String> {
         let ty = self.value_type(it.ty)?;
         let (spelled, shift) = (
@@ -200,7 +201,7 @@ impl<'a> Importer<'_, 'a> {
         for pointer in self.values(it.operands)? {
             let pointer = self.bind(&pointer.text);
             numbers.push(format!(
-                "add(shl(cast<i64>({pointer}[1]), {shift}), cast<i64>({pointer}[0]))"
+                "add(shl(cast<i64>({pointer}[1]), {shift}), cast<i64>(cast<i32>({pointer}[0])))"
             ));
         }
         let numbers = numbers.join(", ");

@@ -57,6 +57,10 @@ impl Importer<'_, '_> {
         }
         match self.types[value] {
             _ if self.types.is_empty(value) => Ok(value),
+            Type::Struct(_) if self.source.has(ty, Decoration::CPacked) => {
+                let (byte, size) = (self.types.int(8, false), self.layout(ty)?.size);
+                Ok(self.types.array(size, byte))
+            }
             Type::Struct(_) => {
                 let field = |index| {
                     let (member, offset) = self.part_at(ty, index)?;

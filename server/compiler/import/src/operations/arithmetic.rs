@@ -148,7 +148,7 @@ fn composed(op: Op) -> Option<Formula> {
             } else {
                 Unsigned
             },
-            "sub($N, $A(cast<u32>($2))); shr(shl($0, sub($a, $A(cast<u32>($1)))), $a)",
+            "sub($N, $A(cast<u32>($2))); select(eq($2, 0), 0, shr(shl($0, sub($a, $A(cast<u32>($1)))), $a))",
         ),
         FOrdNotEqual | LessOrGreater => (Either, "or(lt($0, $1), gt($0, $1))"),
         FUnordEqual => (Either, "not(or(lt($0, $1), gt($0, $1)))"),

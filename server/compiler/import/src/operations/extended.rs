@@ -89,7 +89,11 @@ impl<'a> Importer<'_, 'a> {
         };
         let is_kept = match is_integer {
             true => !self.source.is_kernel && self.can_pass_exactly(&it)?,
-            false => self.is_same_family && (name != "Ldexp" || self.can_pass_exactly(&it)?),
+            // These would mean something else on a wider type.
+            false if matches!(name, "Ldexp" | "nextafter" | "bitselect") => {
+                self.can_pass_exactly(&it)?
+            }
+            false => self.is_same_family,
         };
         if self.source.is_kernel
             && let Some(text) = self.opencl_on_lanes(name, &it, ty)?

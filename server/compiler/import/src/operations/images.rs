@@ -4,12 +4,13 @@
 use crate::importer::{Expression, Importer};
 use crate::instruction::Instruction;
 use crate::refusal::{Refusal, Result};
-use rspirv::spirv::{ImageOperands, Op};
+use rspirv::spirv::{Decoration, ImageOperands, Op};
 use spvc_ir::{Type, TypeId, Usage};
 
 impl Importer<'_, '_> {
     pub(super) fn image(&mut self, it: &Instruction) -> Result<Option<String>> {
         if it.op == Op::SampledImage {
+            self.note_handle(it);
             let (image, sampler) = (self.value(it.word(0)?)?, self.value(it.word(1)?)?);
             return Ok(Some(format!(
                 "image_combine({}, {})",
@@ -17,7 +18,7 @@ impl Importer<'_, '_> {
             )));
         }
         let fixed = match it.op {
-            _ if self.is_same_family && !self.source.is_kernel => return Ok(None),
+            _ if self.is_same_family && !self.source.is_kernel => return self.passed_image(it),
             Op::ImageQuerySize | Op::ImageQuerySizeLod => 1,
             Op::ImageRead | Op::ImageFetch | Op::ImageSampleExplicitLod => 2,
             Op::ImageWrite => 3,
@@ -82,6 +83,37 @@ impl Importer<'_, '_> {
             _ => "image_load",
         };
         Ok(Some(format!("{name}({})", operands.join(", "))))
+    }
+
+    /// Without the image operands that the target's version or memory model lacks.
+    fn passed_image(&mut self, it: &Instruction) -> Result<Option<String>> {
+        use ImageOperands as Flags;
+        let Some((position, &mask)) = it
+            .image_operands()
+            .and_then(|at| Some((at, it.operands.get(at)?)))
+        else {
+            return Ok(None);
+        };
+        let (mask, mut operands) = (Flags::from_bits_retain(mask), it.operands.to_vec());
+        let scoped = Flags::MAKE_TEXEL_AVAILABLE | Flags::MAKE_TEXEL_VISIBLE;
+        let mut dropped = Flags::NONTEMPORAL;
+        dropped.set(
+            Flags::SIGN_EXTEND | Flags::ZERO_EXTEND,
+            self.target.spirv_version().minor < 4,
+        );
+        for (flags, decoration) in [
+            (scoped | Flags::NON_PRIVATE_TEXEL, Decoration::Coherent),
+            (Flags::VOLATILE_TEXEL, Decoration::Volatile),
+        ] {
+            dropped |= flags;
+            if mask.intersects(flags) {
+                self.mark_handle(it.word(0)?, decoration);
+            }
+        }
+        operands[position] = (mask - dropped).bits();
+        // Of the instructions that can have a scope, none takes an operand after it.
+        operands.truncate(operands.len() - usize::from(mask.intersects(scoped)));
+        self.pass(&it.with_operands(&operands)).map(Some)
     }
 
     /// SPIR-V lets a coordinate have lanes to spare.

@@ -143,6 +143,10 @@ fn float(name: &str) -> Option<Formula> {
         "recip" => "div(1, $0)",
         "sqrt" => "sqrt($0)",
         "rsqrt" => "rsqrt($0)",
+        "hypot" => {
+            "abs($0); abs($1); max($a, $b); div(min($a, $b), $c); select(eq($c, 0), 0, mul($c, sqrt(mad($d, $d, 1)))); \
+             select(eq($c, inf), inf, select(or(ne($0, $0), ne($1, $1)), nan, $e))"
+        }
         "normalize" => "$P($0, $0); select(eq($a, 0), $0, mul($0, $V(rsqrt($a))))",
         "sin" => "sin($0)",
         "cos" => "cos($0)",

@@ -197,6 +197,9 @@ impl<'a> Importer<'_, 'a> {
                 free = free.max(binding.saturating_add(self.descriptors(id)));
                 let overlaps = if position > 0 { "@overlaps " } else { "" };
                 let attributes = match self.is_for_opencl() {
+                    true if self.resource_decorations(id)?.contains("Volatile") => {
+                        refuse!("volatile memory cannot be retargeted to OpenCL: use atomics")
+                    }
                     true => String::new(),
                     false => format!(
                         "@set({set}) @binding({binding}) {overlaps}{}",

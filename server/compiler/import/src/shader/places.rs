@@ -63,6 +63,11 @@ impl<'a> Importer<'_, 'a> {
                 let place = self.accessed(it.word(0)?, it.from(1))?;
                 self.note_uniformity(it, &place);
                 let value = self.load(&place)?;
+                if let (Root::Resource(resource), true) =
+                    (place.root, self.types.is_reference(value.ty))
+                {
+                    self.body.handle_resources.insert(it.id, vec![resource]);
+                }
                 self.define_loaded(it, value)?;
             }
             Op::Store => {
@@ -360,6 +365,30 @@ impl<'a> Importer<'_, 'a> {
         }
         self.body.places.insert(it.id, place);
         Ok(())
+    }
+
+    /// For an instruction that makes one handle from others.
+    pub(crate) fn note_handle(&mut self, it: &Instruction) {
+        let parts = it
+            .ids()
+            .filter_map(|id| self.body.handle_resources.get(&id));
+        let resources = parts.flatten().copied().collect();
+        self.body.handle_resources.insert(it.id, resources);
+        if self.source.has(it.id, Decoration::NonUniform) {
+            self.mark_handle(it.id, Decoration::NonUniform);
+        }
+    }
+
+    pub(crate) fn mark_handle(&mut self, handle: Id, decoration: Decoration) {
+        let resources = self
+            .body
+            .handle_resources
+            .get(&handle)
+            .into_iter()
+            .flatten();
+        self.shader
+            .marks
+            .extend(resources.map(|it| (*it, decoration)));
     }
 
     fn note_uniformity(&mut self, it: &Instruction, place: &Place) {
