@@ -8,6 +8,7 @@ mod empty;
 mod exits;
 mod image_access;
 mod indexing;
+mod late_exits;
 mod matrices;
 mod memory;
 mod numbers;
@@ -44,7 +45,9 @@ pub(crate) fn lower(unit: &mut Unit<'_>) -> Result<(), Error> {
         switches::lower,
         numbers::lower,
         // Last, so that the others can leave any construct as they like.
+        late_exits::lower_returns,
         exits::lower,
+        late_exits::lower_breaks,
     ];
     for lowering in lowerings {
         unit.verdict()?;

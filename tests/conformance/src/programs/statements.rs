@@ -90,6 +90,7 @@ impl Writer {
                     self.line(format!("{text} = {value}"));
                 }
                 6 | 7 => self.call_statement(),
+                8 if self.random.u8(..3) == 0 => self.search(),
                 8 => self.observe(),
                 9 if self.depth > 1 => {
                     let condition = self.condition();
@@ -150,6 +151,19 @@ impl Writer {
         self.nested(4, false);
         self.labels.pop();
         self.line("}");
+    }
+
+    /// A loop that is tested at its end, so invocations leave at different times with what they have just read.
+    fn search(&mut self) {
+        let (found, counter) = (self.name("v"), self.name("n"));
+        self.line(format!("var {found}: u32 var {counter} = and(i, 3)"));
+        self.line(format!(
+            "loop {{ {found} = add(mul({found}, 3), states[i].m6) states[i].m6 = add({found}, 1)"
+        ));
+        self.line(format!(
+            "  {counter} = add({counter}, 1) if eq({counter}, 4) {{ break }} }}"
+        ));
+        self.line(format!("states[i].m6 = xor(states[i].m6, shl({found}, 7))"));
     }
 
     fn switch(&mut self) {

@@ -23,6 +23,7 @@ fn every_image(environment: &str) -> Result<()> {
     let targets = [
         Target::new(environment, None, [])?,
         Target::new(environment, None, ["all"])?,
+        Target::new(environment, None, ["all,-Int64"])?,
     ];
     let (mut valid, mut failures) = (0, Vec::new());
     for text in kernels() {

@@ -62,8 +62,7 @@ pub(crate) fn trials() -> impl Iterator<Item = Trial> {
             [Lavapipe, Llvmpipe, Clover, Lavapipe, Clover, Pocl][seed as usize % 6],
         ];
         trial(format!("programs::{seed}"), move || {
-            // Layout 11 is one of those that crash SwiftShader's own compiler: see docs/testing.md.
-            let programs = [Program::new(seed), Program::of_layout(12 + seed)];
+            let programs = [Program::new(seed), Program::of_layout(seed)];
             check(&programs, drivers, Features::Mixed)
         })
     });

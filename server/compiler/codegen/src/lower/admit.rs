@@ -87,6 +87,7 @@ fn handle(unit: &mut Unit<'_>, ty: TypeId, site: Site) {
         (Type::Image(image), _) => match image_problem(unit, image) {
             Some(problem) => format!("{api} has no {problem}"),
             None if unit.types.bits(image.channel) == 64 => {
+                unit.require(Capability::Int64, site, "a 64-bit image");
                 return unit.require(Capability::Int64ImageEXT, site, "a 64-bit image");
             }
             None => return,

@@ -1,5 +1,6 @@
 //! Takes out the exits that a shader cannot have. There, a branch may leave or continue only the
-//! innermost loop, or leave only the innermost block or switch.
+//! innermost loop, or leave only the innermost block or switch. OpenCL allows more, but `late_exits`
+//! needs this form there too.
 //!
 //! A longer exit notes its number in a variable and leaves the innermost of these. After each that
 //! it leaves, a test either finishes the exit or leaves the next.
@@ -10,16 +11,14 @@ use crate::unit::Unit;
 use spvc_ir::{Function, Math, Op, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
-    if !unit.is_kernel() {
-        let is_strict = unit.is_opengl();
-        rewrite(
-            unit,
-            &mut Exits {
-                is_strict,
-                ..Exits::default()
-            },
-        );
-    }
+    let is_strict = unit.is_opengl();
+    rewrite(
+        unit,
+        &mut Exits {
+            is_strict,
+            ..Exits::default()
+        },
+    );
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ use super::{Widths, is_wide};
 use crate::builder::Builder;
 use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
+use rspirv::spirv;
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -83,7 +84,14 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
         // This folds away in all limbs but the top one.
         let (limb, element) = (Widths::of(b).limb(), b.types.scalar(ty));
         let (below, top) = (b.bits(value) - limb, b.types.int(limb, true));
-        let top = formula!(b, Shr(Shl(Cast(Shr(value, below), top), spare), spare));
+        let top = match formula!(b, Cast(Shr(value, below), top)) {
+            // NVIDIA loses the shifts by 63.
+            top if spare == 63 && !b.is_kernel() => {
+                let operands = [b.cast(top, TypeId::I32), b.word(0), b.word(1)];
+                b.core(spirv::Op::BitFieldSExtract, b.ty(operands[0]), &operands)
+            }
+            top => formula!(b, Shr(Shl(top, spare), spare)),
+        };
         formula!(
             b,
             Or(And(value, { ones(below) }), Shl(Cast(top, element), below))

@@ -1,0 +1,217 @@
+//! Takes out the exits from a loop that carry away what that time round has read.
+//!
+//! Mesa's CPU drivers and SwiftShader run the loop on for the invocations that stay, and then a read
+//! gives zero to those that have left, which changes their results. Only what comes round to the top
+//! of the loop is safe. So such an exit sets a flag and continues, and the top tests the flag.
+
+use crate::builder::Builder;
+use crate::rewrite::{Lowering, Step, rewrite};
+use crate::unit::Unit;
+use foldhash::{HashMap, HashSet};
+use spvc_ir::{Function, Lowered, Op, Space, TypeId, Value};
+
+/// Turns such returns into breaks, of the outermost loop.
+pub(super) fn lower_returns(unit: &mut Unit<'_>) {
+    lower(unit, Op::Return);
+}
+
+/// No break may leave more than one loop by now.
+pub(super) fn lower_breaks(unit: &mut Unit<'_>) {
+    lower(unit, Op::Break);
+}
+
+fn lower(unit: &mut Unit<'_>, exit: Op) {
+    let is_private = |ty| {
+        matches!(
+            unit.types.target_of(ty),
+            Some((Space::Private | Space::Output, _))
+        )
+    };
+    let mut lowering = LateExits {
+        exit,
+        private: unit.globals.iter().map(|it| is_private(it.ty)).collect(),
+        late: HashMap::default(),
+        loops: HashSet::default(),
+        ways_out: HashMap::default(),
+        open: Vec::new(),
+    };
+    rewrite(unit, &mut lowering);
+}
+
+struct LateExits {
+    exit: Op,
+    /// By global: whether a driver keeps it in registers, like a local.
+    private: Vec<bool>,
+    /// By the index of each exit to replace: that of its loop.
+    late: HashMap<usize, usize>,
+    loops: HashSet<usize>,
+    /// By the index of a loop.
+    ways_out: HashMap<usize, WayOut>,
+    /// The indices of the constructs that are open.
+    open: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct WayOut {
+    repetition: Value,
+    flag: Value,
+    /// Holds what is to be returned.
+    result: Option<Value>,
+}
+
+/// What has happened since a loop's start.
+struct Round {
+    start: usize,
+    has_read: bool,
+    /// Whether a variable from outside the loop has been stored to after a read.
+    has_kept: bool,
+}
+
+impl LateExits {
+    fn find(&self, function: &Function) -> HashMap<usize, usize> {
+        let (mut late, mut rounds, mut open) =
+            (HashMap::default(), Vec::<Round>::new(), Vec::new());
+        // Where the variable that a pointer is into was declared, unless it is into memory.
+        let declared = |pointer: Value| {
+            let root = function.root(pointer);
+            match function.definition(root)?.op {
+                Op::Variable | Op::Parameter => root.as_instruction(),
+                Op::Global(index) if self.private[index as usize] => Some(0),
+                _ => None,
+            }
+        };
+        for (index, instruction) in function.instructions().iter().enumerate() {
+            let (op, operands) = (instruction.op, function.operands(instruction));
+            open.extend(op.opens_construct().then_some(op));
+            if op == Op::Loop {
+                rounds.push(Round {
+                    start: index,
+                    has_read: false,
+                    has_kept: false,
+                });
+            } else if op == Op::End && open.pop() == Some(Op::Loop) {
+                rounds.pop();
+            }
+            let (Some(outermost), Some(innermost)) = (rounds.first(), rounds.last()) else {
+                continue;
+            };
+            let (reads, keeps_in) = match op {
+                Op::Break if op == self.exit => {
+                    let is_late =
+                        innermost.has_kept && operands[0] == Value::of_instruction(innermost.start);
+                    late.extend(is_late.then_some((index, innermost.start)));
+                    continue;
+                }
+                Op::Return if op == self.exit => {
+                    let gives_value = operands.iter().any(|it| it.as_constant().is_none());
+                    let has_pointers =
+                        !function.parameters().is_empty() || self.private.contains(&true);
+                    let is_late =
+                        (gives_value && outermost.has_read) || (has_pointers && outermost.has_kept);
+                    late.extend(is_late.then_some((index, outermost.start)));
+                    continue;
+                }
+                // A part of a variable may be in memory too.
+                Op::Load => (
+                    declared(operands[0]).is_none() || function.root(operands[0]) != operands[0],
+                    None,
+                ),
+                Op::Store => (false, declared(operands[0])),
+                Op::Call(_) => (
+                    true,
+                    operands
+                        .iter()
+                        .filter(|it| {
+                            function
+                                .definition(**it)
+                                .is_some_and(|it| it.op == Op::Variable)
+                        })
+                        .filter_map(|it| it.as_instruction())
+                        .min(),
+                ),
+                Op::Atomic(_)
+                | Op::Image(_)
+                | Op::Subgroup(_)
+                | Op::Raw(_)
+                | Op::Lowered(Lowered::LoadAligned(_)) => (true, None),
+                _ => continue,
+            };
+            for round in &mut rounds {
+                round.has_read |= reads;
+                round.has_kept |= round.has_read && keeps_in.is_some_and(|it| it < round.start);
+            }
+        }
+        late
+    }
+
+    fn enter_loop(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        let unset = b.zero(TypeId::BOOL);
+        let flag = b.variable(unset);
+        let returns_value = self.exit == Op::Return && step.source.result != TypeId::VOID;
+        // With no first value, a driver would see that only one can reach the end, and use that.
+        let result = returns_value.then(|| {
+            let zero = b.zero(step.source.result);
+            b.variable(zero)
+        });
+        let repetition = step.copy(b);
+        if self.exit == Op::Break {
+            let is_set = b.load(flag);
+            b.when(is_set, |b| _ = b.effect(Op::Break, &[repetition]));
+        }
+        self.ways_out.insert(
+            step.index,
+            WayOut {
+                repetition,
+                flag,
+                result,
+            },
+        );
+        repetition
+    }
+}
+
+impl Lowering for LateExits {
+    fn concerns(&self, function: &Function) -> bool {
+        let has_loop = function.instructions().iter().any(|it| it.op == Op::Loop);
+        has_loop && !self.find(function).is_empty()
+    }
+
+    fn start(&mut self, source: &Function) {
+        self.late = self.find(source);
+        self.loops = self.late.values().copied().collect();
+        self.ways_out.clear();
+    }
+
+    fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        self.open
+            .extend(step.op.opens_construct().then_some(step.index));
+        if self.loops.contains(&step.index) {
+            return self.enter_loop(b, step);
+        }
+        if let Some(start) = self.late.get(&step.index) {
+            let (way, set) = (self.ways_out[start], b.constant(TypeId::BOOL, 1));
+            b.store(way.flag, set);
+            if let Some(result) = way.result {
+                b.store(result, step.operands[0]);
+            }
+            let op = if step.op == Op::Return {
+                Op::Break
+            } else {
+                Op::Continue
+            };
+            return b.effect(op, &[way.repetition]);
+        }
+        let value = step.copy(b);
+        if step.op == Op::End
+            && let Some(way) = self.open.pop().and_then(|start| self.ways_out.get(&start))
+            && self.exit == Op::Return
+        {
+            let is_set = b.load(way.flag);
+            b.when(is_set, |b| {
+                let result = way.result.map(|it| b.load(it));
+                b.effect(Op::Return, result.as_slice());
+            });
+        }
+        value
+    }
+}
