@@ -44,7 +44,8 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
             false => divide(b, dividend, divisor),
         };
         if let Some(negates) = negates {
-            quotient = formula!(b, Select(negates, Neg(quotient), quotient));
+            // Not the negated quotient, which the Khronos optimizer turns back into a division by -1.
+            quotient = formula!(b, Select(negates, Neg(dividend), quotient));
         }
         let floors = matches!(math, DivFloor | DivFloorUnchecked | Mod | ModUnchecked);
         if floors && b.types.is_signed(ty) {
