@@ -13,7 +13,12 @@ export function launch() {
     pipe: true,
     timeout: PATIENCE_MS,
     // Chromium's sandbox does not start as root or in a container. It loads only our own page.
-    args: ["--no-sandbox", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*"],
+    args: [
+      "--no-sandbox",
+      "--no-proxy-server",
+      "--disable-lcd-text",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*",
+    ],
   });
 }
 

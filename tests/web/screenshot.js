@@ -7,5 +7,7 @@ const browser = await launch();
 const playground = await Playground.open(browser, url);
 await playground.page.setViewport({ width: 1520, height: 640 });
 await playground.settle();
+// Once more, so that the times do not include the loading of the page.
+await playground.choose("#optimize", "none");
 await playground.page.screenshot({ path: /** @type {`${string}.png`} */ (file) });
 await browser.close();
