@@ -42,7 +42,9 @@ fn schemathesis_finds_no_mismatch() {
         .args(["run", &format!("{}/openapi.json", server.url)])
         .args(["--header", &format!("Authorization: Bearer {TOKEN}")]);
     Run::of(&mut schemathesis).ok();
-    assert!(server.stats().compiles > 0, "its examples should compile");
+    let metrics = get(&user, &server, "/metrics").stdout;
+    let compiles = metrics.split_once("\nspvc_compiles_total ").unwrap().1;
+    assert!(!compiles.starts_with('0'), "its examples should compile");
 }
 
 #[test]
