@@ -24,6 +24,10 @@ pub(crate) fn beside_naga() -> Result<()> {
             pair.name,
             theirs.over(&ours)
         );
+        crate::chart::add(
+            format!("Text to words for {}, beside naga", pair.name),
+            theirs.over(&ours),
+        );
     }
     Ok(())
 }

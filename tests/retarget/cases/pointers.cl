@@ -1,4 +1,3 @@
-// on: lavapipe llvmpipe pocl clover
 typedef struct { uchar tag; ushort pair[3]; ulong wide; uint3 lanes; } Record;
 typedef struct __attribute__((packed)) { uchar first; uint odd; ushort last; } Packed;
 typedef struct { uint scale; uchar bytes[4]; ulong offset; } Settings;

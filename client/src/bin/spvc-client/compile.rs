@@ -181,9 +181,15 @@ impl CompileArguments {
             return Err(Exit::Usage.because("standard input has no name: give one with -o"));
         }
         let name = source.file_name().unwrap_or("module".as_ref());
-        Ok(option
-            .join(files::stem(name.as_ref()))
-            .with_added_extension(extension))
+        let stem = option.join(files::stem(name.as_ref()));
+        // Or a module would be written over itself.
+        let is_same_name = self.output.is_none() && source.extension() == Some(extension.as_ref());
+        let stem = if is_same_name {
+            stem.with_added_extension("out")
+        } else {
+            stem
+        };
+        Ok(stem.with_added_extension(extension))
     }
 
     fn write(&self, path: &Path, contents: &[u8]) -> Outcome {

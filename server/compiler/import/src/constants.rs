@@ -77,7 +77,7 @@ impl<'a> Importer<'_, 'a> {
                     .collect::<Result<_>>()?;
                 let value = self.make(ty, &parts).text;
                 let is_plain = it.op == Op::ConstantComposite;
-                return Ok(self.named_constant(it.id, ty, is_plain, |_| Ok(value))?);
+                return self.named_constant(it.id, ty, is_plain, |_| Ok(value));
             }
             Op::SpecConstantOp => return self.derived(&it.unwrapped()?, ty),
             other => refuse!("`Op{other:?}` cannot be retargeted"),

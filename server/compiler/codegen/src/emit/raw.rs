@@ -42,7 +42,14 @@ impl Emitter<'_, '_> {
             };
             return Err(needed.to_owned());
         }
-        self.any_capability(grammar.capabilities, &format!("`Op{name}`"));
+        // An atomic on floats lists a capability for each width, and needs that of its own.
+        let width = format!("AtomicFloat{}", self.unit.types.bits(ty));
+        let own = grammar
+            .capabilities
+            .iter()
+            .find(|it| format!("{it:?}").starts_with(&width));
+        let choices = own.map_or(grammar.capabilities, std::slice::from_ref);
+        self.any_capability(choices, &format!("`Op{name}`"));
         if grammar.capabilities.is_empty()
             && let Some(extension) = grammar.extensions.first().filter(|_| op as u32 >= 4096)
         {
