@@ -17,7 +17,7 @@ echo "${SPVC_TOKEN:+Authorization: Bearer $SPVC_TOKEN}" >"$scratch/headers"
 status=0
 for source in "$@"; do
   # In protobuf's JSON mapping, bytes are base64.
-  base64 <"$source" | tr -d '\n' |
+  base64 -- "$source" | tr -d '\n' |
     jq --raw-input --slurp --arg target "$target" --arg name "$source" \
       '{source: ., target: $target, fileName: $name}' >"$scratch/request"
 
