@@ -84,6 +84,8 @@ fn launch(name: &str) -> Option<Launch> {
             return None;
         }
         _ if name.starts_with("dequant") => (&[16, 1024, 1024, 1024, 16384], [1, 1, 1], vec![]),
+        // It can take minutes over the native modules of these too.
+        _ if name.starts_with("mul_mat_vec_iq") => return None,
         // Two rows at a time, so that the lengths of arrays are not their defaults.
         _ if name.starts_with("mul_mat_vec") => {
             let workgroup = if name.ends_with("no_shmem") {

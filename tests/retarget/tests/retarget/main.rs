@@ -19,7 +19,7 @@ fn main() -> Result<()> {
         trial("piglit::opencl::optimized", |rig| opencl(rig, "-O2", 19)),
         trial("llama::compile", |rig| all_pass(llama::compile(rig, 22)?)),
         trial("llama::run", |rig| {
-            all_pass(llama::compare(rig, 12, Driver::Lavapipe)?)
+            all_pass(llama::compare(rig, 11, Driver::Lavapipe)?)
         }),
         trial("graphs::random", graphs::random_graphs_take_the_same_paths),
         trial(
