@@ -83,9 +83,9 @@ fn launch(name: &str) -> Option<Launch> {
         _ if name.starts_with("dequant") && (name.ends_with("_k") || name.ends_with("tq2_0")) => {
             return None;
         }
-        _ if name.starts_with("dequant") => (&[16, 1024, 1024, 1024, 16384], [1, 1, 1], vec![]),
         // It can take minutes over the native modules of these too.
-        _ if name.starts_with("mul_mat_vec_iq") => return None,
+        _ if name == "dequant_iq2_s" || name.starts_with("mul_mat_vec_iq") => return None,
+        _ if name.starts_with("dequant") => (&[16, 1024, 1024, 1024, 16384], [1, 1, 1], vec![]),
         // Two rows at a time, so that the lengths of arrays are not their defaults.
         _ if name.starts_with("mul_mat_vec") => {
             let workgroup = if name.ends_with("no_shmem") {
@@ -110,9 +110,12 @@ fn launch(name: &str) -> Option<Launch> {
     };
     // The high byte of each half keeps it, and any float that it is the top of, small and finite.
     let mut random = fastrand::Rng::with_seed(7);
+    // NVFP4's scales are bytes that index a table of 128.
+    let mask = if name.contains("nvfp4") { 0x7f } else { 0xff };
     let mut buffer = || {
         (0..BUFFER_BYTES / 2)
             .flat_map(|_| [random.u8(..), random.u8(0x30..0x3c) | random.u8(..) & 0x80])
+            .map(|byte| byte & mask)
             .collect()
     };
     Some(Launch {
