@@ -77,62 +77,35 @@ impl Client {
     /// Runs only the preprocessor of GLSL or HLSL.
     pub async fn preprocess(
         &self,
-        mut request: CompileRequest,
+        request: CompileRequest,
         includes: &Includes,
     ) -> Result<PreprocessResponse> {
-        includes.attach(&mut request);
         let rpc = |mut stub: Stub, request| async move { stub.preprocess(request).await };
-        let send = |request| {
-            self.call_any(
-                self.rank(&request),
-                PreprocessRequest {
-                    request: Some(request),
-                },
-                rpc,
-            )
-        };
-        exchange(self.pinned(request), Some(includes), send).await
+        let wrap = |request| PreprocessRequest { request };
+        self.call_about(request, includes, wrap, rpc).await
     }
 
     /// Gives a shader or an OpenCL module as KIR text, which compiles for the request's target.
     pub async fn import(
         &self,
-        mut request: CompileRequest,
+        request: CompileRequest,
         includes: &Includes,
     ) -> Result<ImportResponse> {
-        includes.attach(&mut request);
         let rpc = |mut stub: Stub, request| async move { stub.import(request).await };
-        let send = |request| {
-            self.call_any(
-                self.rank(&request),
-                ImportRequest {
-                    request: Some(request),
-                },
-                rpc,
-            )
-        };
-        exchange(self.pinned(request), Some(includes), send).await
+        let wrap = |request| ImportRequest { request };
+        self.call_about(request, includes, wrap, rpc).await
     }
 
     /// Gives the request's cache key and the parts that it is made of. For a language other than
     /// KIR that takes a run of its front end.
     pub async fn explain(
         &self,
-        mut request: CompileRequest,
+        request: CompileRequest,
         includes: &Includes,
     ) -> Result<ExplainKeyResponse> {
-        includes.attach(&mut request);
         let rpc = |mut stub: Stub, request| async move { stub.explain_key(request).await };
-        let send = |request| {
-            self.call_any(
-                self.rank(&request),
-                ExplainKeyRequest {
-                    request: Some(request),
-                },
-                rpc,
-            )
-        };
-        exchange(self.pinned(request), Some(includes), send).await
+        let wrap = |request| ExplainKeyRequest { request };
+        self.call_about(request, includes, wrap, rpc).await
     }
 
     /// Converts KIR text to its message form, or the message to text.
@@ -204,6 +177,19 @@ impl Client {
             Some(kir) => failover::rank(&self.replicas, &kir.encode_to_vec()),
             None => failover::rank(&self.replicas, &request.source),
         }
+    }
+
+    /// A call whose message, which `wrap` makes, holds a compile request.
+    async fn call_about<M: Message + Clone, T, F: Call<T>>(
+        &self,
+        mut request: CompileRequest,
+        includes: &Includes,
+        wrap: fn(Option<CompileRequest>) -> M,
+        rpc: impl Fn(Stub, Request<M>) -> F + Copy,
+    ) -> Result<T> {
+        includes.attach(&mut request);
+        let send = |request| self.call_any(self.rank(&request), wrap(Some(request)), rpc);
+        exchange(self.pinned(request), Some(includes), send).await
     }
 
     async fn call_any<M: Message + Clone, T, F: Call<T>>(
