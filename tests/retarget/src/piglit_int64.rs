@@ -6,7 +6,7 @@ use std::{collections::HashMap, fs};
 use anyhow::{Context, Result};
 use spvc_client::proto::ShaderOptions;
 use spvc_corpora::fetch::debian_folder;
-use spvc_drivers::{Binding, Device, Driver, Format, Image, Job, Resource, Shape, Stage, Work};
+use spvc_drivers::{Binding, Device, Driver, Format, Image, Resource, Shape};
 
 use crate::{Module, Rig, Tally, Verdict, request};
 
@@ -131,20 +131,6 @@ fn dispatch(
             bindings.push(Binding::new(location, resource, bytes.clone()));
         }
     }
-    let stage = Stage {
-        words: module.words.clone(),
-        entry: entry.name.clone(),
-    };
-    let work = Work::Compute {
-        stage,
-        groups: [1; 3],
-        workgroup: [texels, 1, 1],
-    };
-    let outcome = device.run(&Job {
-        work,
-        bindings,
-        specialization: Vec::new(),
-        runs: 1,
-    })?;
-    Ok(outcome.contents[0].to_vec())
+    let mut contents = module.dispatch(bindings, [texels, 1, 1], device)?;
+    Ok(contents.swap_remove(0))
 }

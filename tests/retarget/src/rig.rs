@@ -10,7 +10,7 @@ use spvc_client::{
     Includes, blocking,
     proto::{CompileRequest, Reflection},
 };
-use spvc_drivers::{Device, Driver, DriverProcess};
+use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Stage, Work};
 use spvc_farm::{Server, client_of};
 
 pub struct Rig {
@@ -35,6 +35,41 @@ pub fn request(language: &str, source: impl Into<Vec<u8>>, target: &str) -> Comp
         target: environment.into(),
         features: vec![features.into()],
         ..CompileRequest::default()
+    }
+}
+
+impl Module {
+    /// Its first entry point.
+    pub fn stage(&self) -> Stage {
+        Stage {
+            words: self.words.clone(),
+            entry: self.reflection.entry_points[0].name.clone(),
+        }
+    }
+
+    /// Runs one workgroup of the first entry point, and gives the bindings' contents afterwards.
+    pub fn dispatch(
+        &self,
+        bindings: Vec<Binding>,
+        workgroup: [u32; 3],
+        device: &mut dyn Device,
+    ) -> Result<Vec<Vec<u8>>> {
+        let work = Work::Compute {
+            stage: self.stage(),
+            groups: [1; 3],
+            workgroup,
+        };
+        let outcome = device.run(&Job {
+            work,
+            bindings,
+            specialization: Vec::new(),
+            runs: 1,
+        })?;
+        Ok(outcome
+            .contents
+            .into_iter()
+            .map(|it| it.into_vec())
+            .collect())
     }
 }
 

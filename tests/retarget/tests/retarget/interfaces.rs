@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs};
 use anyhow::{Error, Result, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::{
-    Attribute, Binding, Device, Driver, Format, Image, Job, Resource, Sampler, Shape, Stage, Work,
+    Attribute, Binding, Device, Driver, Format, Image, Job, Resource, Sampler, Shape, Work,
 };
 use spvc_retarget::{Module, Rig, clang, launch::Launch, request};
 
@@ -112,7 +112,7 @@ pub(crate) fn physical_pointers_need_no_int64(rig: &mut Rig) -> Result<()> {
         [&first[..], &node(0, [9; 8])].concat(),
     );
     let bindings = vec![memory, Binding::new(0, Resource::Value, vec![0; 8])];
-    let found = dispatch(&module, bindings, [1; 3], rig.device(Driver::Lavapipe)?)?;
+    let found = module.dispatch(bindings, [1; 3], rig.device(Driver::Lavapipe)?)?;
     ensure!(
         found[0] == [first, node(1 << 32, [9, 9, 9, 9, 9, 3, 9, 9])].concat(),
         "{:?}",
@@ -160,12 +160,9 @@ pub(crate) fn images_cross_between_apis(rig: &mut Rig) -> Result<()> {
             Binding::new(0, Resource::Texture(image), texels([1.0, 2.0, 3.0, 4.0])),
             Binding::new(1, Resource::StorageImage(image), texels([0.0; 4])),
         ];
-        let found = dispatch(
-            &rig.compile(request)?,
-            bindings,
-            [2, 2, 1],
-            rig.device(driver)?,
-        )?;
+        let found = rig
+            .compile(request)?
+            .dispatch(bindings, [2, 2, 1], rig.device(driver)?)?;
         ensure!(
             found[1] == texels([2.0, 6.0, 4.0, 8.0]),
             "on {driver}: {:?}",
@@ -204,12 +201,8 @@ pub(crate) fn image_atomics_pass_through(rig: &mut Rig) -> Result<()> {
         .module;
     let module = rig.compile(request("spirv", newest, "vulkan1.0"))?;
     ensure!(
-        dispatch(
-            &module,
-            bindings,
-            [4, 1, 1],
-            rig.device(Driver::SwiftShader)?
-        )? == [texels([13, 9, 7, 7])]
+        module.dispatch(bindings, [4, 1, 1], rig.device(Driver::SwiftShader)?)?
+            == [texels([13, 9, 7, 7])]
     );
     Ok(())
 }
@@ -330,37 +323,6 @@ fn interface(module: &Module) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-fn stage(module: &Module) -> Stage {
-    Stage {
-        words: module.words.clone(),
-        entry: module.reflection.entry_points[0].name.clone(),
-    }
-}
-
-fn dispatch(
-    module: &Module,
-    bindings: Vec<Binding>,
-    workgroup: [u32; 3],
-    device: &mut dyn Device,
-) -> Result<Vec<Vec<u8>>> {
-    let work = Work::Compute {
-        stage: stage(module),
-        groups: [1; 3],
-        workgroup,
-    };
-    let outcome = device.run(&Job {
-        work,
-        bindings,
-        specialization: Vec::new(),
-        runs: 1,
-    })?;
-    Ok(outcome
-        .contents
-        .into_iter()
-        .map(|it| it.into_vec())
-        .collect())
-}
-
 fn draw([vertex, fragment]: &[Module; 2], device: &mut dyn Device) -> Result<Vec<u8>> {
     let corners = [0.0_f32, 0.0, 2.0, 0.0, 0.0, 2.0]
         .iter()
@@ -373,8 +335,8 @@ fn draw([vertex, fragment]: &[Module; 2], device: &mut dyn Device) -> Result<Vec
     let texels = [10, 20, 30, 40].map(|it| [it; 4]).concat();
     let job = Job {
         work: Work::Draw {
-            vertex: stage(vertex),
-            fragment: stage(fragment),
+            vertex: vertex.stage(),
+            fragment: fragment.stage(),
             vertices: 3,
             attributes: vec![Attribute {
                 location: 1,
