@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use spvc_farm::{Process, Server, program};
+use spvc_farm::{Process, Server};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::{Asker, output_of, unseen};
@@ -61,7 +61,7 @@ fn beside_the_validator(asker: &Asker) -> Result<()> {
     ] {
         let module = NamedTempFile::new()?;
         fs::write(&module, asker.compile(unseen(&pair.kir), "miss")?.0.module)?;
-        let mut command = Command::new(program("spvc-stock-validator"));
+        let mut command = Command::new("spvc-stock-validator");
         command.arg(module.path()).stdin(Stdio::piped());
         let mut validator = Process::spawn(command.stdout(Stdio::piped()));
         let mut orders = validator.0.stdin.take().context("no pipe")?;

@@ -1,5 +1,5 @@
-//! The Khronos validator as its crate gives it: default options, and the system's allocator, which
-//! is why this is a program of its own.
+//! The Khronos validator as its crate ships: its build, its default options and the system's
+//! allocator, which is why this is a package of its own.
 //!
 //! For each line of input, it validates the module that its argument names, and prints how many
 //! nanoseconds that took.
