@@ -82,8 +82,10 @@ pub(crate) fn rewrite(unit: &mut Unit<'_>, lowering: &mut impl Lowering) {
         types: HashMap::default(),
         constants: HashMap::default(),
     };
-    for index in 0..unit.globals.len() {
-        unit.globals[index].ty = translator.ty(&mut unit.types, unit.globals[index].ty);
+    if !translator.replaced.is_empty() {
+        for global in &mut unit.globals {
+            global.ty = translator.ty(&mut unit.types, global.ty);
+        }
     }
     unit.spent = 0;
     let mut index = 0;
@@ -173,9 +175,14 @@ impl<L: Lowering> Translator<'_, L> {
 
     #[inline]
     fn ty(&mut self, types: &mut Types, ty: TypeId) -> TypeId {
-        if !types.traits(ty).intersects(self.replaced) {
-            return ty;
+        match types.traits(ty).intersects(self.replaced) {
+            true => self.replacement(types, ty),
+            false => ty,
         }
+    }
+
+    #[inline(never)]
+    fn replacement(&mut self, types: &mut Types, ty: TypeId) -> TypeId {
         self.types.get(&ty).copied().unwrap_or_else(|| {
             let replacement = self.lowering.replace_type(types, ty);
             let new = replacement.unwrap_or_else(|| self.with_parts_replaced(types, ty));

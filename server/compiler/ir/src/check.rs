@@ -45,7 +45,7 @@ use declarations::Declarations;
 pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program, Vec<Diagnostic>> {
     let mut checker = Checker {
         syntax,
-        program: Program::default(),
+        program: Program::with_room(),
         declarations: Declarations::default(),
         specializations: Default::default(),
         body: Body::default(),

@@ -30,7 +30,7 @@ pub enum Constant {
     Parts(Box<[ConstantId]>),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Constants {
     constants: IndexSet<(TypeId, Constant)>,
 }
@@ -127,9 +127,18 @@ impl Constants {
     }
 }
 
+impl Default for Constants {
+    /// With room for a small kernel's.
+    fn default() -> Self {
+        let constants = IndexSet::with_capacity_and_hasher(14, Default::default());
+        Self { constants }
+    }
+}
+
 impl Index<ConstantId> for Constants {
     type Output = Constant;
 
+    #[inline]
     fn index(&self, constant: ConstantId) -> &Constant {
         &self.constants[constant.index()].1
     }

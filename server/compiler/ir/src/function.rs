@@ -86,6 +86,7 @@ bitflags::bitflags! {
         const RAW = 1 << 9;
         const ATOMIC = 1 << 10;
         const DERIVATIVE = 1 << 11;
+        const LOOP = 1 << 12;
     }
 }
 
@@ -243,6 +244,7 @@ impl Function {
             Op::Call(_) => Uses::CALL,
             Op::ExtractDynamic => Uses::EXTRACT_DYNAMIC,
             Op::Switch => Uses::SWITCH,
+            Op::Loop => Uses::LOOP,
             Op::Break | Op::Continue => Uses::BREAK_OR_CONTINUE,
             Op::Barrier => Uses::BARRIER,
             Op::Length => Uses::LENGTH,

@@ -85,6 +85,16 @@ impl Program {
         self.spellings.describe(&self.module.types, ty, spelling)
     }
 
+    /// An empty one, with room for a small kernel.
+    pub(crate) fn with_room() -> Self {
+        Self {
+            locations: Vec::with_capacity(128),
+            named: Vec::with_capacity(16),
+            names: String::with_capacity(128),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn declare(&mut self, site: Site, name: &str, spelling: Spelling) {
         let start = self.names.len();
         self.names.push_str(name);

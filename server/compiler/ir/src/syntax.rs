@@ -272,6 +272,7 @@ impl<'a> Module<'a> {
         Self {
             expressions: Vec::with_capacity(expected),
             operands: Vec::with_capacity(expected),
+            types: Vec::with_capacity(32),
             ..Self::default()
         }
     }

@@ -350,7 +350,7 @@ impl Types {
 impl Default for Types {
     fn default() -> Self {
         let mut types = Self {
-            types: IndexMap::with_capacity_and_hasher(28, Default::default()),
+            types: IndexMap::with_capacity_and_hasher(56, Default::default()),
             structs: IndexSet::default(),
             opaque_names: IndexSet::default(),
         };
@@ -367,6 +367,7 @@ impl Default for Types {
 impl Index<TypeId> for Types {
     type Output = Type;
 
+    #[inline]
     fn index(&self, ty: TypeId) -> &Type {
         let entry = self.types.get_index(ty.index());
         entry.expect("a type from another table").0

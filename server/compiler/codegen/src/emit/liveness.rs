@@ -97,11 +97,11 @@ fn reachable(unit: &Unit<'_>, function: &Function) -> Vec<bool> {
     let mut left = vec![false; instructions.len()];
     let (mut open, mut here) = (Vec::<Open>::new(), true);
     for (index, instruction) in instructions.iter().enumerate() {
-        let operands = function.operands(instruction);
+        let operands = || function.operands(instruction);
         reachable[index] = here;
         match (instruction.op, open.last_mut()) {
             (op, _) if op.opens_construct() => {
-                let constant = operands.first().and_then(|it| it.as_constant());
+                let constant = operands().first().and_then(|it| it.as_constant());
                 let constant = constant.filter(|_| op == Op::If);
                 let condition = constant.map(|it| !unit.constants.is_zero(it));
                 open.push(Open {
@@ -115,7 +115,7 @@ fn reachable(unit: &Unit<'_>, function: &Function) -> Vec<bool> {
             }
             (Op::Else | Op::Case, Some(construct)) => {
                 left[construct.index] |= here;
-                construct.skippable &= !operands.is_empty();
+                construct.skippable &= !operands().is_empty();
                 reachable[index] = reachable[construct.index];
                 here = construct.entered && construct.condition != Some(true);
             }
@@ -127,7 +127,7 @@ fn reachable(unit: &Unit<'_>, function: &Function) -> Vec<bool> {
             }
             (op, _) if op.is_terminator() => {
                 if let (Op::Break, Some(target)) =
-                    (op, operands.first().and_then(|it| it.as_instruction()))
+                    (op, operands().first().and_then(|it| it.as_instruction()))
                 {
                     left[target] |= here;
                 }

@@ -238,7 +238,9 @@ fn with_access(operands: &[Word], alignment: Option<u8>, is_volatile: bool) -> S
     access.set(MemoryAccess::ALIGNED, alignment.is_some());
     access.set(MemoryAccess::VOLATILE, is_volatile);
     let mut words = SmallVec::from_slice(operands);
-    words.extend((!access.is_empty()).then_some(access.bits()));
-    words.extend(alignment.map(Word::from));
+    if !access.is_empty() {
+        words.push(access.bits());
+        words.extend(alignment.map(Word::from));
+    }
     words
 }

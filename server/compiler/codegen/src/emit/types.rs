@@ -12,6 +12,8 @@ pub(super) struct Declared {
     /// By type, in its plain form; 0 until it is declared.
     plain: Vec<Word>,
     laid_out: HashMap<(TypeId, Layout), Word>,
+    /// By class and pointee. Every access asks for one.
+    pointers: HashMap<(StorageClass, Word), Word>,
     /// By opcode, operands and decorations: KIR tells more types apart than a kernel does.
     unique: HashMap<SmallVec<[u32; 8]>, Word>,
 }
@@ -29,8 +31,9 @@ impl Declared {
     /// With room for what a small kernel declares.
     pub(super) fn new() -> Self {
         Self {
-            plain: Vec::new(),
+            plain: vec![0; 64],
             laid_out: HashMap::with_capacity(14),
+            pointers: HashMap::with_capacity(28),
             unique: HashMap::with_capacity(28),
         }
     }
@@ -97,8 +100,12 @@ impl Emitter<'_, '_> {
             }
             _ => {}
         }
-        self.unique(Op::TypePointer, &[class as u32, pointee], &[])
-            .0
+        let id = *(self.types.pointers.entry((class, pointee))).or_insert(self.next_id);
+        if id == self.next_id {
+            let words = [self.new_id(), class as u32, pointee];
+            (self.writer).write(Section::Declarations, Op::TypePointer, &words, &[]);
+        }
+        id
     }
 
     /// The storage class of a pointer that is not into one of a shader's blocks.
@@ -120,9 +127,9 @@ impl Emitter<'_, '_> {
     /// The type with this opcode and operands, and whether it is new. `decorations` stands for
     /// those that the caller gives a new one.
     pub(super) fn unique(&mut self, op: Op, operands: &[u32], decorations: &[u32]) -> (Word, bool) {
-        let mut key = SmallVec::from_slice(&[op as u32 | (operands.len() as u32) << 16]);
-        key.extend_from_slice(operands);
-        key.extend_from_slice(decorations);
+        let head = [op as u32 | (operands.len() as u32) << 16];
+        let key = head.iter().chain(operands).chain(decorations);
+        let key = key.copied().collect();
         let id = *self.types.unique.entry(key).or_insert(self.next_id);
         let is_new = id == self.next_id;
         if is_new {

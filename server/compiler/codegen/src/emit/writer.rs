@@ -1,10 +1,11 @@
-//! Assembles instructions, through rspirv, into the sections of a module.
+//! Gathers the words of instructions in the sections of a module.
+//!
+//! rspirv has the numbers, and assembles strings. Its form of a whole instruction is not used, since
+//! building one for each would take a tenth of a small compile.
 
 use rspirv::binary::Assemble;
-use rspirv::dr::{Instruction, Operand};
-use rspirv::grammar::{self, INSTRUCTION_TABLE};
+use rspirv::dr::Operand;
 use rspirv::spirv::Op;
-use std::sync::LazyLock;
 
 /// In the order of the module, then the two parts of the function being written.
 #[derive(Clone, Copy)]
@@ -23,35 +24,25 @@ pub(super) enum Section {
 
 pub(super) struct Writer {
     sections: [Vec<u32>; Section::Body as usize + 1],
-    /// Reused, since rspirv's own builder would allocate for each instruction.
-    instruction: Instruction,
 }
 
 impl Writer {
     pub(super) fn new(instructions: usize) -> Self {
-        let words = [
-            32,
-            16,
-            8,
-            0,
-            0,
-            128,
-            256,
-            instructions * 5,
-            0,
-            instructions * 5,
-        ];
+        let code = instructions * 5;
+        let words = [32, 32, 8, 0, 0, 128, 256, code, 32, code];
         Self {
             sections: words.map(Vec::with_capacity),
-            instruction: Instruction::new(Op::Nop, None, None, Vec::with_capacity(16)),
         }
     }
 
+    #[inline]
     pub(super) fn write(&mut self, section: Section, op: Op, head: &[u32], operands: &[u32]) {
-        self.instruction.operands.clear();
-        self.extend(head);
-        self.extend(operands);
-        self.assemble(section, op);
+        let length = 1 + head.len() + operands.len();
+        let words = &mut self.sections[section as usize];
+        words.reserve(length);
+        words.push((length as u32) << 16 | op as u32);
+        words.extend_from_slice(head);
+        words.extend_from_slice(operands);
     }
 
     pub(super) fn write_text(
@@ -62,13 +53,10 @@ impl Writer {
         text: &str,
         tail: &[u32],
     ) {
-        self.instruction.operands.clear();
-        self.extend(head);
-        self.instruction
-            .operands
-            .push(Operand::LiteralString(text.to_owned()));
-        self.extend(tail);
-        self.assemble(section, op);
+        let mut operands = Vec::with_capacity(text.len() / 4 + 1 + tail.len());
+        Operand::LiteralString(text.to_owned()).assemble_into(&mut operands);
+        operands.extend(tail);
+        self.write(section, op, head, &operands);
     }
 
     /// Moves what has been written of a function to the end of the module's functions.
@@ -86,30 +74,4 @@ impl Writer {
             .for_each(|section| module.extend(section));
         module
     }
-
-    fn extend(&mut self, words: &[u32]) {
-        let operands = words.iter().map(|word| Operand::LiteralBit32(*word));
-        self.instruction.operands.extend(operands);
-    }
-
-    fn assemble(&mut self, section: Section, op: Op) {
-        self.instruction.class = grammar_of(op);
-        self.instruction
-            .assemble_into(&mut self.sections[section as usize]);
-    }
-}
-
-/// rspirv searches its table from the start, so the core instructions are indexed here.
-fn grammar_of(op: Op) -> &'static grammar::Instruction<'static> {
-    static CORE: LazyLock<Vec<Option<&grammar::Instruction<'_>>>> = LazyLock::new(|| {
-        let mut core = vec![None; 512];
-        for entry in INSTRUCTION_TABLE.iter() {
-            if let Some(slot) = core.get_mut(entry.opcode as usize) {
-                *slot = Some(entry);
-            }
-        }
-        core
-    });
-    let indexed = CORE.get(op as usize).copied().flatten();
-    indexed.unwrap_or_else(|| INSTRUCTION_TABLE.get(op))
 }

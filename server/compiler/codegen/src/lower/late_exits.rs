@@ -8,7 +8,7 @@ use crate::builder::Builder;
 use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
 use foldhash::{HashMap, HashSet};
-use spvc_ir::{Function, Lowered, Op, Space, TypeId, Value};
+use spvc_ir::{Function, Lowered, Op, Space, TypeId, Uses, Value};
 
 /// Turns such returns into breaks, of the outermost loop.
 pub(super) fn lower_returns(unit: &mut Unit<'_>) {
@@ -69,8 +69,9 @@ struct Round {
 
 impl LateExits {
     fn find(&self, function: &Function) -> HashMap<usize, usize> {
-        let (mut late, mut rounds, mut open) =
-            (HashMap::default(), Vec::<Round>::new(), Vec::new());
+        let (mut late, mut rounds) = (HashMap::default(), Vec::<Round>::new());
+        // For each construct that is open, whether it is a loop.
+        let mut open = Vec::new();
         // Where the variable that a pointer is into was declared, unless it is into memory.
         let declared = |pointer: Value| {
             let root = function.root(pointer);
@@ -81,20 +82,24 @@ impl LateExits {
             }
         };
         for (index, instruction) in function.instructions().iter().enumerate() {
-            let (op, operands) = (instruction.op, function.operands(instruction));
-            open.extend(op.opens_construct().then_some(op));
-            if op == Op::Loop {
-                rounds.push(Round {
-                    start: index,
-                    has_read: false,
-                    has_kept: false,
-                });
-            } else if op == Op::End && open.pop() == Some(Op::Loop) {
-                rounds.pop();
+            let op = instruction.op;
+            match op {
+                Op::Loop => {
+                    open.push(true);
+                    rounds.push(Round {
+                        start: index,
+                        has_read: false,
+                        has_kept: false,
+                    });
+                }
+                Op::If | Op::Block | Op::Switch => open.push(false),
+                Op::End if open.pop() == Some(true) => _ = rounds.pop(),
+                _ => {}
             }
             let (Some(outermost), Some(innermost)) = (rounds.first(), rounds.last()) else {
                 continue;
             };
+            let operands = function.operands(instruction);
             let (reads, keeps_in) = match op {
                 Op::Break if op == self.exit => {
                     let is_late =
@@ -172,8 +177,14 @@ impl LateExits {
 
 impl Lowering for LateExits {
     fn concerns(&self, function: &Function) -> bool {
-        let has_loop = function.instructions().iter().any(|it| it.op == Op::Loop);
-        has_loop && !self.find(function).is_empty()
+        // What ends the function is in no loop.
+        let inner = function
+            .instructions()
+            .split_last()
+            .map_or(&[][..], |it| it.1);
+        function.uses().contains(Uses::LOOP)
+            && inner.iter().any(|it| it.op == self.exit)
+            && !self.find(function).is_empty()
     }
 
     fn start(&mut self, source: &Function) {

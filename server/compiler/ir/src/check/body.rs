@@ -3,7 +3,7 @@
 use super::control_flow::Construct;
 use super::{Checked, Checker, Spelled, Typed};
 use crate::limits::MAX_INSTRUCTIONS;
-use crate::{Function, FunctionId, Location, Op, Site, Stage, TypeId, Value};
+use crate::{Function, FunctionId, Location, Op, Site, Stage, TypeId, Value, syntax};
 use foldhash::HashMap;
 
 pub(super) struct Body<'s> {
@@ -44,6 +44,15 @@ impl Default for Body<'_> {
 }
 
 impl<'s> Body<'s> {
+    /// Makes room for about as much as this function will need.
+    pub(super) fn reserve(&mut self, function: &syntax::Function<'_>) {
+        let statements = function.body.len();
+        self.function.reserve(statements * 8 + 16);
+        self.locals.reserve(function.parameters.len() + statements);
+        self.shadowed
+            .reserve(function.parameters.len() + statements);
+    }
+
     /// A name whose declaration failed is declared too, so that its uses add no errors.
     pub(super) fn declare(&mut self, name: &'s str, local: Checked<Local>) {
         let previous = self.locals.insert(name, local);

@@ -162,7 +162,7 @@ impl<'s> Checker<'s> {
             self.body.result = result;
             (self.body.branches, self.body.reachable) = (0, true);
             self.body.function = Function::new(result.map_or(TypeId::VOID, |it| it.ty), site);
-            self.body.function.reserve(syntax.body.len() * 8 + 16);
+            self.body.reserve(syntax);
             let scope = self.body.open_scope();
             let _ = self.function_body(syntax, &signature);
             self.body.close_scope(scope);

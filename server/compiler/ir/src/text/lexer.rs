@@ -34,6 +34,8 @@ pub(super) enum Kind {
 #[derive(Clone)]
 pub(super) struct Lexer<'a> {
     source: &'a [u8],
+    /// The same if it is all UTF-8, so that tokens need no check of their own. Otherwise empty.
+    text: &'a str,
     position: usize,
     line: u32,
     /// Where the line starts, moved on by the extra bytes of its characters so far.
@@ -42,8 +44,10 @@ pub(super) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(source: &'a [u8]) -> Self {
+        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
         Self {
-            source: source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source),
+            source,
+            text: str::from_utf8(source).unwrap_or_default(),
             position: 0,
             line: 1,
             line_start: 0,
@@ -67,8 +71,10 @@ impl<'a> Lexer<'a> {
 
     fn skip_blanks(&mut self) {
         loop {
+            self.skip_while(|byte| byte == b' ');
             match self.byte(0) {
-                b' ' | b'\t' | b'\x0c' => self.position += 1,
+                b'0'.. => return,
+                b'\t' | b'\x0c' => self.position += 1,
                 b'\r' if self.byte(1) == b'\n' => self.position += 1,
                 b'\n' | b'\r' => {
                     self.position += 1;
@@ -141,6 +147,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[cold]
     fn string(&mut self, start: usize) -> (Kind, &'a str) {
         self.skip_while(|byte| byte != b'"' && !byte.is_ascii_control());
         if self.byte(0) != b'"' {
@@ -153,6 +160,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[cold]
     fn stray(&mut self, start: usize) -> (Kind, &'a str) {
         self.skip_while(|byte| byte & 0xc0 == 0x80);
         match str::from_utf8(&self.source[start..self.position]) {
@@ -172,7 +180,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn ascii_since(&self, start: usize) -> &'a str {
-        str::from_utf8(&self.source[start..self.position]).unwrap_or_default()
+        let checked = || str::from_utf8(&self.source[start..self.position]).unwrap_or_default();
+        self.text.get(start..self.position).unwrap_or_else(checked)
     }
 
     fn byte(&self, ahead: usize) -> u8 {
@@ -180,11 +189,22 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
-        let rest = &self.source[self.position..];
-        self.position += rest.iter().take_while(|byte| wanted(**byte)).count();
+        let mut position = self.position;
+        while self.source.get(position).is_some_and(|byte| wanted(*byte)) {
+            position += 1;
+        }
+        self.position = position;
     }
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 128_u8 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
