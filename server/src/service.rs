@@ -21,7 +21,7 @@ use spvc_proto::v1::{
     CompileRequest, ConvertKirRequest, ConvertKirResponse, ExplainKeyResponse, KeyPart,
 };
 
-pub(crate) use self::reply::{Form, Reply};
+pub(crate) use self::reply::{Form, Reply, WireReply};
 use self::{budget::Budget, flights::Flights, shaders::Built};
 use crate::{
     activity::Activity,

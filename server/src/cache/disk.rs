@@ -4,6 +4,7 @@
 //! file's modification time is its last use. Nothing is synced: what a power cut tears fails its
 //! checksum.
 
+mod glance;
 mod ledger;
 mod writer;
 
@@ -24,8 +25,8 @@ use tokio::{
     task::spawn_blocking,
 };
 
-use self::writer::Writer;
 pub(super) use self::writer::space_for;
+use self::{glance::Glance, writer::Writer};
 use super::{
     entry::{FORMAT, LARGEST},
     tier::{Change, Store},
@@ -37,6 +38,7 @@ const PARALLEL_READS: usize = 8;
 
 pub(super) struct Disk {
     root: PathBuf,
+    glance: Glance,
     readers: Arc<Semaphore>,
     writer: Arc<Mutex<Writer>>,
     audit_wanted: Notify,
@@ -49,6 +51,7 @@ impl Disk {
         let writer = Arc::new(Mutex::new(Writer::new(root.clone(), capacity, size)));
         let disk = Arc::new(Self {
             root,
+            glance: Glance::default(),
             readers: Arc::new(Semaphore::new(PARALLEL_READS)),
             writer,
             audit_wanted: Notify::new(),
@@ -61,7 +64,15 @@ impl Disk {
     /// lost. It goes a little at a time, so that new results are not kept waiting.
     async fn audit(self: Arc<Self>) {
         loop {
-            match self.write(Writer::audit_some).await {
+            let disk = self.clone();
+            let audit_some = move |writer: &mut Writer| {
+                let goes_on = writer.audit_some()?;
+                if !goes_on {
+                    disk.glance.allow_if_local(&disk.root);
+                }
+                Ok(goes_on)
+            };
+            match self.write(audit_some).await {
                 Ok(true) => continue,
                 Ok(false) => {}
                 Err(error) => {
@@ -87,6 +98,9 @@ impl Disk {
 impl Store for Disk {
     async fn get(&self, key: Key) -> Result<Option<Bytes>> {
         let path = entry_path(&self.root, key);
+        if self.glance.shows_absent(&path) {
+            return Ok(None);
+        }
         let reader = self.readers.clone().acquire_owned().await?;
         let read = move || {
             let _reader = reader;
@@ -141,7 +155,7 @@ fn shard_path(root: &Path, shard: u8) -> PathBuf {
 }
 
 fn entry_path(root: &Path, key: Key) -> PathBuf {
-    shard_path(root, key.0[0]).join(key.to_string())
+    shard_path(root, key.0[0]).join(&*key.hex())
 }
 
 /// Anything may have been deleted by someone else, at any time.

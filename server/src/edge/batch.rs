@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     failure::{Failure, Kind},
-    service::{Caller, Form},
+    service::{Caller, Form, WireReply},
     workers::WhenFull,
 };
 
@@ -28,16 +28,15 @@ const WINDOW_BYTES: usize = 32 << 20;
 
 type Item = Result<JobResult, Status>;
 
-/// On the wire, a `CompileBatchResponse`. Building that would take a quarter of a hit's time, in
-/// decoding the reflection only to encode it again.
+/// On the wire, a `CompileBatchResponse`.
 #[derive(Message)]
 pub(super) struct JobResult {
     #[prost(string, tag = 1)]
     id: String,
-    #[prost(bytes = "vec", optional, tag = 2)]
-    response: Option<Vec<u8>>,
-    #[prost(message, optional, tag = 3)]
-    problem: Option<Problem>,
+    #[prost(message, optional, boxed, tag = 2)]
+    response: Option<Box<WireReply>>,
+    #[prost(message, optional, boxed, tag = 3)]
+    problem: Option<Box<Problem>>,
 }
 
 pub(super) struct Batch {
@@ -129,8 +128,8 @@ impl Batch {
                 (service.compile(request, Form::Full, WhenFull::Wait, &caller)).await
             };
             let (response, problem) = match reply.await {
-                Ok(reply) => (Some(reply.encode()), None),
-                Err(failure) => (None, Some(failure.into())),
+                Ok(reply) => (Some(Box::new(reply.into())), None),
+                Err(failure) => (None, Some(Box::new(failure.into()))),
             };
             JobResult {
                 id: job.id,

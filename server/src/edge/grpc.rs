@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{Router, routing::post};
+use prost::Message;
 use spvc_proto::v1::{
     compiler_server::{Compiler, CompilerServer, SERVICE_NAME},
     *,
@@ -18,11 +19,12 @@ use tonic_health::{
     pb::health_server::HealthServer,
     server::{HealthReporter, HealthService},
 };
+use tonic_prost::ProstCodec;
 
 use super::{State, batch::Batch};
 use crate::{
     failure::{Failure, Kind},
-    service::{Caller, Form, REQUEST_BYTES},
+    service::{Caller, Form, REQUEST_BYTES, Reply, WireReply},
     workers::WhenFull,
 };
 
@@ -38,6 +40,7 @@ struct Grpc(Arc<State>);
 pub(super) struct Deadline(Option<Instant>);
 
 pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Result<Router> {
+    let singles = post(compile_single).with_state(state.clone());
     let batches = post(compile_batch).with_state(state.clone());
     let compiler = CompilerServer::new(Grpc(state))
         .max_decoding_message_size(REQUEST_BYTES)
@@ -56,11 +59,20 @@ pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Resul
         .add_service(reflection().build_v1()?)
         // Many stock clients know only this one.
         .add_service(reflection().build_v1alpha()?);
-    let batch_path = format!("/{SERVICE_NAME}/CompileBatch");
-    Ok((routes.prepare().into_axum_router()).route(&batch_path, batches))
+    // These go past the generated service, so that they can send results that are already encoded.
+    Ok((routes.prepare().into_axum_router())
+        .route(&format!("/{SERVICE_NAME}/Compile"), singles)
+        .route(&format!("/{SERVICE_NAME}/CompileBatch"), batches))
 }
 
-/// Routed past the generated service, so that it can send results that are already encoded.
+async fn compile_single(
+    axum::extract::State(state): axum::extract::State<Arc<State>>,
+    request: axum::extract::Request,
+) -> impl axum::response::IntoResponse {
+    let reply = tower::service_fn(|request| compile::<WireReply>(&state, request));
+    protocol().unary(reply, request).await
+}
+
 async fn compile_batch(
     axum::extract::State(state): axum::extract::State<Arc<State>>,
     request: axum::extract::Request,
@@ -70,12 +82,26 @@ async fn compile_batch(
         let results = Batch::results(state.clone(), jobs, caller, deadline);
         std::future::ready(Ok(Response::new(results)))
     });
-    let mut protocol = tonic::server::Grpc::new(tonic_prost::ProstCodec::default())
+    protocol().streaming(results, request).await
+}
+
+fn protocol<T: Message + 'static, U: Message + Default + 'static>()
+-> tonic::server::Grpc<ProstCodec<T, U>> {
+    tonic::server::Grpc::new(ProstCodec::default())
         .max_decoding_message_size(REQUEST_BYTES)
         .accept_compressed(Zstd)
         .accept_compressed(Gzip)
-        .send_compressed(Zstd);
-    protocol.streaming(results, request).await
+        .send_compressed(Zstd)
+}
+
+async fn compile<T: From<Reply>>(state: &State, request: Request<CompileRequest>) -> Answer<T> {
+    let (request, caller, deadline) = open(request);
+    let reply = tokio::select! {
+        biased;
+        reply = state.service.compile(request, Form::Full, WhenFull::Refuse, &caller) => reply?,
+        failure = deadline.passed() => return Err(failure.into()),
+    };
+    Ok(sized(reply.size(), reply.into()))
 }
 
 pub(super) async fn report(health: &HealthReporter, status: ServingStatus) {
@@ -108,13 +134,7 @@ pub(super) fn undecodable(status: Status) -> Status {
 #[async_trait::async_trait]
 impl Compiler for Grpc {
     async fn compile(&self, request: Request<CompileRequest>) -> Answer<CompileResponse> {
-        let (request, caller, deadline) = open(request);
-        let reply = tokio::select! {
-            biased;
-            reply = self.0.service.compile(request, Form::Full, WhenFull::Refuse, &caller) => reply?,
-            failure = deadline.passed() => return Err(failure.into()),
-        };
-        Ok(sized(reply.size(), reply.into()))
+        compile(&self.0, request).await
     }
 
     async fn get_module(&self, request: Request<GetModuleRequest>) -> Answer<GetModuleResponse> {

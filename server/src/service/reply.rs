@@ -1,7 +1,10 @@
 //! A successful compile's answer.
 
-use bytes::Bytes;
-use prost::Message;
+use bytes::{Buf, BufMut, Bytes};
+use prost::{
+    DecodeError, Message,
+    encoding::{DecodeContext, WireType},
+};
 use spvc_frontend::words;
 use spvc_proto::v1::CompileResponse;
 
@@ -27,6 +30,14 @@ pub(crate) struct Reply {
     details: Bytes,
 }
 
+/// On the wire, a `CompileResponse`. Building that would take a quarter of a hit's time, in decoding
+/// the reflection only to encode it again.
+#[derive(Debug, Default)]
+pub(crate) struct WireReply {
+    common: CompileResponse,
+    details: Bytes,
+}
+
 impl Reply {
     pub(super) fn new(shortcut: Shortcut, entry: &Entry, origin: Origin) -> Self {
         Self {
@@ -40,33 +51,56 @@ impl Reply {
     pub(crate) fn size(&self) -> usize {
         self.module.len() + self.details.len()
     }
+}
 
-    /// As an encoded `CompileResponse`. A message's fields may come in any order.
-    pub(crate) fn encode(self) -> Vec<u8> {
-        let (response, details) = self.split();
-        let mut encoded = Vec::with_capacity(response.encoded_len() + details.len());
-        response.encode(&mut encoded).expect("a vector grows");
-        encoded.extend_from_slice(&details);
-        encoded
-    }
-
-    fn split(self) -> (CompileResponse, Bytes) {
-        let response = CompileResponse {
-            module: self.module,
-            key: String::from(&*self.key.hex()),
-            cache: self.origin.as_str().into(),
+impl From<Reply> for WireReply {
+    fn from(reply: Reply) -> Self {
+        let common = CompileResponse {
+            module: reply.module,
+            key: String::from(&*reply.key.hex()),
+            cache: reply.origin.as_str().into(),
             compiler: fingerprint().into(),
             ..CompileResponse::default()
         };
-        (response, self.details)
+        let details = reply.details;
+        Self { common, details }
     }
 }
 
 impl From<Reply> for CompileResponse {
     fn from(reply: Reply) -> Self {
-        let (mut response, details) = reply.split();
-        (response.merge(details)).expect("this process encoded the details");
-        response
+        let WireReply {
+            mut common,
+            details,
+        } = reply.into();
+        (common.merge(details)).expect("this process encoded the details");
+        common
+    }
+}
+
+impl Message for WireReply {
+    /// A message's fields may come in any order.
+    fn encode_raw(&self, buffer: &mut impl BufMut) {
+        self.common.encode_raw(buffer);
+        buffer.put_slice(&self.details);
+    }
+
+    fn encoded_len(&self) -> usize {
+        self.common.encoded_len() + self.details.len()
+    }
+
+    fn merge_field(
+        &mut self,
+        tag: u32,
+        wire_type: WireType,
+        buffer: &mut impl Buf,
+        context: DecodeContext,
+    ) -> Result<(), DecodeError> {
+        self.common.merge_field(tag, wire_type, buffer, context)
+    }
+
+    fn clear(&mut self) {
+        *self = Self::default();
     }
 }
 

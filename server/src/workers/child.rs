@@ -1,12 +1,13 @@
 //! One worker, from the inside.
 
 use std::{
+    fs::File,
     io::{self, BufRead, BufReader, Read, Write},
-    os::{fd::AsFd, unix::net::UnixStream},
+    os::{fd::AsFd, unix::fs::FileTypeExt},
     thread,
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::{anyhow, ensure};
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     process::{self, Resource, Rlimit},
@@ -18,37 +19,44 @@ use crate::pipeline;
 /// The first argument with which the daemon starts its own program as a worker.
 pub const WORKER_ARGUMENT: &str = "worker";
 
-/// Runs the jobs that come from the socket on standard input, until the daemon closes it.
+/// Runs the jobs that come from the pipe on standard input, until the daemon closes it.
 pub fn run_worker() -> anyhow::Result<()> {
     defer_to_daemon();
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    (socket.local_addr()).context("only the daemon starts workers")?;
+    let jobs = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let outcomes = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let is_pipe = |file: &File| file.metadata().is_ok_and(|it| it.file_type().is_fifo());
+    ensure!(
+        is_pipe(&jobs) && is_pipe(&outcomes),
+        "only the daemon starts workers"
+    );
+    // Whatever a library prints must stay out of the outcomes.
+    rustix::stdio::dup2_stdout(File::create("/dev/null")?)?;
     let thread = thread::Builder::new().stack_size(spvc_ir::limits::STACK_BYTES);
-    let served = thread.spawn(move || serve(&socket))?.join();
+    let served = thread.spawn(move || serve(&jobs, outcomes))?.join();
     Ok(served.map_err(|_| anyhow!("the worker panicked"))??)
 }
 
-fn serve(mut socket: &UnixStream) -> io::Result<()> {
-    let mut reader = BufReader::with_capacity(64 << 10, socket);
+fn serve(jobs: &File, mut outcomes: File) -> io::Result<()> {
+    let mut reader = BufReader::with_capacity(64 << 10, jobs);
     while !reader.fill_buf()?.is_empty() {
         let mut length = frame::Length::default();
         reader.read_exact(&mut length)?;
         let mut body = frame::buffer_for(length);
         reader.read_exact(&mut body)?;
         let (step, job) = frame::job(body)?;
-        socket.write_all(&frame::of_outcome(&pipeline::run(step, &job)))?;
-        shrink_if_idle(socket);
+        outcomes.write_all(&frame::of_outcome(&pipeline::run(step, &job)))?;
+        shrink_if_idle(jobs);
     }
     Ok(())
 }
 
 /// The allocator keeps what a large job freed for the next one. If none comes, it goes back.
-fn shrink_if_idle(socket: &UnixStream) {
+fn shrink_if_idle(jobs: &File) {
     let wait = Timespec {
         tv_sec: 0,
         tv_nsec: 500_000_000,
     };
-    if poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&wait)) == Ok(0) {
+    if poll(&mut [PollFd::new(jobs, PollFlags::IN)], Some(&wait)) == Ok(0) {
         mimalloc::collect(true);
     }
 }
@@ -65,7 +73,7 @@ fn defer_to_daemon() {
     let _ = process::setrlimit(Resource::Core, none);
     #[cfg(target_os = "linux")]
     {
-        // An idle worker sees its socket close, but a busy or hung one would outlive the daemon.
+        // An idle worker sees its pipe close, but a busy or hung one would outlive the daemon.
         let _ = process::set_parent_process_death_signal(Some(process::Signal::KILL));
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
         let _ = rustix::thread::set_name(c"spvc-worker");

@@ -1,15 +1,10 @@
 //! One worker, as the daemon sees it.
 
-use std::{
-    env, fs, io,
-    os::{fd::OwnedFd, unix::net},
-    process::{ExitStatus, Stdio},
-    time::Duration,
-};
+use std::{env, fs, io, process::ExitStatus, time::Duration};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
-    net::UnixStream,
+    net::unix::pipe,
     process::{Child, Command},
     time::{Instant, sleep_until},
 };
@@ -27,7 +22,9 @@ const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) struct Worker {
     child: Child,
-    socket: BufReader<UnixStream>,
+    /// Pipes, since with one socket the daemon would be woken each time that a job has been read.
+    jobs: pipe::Sender,
+    outcomes: BufReader<pipe::Receiver>,
     has_run: bool,
     pub(super) last_used: Instant,
 }
@@ -41,21 +38,21 @@ impl Worker {
             true => "/proc/self/exe".into(),
             false => env::current_exe()?,
         };
-        let (ours, theirs) = net::UnixStream::pair()?;
-        ours.set_nonblocking(true)?;
+        let ((job_source, jobs), (outcomes, outcome_sink)) = (io::pipe()?, io::pipe()?);
         let child = Command::new(program)
             .arg0("spvc-server")
             .arg(WORKER_ARGUMENT)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
+            .stdin(job_source)
+            .stdout(outcome_sink)
             // Ctrl-C goes to the whole foreground group, and workers must outlast it for the drain.
             .process_group(0)
             .kill_on_drop(true)
             .spawn()?;
-        let socket = BufReader::new(UnixStream::from_std(ours)?);
+        let outcomes = pipe::Receiver::from_owned_fd(outcomes.into())?;
         Ok(Self {
             child,
-            socket,
+            jobs: pipe::Sender::from_owned_fd(jobs.into())?,
+            outcomes: BufReader::with_capacity(64 << 10, outcomes),
             has_run: false,
             last_used: Instant::now(),
         })
@@ -70,7 +67,7 @@ impl Worker {
         (self.has_run, self.last_used) = (true, Instant::now());
         let breach = tokio::select! {
             biased;
-            result = exchange(&mut self.socket, job) => match result {
+            result = exchange(&mut self.jobs, &mut self.outcomes, job) => match result {
                 Ok(outcome) => return Ok(outcome),
                 Err(_) => None,
             },
@@ -97,12 +94,16 @@ impl Worker {
     }
 }
 
-async fn exchange(socket: &mut BufReader<UnixStream>, job: &[u8]) -> io::Result<Outcome> {
-    socket.write_all(job).await?;
+async fn exchange(
+    jobs: &mut pipe::Sender,
+    outcomes: &mut BufReader<pipe::Receiver>,
+    job: &[u8],
+) -> io::Result<Outcome> {
+    jobs.write_all(job).await?;
     let mut length = frame::Length::default();
-    socket.read_exact(&mut length).await?;
+    outcomes.read_exact(&mut length).await?;
     let mut body = frame::buffer_for(length);
-    socket.read_exact(&mut body).await?;
+    outcomes.read_exact(&mut body).await?;
     frame::outcome(&body)
 }
 

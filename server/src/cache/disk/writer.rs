@@ -147,8 +147,11 @@ impl Writer {
             file.write_all(stored)?;
             // The file system's own clock is too coarse to order entries by.
             file.set_modified(SystemTime::now())?;
-            fs::create_dir_all(shard_path(&self.root, shard))?;
-            fs::rename(&incoming, entry_path(&self.root, key))
+            let rename = || fs::rename(&incoming, entry_path(&self.root, key));
+            match unless_absent(rename())? {
+                Some(()) => Ok(()),
+                None => fs::create_dir_all(shard_path(&self.root, shard)).and_then(|()| rename()),
+            }
         };
         write().inspect_err(|_| drop(fs::remove_file(&incoming)))
     }
