@@ -1,9 +1,9 @@
 //! Many compiles at once: one stream to each server, and single calls for what a stream drops.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, future::ready, sync::Arc, time::Duration};
 
 use futures_util::{
-    Stream, StreamExt,
+    FutureExt, Stream, StreamExt,
     stream::{self, BoxStream},
 };
 use prost::Message;
@@ -58,20 +58,25 @@ impl Client {
                 unanswered: BTreeMap::new(),
                 state: State::Unsent,
             });
-            share.unanswered.insert(position, self.pinned(request));
+            share
+                .unanswered
+                .insert(position, self.pinned(request).into());
         }
         stream::select_all(shares.into_values().map(Share::outcomes))
-            .map(move |(position, outcome)| (position, outcome, finders[position].take()))
-            .map(move |(position, outcome, includes)| async move {
-                match outcome {
-                    Outcome::Done(result) => (position, result),
-                    Outcome::Dropped { request, resend_at } => {
+            .map(move |(position, outcome)| match outcome {
+                Outcome::Done(result) => ready((position, result)).left_future(),
+                Outcome::Dropped { request, resend_at } => {
+                    let (request, includes) =
+                        (Arc::unwrap_or_clone(request), finders[position].take());
+                    // Boxed, so that the usual result is not copied about with room for all this.
+                    Box::pin(async move {
                         sleep_until(resend_at).await;
                         (
                             position,
                             self.compile_finding(request, includes.as_ref()).await,
                         )
-                    }
+                    })
+                    .right_future()
                 }
             })
             .buffer_unordered(SINGLE_CALLS_AT_ONCE)
@@ -83,7 +88,7 @@ impl Client {
 struct Share<'a> {
     client: &'a Client,
     replica: &'a Replica,
-    unanswered: BTreeMap<usize, CompileRequest>,
+    unanswered: BTreeMap<usize, Arc<CompileRequest>>,
     state: State,
 }
 
@@ -102,7 +107,7 @@ enum Outcome {
     /// The stream broke, or the server declined or wants includes. A single call has failover and
     /// retries, and if one job broke the stream, only that job fails.
     Dropped {
-        request: CompileRequest,
+        request: Arc<CompileRequest>,
         resend_at: Instant,
     },
 }
@@ -128,7 +133,7 @@ impl<'a> Share<'a> {
 
     async fn receive(&mut self) -> Option<(usize, Outcome)> {
         if let State::Unsent = self.state {
-            self.state = State::Open(self.send().await?.into());
+            self.state = State::Open(Box::pin(self.send()).await?.into());
         }
         let State::Open(results) = &mut self.state else {
             return None;
@@ -154,16 +159,13 @@ impl<'a> Share<'a> {
     }
 
     async fn send(&mut self) -> Option<Streaming<CompileBatchResponse>> {
-        let largest = self.unanswered.values().map(Message::encoded_len).max()?;
+        let largest = self.unanswered.values().map(|it| it.encoded_len()).max()?;
         let mut stub = self.replica.stub(largest).await.ok()?;
-        let jobs = self
-            .unanswered
-            .iter()
-            .map(|(position, request)| CompileBatchRequest {
+        let jobs =
+            stream::iter(self.unanswered.clone()).map(|(position, request)| CompileBatchRequest {
                 id: position.to_string(),
-                request: Some(Upload::default().apply(request)),
+                request: Some(Upload::default().apply(&request)),
             });
-        let jobs = stream::iter(jobs.collect::<Vec<_>>());
         Some(stub.compile_batch(jobs).await.ok()?.into_inner())
     }
 }

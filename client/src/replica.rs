@@ -140,7 +140,8 @@ impl Replica {
         {
             return result.clone();
         }
-        let result = self.connect().await;
+        // Boxed, so that a call on an open connection does not carry the state of all this around.
+        let result = Box::pin(self.connect()).await;
         *last_attempt = Some(Attempt {
             ended: Instant::now(),
             result: result.clone(),
@@ -167,7 +168,7 @@ impl Replica {
                         return Connection::open(stream, authorization.clone(), self.patience)
                             .await;
                     };
-                    let stream = tls.connect(host.clone(), stream).await?;
+                    let stream = Box::new(Box::pin(tls.connect(host.clone(), stream)).await?);
                     Connection::open(stream, authorization.clone(), self.patience).await
                 };
                 let connection = timeout(self.patience, connect).await;
