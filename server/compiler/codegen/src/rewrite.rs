@@ -1,7 +1,7 @@
 //! What every lowering shares: it builds each function anew, one instruction at a time.
 
 use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Global, Unit};
 use foldhash::HashMap;
 use spvc_ir::{
     Constant, ConstantId, Function, Instruction, Op, Site, Space, Traits, Type, TypeId, Types,
@@ -76,30 +76,16 @@ impl Step<'_> {
 
 /// Rewrites the functions that a lowering concerns, and the helpers that it makes on the way.
 pub(crate) fn rewrite(unit: &mut Unit<'_>, lowering: &mut impl Lowering) {
-    let mut translator = Translator {
-        replaced: lowering.replaced(),
-        lowering,
-        types: HashMap::default(),
-        constants: HashMap::default(),
-    };
-    if !translator.replaced.is_empty() {
-        for global in &mut unit.globals {
-            global.ty = translator.ty(&mut unit.types, global.ty);
-        }
-    }
     unit.spent = 0;
-    let mut index = 0;
-    while let Some(function) = unit.functions.get_mut(index) {
-        let traits = function.traits() | unit.types.traits(function.result);
-        if traits.intersects(translator.replaced) || translator.lowering.concerns(function) {
-            let placeholder = Function::new(TypeId::VOID, Site::default());
-            let source = std::mem::replace(function, placeholder);
-            unit.functions[index] = translator.function(unit, &source);
-        }
-        index += 1;
+    let replaced = lowering.replaced();
+    let is_replaced = |it: &Global| unit.types.traits(it.ty).intersects(replaced);
+    let mut functions = unit.functions.iter();
+    // Most lowerings have nothing to do in most modules.
+    if functions.any(|it| is_concerned(lowering, &unit.types, it))
+        || (!replaced.is_empty() && unit.globals.iter().any(is_replaced))
+    {
+        translate(unit, lowering);
     }
-    // Their signatures are in types that the next lowering may replace.
-    unit.helpers.clear();
 }
 
 /// Rewrites, with no change of types, the functions for which `concerns` holds.
@@ -129,6 +115,36 @@ pub(crate) fn rewrite_instructions(
 pub(crate) fn is_laid_out(space: Space) -> bool {
     use Space::{Constant, Generic, Global, Physical, Values};
     matches!(space, Global | Constant | Generic | Physical | Values)
+}
+
+fn is_concerned(lowering: &impl Lowering, types: &Types, function: &Function) -> bool {
+    let traits = function.traits() | types.traits(function.result);
+    traits.intersects(lowering.replaced()) || lowering.concerns(function)
+}
+
+/// Out of line, so that the tests of the idle lowerings lie close together.
+#[inline(never)]
+fn translate(unit: &mut Unit<'_>, lowering: &mut impl Lowering) {
+    let mut translator = Translator {
+        replaced: lowering.replaced(),
+        lowering,
+        types: HashMap::default(),
+        constants: HashMap::default(),
+    };
+    for global in &mut unit.globals {
+        global.ty = translator.ty(&mut unit.types, global.ty);
+    }
+    let mut index = 0;
+    while let Some(function) = unit.functions.get_mut(index) {
+        if is_concerned(translator.lowering, &unit.types, function) {
+            let placeholder = Function::new(TypeId::VOID, Site::default());
+            let source = std::mem::replace(function, placeholder);
+            unit.functions[index] = translator.function(unit, &source);
+        }
+        index += 1;
+    }
+    // Their signatures are in types that the next lowering may replace.
+    unit.helpers.clear();
 }
 
 struct Translator<'l, L> {

@@ -134,10 +134,12 @@ pub struct Types {
 
 impl Types {
     pub fn intern(&mut self, ty: Type) -> TypeId {
-        let index = self.types.get_index_of(&ty).unwrap_or_else(|| {
-            let facts = Facts::of(ty, self);
-            self.types.insert_full(ty, facts).0
-        });
+        let (known, entry) = (self.types.len(), self.types.entry(ty));
+        let index = entry.index();
+        if index == known {
+            entry.or_default();
+            self.types[index] = Facts::of(ty, self);
+        }
         TypeId(index as u32)
     }
 
@@ -237,10 +239,13 @@ impl Types {
     /// The element of a vector or matrix; any other type itself.
     #[inline]
     pub fn scalar(&self, ty: TypeId) -> TypeId {
-        match self[ty] {
+        let lane = |ty| match self[ty] {
             Type::Vector { element, .. } => element,
-            Type::Matrix { column, .. } => self.scalar(column),
             _ => ty,
+        };
+        match self[ty] {
+            Type::Matrix { column, .. } => lane(column),
+            _ => lane(ty),
         }
     }
 

@@ -9,6 +9,7 @@ use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
 use foldhash::{HashMap, HashSet};
 use spvc_ir::{Function, Lowered, Op, Space, TypeId, Uses, Value};
+use std::mem::discriminant;
 
 /// Turns such returns into breaks, of the outermost loop.
 pub(super) fn lower_returns(unit: &mut Unit<'_>) {
@@ -21,6 +22,9 @@ pub(super) fn lower_breaks(unit: &mut Unit<'_>) {
 }
 
 fn lower(unit: &mut Unit<'_>, exit: Op) {
+    if !unit.functions.iter().any(|it| may_leave_loop(it, exit)) {
+        return;
+    }
     let is_private = |ty| {
         matches!(
             unit.types.target_of(ty),
@@ -36,6 +40,13 @@ fn lower(unit: &mut Unit<'_>, exit: Op) {
         open: Vec::new(),
     };
     rewrite(unit, &mut lowering);
+}
+
+fn may_leave_loop(function: &Function, exit: Op) -> bool {
+    // What ends the function is in no loop.
+    let mut inner = function.instructions().iter().rev().skip(1);
+    let is_exit = |op| discriminant(&op) == discriminant(&exit);
+    function.uses().contains(Uses::LOOP) && inner.any(|it| is_exit(it.op))
 }
 
 struct LateExits {
@@ -177,14 +188,7 @@ impl LateExits {
 
 impl Lowering for LateExits {
     fn concerns(&self, function: &Function) -> bool {
-        // What ends the function is in no loop.
-        let inner = function
-            .instructions()
-            .split_last()
-            .map_or(&[][..], |it| it.1);
-        function.uses().contains(Uses::LOOP)
-            && inner.iter().any(|it| it.op == self.exit)
-            && !self.find(function).is_empty()
+        may_leave_loop(function, self.exit) && !self.find(function).is_empty()
     }
 
     fn start(&mut self, source: &Function) {

@@ -83,7 +83,7 @@ impl Types {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Facts {
     size: u32,
     alignment: u8,

@@ -5,7 +5,7 @@ use crate::builder::Builder;
 use crate::lower::queries;
 use crate::unit::{Role, Unit};
 use rspirv::spirv::BuiltIn;
-use spvc_ir::{Function, Math, Op, Query, Value};
+use spvc_ir::{Function, Math, Op, Query, Traits, Value};
 
 /// Every store is to element `global_id(0) * elements + c`, for some constant `c` below `elements`.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,9 +35,17 @@ impl Owner {
 
 /// By global.
 pub(super) fn owners(unit: &Unit<'_>) -> Vec<Option<Owner>> {
+    let narrow = Traits::BOOL | Traits::INT8 | Traits::INT16 | Traits::FLOAT16 | Traits::ODD_INT;
+    let has_narrow_data =
+        (unit.globals.iter()).any(|it| unit.types.traits(it.ty).intersects(narrow));
     // `None` until the first store.
     let mut found: Vec<Option<Option<Owner>>> = vec![None; unit.globals.len()];
-    for (id, function) in unit.functions.iter().enumerate() {
+    for (id, function) in unit
+        .functions
+        .iter()
+        .enumerate()
+        .filter(|_| has_narrow_data)
+    {
         let entry = unit.source.entry_points.get(id);
         let is_one_row =
             entry.is_some_and(|it| it.workgroup[1..] == [1, 1] && it.workgroup_from == [None; 3]);
