@@ -7,7 +7,7 @@ use crate::Launch;
 pub(super) struct Row {
     pub(super) title: &'static str,
     pub(super) kir: &'static str,
-    /// Hand-written GLSL that uses every native type: its name and its text.
+    /// Hand-written GLSL, with every native type unless the title says otherwise: its name and its text.
     pub(super) peer: (&'static str, &'static str),
     /// What spvc must do without, and the ratio to stay within.
     pub(super) goal: (&'static str, f64),
@@ -26,7 +26,7 @@ macro_rules! peer {
 
 const ROUNDS: u32 = 256;
 
-pub(super) const ROWS: [Row; 9] = [
+pub(super) const ROWS: [Row; 10] = [
     Row {
         title: "saxpy",
         kir: include_str!("../../../../docs/examples/saxpy.kir"),
@@ -137,18 +137,27 @@ pub(super) const ROWS: [Row; 9] = [
         kir: include_str!("../../benchmarks/any_byte.kir"),
         peer: peer!("any_byte"),
         goal: ("-StorageBuffer8BitAccess", 1.8),
-        launch: |load| {
-            Launch::new(
-                [load / 256, 1, 1],
-                [
-                    ("source", noise(load)),
-                    ("bytes", noise(load)),
-                    ("mask", word(u32::MAX)),
-                ],
-            )
-        },
+        launch: any_bytes,
+    },
+    Row {
+        title: "byte stores, any index, beside atomics",
+        kir: include_str!("../../benchmarks/any_byte.kir"),
+        peer: peer!("any_byte_atomics"),
+        goal: ("-StorageBuffer8BitAccess", 1.03),
+        launch: any_bytes,
     },
 ];
+
+fn any_bytes(load: u32) -> Launch {
+    Launch::new(
+        [load / 256, 1, 1],
+        [
+            ("source", noise(load)),
+            ("bytes", noise(load)),
+            ("mask", word(u32::MAX)),
+        ],
+    )
+}
 
 fn division(load: u32, divisor: fn(&mut Rng) -> u64) -> Launch {
     let (count, random) = (load / 32, &mut Rng::with_seed(1));
