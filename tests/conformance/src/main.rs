@@ -178,7 +178,7 @@ fn run(command: Command) -> Result<()> {
                     &benchmark::Settings {
                         driver,
                         load: 1 << scale,
-                        runs: 200,
+                        turn: Duration::from_millis(300),
                         title
                     }
                 )?

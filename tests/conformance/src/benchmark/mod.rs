@@ -19,13 +19,16 @@ use rows::{ROWS, Row};
 const ENVIRONMENT: &str = "vulkan1.2";
 /// The contenders take turns this many times, so that a drifting clock speed favours none.
 const TURNS: usize = 3;
+/// The bounds on the timed dispatches of one turn.
+const LEAST_RUNS: u32 = 2;
+const MOST_RUNS: u32 = 20_000;
 
 pub struct Settings {
     pub driver: Driver,
     /// Elements for a simple kernel; heavier kernels take a fixed share. A multiple of 8192.
     pub load: u32,
-    /// Timed dispatches in each turn.
-    pub runs: u32,
+    /// About how long each turn keeps the device busy. A GPU that is mostly idle lowers its clock.
+    pub turn: Duration,
     /// Only the rows whose title holds this are timed.
     pub title: String,
 }
@@ -75,10 +78,7 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
                 None,
                 device.features.iter().map(String::as_str).chain([removal]),
             )?;
-            Ok(Job {
-                runs: settings.runs,
-                ..launch.job(&source.compile(&target)?)?.0
-            })
+            Ok(launch.job(&source.compile(&target)?)?.0)
         };
         let native = job("")?;
         let mut jobs = vec![
@@ -88,7 +88,7 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
         if !without.is_empty() {
             jobs.push(job(without)?);
         }
-        let times = best_times(settings.driver, &jobs).context(row.title)?;
+        let times = best_times(settings, &mut jobs).context(row.title)?;
         let [peer, native, ours] =
             [0, 1, jobs.len() - 1].map(|index| times[index].as_secs_f64() * 1e6);
         let (title, without) = (row.title, without.trim_start_matches('-'));
@@ -147,7 +147,14 @@ fn peer_job(ours: &Job, path: &Path) -> Result<Job> {
     Ok(job)
 }
 
-fn best_times(driver: Driver, jobs: &[Job]) -> Result<Vec<Duration>> {
+fn best_times(settings: &Settings, jobs: &mut [Job]) -> Result<Vec<Duration>> {
+    let driver = settings.driver;
+    jobs[0].runs = LEAST_RUNS;
+    let once = run_job(driver, &jobs[0])?.times.into_iter().min();
+    let runs = settings.turn.div_duration_f64(once.unwrap_or_default()) as u32;
+    for job in &mut *jobs {
+        job.runs = runs.clamp(LEAST_RUNS, MOST_RUNS);
+    }
     let (mut best, mut first_results) = (vec![Duration::MAX; jobs.len()], None);
     for _ in 0..TURNS {
         for (job, best) in jobs.iter().zip(&mut best) {
