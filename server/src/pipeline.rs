@@ -31,7 +31,7 @@ use spvc_proto::v1::{CompileRequest, Diagnostic};
 pub(crate) use self::{
     build::Refusal,
     includes::is_only_hash,
-    job::{Note, Outcome, Step, Times, run},
+    job::{Note, Outcome, Runner, Step, Times},
     options::{LANGUAGES, Language, OPTION_BYTES},
     predefined::Predefined,
     retarget::{Original, original},
@@ -116,7 +116,7 @@ pub fn fuzz_compile(request: &CompileRequest) -> Result<(), String> {
     };
     checked.key_parts();
     checked.warnings();
-    match run(Step::BuildKir, request) {
+    match job::outcome(Step::BuildKir, request, None) {
         Outcome::Validated(module, _) => drop(checked.reflect(&words::from_bytes(&module))),
         Outcome::Refused(refusals) => drop(checked.locate(&refusals)),
         Outcome::Failed(Kind::Internal, message) => return Err(message),

@@ -13,6 +13,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use prost::Message;
 use spvc_proto::v1::CompileRequest;
 use tokio::sync::Semaphore;
 
@@ -29,6 +30,8 @@ use crate::{
 const STARTED_AHEAD: usize = 4;
 /// Those beyond that number end after this long without work. One that has run glslang is large.
 const SPARE_LIFETIME: Duration = Duration::from_secs(60);
+/// More would not fit in a worker's pipe.
+const READ_AHEAD_BYTES: usize = 64 << 10;
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(crate) struct Pool {
@@ -110,6 +113,16 @@ impl Pool {
         match self.try_on(self.take_idle(), &job).await {
             Err(_) => (self.try_on(None, &job).await).inspect_err(|_| self.add_fresh()),
             outcome => outcome,
+        }
+    }
+
+    /// Has the worker that is next in line, if one is idle, check KIR while the daemon does. If the
+    /// key then turns out to be new, that worker is awake and has done its first step.
+    pub(crate) fn read_ahead(&self, request: &CompileRequest) {
+        if request.encoded_len() < READ_AHEAD_BYTES
+            && let Some(worker) = self.idle.lock().last_mut()
+        {
+            worker.read_ahead(|| frame::of_job(Step::ReadAhead, request));
         }
     }
 

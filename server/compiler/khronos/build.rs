@@ -10,6 +10,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    thread,
 };
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -61,19 +62,38 @@ fn main() -> Result {
     let package = package_folder(&out)?;
     let sources = |folder| sources_in(&package.join("spirv-tools/source").join(folder));
 
-    let validator = [sources("")?, sources("util")?, sources("val")?].concat();
-    let mut units = vec![joined(&validator, VALIDATOR_CLASHES)];
-    let optimizer = sources("opt")?;
-    let parts = optimizer.chunks(optimizer.len().div_ceil(OPTIMIZER_UNITS));
-    units.extend(parts.map(|part| joined(part, OPTIMIZER_CLASHES)));
+    let write_unit = |name: String, sources: &[PathBuf], clashes| {
+        let path = out.join(name).with_extension("cpp");
+        fs::write(&path, joined(sources, clashes)).map(|()| path)
+    };
 
-    let mut build = cc::Build::new();
-    for (number, unit) in units.iter().enumerate() {
-        let path = out.join(format!("unit{number}.cpp"));
-        fs::write(&path, unit)?;
-        build.file(path);
+    let mut validator = common_build(&package);
+    let all = [sources("")?, sources("util")?, sources("val")?].concat();
+    validator.file(write_unit("validator".into(), &all, VALIDATOR_CLASHES)?);
+    // Every miss waits for it. GCC would stop inlining early in so large a unit.
+    validator.opt_level(3);
+    validator.flag_if_supported("--param=inline-unit-growth=200");
+
+    let mut optimizer = common_build(&package);
+    let all = sources("opt")?;
+    for (number, part) in all.chunks(all.len().div_ceil(OPTIMIZER_UNITS)).enumerate() {
+        optimizer.file(write_unit(
+            format!("optimizer{number}"),
+            part,
+            OPTIMIZER_CLASHES,
+        )?);
     }
-    build.file(package.join("src/c/opt.cpp"));
+    optimizer.file(package.join("src/c/opt.cpp"));
+
+    let validator = thread::spawn(move || validator.try_compile_intermediates());
+    let mut objects = optimizer.try_compile_intermediates()?;
+    objects.extend(validator.join().map_err(|_| "cc panicked")??);
+    Ok(common_build(&package)
+        .objects(objects)
+        .try_compile("spirv-tools")?)
+}
+
+fn common_build(package: &Path) -> cc::Build {
     let headers = [
         "generated",
         "spirv-headers/include",
@@ -81,11 +101,12 @@ fn main() -> Result {
         "spirv-tools",
         "spirv-tools/include",
     ];
+    let mut build = cc::Build::new();
     build.includes(headers.map(|folder| package.join(folder)));
     build.cpp(true).std("c++17").opt_level(2).debug(false);
     build.define("NDEBUG", None).warnings(false);
     build.flags(["-fno-exceptions", "-fno-rtti", "-fvisibility=hidden", "-w"]);
-    Ok(build.try_compile("spirv-tools")?)
+    build
 }
 
 /// Cargo has the package by now, as a dependency, but does not tell a build script where. Asked

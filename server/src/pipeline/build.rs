@@ -43,11 +43,15 @@ impl Refusal {
 }
 
 /// The daemon has checked the same request, so a failure to check it here is a bug too.
-pub(super) fn build(request: &CompileRequest) -> Result<Outcome, Failure> {
+pub(super) fn build(
+    request: &CompileRequest,
+    checked: Option<Checked>,
+) -> Result<Outcome, Failure> {
     let start = Instant::now();
     let Checked {
         program, options, ..
-    } = Checked::new(request).map_err(|failure| Kind::Internal.because(failure.detail))?;
+    } = (checked.map_or_else(|| Checked::new(request), Ok))
+        .map_err(|failure| Kind::Internal.because(failure.detail))?;
     let target = &options.target;
     let debug_file = options.debug_file();
     let mut words = match spvc_codegen::compile(

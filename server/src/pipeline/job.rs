@@ -6,11 +6,13 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use spvc_proto::v1::CompileRequest;
 
-use super::{Refusal, build, finish, guarded, retarget, translate};
+use super::{Checked, Refusal, build, finish, guarded, retarget, translate};
 use crate::failure::Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Step {
+    /// Checks KIR that may soon be built, and gives no outcome.
+    ReadAhead,
     /// From KIR to a validated module.
     BuildKir,
     /// From a reduced source to the module that its front end makes.
@@ -55,9 +57,29 @@ pub(crate) struct Note {
     pub(super) text: String,
 }
 
-pub(crate) fn run(step: Step, request: &CompileRequest) -> Outcome {
+/// Runs one job after another.
+#[derive(Default)]
+pub(crate) struct Runner {
+    /// From the last job, if that read ahead.
+    read: Option<(CompileRequest, Checked)>,
+}
+
+impl Runner {
+    pub(crate) fn run(&mut self, step: Step, request: CompileRequest) -> Option<Outcome> {
+        let read = self.read.take().filter(|it| it.0 == request);
+        if step == Step::ReadAhead {
+            self.read = guarded(|| Checked::new(&request))
+                .ok()
+                .map(|it| (request, it));
+            return None;
+        }
+        Some(outcome(step, &request, read.map(|it| it.1)))
+    }
+}
+
+pub(super) fn outcome(step: Step, request: &CompileRequest, checked: Option<Checked>) -> Outcome {
     let outcome = guarded(|| match step {
-        Step::BuildKir => build::build(request),
+        Step::ReadAhead | Step::BuildKir => build::build(request, checked),
         Step::Translate | Step::Preprocess => translate::translate(step, request),
         Step::Import => retarget::import(request),
         Step::Finish => finish::finish(request),

@@ -67,6 +67,7 @@ impl Service {
             if let Some((shortcut, entry)) = service.cache.follow(hash) {
                 return Ok(Break(Reply::new(shortcut, &entry, Origin::Memory)));
             }
+            service.pool.read_ahead(&request);
             let checked = Checked::new(&request)?;
             Ok(Continue((Key::of(&checked.key_parts()), checked, request)))
         };

@@ -14,7 +14,7 @@ use rustix::{
 };
 
 use super::frame;
-use crate::pipeline;
+use crate::pipeline::Runner;
 
 /// The first argument with which the daemon starts its own program as a worker.
 pub const WORKER_ARGUMENT: &str = "worker";
@@ -38,13 +38,16 @@ pub fn run_worker() -> anyhow::Result<()> {
 
 fn serve(jobs: &File, mut outcomes: File) -> io::Result<()> {
     let mut reader = BufReader::with_capacity(64 << 10, jobs);
+    let mut runner = Runner::default();
     while !reader.fill_buf()?.is_empty() {
         let mut length = frame::Length::default();
         reader.read_exact(&mut length)?;
         let mut body = frame::buffer_for(length);
         reader.read_exact(&mut body)?;
         let (step, job) = frame::job(body)?;
-        outcomes.write_all(&frame::of_outcome(&pipeline::run(step, &job)))?;
+        if let Some(outcome) = runner.run(step, job) {
+            outcomes.write_all(&frame::of_outcome(&outcome))?;
+        }
         shrink_if_idle(jobs);
     }
     Ok(())

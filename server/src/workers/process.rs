@@ -25,6 +25,9 @@ pub(super) struct Worker {
     /// Pipes, since with one socket the daemon would be woken each time that a job has been read.
     jobs: pipe::Sender,
     outcomes: BufReader<pipe::Receiver>,
+    /// What the pipe had no room for of a job that reads ahead, if one has been sent since the
+    /// last outcome.
+    reading_ahead: Option<Vec<u8>>,
     has_run: bool,
     pub(super) last_used: Instant,
 }
@@ -53,9 +56,20 @@ impl Worker {
             child,
             jobs: pipe::Sender::from_owned_fd(jobs.into())?,
             outcomes: BufReader::with_capacity(64 << 10, outcomes),
+            reading_ahead: None,
             has_run: false,
             last_used: Instant::now(),
         })
+    }
+
+    /// Sends a job that has no outcome, without waiting. It is at most one for each real job, so
+    /// that requests which need no worker do not keep one busy.
+    pub(super) fn read_ahead(&mut self, job: impl FnOnce() -> Vec<u8>) {
+        if self.reading_ahead.is_none() {
+            let mut job = job();
+            let sent = self.jobs.try_write(&job);
+            self.reading_ahead = sent.ok().map(|sent| job.split_off(sent));
+        }
     }
 
     /// After a failure the process is gone.
@@ -65,9 +79,10 @@ impl Worker {
         limits: &WorkerConfig,
     ) -> Result<Outcome, Failure> {
         (self.has_run, self.last_used) = (true, Instant::now());
+        let unsent = self.reading_ahead.take().unwrap_or_default();
         let breach = tokio::select! {
             biased;
-            result = exchange(&mut self.jobs, &mut self.outcomes, job) => match result {
+            result = exchange(&mut self.jobs, &mut self.outcomes, [&unsent, job]) => match result {
                 Ok(outcome) => return Ok(outcome),
                 Err(_) => None,
             },
@@ -97,9 +112,11 @@ impl Worker {
 async fn exchange(
     jobs: &mut pipe::Sender,
     outcomes: &mut BufReader<pipe::Receiver>,
-    job: &[u8],
+    parts: [&[u8]; 2],
 ) -> io::Result<Outcome> {
-    jobs.write_all(job).await?;
+    for part in parts {
+        jobs.write_all(part).await?;
+    }
     let mut length = frame::Length::default();
     outcomes.read_exact(&mut length).await?;
     let mut body = frame::buffer_for(length);
