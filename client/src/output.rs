@@ -18,7 +18,11 @@ pub fn write_whole(path: impl AsRef<Path>, contents: &[u8]) -> io::Result<()> {
         Ok(existing) if !existing.is_file() => return fs::write(path, contents),
         // Replacing a file makes ext4 start writing it to the disk, which is a tenth of a hit's time.
         Ok(existing) if holds(path, &existing, contents) && touch(path) => return Ok(()),
-        Ok(existing) => (fs::canonicalize(path)?, existing.permissions()),
+        // A cleaning step may have removed it since.
+        Ok(existing) => (
+            fs::canonicalize(path).or_else(|_| path::absolute(path))?,
+            existing.permissions(),
+        ),
         Err(_) => (path::absolute(path)?, Permissions::from_mode(0o666)),
     };
     let folder = path.parent().unwrap_or(&path);
