@@ -13,7 +13,7 @@ use spvc_drivers::Driver::{self, Clover, Lavapipe, Llvmpipe, Pocl, SwiftShader};
 use crate::trial;
 
 /// Each way that a number can be held, on the bare device and on one other driver.
-const SHAPES: [(&str, usize, Driver); 22] = [
+const SHAPES: [(&str, usize, Driver); 23] = [
     ("bool", 1, Clover),
     ("bool", 5, Lavapipe),
     ("u1", 1, Llvmpipe),
@@ -30,6 +30,7 @@ const SHAPES: [(&str, usize, Driver); 22] = [
     ("u64", 1, Lavapipe),
     ("i64", 1, Llvmpipe),
     ("u65", 1, Clover),
+    ("i65", 1, Lavapipe),
     ("i128", 1, Lavapipe),
     ("f16", 1, Lavapipe),
     ("f16", 3, Pocl),

@@ -3,10 +3,11 @@
 use super::rewrite_math;
 use crate::Capability;
 use crate::builder::Builder;
+use crate::simplify::used_bits;
 use crate::unit::Unit;
 use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{Lowered, MathSet, Op, TypeId, Value};
+use spvc_ir::{Lowered, MathSet, Op, Traits, TypeId, Value};
 
 const U32: TypeId = TypeId::U32;
 
@@ -25,6 +26,20 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     if unit.is_opengl() && unit.target.has(Capability::Int64) {
         rewrite_math(unit, MathSet::of(&[Bitcast]), double_through_words);
     }
+    if (unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64)) {
+        rewrite_math(unit, MathSet::of(&[Cast]), widen_with_bias);
+    }
+}
+
+/// Mesa 22 compares a sign-extended `i32` with a constant wrongly, even within its own division.
+/// Drivers that are built on LLVM turn this form back into the one instruction.
+fn widen_with_bias(b: &mut Builder<'_, '_>, _: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
+    const BIAS: u32 = 1 << 31;
+    let widens = b.types.is_int(ty) && b.types.bits(ty) == 64;
+    (widens && b.element_type(all[0]) == TypeId::I32).then(|| {
+        let biased = formula!(b, Xor({ b.unsigned(all[0]) }, BIAS));
+        formula!(b, Sub(Cast(biased, { b.types.scalar(ty) }), BIAS))
+    })
 }
 
 fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
@@ -77,10 +92,11 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             let pattern = b.unsigned(x);
             formula!(b, Cast({ reverse_bits(b, pattern) }, element))
         }
-        // NVIDIA recognizes the two shifts, and swaps the wrong bytes.
-        ByteSwap if bits == 16 => {
+        // NVIDIA recognizes a swap of two bytes by shifts, in any integer, and takes the wrong ones.
+        ByteSwap if bits >= 16 && used_bits(b, x) <= 16 => {
             let twice = formula!(b, Mul(Cast({ b.unsigned(x) }, U32), 0x1_0001));
-            formula!(b, Cast(Shr(twice, 8), element))
+            let swapped = formula!(b, Cast(And(Shr(twice, 8), 0xffff), element));
+            formula!(b, Shl(swapped, { bits - 16 }))
         }
         ByteSwap => reverse_groups(b, x, 8),
         MulHi if bits == 64 && b.is_opengl() => high_product(b, x, all[1]),

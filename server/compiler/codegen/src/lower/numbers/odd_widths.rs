@@ -6,7 +6,6 @@ use super::{Widths, is_wide};
 use crate::builder::Builder;
 use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
-use rspirv::spirv;
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -59,6 +58,7 @@ impl Lowering for Widener {
             Clz => return formula!(b, Sub(Clz({ pattern(b, x, bits) }), spare)),
             Ctz => return formula!(b, Ctz(Or(x, { power_of_two(bits) }))),
             Popcount => return formula!(b, Popcount({ pattern(b, x, bits) })),
+            ByteSwap if bits % Widths::of(b).limb() == 16 => swap_with_half_word_on_top(b, x, bits),
             BitReverse | ByteSwap => return formula!(b, Shr({ step.copy(b) }, spare)),
             _ => return step.copy(b),
         };
@@ -84,14 +84,8 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
         // This folds away in all limbs but the top one.
         let (limb, element) = (Widths::of(b).limb(), b.types.scalar(ty));
         let (below, top) = (b.bits(value) - limb, b.types.int(limb, true));
-        let top = match formula!(b, Cast(Shr(value, below), top)) {
-            // NVIDIA loses the shifts by 63.
-            top if spare == 63 && !b.is_kernel() => {
-                let operands = [b.cast(top, TypeId::I32), b.word(0), b.word(1)];
-                b.core(spirv::Op::BitFieldSExtract, b.ty(operands[0]), &operands)
-            }
-            top => formula!(b, Shr(Shl(top, spare), spare)),
-        };
+        let top = formula!(b, Cast(Shr(value, below), top));
+        let top = normalize(b, top, limb - spare);
         formula!(
             b,
             Or(And(value, { ones(below) }), Shl(Cast(top, element), below))
@@ -106,9 +100,26 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
                 element
             )
         )
+    } else if b.bits(value) == 64 && !b.is_kernel() {
+        // NVIDIA sometimes loses the two shifts in 64 bits.
+        let is_negative = formula!(b, Ne(And(value, { power_of_two(bits - 1) }), 0));
+        let extended = formula!(b, Or(value, { -power_of_two(bits) }));
+        formula!(b, Select(is_negative, extended, And(value, { ones(bits) })))
     } else {
         formula!(b, Shr(Shl(value, spare), spare))
     }
+}
+
+/// Takes the top 16 bits alone, so that `instructions` sees how few they are.
+fn swap_with_half_word_on_top(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
+    let (element, below) = (b.element_type(value), bits - 16);
+    let top = formula!(b, And(Cast(Shr(value, below), { TypeId::U32 }), 0xffff));
+    let swapped = formula!(b, Cast(Shr(ByteSwap(top), 16), element));
+    if below == 0 {
+        return swapped;
+    }
+    let rest = b.resize(value, below);
+    formula!(b, Or(Shl(Cast(ByteSwap(rest), element), 16), swapped))
 }
 
 /// The low bits, with zeros above them.
