@@ -27,19 +27,16 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
         rewrite_math(unit, MathSet::of(&[Bitcast]), double_through_words);
     }
     if (unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64)) {
-        rewrite_math(unit, MathSet::of(&[Cast]), widen_with_bias);
+        rewrite_math(unit, MathSet::of(&[Cast]), widen_complement);
     }
 }
 
 /// Mesa 22 compares a sign-extended `i32` with a constant wrongly, even within its own division.
-/// Drivers that are built on LLVM turn this form back into the one instruction.
-fn widen_with_bias(b: &mut Builder<'_, '_>, _: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
-    const BIAS: u32 = 1 << 31;
-    let widens = b.types.is_int(ty) && b.types.bits(ty) == 64;
-    (widens && b.element_type(all[0]) == TypeId::I32).then(|| {
-        let biased = formula!(b, Xor({ b.unsigned(all[0]) }, BIAS));
-        formula!(b, Sub(Cast(biased, { b.types.scalar(ty) }), BIAS))
-    })
+/// It does not see through two complements. NVIDIA's OpenGL miscompiles a zero extension here.
+fn widen_complement(b: &mut Builder<'_, '_>, _: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
+    let (x, element) = (all[0], b.types.scalar(ty));
+    let widens = b.types.is_int(ty) && b.types.bits(ty) == 64 && b.element_type(x) == TypeId::I32;
+    widens.then(|| formula!(b, Not(Cast(Not(x), element))))
 }
 
 fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) -> Option<Value> {

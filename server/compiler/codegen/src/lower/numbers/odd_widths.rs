@@ -6,6 +6,7 @@ use super::{Widths, is_wide};
 use crate::builder::Builder;
 use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
+use rspirv::spirv;
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -76,20 +77,24 @@ fn holds(types: &Types, to: TypeId, from: TypeId) -> bool {
 /// Extends the low bits by the type's sign.
 fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
     let (ty, spare) = (b.ty(value), b.bits(value) - bits);
+    let is_signed = b.types.is_signed(ty);
+    let is_fragile = !b.is_kernel() && value.as_constant().is_none();
     if spare == 0 {
         value
-    } else if !b.types.is_signed(ty) {
-        formula!(b, And(value, { ones(bits) }))
+    } else if bits == 1 && is_fragile && (is_signed || b.bits(value) == 64) {
+        lowest_bit(b, value)
     } else if is_wide(b, ty) {
         // This folds away in all limbs but the top one.
         let (limb, element) = (Widths::of(b).limb(), b.types.scalar(ty));
-        let (below, top) = (b.bits(value) - limb, b.types.int(limb, true));
+        let (below, top) = (b.bits(value) - limb, b.types.int(limb, is_signed));
         let top = formula!(b, Cast(Shr(value, below), top));
         let top = normalize(b, top, limb - spare);
         formula!(
             b,
             Or(And(value, { ones(below) }), Shl(Cast(top, element), below))
         )
+    } else if !is_signed {
+        formula!(b, And(value, { ones(bits) }))
     } else if b.bits(value) < 32 && !b.is_kernel() {
         // In a narrower integer, NVIDIA loses these shifts after a negation.
         let (element, spare) = (b.types.scalar(ty), 32 - bits);
@@ -108,6 +113,24 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
     } else {
         formula!(b, Shr(Shl(value, spare), spare))
     }
+}
+
+/// After a carry, NVIDIA gets one bit wrong if it can see that no other is wanted. It does not see
+/// through these instructions.
+fn lowest_bit(b: &mut Builder<'_, '_>, value: Value) -> Value {
+    let (element, is_signed) = (b.element_type(value), b.types.is_signed(b.ty(value)));
+    let (op, word) = match is_signed {
+        true => (spirv::Op::BitFieldSExtract, TypeId::I32),
+        false => (spirv::Op::BitFieldUExtract, TypeId::U32),
+    };
+    let operands = [b.cast(value, word), b.word(0), b.word(1)];
+    let extended = b.core(op, b.ty(operands[0]), &operands);
+    if !is_signed || b.bits(value) < 64 {
+        return b.cast(extended, element);
+    }
+    // Sign-extended instead, it is compared wrongly.
+    let half = formula!(b, Cast({ b.unsigned(extended) }, element));
+    formula!(b, Or(half, Shl(half, 32)))
 }
 
 /// Takes the top 16 bits alone, so that `instructions` sees how few they are.
