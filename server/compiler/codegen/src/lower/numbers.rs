@@ -21,6 +21,7 @@ mod reductions;
 mod selects;
 mod soft_float;
 mod vectors;
+mod widening;
 
 use crate::builder::Builder;
 use crate::rewrite::rewrite_instructions;
@@ -49,6 +50,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
     // Every type is native now.
     instructions::lower(unit);
+    widening::lower(unit);
     selects::lower(unit);
 }
 

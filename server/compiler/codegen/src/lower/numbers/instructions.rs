@@ -7,7 +7,7 @@ use crate::simplify::used_bits;
 use crate::unit::Unit;
 use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{Lowered, MathSet, Op, Traits, TypeId, Value};
+use spvc_ir::{Lowered, MathSet, Op, TypeId, Value};
 
 const U32: TypeId = TypeId::U32;
 
@@ -26,17 +26,6 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     if unit.is_opengl() && unit.target.has(Capability::Int64) {
         rewrite_math(unit, MathSet::of(&[Bitcast]), double_through_words);
     }
-    if (unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64)) {
-        rewrite_math(unit, MathSet::of(&[Cast]), widen_complement);
-    }
-}
-
-/// Mesa 22 compares a sign-extended `i32` with a constant wrongly, even within its own division.
-/// It does not see through two complements. NVIDIA's OpenGL miscompiles a zero extension here.
-fn widen_complement(b: &mut Builder<'_, '_>, _: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
-    let (x, element) = (all[0], b.types.scalar(ty));
-    let widens = b.types.is_int(ty) && b.types.bits(ty) == 64 && b.element_type(x) == TypeId::I32;
-    widens.then(|| formula!(b, Not(Cast(Not(x), element))))
 }
 
 fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) -> Option<Value> {
