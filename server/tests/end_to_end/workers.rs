@@ -109,6 +109,20 @@ async fn a_full_queue_sheds_misses_and_still_serves_hits() {
 }
 
 #[tokio::test]
+async fn what_a_worker_read_ahead_for_a_hit_is_not_built_for_the_next_miss() {
+    let expected = Server::start(&[]).await.compile(&kernel(1)).await.body;
+    // Up to sizes of which the pipe to a stopped worker takes only a part.
+    for padding in [1, 30_000].into_iter().chain((65_490..65_530).step_by(4)) {
+        let (server, worker) = stalled(&[]).await;
+        let padded = format!("{:padding$}\n", kernel(0));
+        assert_eq!(server.compile(&padded).await.cache(), "hit; memory");
+        signal(worker, Signal::CONT);
+        assert_eq!(server.compile(&kernel(1)).await.body, expected);
+        assert_eq!(server.stats().await.worker_restarts, 0);
+    }
+}
+
+#[tokio::test]
 async fn a_job_whose_worker_dies_is_tried_again() {
     let (server, worker) = stalled(&[]).await;
     let asker = spawn(send(server.post("", kernel(1))));

@@ -7,6 +7,6 @@ mod process;
 mod redis;
 mod server;
 
-pub use process::{Process, program, unused_loopback_address, wait_until};
+pub use process::{Process, cpu_time, program, unused_loopback_address, wait_until};
 pub use redis::Redis;
 pub use server::{Server, client_of};

@@ -1,13 +1,15 @@
 //! Finding, starting and ending programs.
 
 use std::{
-    env,
+    env, fs,
     net::Ipv4Addr,
     path::PathBuf,
     process::{Child, Command},
     thread,
     time::{Duration, Instant},
 };
+
+use rustix::{param::clock_ticks_per_second, process::Pid};
 
 /// One of spvc's programs, from the same build as this one.
 pub fn program(name: &str) -> PathBuf {
@@ -45,6 +47,17 @@ pub fn wait_until<T>(what: &str, mut ready: impl FnMut() -> Option<T>) -> T {
         // Often at first, so that a short wait can be timed.
         thread::sleep((start.elapsed() / 20).min(Duration::from_millis(10)));
     }
+}
+
+/// What all its threads have taken so far, to the clock's tick.
+pub fn cpu_time(process: Pid) -> Duration {
+    let status = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    let after_name = status.rsplit_once(") ").unwrap().1.split(' ');
+    let ticks = after_name
+        .skip(11)
+        .take(2)
+        .map(|it| it.parse::<f64>().unwrap());
+    Duration::from_secs_f64(ticks.sum::<f64>() / clock_ticks_per_second() as f64)
 }
 
 /// A child that is killed when dropped.

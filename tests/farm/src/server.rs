@@ -5,13 +5,14 @@ use std::{
     net::Ipv4Addr,
     path::PathBuf,
     process::{Command, Stdio},
+    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use spvc_client::{Config, blocking, proto::GetStatsResponse};
 use tempfile::TempDir;
 
-use crate::{process::Process, program, unused_loopback_address, wait_until};
+use crate::{cpu_time, process::Process, program, unused_loopback_address, wait_until};
 
 pub struct Server {
     pub url: String,
@@ -118,6 +119,12 @@ impl Server {
             daemon,
             self.workers().into_iter().filter_map(resident).sum(),
         )
+    }
+
+    /// The CPU time so far of the daemon, and of its living workers together.
+    pub fn cpu_times(&self) -> (Duration, Duration) {
+        let daemon = self.id().map(cpu_time).unwrap_or_default();
+        (daemon, self.workers().into_iter().map(cpu_time).sum())
     }
 
     pub fn stats(&self) -> GetStatsResponse {

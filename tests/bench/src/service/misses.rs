@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use spvc_farm::{Process, Server};
+use rustix::process::getpid;
+use spvc_farm::{Process, Server, cpu_time};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::{Asker, output_of, unseen};
@@ -25,6 +26,7 @@ pub(crate) fn beside_peers() -> Result<()> {
 }
 
 pub(crate) fn on_two_workers() -> Result<()> {
+    const ROUNDS: usize = 9;
     let servers = ["1", "2"].map(|workers| Server::start(&["--workers", workers]));
     let [one, two] = [Asker::of(&servers[0])?, Asker::of(&servers[1])?];
     println!(
@@ -36,13 +38,26 @@ pub(crate) fn on_two_workers() -> Result<()> {
             let requests = (0..jobs).map(|_| unseen(&pair.kir)).collect();
             Ok(asker.compile_batch(requests, "miss")? / jobs)
         };
-        let [one, two] = self_timed_in_turns(7, 1, [&mut || batch(&one), &mut || batch(&two)])?;
+        let cpu_times = || {
+            let (daemon, worker) = servers[0].cpu_times();
+            [worker, daemon, cpu_time(getpid())]
+        };
+        let before = cpu_times();
+        let [one, two] =
+            self_timed_in_turns(ROUNDS, 1, [&mut || batch(&one), &mut || batch(&two)])?;
+        let after = cpu_times();
         let ratio = one.over(&two);
         println!(
             "  {:<26}{}{}  {ratio:.2}",
             pair.name,
             two.per_second(),
             one.per_second()
+        );
+        let each = |which: usize| (after[which] - before[which]) / (jobs * ROUNDS as u32);
+        // The client has served both servers.
+        let [worker, daemon, client] = [each(0), each(1), each(2) / 2];
+        println!(
+            "    CPU for each, with 1: worker {worker:.1?}, daemon {daemon:.1?}, client {client:.1?}"
         );
     }
     Ok(())
@@ -100,7 +115,7 @@ fn beside_compilers(asker: &Asker) -> Result<()> {
     // Fills its cache.
     zig()?;
     let mut miss = || Ok(asker.compile(unseen(SAXPY), "miss")?.1);
-    let [ours, glslc, zig] = self_timed_in_turns(4, 10, [&mut miss, &mut glslc, &mut zig])?;
+    let [ours, glslc, zig] = self_timed_in_turns(12, 10, [&mut miss, &mut glslc, &mut zig])?;
 
     println!(
         "{:<28}{:>18}{:>18}  peer/spvc",
