@@ -16,6 +16,7 @@ fn main() -> Result {
         hash_files(&mut hasher, Path::new(module))?;
         hash_files(&mut hasher, &Path::new(module).with_extension("rs"))?;
     }
+    hash_files(&mut hasher, Path::new("compiler/khronos/build.rs"))?;
     let folders = WalkDir::new("compiler").min_depth(1).max_depth(1);
     for folder in folders.sort_by_file_name() {
         let folder = folder?;

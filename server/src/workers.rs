@@ -30,7 +30,7 @@ use crate::{
 const STARTED_AHEAD: usize = 4;
 /// Those beyond that number end after this long without work. One that has run glslang is large.
 const SPARE_LIFETIME: Duration = Duration::from_secs(60);
-/// More would not fit in a worker's pipe.
+/// About what a worker's pipe holds. The rest of a larger job would reach it too late to help.
 const READ_AHEAD_BYTES: usize = 64 << 10;
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(500);
 

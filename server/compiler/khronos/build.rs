@@ -122,10 +122,10 @@ fn package_folder(out: &Path) -> Result<PathBuf> {
              [workspace]\n"
         ),
     )?;
-    // An earlier run's choices may no longer be at hand.
-    fs::write(out.join("Cargo.lock"), "")?;
+    // The locked versions are at hand, even if they have been yanked.
+    fs::copy("../../../Cargo.lock", out.join("Cargo.lock"))?;
     let answer = Command::new(env::var_os("CARGO").ok_or("run this through Cargo")?)
-        .args(["metadata", "--offline", "--format-version=1"])
+        .args(["metadata", "--format-version=1"])
         .args(["--filter-platform", &env::var("HOST")?])
         .arg("--manifest-path")
         .arg(manifest)

@@ -11,6 +11,7 @@ use axum::{
 };
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use prost::Message;
 use serde::Serialize;
 use spvc_proto::v1::{CompileRequest, CompileResponse, Problem};
 use tower_http::{
@@ -235,11 +236,16 @@ fn is_json(headers: &HeaderMap) -> bool {
 
 fn from_json(body: &[u8]) -> Result<CompileRequest, Failure> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    serde_json::from_slice(body).map_err(|error| {
+    let request: CompileRequest = serde_json::from_slice(body).map_err(|error| {
         Kind::Malformed.because(format!(
             "the body is not a CompileRequest in JSON, with its source in base64: {error}"
         ))
-    })
+    })?;
+    // JSON may nest a little deeper than protobuf, in which the request goes to a worker.
+    if request.kir.is_some() && CompileRequest::decode(&*request.encode_to_vec()).is_err() {
+        return Err(Kind::Malformed.because("`kir` is nested more than 100 messages deep"));
+    }
+    Ok(request)
 }
 
 fn json(message: &impl Serialize) -> Response {

@@ -1,5 +1,7 @@
 //! Finds a request's includes by name. No file is ever read.
 
+use std::sync::LazyLock;
+
 use foldhash::{HashMap, HashSet};
 use spvc_frontend::preprocess::{self, File};
 use spvc_proto::v1::{Diagnostic, Include, IncludeDirective, MissingInclude};
@@ -21,7 +23,8 @@ pub(super) struct Includes<'a> {
 
 /// Whether an include's content is neither in the request nor known.
 pub(crate) fn is_only_hash(include: &Include) -> bool {
-    include.content.is_empty() && include.blake3 != *blake3::hash(b"").to_hex()
+    static OF_NOTHING: LazyLock<String> = LazyLock::new(|| blake3::hash(b"").to_string());
+    include.content.is_empty() && include.blake3 != *OF_NOTHING
 }
 
 impl<'a> Includes<'a> {

@@ -48,20 +48,22 @@ fn serve(jobs: &File, mut outcomes: File) -> io::Result<()> {
         if let Some(outcome) = runner.run(step, job) {
             outcomes.write_all(&frame::of_outcome(&outcome))?;
         }
-        shrink_if_idle(jobs);
+        // The allocator keeps what a large job freed for the next one. If none comes, it goes back.
+        if stays_idle(&reader) {
+            mimalloc::collect(true);
+        }
     }
     Ok(())
 }
 
-/// The allocator keeps what a large job freed for the next one. If none comes, it goes back.
-fn shrink_if_idle(jobs: &File) {
+/// Waits a while for the next job, which may have been read already with the last.
+fn stays_idle(jobs: &BufReader<&File>) -> bool {
     let wait = Timespec {
         tv_sec: 0,
         tv_nsec: 500_000_000,
     };
-    if poll(&mut [PollFd::new(jobs, PollFlags::IN)], Some(&wait)) == Ok(0) {
-        mimalloc::collect(true);
-    }
+    let pipe = PollFd::new(jobs.get_ref(), PollFlags::IN);
+    jobs.buffer().is_empty() && poll(&mut [pipe], Some(&wait)) == Ok(0)
 }
 
 /// Makes this process the first to lose when the machine is short of anything. A sandbox may forbid
@@ -80,5 +82,24 @@ fn defer_to_daemon() {
         let _ = process::set_parent_process_death_signal(Some(process::Signal::KILL));
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
         let _ = rustix::thread::set_name(c"spvc-worker");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::OwnedFd;
+
+    use super::*;
+
+    #[test]
+    fn a_job_that_was_read_with_the_last_is_not_waited_for() {
+        let (jobs, mut daemon) = io::pipe().unwrap();
+        daemon.write_all(b"12").unwrap();
+        let jobs = File::from(OwnedFd::from(jobs));
+        let mut reader = BufReader::new(&jobs);
+        reader.read_exact(&mut [0]).unwrap();
+        assert!(!stays_idle(&reader));
+        reader.read_exact(&mut [0]).unwrap();
+        assert!(stays_idle(&reader));
     }
 }

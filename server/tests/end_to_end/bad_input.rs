@@ -75,6 +75,19 @@ async fn bad_requests_are_problems_too() {
 }
 
 #[tokio::test]
+async fn json_that_nests_deeper_than_protobuf_may_is_refused() {
+    let server = Server::start(&[]).await;
+    let value = r#"{"addressOf":"#.repeat(105) + r#"{"name":"x"}"# + &"}".repeat(105);
+    let body = r#"{"kir":{"expressions":[VALUE]}}"#.replace("VALUE", &value);
+    let json = server
+        .post("", body)
+        .header("content-type", "application/json");
+    let problem = send(json).await.problem(400, "malformed");
+    assert!(problem.detail.contains("100 messages deep"), "{problem:?}");
+    assert_unharmed(&server).await;
+}
+
+#[tokio::test]
 async fn errors_come_several_at_a_time_with_their_places() {
     let server = Server::start(&[]).await;
     let source =
