@@ -197,6 +197,8 @@ impl Writer {
             self.unaudited = self.unaudited.saturating_sub(1);
             let listed = self.list(shard)?;
             ledger.shards[usize::from(shard)] = if listed.is_empty() {
+                // A kill can leave a folder with no file, which would take a block uncounted.
+                let _ = fs::remove_dir(shard_path(&self.root, shard));
                 0
             } else {
                 BLOCK + listed.iter().map(|file| file.space).sum::<u64>()

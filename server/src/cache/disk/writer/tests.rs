@@ -51,6 +51,18 @@ fn two_writers_keep_one_bound_at_every_moment() {
 }
 
 #[test]
+fn the_empty_folders_that_kills_leave_do_not_pass_the_bound() {
+    const CAPACITY: u64 = 200_000;
+    let folder = TempDir::new().unwrap();
+    let mut writer = writer(&folder, CAPACITY);
+    for shard in 0..=u8::MAX {
+        fs::create_dir_all(shard_path(&writer.root, shard)).unwrap();
+    }
+    fill(&mut writer, 0..30);
+    assert!(space_used(&folder) <= CAPACITY);
+}
+
+#[test]
 fn a_small_cache_keeps_exactly_the_newest_and_stays_nearly_full() {
     let folder = TempDir::new().unwrap();
     let mut writer = writer(&folder, 1 << 20);
