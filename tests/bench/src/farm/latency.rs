@@ -70,7 +70,7 @@ fn with_workers(workers: usize) -> Result<()> {
             percentile(&mut busy, percent),
         );
         let ratio = busy.div_duration_f64(idle);
-        println!("  p{percent}: idle {idle:.0?}, every worker busy {busy:.0?}, ratio {ratio:.2}");
+        println!("  p{percent}: idle {idle:.2?}, every worker busy {busy:.2?}, ratio {ratio:.2}");
     }
     Ok(())
 }
