@@ -58,6 +58,10 @@ const OPTIMIZER_CLASHES: &[&str] = &[
 
 fn main() -> Result {
     println!("cargo::rerun-if-changed=build.rs");
+    // Clippy runs this script a second time, in a folder of its own, and links nothing.
+    if cfg!(clippy) {
+        return Ok(());
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("run this through Cargo")?);
     let package = package_folder(&out)?;
     let sources = |folder| sources_in(&package.join("spirv-tools/source").join(folder));
