@@ -41,12 +41,13 @@ pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
         ratios[ratios.len() - 1]
     );
 
-    let mut times = Vec::new();
-    for lines in [500, 5000] {
-        let words = rig
-            .compile(request("glsl", long_shader(lines), "vulkan1.2 all"))?
-            .words;
-        times.push(time(&words, &target)?[0]);
+    let compile = |lines| rig.compile(request("glsl", long_shader(lines), "vulkan1.2 all"));
+    let (shaders, mut times) = ([compile(500)?, compile(5000)?], [Duration::MAX; 2]);
+    // In turns, so that a slow spell of the machine falls on both.
+    for _ in 0..ROUNDS {
+        for (shader, best) in shaders.iter().zip(&mut times) {
+            *best = time(&shader.words, &target)?[0].min(*best);
+        }
     }
     println!(
         "500 and 5,000 lines: {times:.1?}, ratio {:.1}",
