@@ -42,13 +42,18 @@ pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
     );
 
     let compile = |lines| rig.compile(request("glsl", long_shader(lines), "vulkan1.2 all"));
-    let (shaders, mut times) = ([compile(500)?, compile(5000)?], [Duration::MAX; 2]);
-    // In turns, so that a slow spell of the machine falls on both.
-    for _ in 0..ROUNDS {
-        for (shader, best) in shaders.iter().zip(&mut times) {
-            *best = time(&shader.words, &target)?[0].min(*best);
+    let (shaders, mut times) = ([(compile(500)?, 10), (compile(5000)?, 1)], [vec![], vec![]]);
+    // In turns of equal length, so that a slow spell of the machine falls on both alike.
+    for _ in 0..3 * ROUNDS {
+        for ((shader, repeats), times) in shaders.iter().zip(&mut times) {
+            let start = Instant::now();
+            for _ in 0..*repeats {
+                spvc_import::retarget(&shader.words, &target)?;
+            }
+            times.push(start.elapsed() / *repeats);
         }
     }
+    let times = times.map(|mut times| *times.select_nth_unstable(3 * ROUNDS / 2).1);
     println!(
         "500 and 5,000 lines: {times:.1?}, ratio {:.1}",
         times[1].as_secs_f64() / times[0].as_secs_f64()
