@@ -103,7 +103,7 @@ impl LateExits {
                         has_kept: false,
                     });
                 }
-                Op::If | Op::Block | Op::Switch => open.push(false),
+                _ if op.opens_construct() => open.push(false),
                 Op::End if open.pop() == Some(true) => _ = rounds.pop(),
                 _ => {}
             }

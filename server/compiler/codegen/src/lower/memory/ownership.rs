@@ -36,16 +36,12 @@ impl Owner {
 /// By global.
 pub(super) fn owners(unit: &Unit<'_>) -> Vec<Option<Owner>> {
     let narrow = Traits::BOOL | Traits::INT8 | Traits::INT16 | Traits::FLOAT16 | Traits::ODD_INT;
-    let has_narrow_data =
-        (unit.globals.iter()).any(|it| unit.types.traits(it.ty).intersects(narrow));
+    if !(unit.globals.iter()).any(|it| unit.types.traits(it.ty).intersects(narrow)) {
+        return vec![None; unit.globals.len()];
+    }
     // `None` until the first store.
     let mut found: Vec<Option<Option<Owner>>> = vec![None; unit.globals.len()];
-    for (id, function) in unit
-        .functions
-        .iter()
-        .enumerate()
-        .filter(|_| has_narrow_data)
-    {
+    for (id, function) in unit.functions.iter().enumerate() {
         let entry = unit.source.entry_points.get(id);
         let is_one_row =
             entry.is_some_and(|it| it.workgroup[1..] == [1, 1] && it.workgroup_from == [None; 3]);

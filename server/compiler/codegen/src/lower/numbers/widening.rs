@@ -11,8 +11,8 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     if !(unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64)) {
         return;
     }
-    // NVIDIA's OpenGL miscompiles every other form of the cast, so there only the comparisons that
-    // are in plain sight can be mended.
+    // NVIDIA's OpenGL miscompiles the cast as complements, a bias, halves or a `select`, so there
+    // only the comparisons that are in plain sight can be mended.
     match unit.is_opengl() {
         true => rewrite_math(unit, MathSet::of(&[Lt, Le, Gt, Ge]), compare_narrow),
         false => rewrite_math(unit, MathSet::of(&[Cast]), widen_complement),
