@@ -2,11 +2,17 @@
 
 mod cmake;
 mod desk;
+mod devices;
 mod glslc;
+mod hlsl;
 mod includes;
 mod known_faults;
 mod languages;
 mod manifests;
+mod optimizer;
+mod outputs;
+mod preprocessor;
 mod projects;
 mod reflection;
 mod sharing;
+mod wgsl;

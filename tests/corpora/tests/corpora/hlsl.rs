@@ -1,0 +1,1 @@
+//! HLSL that glslang alone gets wrong.

@@ -1,0 +1,1 @@
+//! `-O` and `-Os` keep the values that a shader computes.

@@ -1,0 +1,1 @@
+//! Our preprocessor agrees with glslang's.

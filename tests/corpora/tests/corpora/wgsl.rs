@@ -1,0 +1,1 @@
+//! WGSL that naga alone gets wrong.
