@@ -110,10 +110,10 @@ struct Sweep {
     /// Fails even on what the language lets drivers do with floats
     #[arg(long)]
     strict: bool,
-    /// Cuts each kernel that fails down to the least that still does
-    #[arg(long)]
-    narrow: bool,
-    /// Where kernels that fail are saved
+    /// Cuts each kernel that fails down to the least that still does, for at most so many seconds
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_value_t = 0, default_missing_value = "60")]
+    narrow: u64,
+    /// Where kernels that fail are saved, as case files
     #[arg(long, default_value = "target/failures")]
     save: PathBuf,
 }
@@ -256,7 +256,7 @@ impl Sweep {
             features: self.features.clone(),
             seed: self.seed,
             strict: self.strict,
-            narrow: self.narrow,
+            narrow: Duration::from_secs(self.narrow),
             folder: Some(self.save.clone()),
         };
         let threads = self

@@ -1,8 +1,11 @@
 //! Runs generated kernels on the interpreter and on drivers, and compares what they leave.
 
+mod failures;
+mod report;
+
 use std::{
-    collections::{BTreeMap, HashSet},
-    fmt, fs,
+    collections::HashSet,
+    mem,
     path::PathBuf,
     sync::{
         Mutex,
@@ -12,11 +15,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use fastrand::Rng;
 use spvc_drivers::Driver;
 
 use crate::{Contents, Features, Launch, Module, Setup, Source};
+pub use report::{Report, Tally};
 
 /// A generated kernel with its inputs.
 pub trait Subject: Sized + Sync {
@@ -41,28 +45,10 @@ pub struct Plan {
     pub seed: u64,
     /// Counts as wrong even what the language lets drivers do with floats.
     pub strict: bool,
-    /// Whether to seek the least kernel that fails, which takes many more runs.
-    pub narrow: bool,
-    /// Where kernels that fail are saved.
+    /// How long to seek the least kernel that still fails, for each failure.
+    pub narrow: Duration,
+    /// Where kernels that fail are saved, as case files.
     pub folder: Option<PathBuf>,
-}
-
-#[derive(Default)]
-pub struct Tally {
-    pub modules: usize,
-    /// One operation on one type, or one program, in one module.
-    pub cells: usize,
-    pub values: usize,
-    /// Values that differ only as the language lets floats differ.
-    pub excused: usize,
-    pub failures: Vec<String>,
-}
-
-#[derive(Default)]
-pub struct Report {
-    pub tallies: BTreeMap<Driver, Tally>,
-    /// Subjects that were not begun in time.
-    pub left_out: usize,
 }
 
 impl Plan {
@@ -123,7 +109,7 @@ impl Plan {
         }));
         let mut report = Report::default();
         for &driver in &self.drivers {
-            let mut seen = HashSet::new();
+            let (mut seen, mut has_failed) = (HashSet::new(), false);
             for choice in &self.features {
                 for setup in Setup::choose(driver, choice, subject.needs(), random)? {
                     let module = trial.source.emit(&setup.target);
@@ -135,47 +121,18 @@ impl Plan {
                         continue;
                     }
                     let mut tally = trial.judge(subject, module, driver, self.strict);
-                    if !tally.failures.is_empty() {
-                        self.explain(subject, &setup, &mut tally)?;
+                    // One file for each driver is enough.
+                    if !tally.failures.is_empty() && !mem::replace(&mut has_failed, true) {
+                        self.keep_failure(subject, &setup, &tally)?;
+                    }
+                    for failure in &mut tally.failures {
+                        *failure = format!("{setup} {}: {failure}", subject.name());
                     }
                     report.tallies.entry(driver).or_default().add(tally);
                 }
             }
         }
         Ok(report)
-    }
-
-    fn explain<S: Subject>(&self, subject: &S, setup: &Setup, tally: &mut Tally) -> Result<()> {
-        let was_compared = tally.cells > 0;
-        let mut fails_alike = |smaller: &S| {
-            let Ok(trial) = Trial::new(smaller) else {
-                return false;
-            };
-            let tally = trial.judge(
-                smaller,
-                trial.source.emit(&setup.target),
-                setup.driver,
-                self.strict,
-            );
-            !tally.failures.is_empty() && (tally.cells > 0) == was_compared
-        };
-        let smaller = if self.narrow {
-            subject.narrow(&mut fails_alike)
-        } else {
-            None
-        };
-        let subject = smaller.as_ref().unwrap_or(subject);
-        for failure in &mut tally.failures {
-            *failure = format!("{setup} {}: {failure}", subject.name());
-        }
-        if let Some(folder) = &self.folder {
-            fs::create_dir_all(folder)?;
-            fs::write(
-                folder.join(format!("{}.kir", subject.name())),
-                subject.text(),
-            )?;
-        }
-        Ok(())
     }
 }
 
@@ -219,67 +176,5 @@ impl Trial {
                 ..Tally::default()
             },
         }
-    }
-}
-
-impl Tally {
-    fn add(&mut self, other: Self) {
-        self.modules += other.modules;
-        self.cells += other.cells;
-        self.values += other.values;
-        self.excused += other.excused;
-        self.failures.extend(other.failures);
-    }
-}
-
-impl Report {
-    pub fn failures(&self) -> impl Iterator<Item = &str> {
-        self.tallies
-            .values()
-            .flat_map(|tally| &tally.failures)
-            .map(String::as_str)
-    }
-
-    /// Fails on any mismatch, and if nothing ran.
-    pub fn verdict(&self) -> Result<()> {
-        match self.failures().count() {
-            _ if self.tallies.is_empty() => bail!("nothing ran"),
-            0 => Ok(()),
-            count => bail!("{count} failures"),
-        }
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            formatter,
-            "driver        modules     cells      values   excused  failures"
-        )?;
-        for (
-            driver,
-            Tally {
-                modules,
-                cells,
-                values,
-                excused,
-                failures,
-            },
-        ) in &self.tallies
-        {
-            writeln!(
-                formatter,
-                "{driver:12}{modules:9}{cells:10}{values:12}{excused:10}{:10}",
-                failures.len()
-            )?;
-        }
-        if self.left_out > 0 {
-            writeln!(
-                formatter,
-                "Time ran out with {} kernels not begun.",
-                self.left_out
-            )?;
-        }
-        Ok(())
     }
 }

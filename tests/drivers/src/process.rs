@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Description, Device, Driver, Job, Outcome};
@@ -21,8 +21,10 @@ const POCL_VENDORS: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../../target/tools/pocl/etc/OpenCL/vendors"
 );
-/// Only for a driver that hangs, so far above what any job takes on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// The seconds after which a driver counts as hung.
+const TIMEOUT_VARIABLE: &str = "SPVC_DRIVER_TIMEOUT";
+/// Far above what any job takes on a busy machine.
+const DEFAULT_TIMEOUT: u64 = 120;
 
 /// A copy of this program that serves one driver, and is started again if it dies. The program's
 /// `main` must begin with [`serve_if_asked`].
@@ -79,7 +81,9 @@ struct Server {
 impl Server {
     fn start(driver: Driver) -> Result<(Self, Description)> {
         let (socket, theirs) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        let seconds = env::var(TIMEOUT_VARIABLE).map_or(Ok(DEFAULT_TIMEOUT), |it| it.parse());
+        let seconds = seconds.with_context(|| format!("{TIMEOUT_VARIABLE} is no number"))?;
+        socket.set_read_timeout(Some(Duration::from_secs(seconds)))?;
         let settings: &[_] = match driver {
             Driver::Clover => &[("LP_CL", "1"), ("OCL_ICD_VENDORS", "mesa.icd")],
             Driver::Pocl => &[("OCL_ICD_VENDORS", POCL_VENDORS)],

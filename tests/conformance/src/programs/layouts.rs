@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use spvc_interpreter::{Scalar, Type};
 
-use super::Program;
+use super::{Program, shrink::KEEP};
 use crate::{Launch, values};
 
 const INVOCATIONS: usize = 4;
@@ -62,6 +62,7 @@ impl Program {
                 .lines()
                 .map(str::to_owned)
                 .collect(),
+            state: None,
         }
     }
 }
@@ -112,10 +113,10 @@ const TABLE = make<array<2, T>>({table})
   var own = tail.items[i]
   shared common: array<{INVOCATIONS}, T>
   common[i] = source[next]
-  barrier()
+  barrier() {KEEP}
   {in_shared}
   {in_buffer}
-  barrier()
+  barrier() {KEEP}
 {copies}  out[mul(i, {SLOTS})] = own
   if eq(i, 1) {{ out[add({last}, 1)] = common[0] }}
   if eq(i, 2) {{ tail.head = select(eq(len(lengths), 4), head, fixed.head) }}

@@ -2,15 +2,17 @@
 
 mod expressions;
 mod layouts;
+mod shrink;
 mod statements;
 
 use fastrand::Rng;
-use spvc_interpreter::{Scalar, Type};
+use spvc_interpreter::{Number, Scalar, Type, Value};
 
 use crate::{
     Contents, Launch,
     sweep::{Subject, Tally},
 };
+use shrink::Shrinker;
 
 const INVOCATIONS: usize = 16;
 
@@ -21,6 +23,8 @@ pub struct Program {
     /// One statement or brace on each.
     lines: Vec<String>,
     launch: Launch,
+    /// The element of `states`, if there is such a buffer.
+    state: Option<Type>,
 }
 
 impl Program {
@@ -40,19 +44,32 @@ impl Program {
             name: format!("program-{seed}"),
             lines: writer.lines,
             launch: Launch::new([2, 1, 1], [("states", states)]),
+            state: Some(state),
         }
     }
 
-    /// The line after the statement that starts at `start`.
-    fn end_of_statement(&self, start: usize) -> Option<usize> {
-        let mut depth = 0;
-        for (line, next) in self.lines[start..].iter().zip(start + 1..) {
-            depth += i32::from(line.ends_with('{')) - i32::from(line.trim_start().starts_with('}'));
-            if depth <= 0 {
-                return (depth == 0).then_some(next);
-            }
-        }
-        None
+    fn describe_fault(&self, name: &str, index: usize, expected: &[u8], actual: &[u8]) -> String {
+        let (found, wanted) = (actual[index], expected[index]);
+        let byte = format!("byte {index} of `{name}` is {found:#04x}, not {wanted:#04x}");
+        let Some(state) = self.state.as_ref().filter(|_| name == "states") else {
+            return byte;
+        };
+        let invocation = index / state.stride();
+        let [given, expected, actual] =
+            [&self.launch.arguments[name].bytes, expected, actual].map(|bytes| {
+                let fields = state.load(&bytes[invocation * state.stride()..]);
+                let numbers = |field: &Value| {
+                    let patterns = field.numbers().into_iter().map(Number::pattern);
+                    patterns.map(|it| format!("{it:#x}")).collect::<Vec<_>>()
+                };
+                let fields = fields.list().iter().map(|it| numbers(it).join(" "));
+                fields.collect::<Vec<_>>()
+            });
+        let fields = (0..state.count()).filter(|&field| expected[field] != actual[field]);
+        let fields =
+            fields.map(|field| format!("; m{field} is {}, not {}", actual[field], expected[field]));
+        let (given, fields) = (given.join(", "), fields.collect::<String>());
+        format!("{byte}: invocation {invocation} began with {given}{fields}")
     }
 }
 
@@ -78,12 +95,9 @@ impl Subject for Program {
 
     fn compare(&self, expected: &Contents, actual: &Contents, _strict: bool) -> Tally {
         let first_wrong = |(name, expected): (&String, &Vec<u8>)| {
-            let mut pairs = expected.iter().zip(&actual[name]).enumerate();
-            let (index, (expected, actual)) =
-                pairs.find(|(_, (expected, actual))| expected != actual)?;
-            Some(format!(
-                "byte {index} of `{name}` is {actual:#04x}, not {expected:#04x}"
-            ))
+            let mut pairs = expected.iter().zip(&actual[name]);
+            let index = pairs.position(|(expected, actual)| expected != actual)?;
+            Some(self.describe_fault(name, index, expected, &actual[name]))
         };
         Tally {
             cells: 1,
@@ -93,20 +107,15 @@ impl Subject for Program {
         }
     }
 
-    /// Deletes statements from the end back, so that a name's uses go before its definition is tried.
     fn narrow(&self, fails: &mut dyn FnMut(&Self) -> bool) -> Option<Self> {
-        let mut least = self.clone();
-        for start in (0..self.lines.len()).rev() {
-            let Some(end) = least.end_of_statement(start) else {
-                continue;
-            };
-            let mut smaller = least.clone();
-            smaller.lines.drain(start..end);
-            if fails(&smaller) {
-                least = smaller;
-            }
-        }
-        Some(least)
+        let with = |lines: &[String]| Self {
+            lines: lines.to_vec(),
+            ..self.clone()
+        };
+        let mut shrinker = Shrinker::new(self.lines.clone(), |lines| fails(&with(lines)));
+        // With another index or condition, a layout's invocations would race.
+        while shrinker.drop_statements() | (self.state.is_some() && shrinker.simplify_calls()) {}
+        Some(with(shrinker.lines()))
     }
 }
 

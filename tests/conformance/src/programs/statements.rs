@@ -2,7 +2,7 @@
 
 use spvc_interpreter::{Scalar, Type};
 
-use super::{Function, INVOCATIONS, Variable, Writer};
+use super::{Function, INVOCATIONS, Variable, Writer, shrink::KEEP};
 
 const DEEPEST: usize = 5;
 
@@ -141,7 +141,7 @@ impl Writer {
             self.line(format!("var {counter}: u32"));
             self.line(format!("{label}: loop {{"));
             self.line(format!(
-                "  if ge({counter}, {limit}) {{ break }} {counter} = add({counter}, 1)"
+                "  if ge({counter}, {limit}) {{ break }} {counter} = add({counter}, 1) {KEEP}"
             ));
             self.declare(counter, Type::Scalar(Scalar::U32), None);
         } else {
@@ -156,12 +156,12 @@ impl Writer {
     /// A loop that is tested at its end, so invocations leave at different times with what they have just read.
     fn search(&mut self) {
         let (found, counter) = (self.name("v"), self.name("n"));
-        self.line(format!("var {found}: u32 var {counter} = and(i, 3)"));
+        self.line(format!("var {found}: u32 var {counter} = and(i, 3) {KEEP}"));
         self.line(format!(
             "loop {{ {found} = add(mul({found}, 3), states[i].m6) states[i].m6 = add({found}, 1)"
         ));
         self.line(format!(
-            "  {counter} = add({counter}, 1) if eq({counter}, 4) {{ break }} }}"
+            "  {counter} = add({counter}, 1) if eq({counter}, 4) {{ break }} }} {KEEP}"
         ));
         self.line(format!("states[i].m6 = xor(states[i].m6, shl({found}, 7))"));
     }

@@ -1,5 +1,7 @@
 //! The part of the sweep that is quick enough to run on every change.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use libtest_mimic::Trial;
 use spvc_conformance::{
@@ -76,7 +78,7 @@ fn check(subjects: &[impl Subject], drivers: Vec<Driver>, features: Features) ->
         features: vec![features],
         seed: 0,
         strict: false,
-        narrow: false,
+        narrow: Duration::ZERO,
         folder: None,
     };
     let report = plan.run_all(subjects, 1, None)?;
