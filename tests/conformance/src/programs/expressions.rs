@@ -2,13 +2,8 @@
 
 use spvc_interpreter::{Scalar, Type};
 
-use super::{Function, Variable, Writer};
+use super::{Function, Variable, Writer, arithmetic::COMPARISONS};
 use crate::values;
-
-const BINARY: [&str; 14] = [
-    "add", "add", "sub", "mul", "xor", "xor", "and", "or", "min", "max", "add_sat", "sub_sat",
-    "mul_hi", "rem",
-];
 
 impl Writer {
     pub(super) fn expression(&mut self, ty: &Type, depth: usize) -> String {
@@ -38,32 +33,20 @@ impl Writer {
                 self.make(ty, below)
             }
             (3, Type::Scalar(Scalar::Bool)) => {
-                self.operation(&["and", "or", "xor"], &[ty, ty], below)
+                let name = ["and", "or", "xor"][self.random.usize(..3)];
+                self.operation(name, &[ty, ty], below)
             }
             (_, Type::Scalar(Scalar::Bool)) => {
                 let compared = &Type::Scalar(self.any_integer(1));
-                self.operation(
-                    &["eq", "ne", "lt", "le", "gt", "ge"],
-                    &[compared, compared],
-                    below,
-                )
+                let name = COMPARISONS[self.random.usize(..COMPARISONS.len())];
+                self.operation(name, &[compared, compared], below)
             }
             (3 | 4, _) => {
                 let source = Type::lanes(lanes, self.any_integer(1));
                 format!("cast<{ty}>({})", self.expression(&source, below))
             }
-            (5, _) => self.operation(&["not", "neg", "abs"], &[ty], below),
-            (6, _) => {
-                let (value, amount) = (
-                    self.expression(ty, below),
-                    self.leaf(&Type::lanes(lanes, Scalar::U32)),
-                );
-                format!(
-                    "{}({value}, and({amount}, 63))",
-                    ["shl", "shr", "rotl"][self.random.usize(..3)]
-                )
-            }
-            _ => self.operation(&BINARY, &[ty, ty], below),
+            (5, Type::Vector(..)) => self.lane_by_lane(ty, below),
+            _ => self.arithmetic(ty, below),
         }
     }
 
@@ -148,7 +131,17 @@ impl Writer {
         }
     }
 
-    fn leaf(&mut self, ty: &Type) -> String {
+    /// One of this program's integers, or vectors of them.
+    pub(super) fn any_number(&mut self) -> Type {
+        loop {
+            match self.any_type() {
+                Type::Scalar(Scalar::Bool) | Type::Array { .. } | Type::Struct(_) => {}
+                ty => return ty,
+            }
+        }
+    }
+
+    pub(super) fn leaf(&mut self, ty: &Type) -> String {
         if let Some(text) = self.find(ty, |_| true).filter(|_| self.random.u8(..6) > 0) {
             return text;
         }
@@ -162,7 +155,7 @@ impl Writer {
         }
     }
 
-    fn make(&mut self, ty: &Type, depth: usize) -> String {
+    pub(super) fn make(&mut self, ty: &Type, depth: usize) -> String {
         let parts: Vec<_> = ty
             .parts()
             .map(|(_, part)| self.expression(&part, depth))
@@ -170,20 +163,12 @@ impl Writer {
         format!("make<{ty}>({})", parts.join(", "))
     }
 
-    fn operation(&mut self, names: &[&str], operands: &[&Type], depth: usize) -> String {
-        let operands: Vec<_> = operands
-            .iter()
-            .map(|ty| self.expression(ty, depth))
-            .collect();
-        format!(
-            "{}({})",
-            names[self.random.usize(..names.len())],
-            operands.join(", ")
-        )
-    }
-
     /// Something in scope of the wanted type, or a part of it that has that type.
-    fn find(&mut self, wanted: &Type, suits: impl Fn(&Variable) -> bool) -> Option<String> {
+    pub(super) fn find(
+        &mut self,
+        wanted: &Type,
+        suits: impl Fn(&Variable) -> bool,
+    ) -> Option<String> {
         fn holds(ty: &Type, wanted: &Type) -> bool {
             ty == wanted || ty.parts().any(|(_, part)| holds(&part, wanted))
         }

@@ -1,6 +1,8 @@
-//! Random programs with nested control flow, calls, pointers and aggregates, against the interpreter.
+//! Random programs that mix operations, widths, control flow, calls and memory, against the interpreter.
 
+mod arithmetic;
 mod expressions;
+mod idioms;
 mod layouts;
 mod shrink;
 mod statements;
@@ -11,10 +13,12 @@ use spvc_interpreter::{Number, Scalar, Type, Value};
 use crate::{
     Contents, Launch,
     sweep::{Subject, Tally},
+    values,
 };
+use arithmetic::{OPERATIONS, Shape};
 use shrink::Shrinker;
 
-const INVOCATIONS: usize = 16;
+const INVOCATIONS: usize = 32;
 
 /// A kernel with its inputs. Every byte of every buffer is compared.
 #[derive(Clone)]
@@ -28,7 +32,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Each invocation works on its own element of one buffer.
+    /// Each invocation works on its own element of each buffer.
     pub fn new(seed: u64) -> Self {
         let mut writer = Writer::new(seed);
         let state = Type::structure(
@@ -36,14 +40,19 @@ impl Program {
                 .map(|_| writer.any_type())
                 .chain([Type::Scalar(Scalar::U32)]),
         );
-        writer.module(&state);
-        let random = &mut Rng::with_seed(seed);
-        let byte = |_| [0, 0, 1, 0xff, random.u8(..), random.u8(..)][random.usize(..6)];
-        let states = (0..INVOCATIONS * state.stride()).map(byte).collect();
+        // Where a cell is narrow, several invocations store to one word.
+        let (cell, given) = (writer.any_number(), writer.any_number());
+        writer.module(&state, &cell, &given);
+        let random = &mut writer.random;
+        let arguments = [
+            ("states", inputs(&state, INVOCATIONS, random)),
+            ("cells", inputs(&cell, INVOCATIONS, random)),
+            ("given", inputs(&given, 1, random)[..given.size()].to_vec()),
+        ];
         Self {
             name: format!("program-{seed}"),
             lines: writer.lines,
-            launch: Launch::new([2, 1, 1], [("states", states)]),
+            launch: Launch::new([2, 1, 1], arguments),
             state: Some(state),
         }
     }
@@ -119,11 +128,29 @@ impl Subject for Program {
     }
 }
 
+/// Half are edge values and their like. The rest are any bytes, even in bits that a load ignores.
+fn inputs(ty: &Type, count: usize, random: &mut Rng) -> Vec<u8> {
+    let byte = |_| [0, 0, 1, 0xff, random.u8(..), random.u8(..)][random.usize(..6)];
+    let mut bytes: Vec<_> = (0..count * ty.stride()).map(byte).collect();
+    for element in bytes.chunks_mut(ty.stride()).step_by(2) {
+        let value = ty.fill(
+            &mut |scalar| match scalar != Scalar::Bool && random.bool() {
+                true => values::edge(scalar, random.usize(..values::EDGES)),
+                false => values::any(scalar, random),
+            },
+        );
+        ty.store(&value, element);
+    }
+    bytes
+}
+
 struct Writer {
     random: Rng,
     lines: Vec<String>,
     /// A program keeps to a few types, so that its values meet.
     types: Vec<Type>,
+    operations: Vec<(Shape, &'static str)>,
+    float: Scalar,
     functions: Vec<Function>,
     /// What is in scope.
     variables: Vec<Variable>,
@@ -134,6 +161,8 @@ struct Writer {
     depth: usize,
     /// Drivers inline everything, so each function may make only so many calls.
     calls_left: usize,
+    /// If so, no invocation may return early.
+    has_barriers: bool,
 }
 
 #[derive(Clone)]
@@ -166,7 +195,15 @@ impl Writer {
             types.push(Type::Scalar(scalar));
             if random.bool() {
                 types.push(Type::Vector(
-                    random.usize(2..=if bits > 32 { 3 } else { 6 }),
+                    random.usize(
+                        2..=if bits > 64 {
+                            3
+                        } else if bits > 32 {
+                            4
+                        } else {
+                            6
+                        },
+                    ),
                     scalar,
                 ));
             }
@@ -191,7 +228,13 @@ impl Writer {
             };
             types.push(aggregate);
         }
+        let named = OPERATIONS
+            .into_iter()
+            .flat_map(|(shape, names)| names.iter().map(move |name| (shape, *name)));
+        let count = random.usize(4..=16);
         Self {
+            operations: random.choose_multiple(named, count),
+            float: Scalar::Float([16, 32, 32, 64][random.usize(..4)]),
             random,
             lines: Vec::new(),
             types,
@@ -202,6 +245,7 @@ impl Writer {
             names: 0,
             depth: 0,
             calls_left: 0,
+            has_barriers: false,
         }
     }
 

@@ -2,28 +2,36 @@
 
 use spvc_interpreter::{Scalar, Type};
 
-use super::{Function, INVOCATIONS, Variable, Writer, shrink::KEEP};
+use super::{Function, INVOCATIONS, Variable, Writer, arithmetic::lanes_of, shrink::KEEP};
 
 const DEEPEST: usize = 5;
 
 impl Writer {
-    pub(super) fn module(&mut self, state: &Type) {
+    pub(super) fn module(&mut self, state: &Type, cell: &Type, given: &Type) {
         self.line(format!("type State = {state}"));
         for _ in 0..self.random.usize(1..=3) {
             self.function(state);
         }
         let (workgroup, scratch) = (INVOCATIONS / 2, self.any_type());
         self.begin_function(state, None, 4);
+        self.has_barriers = self.random.bool();
         self.line(format!(
-            "kernel program(states: buffer<State>) workgroup({workgroup}) {{"
+            "kernel program(states: buffer<State>, cells: buffer<{cell}>, given: {given}) workgroup({workgroup}) {{"
         ));
         self.depth += 1;
         self.line("let i = global_id(0)");
+        self.line("let own = local_id(0)");
+        self.declare("cells[i]".to_owned(), cell.clone(), Some("global"));
+        self.declare("given".to_owned(), given.clone(), None);
         self.line(format!("shared scratch: array<{workgroup}, {scratch}>"));
         let first = self.expression(&scratch, 1);
-        self.line(format!("scratch[local_id(0)] = {first}"));
-        self.declare("scratch[local_id(0)]".to_owned(), scratch, Some("shared"));
-        self.statements(10);
+        self.line(format!("scratch[own] = {first}"));
+        self.declare("scratch[own]".to_owned(), scratch.clone(), Some("shared"));
+        self.statements(5);
+        if self.has_barriers {
+            self.exchange(&scratch);
+        }
+        self.statements(5);
         self.observe();
         self.depth -= 1;
         self.line("}");
@@ -77,10 +85,9 @@ impl Writer {
         for _ in 0..count {
             match self.random.u8(..if self.depth < DEEPEST { 15 } else { 10 }) {
                 0 => {
-                    let (name, ty) = (self.name("v"), self.any_type());
+                    let ty = self.any_type();
                     let value = self.expression(&ty, 2);
-                    self.line(format!("let {name} = {value}"));
-                    self.declare(name, ty, None);
+                    self.name_value(&ty, &value);
                 }
                 1 | 2 => self.variable(None),
                 3..=5 => {
@@ -89,9 +96,10 @@ impl Writer {
                     let value = self.expression(&ty, 2);
                     self.line(format!("{text} = {value}"));
                 }
-                6 | 7 => self.call_statement(),
-                8 if self.random.u8(..3) == 0 => self.search(),
-                8 => self.observe(),
+                6 => self.call_statement(),
+                7 if self.random.bool() => self.call_statement(),
+                7 => self.observe(),
+                8 => self.idiom(),
                 9 if self.depth > 1 => {
                     let condition = self.condition();
                     self.line(format!("if {condition} {{"));
@@ -137,11 +145,12 @@ impl Writer {
     fn labelled(&mut self) {
         let (label, is_loop) = (self.name("l"), self.random.u8(..3) > 0);
         if is_loop {
-            let (counter, limit) = (self.name("n"), self.random.u8(1..=3));
+            let counter = self.name("n");
+            // A driver unrolls a loop whose count it knows.
+            let limit = ["1", "2", "3", "and(i, 3)"][self.random.usize(..4)];
             self.line(format!("var {counter}: u32"));
-            self.line(format!("{label}: loop {{"));
             self.line(format!(
-                "  if ge({counter}, {limit}) {{ break }} {counter} = add({counter}, 1) {KEEP}"
+                "{label}: loop {{ if ge({counter}, {limit}) {{ break }} {counter} = add({counter}, 1) {KEEP}"
             ));
             self.declare(counter, Type::Scalar(Scalar::U32), None);
         } else {
@@ -151,19 +160,6 @@ impl Writer {
         self.nested(4, false);
         self.labels.pop();
         self.line("}");
-    }
-
-    /// A loop that is tested at its end, so invocations leave at different times with what they have just read.
-    fn search(&mut self) {
-        let (found, counter) = (self.name("v"), self.name("n"));
-        self.line(format!("var {found}: u32 var {counter} = and(i, 3) {KEEP}"));
-        self.line(format!(
-            "loop {{ {found} = add(mul({found}, 3), states[i].m6) states[i].m6 = add({found}, 1)"
-        ));
-        self.line(format!(
-            "  {counter} = add({counter}, 1) if eq({counter}, 4) {{ break }} }} {KEEP}"
-        ));
-        self.line(format!("states[i].m6 = xor(states[i].m6, shl({found}, 7))"));
     }
 
     fn switch(&mut self) {
@@ -189,7 +185,7 @@ impl Writer {
         let chosen = self.random.choice(&self.labels).cloned();
         let Some((label, is_loop)) = chosen.filter(|_| self.random.u8(..6) > 0) else {
             // Leaving the kernel early would leave most of it untried.
-            if self.calls_left <= 1 {
+            if self.calls_left <= 1 && !self.has_barriers {
                 self.leave_function();
             }
             return;
@@ -228,11 +224,7 @@ impl Writer {
             return;
         };
         match function.result {
-            Some(ty) => {
-                let name = self.name("v");
-                self.line(format!("let {name} = {call}"));
-                self.declare(name, ty, None);
-            }
+            Some(ty) => drop(self.name_value(&ty, &call)),
             None => self.line(call),
         }
     }
@@ -250,20 +242,41 @@ impl Writer {
 
     /// Folds the path taken, and something in scope, into the state's last field.
     fn observe(&mut self) {
-        let Variable {
-            mut text, mut ty, ..
-        } = self.any_part(|_| true);
+        let Variable { text, ty, .. } = self.any_part(|_| true);
+        self.observe_part(text, ty);
+    }
+
+    pub(super) fn observe_part(&mut self, mut text: String, mut ty: Type) {
         while ty.count() > 0 {
             (text, ty) = self.step(&text, &ty, None);
         }
-        let mark = self.lines.len();
+        let word = self.random.u32(..lanes_of(&ty).1.bits().div_ceil(32));
+        self.observe_word(&text, word);
+    }
+
+    /// Every bit of a scalar, or of a vector or an array of them.
+    pub(super) fn observe_all(&mut self, text: &str, ty: &Type) {
+        match ty {
+            Type::Scalar(scalar) => {
+                (0..scalar.bits().div_ceil(32)).for_each(|word| self.observe_word(text, word));
+            }
+            _ => (0..ty.count())
+                .for_each(|index| self.observe_all(&format!("{text}[{index}]"), &ty.part(index).1)),
+        }
+    }
+
+    fn observe_word(&mut self, text: &str, word: u32) {
+        let value = match word {
+            0 => text.to_owned(),
+            _ => format!("shr({text}, {})", 32 * word),
+        };
+        let mark = 2 * self.lines.len() + 1;
         self.line(format!(
-            "states[i].m6 = add(mul(states[i].m6, {}), cast<u32>({text}))",
-            2 * mark + 1
+            "states[i].m6 = add(mul(states[i].m6, {mark}), cast<u32>({value}))"
         ));
     }
 
-    fn declare(&mut self, text: String, ty: Type, space: Option<&'static str>) {
+    pub(super) fn declare(&mut self, text: String, ty: Type, space: Option<&'static str>) {
         self.variables.push(Variable { text, ty, space });
     }
 }
