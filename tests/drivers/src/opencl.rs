@@ -171,14 +171,21 @@ impl OpenCl {
                 | Resource::Texture(image)
                 | Resource::SampledImage(image, _) => {
                     let (format, layout) = (image_format(image.format), image_layout(image)?);
-                    let object = memory::Image::create(
-                        &self.context,
-                        CL_MEM_COPY_HOST_PTR,
-                        &format,
-                        &layout,
+                    let mut object =
+                        memory::Image::create(&self.context, 0, &format, &layout, ptr::null_mut())?;
+                    // Given the bytes as it makes an arrayed image, Clover copies only the first layer.
+                    let (origin, region) = ([0; 3], image.extent.map(|size| size as usize));
+                    self.queue.enqueue_write_image(
+                        &mut object,
+                        CL_BLOCKING,
+                        origin.as_ptr(),
+                        region.as_ptr(),
+                        0,
+                        0,
                         contents,
+                        &[],
                     )?;
-                    Argument::Image(object, image.extent.map(|size| size as usize))
+                    Argument::Image(object, region)
                 }
                 Resource::Sampler(sampler) => {
                     let filter = if sampler == Sampler::Linear {
