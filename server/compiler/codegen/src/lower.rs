@@ -9,6 +9,7 @@ mod exits;
 mod image_access;
 mod indexing;
 mod late_exits;
+mod local_indices;
 mod matrices;
 mod memory;
 mod numbers;
@@ -44,6 +45,8 @@ pub(crate) fn lower(unit: &mut Unit<'_>) -> Result<(), Error> {
         subgroups::lower,
         switches::lower,
         numbers::lower,
+        // After every lowering that indexes a local.
+        local_indices::lower,
         // Last, so that the others can leave any construct as they like.
         late_exits::lower_returns,
         exits::lower,
