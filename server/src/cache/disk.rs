@@ -6,6 +6,7 @@
 
 mod glance;
 mod ledger;
+mod private;
 mod writer;
 
 use std::{

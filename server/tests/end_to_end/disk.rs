@@ -1,5 +1,6 @@
 use std::{
-    fs,
+    fs::{self, Permissions},
+    os::unix::fs::{MetadataExt, PermissionsExt, chown},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -54,6 +55,60 @@ async fn results_outlive_a_kill_and_a_purge_does_too() {
     assert_eq!(hit, fresh.response());
     assert_eq!(server.compile(&kernel(1)).await.cache(), "hit; memory");
     assert_eq!(server.compile(&kernel(2)).await.cache(), "miss");
+}
+
+/// Each file and folder, from this one down, in which anyone but its owner has a right.
+fn open_to_others(folder: &Path) -> Vec<PathBuf> {
+    let all = WalkDir::new(folder).into_iter().flatten();
+    let open = all.filter(|it| it.metadata().is_ok_and(|it| it.mode() & 0o077 != 0));
+    open.map(|it| it.into_path()).collect()
+}
+
+#[tokio::test]
+async fn the_cache_is_its_owners_alone_even_if_it_was_once_open() {
+    let parent = TempDir::new().unwrap();
+    let folder = parent.path().join("spvc");
+    let mut server = server_on(&folder, &[]).await;
+    server.compile(&kernel(1)).await;
+    server.stop().await;
+    assert_eq!(open_to_others(&folder), [] as [PathBuf; 0]);
+
+    // With other files beside the entries, the folder itself is not the cache's to close.
+    for (has_other_files, left_open) in [(false, vec![]), (true, vec![folder.clone()])] {
+        for item in WalkDir::new(&folder).into_iter().flatten() {
+            let mode = if item.path().is_dir() { 0o755 } else { 0o644 };
+            fs::set_permissions(item.path(), Permissions::from_mode(mode)).unwrap();
+        }
+        if has_other_files {
+            tempfile::NamedTempFile::new_in(&folder)
+                .unwrap()
+                .keep()
+                .unwrap();
+        }
+        let server = server_on(&folder, &[]).await;
+        assert_eq!(server.compile(&kernel(1)).await.cache(), "hit; disk");
+        eventually("it is closed", async || {
+            (open_to_others(&folder) == left_open).then_some(())
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn nothing_is_stored_in_another_users_folder() {
+    let folder = TempDir::new().unwrap();
+    let root = folder.path().join("v1");
+    fs::create_dir(&root).unwrap();
+    // Only root can give a folder away. For anyone else, the system has one that is root's.
+    if chown(&root, Some(12345), None).is_err() {
+        fs::remove_dir(&root).unwrap();
+        std::os::unix::fs::symlink("/usr", &root).unwrap();
+    }
+    let mut server = server_on(&folder, &[]).await;
+    server.compile(&kernel(1)).await;
+    server.stop().await;
+    assert!(server.read("stderr").contains("another user's"));
+    assert!(!root.join("ledger").exists());
 }
 
 #[tokio::test]

@@ -1,13 +1,8 @@
 //! The file in which the servers that share a folder count its size, and by which they take turns.
 
-use std::{
-    fs::{self, File},
-    io,
-    os::unix::fs::FileExt,
-    path::Path,
-};
+use std::{fs::File, io, os::unix::fs::FileExt, path::Path};
 
-use super::unless_absent;
+use super::private;
 
 pub(super) const SHARDS: usize = 256;
 const COUNTS_BYTES: usize = SHARDS * size_of::<u64>();
@@ -26,13 +21,10 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub(super) fn lock(root: &Path) -> io::Result<Self> {
-        let mut options = File::options();
-        options.read(true).write(true).create(true);
-        let open = || options.open(root.join("ledger"));
-        let file = match unless_absent(open())? {
-            Some(file) => file,
-            None => fs::create_dir_all(root).and_then(|()| open())?,
-        };
+        private::claim_root(root)?;
+        let file = private::file_options()
+            .read(true)
+            .open(root.join("ledger"))?;
         file.lock()?;
         let mut bytes = [0; COUNTS_BYTES + blake3::OUT_LEN];
         let whole = file.read_exact_at(&mut bytes, 0).is_ok();

@@ -12,7 +12,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use super::{
     entry_path,
     ledger::{Ledger, SHARDS},
-    shard_path, unless_absent,
+    private, shard_path, unless_absent,
 };
 use crate::key::Key;
 
@@ -143,14 +143,16 @@ impl Writer {
         // The lock lets one name serve every write, so kills leave no litter behind.
         let incoming = self.root.join("incoming");
         let write = || {
-            let mut file = File::create(&incoming)?;
+            let mut file = private::file_options().truncate(true).open(&incoming)?;
             file.write_all(stored)?;
             // The file system's own clock is too coarse to order entries by.
             file.set_modified(SystemTime::now())?;
             let rename = || fs::rename(&incoming, entry_path(&self.root, key));
             match unless_absent(rename())? {
                 Some(()) => Ok(()),
-                None => fs::create_dir_all(shard_path(&self.root, shard)).and_then(|()| rename()),
+                None => {
+                    private::create_folders(&shard_path(&self.root, shard)).and_then(|()| rename())
+                }
             }
         };
         write().inspect_err(|_| drop(fs::remove_file(&incoming)))
@@ -214,14 +216,19 @@ impl Writer {
     fn list(&self, shard: u8) -> io::Result<Vec<StoredFile>> {
         let mut files = Vec::new();
         let listing = unless_absent(fs::read_dir(shard_path(&self.root, shard)))?;
+        if listing.is_some() {
+            private::close(&shard_path(&self.root, shard));
+        }
         for item in listing.into_iter().flatten() {
             let item = item?;
             if let Some(metadata) = unless_absent(item.metadata())?.filter(fs::Metadata::is_file) {
+                let path = item.path();
+                private::close_known(&path, &metadata);
                 files.push(StoredFile {
                     last_use: metadata.modified()?,
                     space: space_for(metadata.len()),
                     shard,
-                    path: item.path(),
+                    path,
                 });
             }
         }
