@@ -16,6 +16,8 @@ pub struct Config {
     pub servers: Vec<String>,
     /// The bearer token for them (`SPVC_TOKEN` or `SPVC_TOKEN_FILE`).
     pub token: Option<String>,
+    /// The file that the token was read from, if any. No output may replace it.
+    pub token_file: Option<PathBuf>,
     /// PEM certificates to trust in place of the system's (`SPVC_CA_FILE`).
     pub ca_file: Option<PathBuf>,
     /// How long one call may take, retries included (`SPVC_TIMEOUT`).
@@ -35,6 +37,7 @@ impl Default for Config {
         Self {
             servers: Vec::new(),
             token: None,
+            token_file: None,
             ca_file: None,
             timeout: Duration::from_secs(120),
             retries: 6,
@@ -49,7 +52,8 @@ impl Config {
     /// Reads the variable named at each field. An empty variable counts as unset.
     pub fn from_env() -> Result<Self> {
         let defaults = Self::default();
-        let token = match (text("SPVC_TOKEN")?, path("SPVC_TOKEN_FILE")) {
+        let token_file = path("SPVC_TOKEN_FILE");
+        let token = match (text("SPVC_TOKEN")?, &token_file) {
             (None, Some(file)) => Some(read_token(file)?),
             (token, _) => token,
         };
@@ -58,6 +62,7 @@ impl Config {
         Ok(Self {
             servers: servers.map(String::from).collect(),
             token,
+            token_file,
             ca_file: path("SPVC_CA_FILE"),
             timeout: parsed("SPVC_TIMEOUT", parse_timeout)?.unwrap_or(defaults.timeout),
             retries: parsed("SPVC_RETRIES", str::parse)?.unwrap_or(defaults.retries),

@@ -1,6 +1,6 @@
 //! The local daemon: one per user, machine and version, started by whichever client needs it first.
 //!
-//! Its folder, which only its user can write, holds:
+//! Its folder, which only its user can open, holds:
 //! - `lock`, which the daemon has as its standard input, locked. The system frees the lock however
 //!   the daemon ends, so the lock says truly whether it lives. The file holds its process id.
 //! - `address`, written by the daemon once it listens. An address is trusted only while the lock
@@ -11,9 +11,9 @@
 mod launch;
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, TryLockError},
+    fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
     io,
-    os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
+    os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{self, PathBuf},
     thread,
     time::{Duration, Instant},
@@ -96,6 +96,9 @@ impl Daemon {
             let metadata = fs::symlink_metadata(&path)?;
             if metadata.uid() != geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
                 return Err(io::Error::other("another user can write to this folder"));
+            }
+            if metadata.mode() & 0o077 != 0 {
+                fs::set_permissions(&path, Permissions::from_mode(0o700))?;
             }
             Ok(())
         };

@@ -3,6 +3,8 @@
 //! There is no preprocessor here. Every `#include` that names a file outright is followed, whatever
 //! conditional it stands in, and the server asks for the rest.
 
+mod scan;
+
 use std::{
     collections::{HashMap, HashSet},
     fs::{self, File},
@@ -14,7 +16,13 @@ use std::{
 use bytes::Bytes;
 use memchr::memmem;
 
-use crate::proto::{CompileRequest, Include, IncludeDirective, MissingInclude};
+use self::scan::{Line, scan};
+use crate::{
+    name_to_path,
+    output::FileId,
+    path_to_name,
+    proto::{CompileRequest, Include, IncludeDirective, MissingInclude},
+};
 
 /// Where to look for includes: for `"name"` beside the includer, and then for both kinds in these
 /// folders, in order.
@@ -24,14 +32,22 @@ use crate::proto::{CompileRequest, Include, IncludeDirective, MissingInclude};
 #[derive(Clone, Default)]
 pub struct Includes {
     folders: Arc<[PathBuf]>,
-    read: Arc<Mutex<HashMap<String, Option<Arc<Header>>>>>,
+    read: Arc<Mutex<Headers>>,
 }
+
+#[derive(Default)]
+struct Headers {
+    by_name: HashMap<String, Option<Arc<Header>>>,
+    files: HashSet<FileId>,
+}
+
+/// A directive, and the path that it spells.
+type Wanted = (IncludeDirective, PathBuf);
 
 struct Header {
     content: Bytes,
     blake3: String,
-    /// Each name, and whether it is in angle brackets.
-    directives: Vec<(String, bool)>,
+    directives: Vec<Line>,
 }
 
 impl Includes {
@@ -46,6 +62,10 @@ impl Includes {
             folders: folders.into_iter().map(|it| it.as_ref().into()).collect(),
             read: self.read.clone(),
         }
+    }
+
+    pub(crate) fn has_read(&self, file: FileId) -> bool {
+        self.read.lock().unwrap().files.contains(&file)
     }
 
     pub(crate) fn attach(&self, request: &mut CompileRequest) {
@@ -67,7 +87,9 @@ impl Includes {
         let asked = asked
             .filter_map(|it| it.directive.clone())
             .filter(|it| may_ask_for(it, request));
-        let asked = asked.collect();
+        let asked = asked
+            .map(|it| (it.clone(), name_to_path(&it.name)))
+            .collect();
         let first = missing.first().and_then(|it| it.directive.as_ref());
         let has_first = |request: &CompileRequest| {
             let mut known = request.includes.iter().flat_map(|it| &it.directives);
@@ -79,7 +101,7 @@ impl Includes {
     }
 
     /// Adds the files that the directives lead to, and all that those name.
-    fn follow(&self, request: &mut CompileRequest, mut pending: Vec<IncludeDirective>) {
+    fn follow(&self, request: &mut CompileRequest, mut pending: Vec<Wanted>) {
         let includes = &mut request.includes;
         let mut positions: HashMap<_, _> =
             includes.iter().map(|it| it.name.clone()).zip(0..).collect();
@@ -87,9 +109,10 @@ impl Includes {
             .iter()
             .flat_map(|it| it.directives.clone())
             .collect();
-        while let Some(directive) = pending.pop() {
+        while let Some((directive, path)) = pending.pop() {
             let is_new = followed.insert(directive.clone());
-            let Some((name, header)) = is_new.then(|| self.find(&directive)).flatten() else {
+            let Some((name, header)) = is_new.then(|| self.find(&directive, &path)).flatten()
+            else {
                 continue;
             };
             let position = *positions.entry(name).or_insert_with_key(|name| {
@@ -106,28 +129,31 @@ impl Includes {
         }
     }
 
-    fn find(&self, directive: &IncludeDirective) -> Option<(String, Arc<Header>)> {
-        let name = Path::new(&directive.name);
-        let beside = Path::new(&directive.includer).parent();
-        let beside = beside.filter(|_| !directive.angled || name.is_absolute());
+    fn find(&self, directive: &IncludeDirective, name: &Path) -> Option<(String, Arc<Header>)> {
+        let includer = name_to_path(&directive.includer);
+        let beside = includer
+            .parent()
+            .filter(|_| !directive.angled || name.is_absolute());
         let mut folders = beside
             .into_iter()
             .chain(self.folders.iter().map(PathBuf::as_path));
         folders.find_map(|folder| {
             let path = simplify(&folder.join(name))?;
-            let mut read = self.read.lock().unwrap();
-            let header = read
-                .entry(path.clone())
-                .or_insert_with_key(|path| Header::read(path));
-            Some((path, header.clone()?))
+            let name = path_to_name(&path);
+            let Headers { by_name, files } = &mut *self.read.lock().unwrap();
+            let header = by_name
+                .entry(name.clone())
+                .or_insert_with(|| Header::read(&path, files));
+            Some((name, header.clone()?))
         })
     }
 }
 
 impl Header {
-    fn read(path: &str) -> Option<Arc<Self>> {
+    fn read(path: &Path, files: &mut HashSet<FileId>) -> Option<Arc<Self>> {
         // Opening a pipe could wait for ever.
         let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        files.insert(FileId::of(&metadata));
         let mut content = Vec::with_capacity(metadata.len() as usize);
         File::open(path).ok()?.read_to_end(&mut content).ok()?;
         Some(Arc::new(Self {
@@ -138,38 +164,16 @@ impl Header {
     }
 }
 
-fn scan(text: &[u8]) -> Vec<(String, bool)> {
-    let directive = |at: usize| {
-        text[..at].trim_ascii_end().strip_suffix(b"#")?;
-        let (&opening, rest) = text[at + "include".len()..]
-            .trim_ascii_start()
-            .split_first()?;
-        let closing = match opening {
-            b'"' => b'"',
-            b'<' => b'>',
-            _ => return None,
+fn directives_of(includer: &str, scanned: &[Line]) -> Vec<Wanted> {
+    let wanted = |line: &Line| {
+        let directive = IncludeDirective {
+            name: line.name.clone(),
+            includer: includer.into(),
+            angled: line.angled,
         };
-        let length = rest
-            .iter()
-            .take(4096)
-            .position(|&it| it == closing || it == b'\n')?;
-        Some((
-            str::from_utf8(&rest[..length]).ok()?.to_owned(),
-            opening == b'<',
-        ))
+        (directive, line.path.clone())
     };
-    memmem::find_iter(text, "include")
-        .filter_map(directive)
-        .collect()
-}
-
-fn directives_of(includer: &str, scanned: &[(String, bool)]) -> Vec<IncludeDirective> {
-    let directive = |(name, angled): &(String, bool)| IncludeDirective {
-        name: name.clone(),
-        includer: includer.into(),
-        angled: *angled,
-    };
-    scanned.iter().map(directive).collect()
+    scanned.iter().map(wanted).collect()
 }
 
 /// Keeps a server from asking for any file at all: a name that leaves the folders must stand
@@ -189,7 +193,7 @@ fn may_ask_for(directive: &IncludeDirective, request: &CompileRequest) -> bool {
 
 /// Takes out `.` and `folder/..`, so that headers which include each other by such paths keep one
 /// name each. After a symbolic link, `..` leads to wherever the link does.
-fn simplify(path: &Path) -> Option<String> {
+fn simplify(path: &Path) -> Option<PathBuf> {
     let mut simple = PathBuf::new();
     for component in path.components() {
         let is_plain_folder = || {
@@ -205,5 +209,5 @@ fn simplify(path: &Path) -> Option<String> {
             other => simple.push(other),
         }
     }
-    simple.into_os_string().into_string().ok()
+    Some(simple)
 }

@@ -57,6 +57,7 @@ mod exchange;
 mod failover;
 mod gather;
 mod includes;
+mod names;
 mod output;
 mod replica;
 mod tls;
@@ -67,6 +68,7 @@ pub use daemon::stop_local_daemon;
 pub use depfile::{depfile_path, depfile_rule};
 pub use error::{Error, Result};
 pub use includes::Includes;
-pub use output::{write_if_changed, write_whole};
+pub use names::{name_to_path, path_to_name};
+pub use output::{Clash, OutputGuard, write_if_changed, write_whole};
 /// The service's messages.
 pub use spvc_proto::v1 as proto;

@@ -1,57 +1,84 @@
 //! Output files that appear whole or not at all.
 
+mod destination;
+mod existing;
+mod guard;
+mod signals;
+
 use std::{
-    fs::{self, Metadata, Permissions},
+    fs::{self, File, Metadata, Permissions},
     io::{self, Write},
     os::unix::fs::PermissionsExt,
-    path::{self, Path},
+    path::Path,
 };
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
+use tempfile::NamedTempFile;
 
-/// Writes a file, and its folders, so that no reader ever sees a part of it.
+pub(crate) use self::guard::FileId;
+pub use self::guard::{Clash, OutputGuard};
+use self::{
+    destination::{Destination, folder_of},
+    signals::HeldSignals,
+};
+
+/// Writes a file, and its folders, so that a failure leaves no part of it that looks fresh.
 ///
-/// A symbolic link is followed. A device or a pipe, such as `/dev/null`, is written in place.
+/// A symbolic link is followed, also to a file that is yet to be made. An existing file must be
+/// writable, and keeps its mode, owner and hard links. It is replaced in one step where that keeps
+/// them, and else is written in place. A device, a pipe or an open descriptor, such as
+/// `/dev/stdout`, is added to.
 pub fn write_whole(path: impl AsRef<Path>, contents: &[u8]) -> io::Result<()> {
-    let path = path.as_ref();
-    let (path, permissions) = match fs::metadata(path) {
-        Ok(existing) if !existing.is_file() => return fs::write(path, contents),
-        // Replacing a file makes ext4 start writing it to the disk, which is a tenth of a hit's time.
-        Ok(existing) if holds(path, &existing, contents) && touch(path) => return Ok(()),
-        // A cleaning step may have removed it since.
-        Ok(existing) => (
-            fs::canonicalize(path).or_else(|_| path::absolute(path))?,
-            existing.permissions(),
-        ),
-        Err(_) => (path::absolute(path)?, Permissions::from_mode(0o666)),
-    };
-    let folder = path.parent().unwrap_or(&path);
-    if !folder.is_dir() {
-        fs::create_dir_all(folder)?;
-    }
-    let mut temporary = tempfile::Builder::new()
-        .prefix(".spvc-")
-        .permissions(permissions)
-        .tempfile_in(folder)?;
-    temporary.write_all(contents)?;
-    temporary.persist(&path)?;
-    Ok(())
+    // Replacing a file makes ext4 start writing it to the disk, which is a tenth of a hit's time.
+    write_unless(path.as_ref(), contents, touch).map(drop)
 }
 
 /// Like [`write_whole`], but leaves alone a file that has these contents already, so that nothing
 /// downstream of it rebuilds. Returns whether it wrote.
 pub fn write_if_changed(path: impl AsRef<Path>, contents: &[u8]) -> io::Result<bool> {
-    let path = path.as_ref();
-    let unchanged = fs::metadata(path).is_ok_and(|existing| holds(path, &existing, contents));
-    if !unchanged {
-        write_whole(path, contents)?;
+    write_unless(path.as_ref(), contents, |_| true)
+}
+
+/// `keep` is asked about a file that has these contents already. Returns whether it wrote.
+fn write_unless(named: &Path, contents: &[u8], keep: fn(&Path) -> bool) -> io::Result<bool> {
+    match Destination::of(named)? {
+        Destination::File(path, old) if holds(&path, &old, contents) && keep(&path) => {
+            return Ok(false);
+        }
+        Destination::File(path, old) => {
+            let _signals = HeldSignals::new();
+            existing::rewrite(&path, &old, contents)?;
+        }
+        Destination::New(path) => {
+            // They differ after a link or a `missing/..`, and the name must lead to the file too.
+            for folder in [folder_of(&path), folder_of(named)] {
+                if !folder.is_dir() {
+                    fs::create_dir_all(folder)?;
+                }
+            }
+            let _signals = HeldSignals::new();
+            let mut temporary = temporary_beside(&path, 0o666)?;
+            temporary.as_file_mut().write_all(contents)?;
+            temporary.persist(&path)?;
+        }
+        Destination::Inherited(mut file) => file.write_all(contents)?,
+        Destination::Stream(path) => File::options()
+            .append(true)
+            .open(path)?
+            .write_all(contents)?,
     }
-    Ok(!unchanged)
+    Ok(true)
+}
+
+fn temporary_beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(".spvc-")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(folder_of(path))
 }
 
 fn holds(path: &Path, existing: &Metadata, contents: &[u8]) -> bool {
-    existing.is_file()
-        && existing.len() == contents.len() as u64
+    existing.len() == contents.len() as u64
         && fs::read(path).is_ok_and(|existing| existing == contents)
 }
 

@@ -4,5 +4,5 @@ set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-apt_install cmake curl libvulkan-dev ninja-build
+apt_install cmake curl libvulkan-dev make ninja-build
 conda_install shaderc shaderc=2026.3

@@ -106,6 +106,7 @@ impl Service {
         }
         if let Some(file) = &self.token_file {
             config.token = Some(spvc_client::read_token(file)?);
+            config.token_file = Some(file.clone());
         }
         if let Some(fallback) = &self.fallback {
             config.fall_back_to_local = fallback == "local";

@@ -3,10 +3,12 @@
 mod manifest;
 mod permutations;
 mod report;
+mod sources;
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    io::Write,
+    collections::{BTreeMap, BTreeSet, HashSet},
+    fs::File,
+    io::{Read, Write},
     path::{Path, PathBuf},
 };
 
@@ -14,7 +16,7 @@ use clap::Args;
 use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use spvc_client::{
-    Client, Config, Result,
+    Client, Config, Includes, OutputGuard, Result,
     proto::{CompileRequest, CompileResponse, Diagnostic},
 };
 
@@ -58,10 +60,19 @@ pub(crate) struct BuildArguments {
 }
 
 pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outcome {
-    let Manifest { compiler, jobs } = Manifest::read(&arguments.manifest)?;
+    let includes = Includes::default();
+    let Manifest { compiler, jobs } = Manifest::read(&arguments.manifest, &includes)?;
+    let mut guard = OutputGuard::new(&config, &includes);
+    let sources: BTreeSet<_> = jobs.iter().map(|job| &job.source).collect();
+    for input in sources.into_iter().chain([&arguments.manifest]) {
+        guard.add_input(input);
+    }
+    for output in jobs.iter().flat_map(Job::outputs).chain(&arguments.report) {
+        files::unless_clashing(output, guard.add_output(output))?;
+    }
     config.compiler = config.compiler.or(compiler);
     let client = Client::new(config)?;
-    let mut build = Build::new(&jobs, arguments.quiet);
+    let mut build = Build::new(&jobs, &guard, arguments.quiet);
 
     let requests = build.read_sources();
     if build.outcome.is_ok() || arguments.keep_going {
@@ -69,12 +80,25 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
             (request.clone(), jobs[*job].includes.clone())
         };
         let mut results = client.compile_batch_with(requests.iter().map(with_includes));
+        // A macro can name an include, so they are all known only when every job has its answer.
+        let (mut waiting, mut unanswered) = (Vec::new(), requests.len());
         while let Some((position, result)) = results.next().await {
+            unanswered -= 1;
             let hopeless = result.as_ref().is_err_and(dooms_the_rest);
             let (job, request) = &requests[position];
-            build.finish(*job, request, result);
+            if result.is_ok() && jobs[*job].outputs().any(|path| could_be_included(path)) {
+                waiting.push((*job, request, result));
+            } else {
+                build.finish(*job, request, result);
+            }
+            build.progress.inc(1);
             if hopeless || (build.outcome.is_err() && !arguments.keep_going) {
                 break;
+            }
+        }
+        if unanswered == 0 {
+            for (job, request, result) in waiting {
+                build.finish(job, request, result);
             }
         }
     }
@@ -84,12 +108,16 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
     if !arguments.quiet {
         let _ = writeln!(std::io::stderr(), "{}", report.summary);
     }
-    let write = |path: PathBuf| files::write(&path, &files::json(&report));
+    let write = |path: PathBuf| {
+        files::unless_clashing(&path, guard.check_includes(&path))?;
+        files::write(&path, &files::json(&report))
+    };
     worse(build.outcome, arguments.report.map_or(Ok(()), write))
 }
 
 struct Build<'a> {
     jobs: &'a [Job],
+    guard: &'a OutputGuard,
     reports: Vec<JobReport>,
     progress: ProgressBar,
     /// A mistake in a source is reported once, not once for each of its targets.
@@ -98,7 +126,7 @@ struct Build<'a> {
 }
 
 impl<'a> Build<'a> {
-    fn new(jobs: &'a [Job], quiet: bool) -> Self {
+    fn new(jobs: &'a [Job], guard: &'a OutputGuard, quiet: bool) -> Self {
         // The bar draws itself only on a terminal.
         let progress = match quiet {
             true => ProgressBar::hidden(),
@@ -107,6 +135,7 @@ impl<'a> Build<'a> {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}");
         Self {
             jobs,
+            guard,
             reports: jobs.iter().map(JobReport::not_run).collect(),
             progress: progress.with_style(style.expect("the template is valid")),
             printed: HashSet::new(),
@@ -126,7 +155,7 @@ impl<'a> Build<'a> {
             match sources.entry(path).or_insert_with(read) {
                 Ok(source) => requests.push((index, job.request(source.clone()))),
                 Err(cause) => {
-                    self.fail_on_file(index, cause);
+                    self.fail_on_file(index, Exit::Refused, cause);
                     self.progress.inc(1);
                 }
             }
@@ -139,9 +168,9 @@ impl<'a> Build<'a> {
             Ok(response) => {
                 self.tell(index, &response.warnings, request);
                 self.reports[index].compiled(&response);
-                match write_outputs(&self.jobs[index], response) {
+                match write_outputs(&self.jobs[index], response, self.guard) {
                     Ok(written) => self.reports[index].written = written,
-                    Err(cause) => self.fail_on_file(index, &cause),
+                    Err((exit, cause)) => self.fail_on_file(index, exit, &cause),
                 }
             }
             Err(error) => {
@@ -149,13 +178,12 @@ impl<'a> Build<'a> {
                 self.fail(index, Exit::for_error(&error));
             }
         }
-        self.progress.inc(1);
     }
 
-    fn fail_on_file(&mut self, index: usize, cause: &str) {
+    fn fail_on_file(&mut self, index: usize, exit: Exit, cause: &str) {
         let diagnostic = diagnostics::error_at("", cause);
         self.tell(index, &[diagnostic], &CompileRequest::default());
-        self.fail(index, Exit::Refused);
+        self.fail(index, exit);
     }
 
     fn fail(&mut self, index: usize, exit: Exit) {
@@ -183,17 +211,36 @@ impl<'a> Build<'a> {
     }
 }
 
-/// Returns whether any file changed.
-fn write_outputs(job: &Job, response: CompileResponse) -> Result<bool, String> {
+/// Whether a file is there that is not plainly an earlier build's output.
+fn could_be_included(path: &Path) -> bool {
+    const JSON_OBJECT: &[u8] = b"{\n  \"";
+    if !path.is_file() {
+        return false;
+    }
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
+    !(start.starts_with(JSON_OBJECT) || Format::has_rendered(&start))
+}
+
+/// Returns whether any file changed. The module goes last, as in `compile`.
+fn write_outputs(
+    job: &Job,
+    response: CompileResponse,
+    guard: &OutputGuard,
+) -> Result<bool, (Exit, String)> {
+    for path in job.outputs() {
+        let clashes = |clash| (Exit::Usage, format!("{} {clash}", path.display()));
+        guard.check_includes(path).map_err(clashes)?;
+    }
     let write = |path: &Path, contents: &[u8]| {
         spvc_client::write_if_changed(path, contents)
-            .map_err(|error| files::cannot("write", path, error))
+            .map_err(|error| (Exit::Refused, files::cannot("write", path, error)))
     };
+    let mut written = false;
+    if let Some(path) = &job.reflection {
+        written = write(path, &files::json(&response.reflection.unwrap_or_default()))?;
+    }
     let contents =
         Format::of(&job.output).render(&response.module, &job.output, job.symbol.as_deref());
-    let mut written = write(&job.output, &contents)?;
-    if let Some(path) = &job.reflection {
-        written |= write(path, &files::json(&response.reflection.unwrap_or_default()))?;
-    }
-    Ok(written)
+    Ok(write(&job.output, &contents)? || written)
 }

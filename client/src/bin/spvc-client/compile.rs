@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use spvc_client::{
-    Client, Error, Result, depfile_path, depfile_rule,
+    Client, Config, Error, OutputGuard, Result, depfile_path, depfile_rule, name_to_path,
+    path_to_name,
     proto::{CompileRequest, CompileResponse},
 };
 
@@ -53,48 +54,43 @@ pub(crate) struct DisassembleArguments {
     options: Options,
 }
 
-pub(crate) async fn compile(client: &Client, arguments: CompileArguments) -> Outcome {
+pub(crate) async fn compile(config: Config, arguments: CompileArguments) -> Outcome {
+    let includes = arguments.options.includes();
+    let mut guard = OutputGuard::new(&config, &includes);
+    let client = Client::new(config)?;
     let (mut jobs, mut outcome) = (Vec::new(), Ok(()));
-    for (source, outputs) in arguments.sources.iter().zip(arguments.outputs()?) {
+    for (source, outputs) in arguments.sources.iter().zip(arguments.outputs(&mut guard)?) {
         match files::read(source) {
             Ok(request) => jobs.push((arguments.options.apply_to(request), outputs)),
             Err(exit) => outcome = Err(exit),
         }
     }
-    let finish = |(request, outputs): &(CompileRequest, Outputs), result| {
-        let response = reported(result, request)?;
-        if let Some(path) = &outputs.depfile {
-            let sources = [&request.file_name].into_iter().chain(&response.included);
-            let target = depfile_path(&outputs.module.to_string_lossy());
-            let rule = target.and_then(|target| depfile_rule(&target, sources));
-            arguments.write(path, files::written(path, rule)?.as_bytes())?;
+    let mut results = match &jobs[..] {
+        [(request, _)] => {
+            let result = client.compile_with(request.clone(), &includes).await;
+            stream::iter([(0, result)]).left_stream()
         }
-        let format = arguments.format.unwrap_or(Format::of(&outputs.module));
-        let contents = format.render(
-            &response.module,
-            &outputs.module,
-            arguments.symbol.as_deref(),
-        );
-        arguments.write(&outputs.module, &contents)?;
-        let reflection = response.reflection.unwrap_or_default();
-        let write = |path| arguments.write(path, &files::json(&reflection));
-        outputs.reflection.as_deref().map_or(Ok(()), write)
+        _ => client
+            .compile_batch_with(jobs.iter().map(|job| (job.0.clone(), includes.clone())))
+            .right_stream(),
     };
-    let includes = arguments.options.includes();
-    if let [job] = &jobs[..] {
-        return worse(
-            outcome,
-            finish(job, client.compile_with(job.0.clone(), &includes).await),
-        );
-    }
-    let mut results =
-        client.compile_batch_with(jobs.iter().map(|job| (job.0.clone(), includes.clone())));
+    let mut compiled = Vec::new();
     while let Some((position, result)) = results.next().await {
         let hopeless = result.as_ref().is_err_and(dooms_the_rest);
-        outcome = worse(outcome, finish(&jobs[position], result));
+        match reported(result, &jobs[position].0) {
+            Ok(response) => compiled.push((&jobs[position], response)),
+            Err(exit) => outcome = worse(outcome, Err(exit)),
+        }
         if hopeless {
             break;
         }
+    }
+    // Only now is every include known, since a macro can name one.
+    for ((request, outputs), response) in compiled {
+        outcome = worse(
+            outcome,
+            arguments.write_all(outputs, request, response, &guard),
+        );
     }
     outcome
 }
@@ -140,13 +136,15 @@ struct Outputs {
 
 impl CompileArguments {
     /// Where each source's results go.
-    fn outputs(&self) -> Outcome<Vec<Outputs>> {
-        let mut paths = files::DistinctPaths::of_inputs(&self.sources);
+    fn outputs(&self, guard: &mut OutputGuard) -> Outcome<Vec<Outputs>> {
+        self.sources
+            .iter()
+            .for_each(|source| guard.add_input(source));
         let mut outputs = Vec::new();
         for source in &self.sources {
             let mut place = |option: &Path, extension| {
                 let path = self.output_path(source, option, extension)?;
-                paths.add_output(&path)?;
+                files::unless_clashing(&path, guard.add_output(&path))?;
                 Outcome::Ok(path)
             };
             let extension = self.format.unwrap_or(Format::Spv).extension();
@@ -190,6 +188,40 @@ impl CompileArguments {
             stem
         };
         Ok(stem.with_added_extension(extension))
+    }
+
+    /// The module goes last, so that a build finds it fresh only if the others are.
+    fn write_all(
+        &self,
+        outputs: &Outputs,
+        request: &CompileRequest,
+        response: CompileResponse,
+        guard: &OutputGuard,
+    ) -> Outcome {
+        let Outputs {
+            module,
+            reflection,
+            depfile,
+        } = outputs;
+        for path in [module].into_iter().chain(reflection).chain(depfile) {
+            files::unless_clashing(path, guard.check_includes(path))?;
+        }
+        if let Some(path) = depfile {
+            let source = Some(&request.file_name).filter(|name| *name != files::STANDARD_INPUT);
+            let rule = depfile_path(&path_to_name(module)).and_then(|target| {
+                depfile_rule(&target, source.into_iter().chain(&response.included))
+            });
+            let rule = name_to_path(&files::written(path, rule)?);
+            self.write(path, rule.as_os_str().as_encoded_bytes())?;
+        }
+        if let Some(path) = reflection {
+            self.write(path, &files::json(&response.reflection.unwrap_or_default()))?;
+        }
+        let format = self.format.unwrap_or(Format::of(module));
+        self.write(
+            module,
+            &format.render(&response.module, module, self.symbol.as_deref()),
+        )
     }
 
     fn write(&self, path: &Path, contents: &[u8]) -> Outcome {

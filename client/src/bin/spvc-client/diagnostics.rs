@@ -4,12 +4,11 @@ use std::{
     fmt::Display,
     fs,
     io::{self, Write},
-    path::Path,
 };
 
 use clap::builder::styling::{AnsiColor, Style};
 use spvc_client::{
-    Error,
+    Error, name_to_path,
     proto::{CompileRequest, Diagnostic},
 };
 use unicode_width::UnicodeWidthStr;
@@ -81,7 +80,7 @@ fn render(diagnostic: &Diagnostic, request: &CompileRequest) -> String {
     let message: Vec<_> = diagnostic.message.lines().map(printable).collect();
     text += &format!("{colour}{severity}:{colour:#} {}\n", message.join("\n  "));
 
-    let source = match Path::new(&diagnostic.file) {
+    let source = match name_to_path(&diagnostic.file) {
         _ if diagnostic.file == request.file_name => request.source.clone(),
         // An include's name is its path.
         path if diagnostic.line > 0 && path.is_file() => fs::read(path).unwrap_or_default().into(),

@@ -1,6 +1,9 @@
 //! `explain`: why two requests do or do not share a cache entry.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use clap::{Args, Parser};
 use spvc_client::{Client, proto::ExplainKeyResponse};
@@ -21,7 +24,7 @@ pub(crate) struct ExplainArguments {
     options: Options,
     /// Options for the second request, in place of the first one's
     #[arg(last = true, value_name = "OPTIONS_OF_B")]
-    options_of_b: Vec<String>,
+    options_of_b: Vec<OsString>,
 }
 
 #[derive(Parser)]

@@ -1,16 +1,18 @@
 //! Reading sources and writing results, with `-` for the standard streams.
 
 use std::{
-    collections::HashSet,
     fs,
     io::{self, Read, Write},
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use serde::Serialize;
-use spvc_client::proto::CompileRequest;
+use spvc_client::{Clash, path_to_name, proto::CompileRequest};
 
 use crate::exit::{Exit, Outcome};
+
+/// What messages call a source that has no file.
+pub(crate) const STANDARD_INPUT: &str = "<stdin>";
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -21,9 +23,9 @@ pub(crate) fn read_source(path: &Path) -> io::Result<CompileRequest> {
     let (contents, file_name) = if is_standard_stream(path) {
         let mut contents = Vec::new();
         io::stdin().read_to_end(&mut contents)?;
-        (contents, "<stdin>".into())
+        (contents, STANDARD_INPUT.into())
     } else {
-        (fs::read(path)?, path.display().to_string())
+        (fs::read(path)?, path_to_name(path))
     };
     let mut request = CompileRequest {
         file_name,
@@ -112,33 +114,6 @@ pub(crate) fn json(value: &impl Serialize) -> Vec<u8> {
     json
 }
 
-/// Keeps an output from overwriting a source or another output.
-pub(crate) struct DistinctPaths {
-    inputs: HashSet<PathBuf>,
-    outputs: HashSet<PathBuf>,
-}
-
-impl DistinctPaths {
-    pub(crate) fn of_inputs(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let inputs = inputs
-            .into_iter()
-            .filter_map(|path| fs::canonicalize(path).ok());
-        Self {
-            inputs: inputs.collect(),
-            outputs: HashSet::new(),
-        }
-    }
-
-    pub(crate) fn add_output(&mut self, output: &Path) -> Outcome {
-        let resolved = fs::canonicalize(output).or_else(|_| path::absolute(output));
-        let resolved = resolved.unwrap_or_else(|_| output.into());
-        let clash = if self.inputs.contains(&resolved) {
-            "is a source, and would be overwritten"
-        } else if !self.outputs.insert(resolved) {
-            "would be written twice, by different jobs"
-        } else {
-            return Ok(());
-        };
-        Err(Exit::Usage.because(format!("{} {clash}", output.display())))
-    }
+pub(crate) fn unless_clashing(output: &Path, checked: Result<(), Clash>) -> Outcome {
+    checked.map_err(|clash| Exit::Usage.because(format!("{} {clash}", output.display())))
 }

@@ -16,7 +16,7 @@ mod options;
 use std::{env, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
-use spvc_client::Client;
+use spvc_client::{Client, Includes, OutputGuard};
 
 use crate::{
     arguments::{Arguments, Command},
@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 async fn run(Arguments { service, command }: Arguments) -> Outcome {
     let client = || Outcome::Ok(Client::new(service.config()?)?);
     match command {
-        Command::Compile(arguments) => compile::compile(&client()?, arguments).await,
+        Command::Compile(arguments) => compile::compile(service.config()?, arguments).await,
         Command::Build(arguments) => build::build(service.config()?, arguments).await,
         Command::Disassemble(arguments) => compile::disassemble(&client()?, arguments).await,
         Command::Import(arguments) => import::import(&client()?, arguments).await,
@@ -54,6 +54,8 @@ async fn run(Arguments { service, command }: Arguments) -> Outcome {
         Command::Stats { json } => operate::stats(&client()?, json).await,
         Command::Fingerprint => files::print(client()?.targets().await?.compiler + "\n"),
         Command::Fetch { key, output } => {
+            let mut guard = OutputGuard::new(&service.config()?, &Includes::default());
+            files::unless_clashing(&output, guard.add_output(&output))?;
             files::write(&output, &client()?.module(&key).await?.module)
         }
         Command::Purge { keys } => operate::purge(&client()?, &keys).await,

@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::Args;
 use serde::Deserialize;
 use spvc_client::{
-    Includes,
+    Includes, path_to_name,
     proto::{CompileRequest, ShaderOptions},
 };
 
@@ -40,7 +40,7 @@ pub(crate) struct Options {
     debug_info: bool,
     /// In debug info, write NEW where a file's name starts with OLD
     #[arg(long, value_name = "OLD=NEW")]
-    path_prefix_map: Vec<String>,
+    path_prefix_map: Vec<OsString>,
     /// kir, glsl, hlsl, wgsl or spirv [default: by the file's extension]
     #[arg(short = 'x', long)]
     language: Option<String>,
@@ -125,7 +125,7 @@ impl Options {
                 Some("s") => "size".into(),
                 _ => options.optimize.unwrap_or_default(),
             },
-            path_prefix_map: options.path_prefix_map,
+            path_prefix_map: options.path_prefix_map.iter().map(path_to_name).collect(),
             language: options.language.unwrap_or(source.language),
             stage: options.stage.unwrap_or_default(),
             defines: options.defines,

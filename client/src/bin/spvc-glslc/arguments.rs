@@ -1,5 +1,5 @@
 //! glslc's command line. Some options hold only for the files after them, and some take an optional
-//! word, so no general parser reads it.
+//! word, so no general parser reads it. Paths are held as names, which `name_to_path` turns back.
 
 use std::vec;
 
@@ -40,7 +40,7 @@ pub(crate) struct Arguments {
     pending: Input,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Input {
     pub(crate) path: String,
     pub(crate) language: Option<String>,

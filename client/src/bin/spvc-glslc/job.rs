@@ -7,13 +7,13 @@ use std::{
 
 use bytes::Bytes;
 use spvc_client::{
-    Client, Error, Includes,
+    Client, Error, Includes, OutputGuard, name_to_path,
     proto::{CompileRequest, Diagnostic},
 };
 
 use crate::{
     arguments::{Arguments, Input, Product},
-    messages::Messages,
+    messages::{Messages, in_one_line},
     outputs,
 };
 
@@ -65,9 +65,10 @@ pub(crate) fn finish(
     result: Result<Made, Unmade>,
     arguments: &Arguments,
     input: &Input,
+    guard: &OutputGuard,
     messages: &mut Messages,
 ) -> Result<(), String> {
-    let path = &input.path;
+    let path = in_one_line(&input.path);
     let made = match result {
         Ok(made) => made,
         Err(Unmade::Unreadable(error)) => {
@@ -99,7 +100,7 @@ pub(crate) fn finish(
         }
     };
     match messages.report(&made.warnings) {
-        true => outputs::write_all(arguments, input, &made.contents, &made.included),
+        true => outputs::write_all(arguments, input, &made.contents, &made.included, guard),
         false => Ok(()),
     }
 }
@@ -110,7 +111,7 @@ fn request(arguments: &Arguments, input: &Input) -> io::Result<CompileRequest> {
         io::stdin().read_to_end(&mut source)?;
         (source, "<stdin>")
     } else {
-        (fs::read(&input.path)?, &*input.path)
+        (fs::read(name_to_path(&input.path))?, &*input.path)
     };
     let language = match (file_name.rsplit('.').next(), &input.language) {
         (Some("spvasm"), _) => "spirv",

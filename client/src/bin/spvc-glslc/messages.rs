@@ -35,6 +35,7 @@ impl Messages {
             };
             self.warnings += usize::from(severity == "warning");
             self.errors += usize::from(severity == "error");
+            let file = in_one_line(file);
             text += &match (file.as_str(), line) {
                 ("", _) => format!("glslc: {severity}: {message}\n"),
                 (_, 0) => format!("{file}: {severity}: {message}\n"),
@@ -63,6 +64,11 @@ impl Messages {
         }
         ExitCode::from(u8::from(self.has_failed || self.errors > 0))
     }
+}
+
+/// A file's name, which must not start a line that reads as another message.
+pub(crate) fn in_one_line(name: &str) -> String {
+    name.replace('\n', "?")
 }
 
 /// In one write, so that parallel compiles do not mix, and with nothing that commands a terminal.

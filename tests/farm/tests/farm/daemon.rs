@@ -101,7 +101,11 @@ fn it_is_its_users_alone() {
     user.client(&format!("stats --server {}", read(&user, "address")))
         .exits(3, "token");
 
+    fs::set_permissions(folder(&user), fs::Permissions::from_mode(0o755)).unwrap();
     user.client("stop").ok();
+    let mode = fs::metadata(folder(&user)).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o700);
+
     fs::set_permissions(folder(&user), fs::Permissions::from_mode(0o777)).unwrap();
     user.client("compile saxpy.kir")
         .exits(3, "another user can write");

@@ -9,15 +9,18 @@ use std::{
 
 use serde::Deserialize;
 use spvc_client::{
-    Includes,
+    Includes, path_to_name,
     proto::{CompileRequest, Diagnostic},
 };
 
-use super::permutations::{self, Permutation, Value};
+use super::{
+    permutations::{self, Permutation, Value},
+    sources::matching,
+};
 use crate::{
     diagnostics,
     exit::{Exit, Outcome},
-    files::{self, DistinctPaths},
+    files,
     options::ShaderFlags,
 };
 
@@ -91,23 +94,17 @@ fn default_features() -> BTreeMap<String, Vec<String>> {
 }
 
 impl Manifest {
-    pub(super) fn read(path: &Path) -> Outcome<Self> {
+    pub(super) fn read(path: &Path, includes: &Includes) -> Outcome<Self> {
         let unreadable = |error| Exit::Usage.because(files::cannot("read", path, error));
         let text = fs::read_to_string(path).map_err(unreadable)?;
         let document = parse(text.trim_start_matches('\u{feff}'), path)?;
 
         let folder = path.parent().unwrap_or(path);
-        let (mut jobs, includes) = (Vec::new(), Includes::default());
+        let mut jobs = Vec::new();
         for (number, group) in (1..).zip(&document.compile) {
             let place = format!("{}, [[compile]] number {number}", path.display());
             let invalid = |cause| Exit::Usage.because(format!("{place}: {cause}"));
-            jobs.extend(group.expand(folder, &includes).map_err(invalid)?);
-        }
-        let sources: BTreeSet<_> = jobs.iter().map(|job| &*job.source).chain([path]).collect();
-        let mut paths = DistinctPaths::of_inputs(sources);
-        for job in &jobs {
-            let mut outputs = job.reflection.iter().chain([&job.output]);
-            outputs.try_for_each(|output| paths.add_output(output))?;
+            jobs.extend(group.expand(folder, includes).map_err(invalid)?);
         }
         let compiler = document.compiler;
         Ok(Self { compiler, jobs })
@@ -115,6 +112,10 @@ impl Manifest {
 }
 
 impl Job {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.reflection.iter().chain([&self.output])
+    }
+
     pub(super) fn request(&self, source: CompileRequest) -> CompileRequest {
         CompileRequest {
             source: source.source,
@@ -131,7 +132,7 @@ fn parse(text: &str, path: &Path) -> Outcome<Document> {
         let before = &text[..text.floor_char_boundary(error.span().unwrap_or_default().start)];
         let manifest = CompileRequest {
             source: text.to_owned().into(),
-            file_name: path.display().to_string(),
+            file_name: path_to_name(path),
             ..Default::default()
         };
         let diagnostic = Diagnostic {
@@ -206,7 +207,13 @@ impl Group {
             ("permutation", all.as_ref()),
         ];
         values.extend(shown.iter().map(|(name, value)| (*name, value.as_ref())));
-        let place = |template: &str| fill(template, &values).map(|path| folder.join(path));
+        // In a manifest, `-` is a file like any other.
+        let place = |template: &str| {
+            fill(template, &values).map(|path| match folder.join(path) {
+                path if files::is_standard_stream(&path) => Path::new(".").join(path),
+                path => path,
+            })
+        };
         let symbol = self
             .symbol
             .as_deref()
@@ -254,30 +261,6 @@ impl Group {
             },
         })
     }
-}
-
-/// The files that a pattern names. A plain path stands for itself, there or not.
-fn matching(pattern: &str, folder: &Path) -> Result<Vec<PathBuf>, String> {
-    let plain = folder.join(pattern);
-    if !pattern.contains(['*', '?', '[']) || plain.exists() {
-        return Ok(vec![plain]);
-    }
-    let folder = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
-    // As in a shell, `*` skips hidden files, such as an editor's lock files.
-    let options = glob::MatchOptions {
-        require_literal_leading_dot: true,
-        ..glob::MatchOptions::new()
-    };
-    let paths = glob::glob_with(&folder.join(pattern).to_string_lossy(), options);
-    let paths = paths.map_err(|error| format!("the pattern {pattern:?}: {}", error.msg))?;
-    let mut paths: Vec<_> = paths
-        .collect::<Result<_, _>>()
-        .map_err(|error| error.to_string())?;
-    paths.retain(|path| !path.is_dir());
-    if paths.is_empty() {
-        return Err(format!("no file matches {pattern:?}"));
-    }
-    Ok(paths)
 }
 
 /// Replaces each `{placeholder}`. Braces in the values stay as they are.

@@ -1,0 +1,156 @@
+//! What becomes of streams, links and existing files.
+
+use std::{
+    fs,
+    os::unix::fs::{MetadataExt, chown},
+};
+
+use super::{PLAIN, is_root, shell};
+use crate::desk::{Desk, Run};
+
+/// Runs `check` for each program, with a command that lacks only its output, and the module.
+fn for_each_program(check: impl Fn(&Desk, &str, &[u8])) {
+    for command in [
+        "$glslc a.comp -o",
+        "$client compile a.comp -o",
+        "$client compile --keep-unchanged a.comp -o",
+    ] {
+        let desk = Desk::new();
+        desk.write("a.comp", PLAIN);
+        check(
+            &desk,
+            command,
+            &shell(&desk, &format!("{command} -")).quiet(),
+        );
+    }
+}
+
+#[test]
+fn a_descriptor_is_added_to() {
+    for_each_program(|desk, compile, module| {
+        let expected = [b"before\n", module, b"after\n"].concat();
+        shell(desk, "ln -s /dev/stdout link").quiet();
+        for script in [
+            format!("echo before >log; {{ {compile} /dev/stdout; echo after; }} >>log"),
+            format!("{{ echo before; {compile} link; echo after; }} >log"),
+            format!("exec 7>log; echo before >&7; {compile} /dev/fd/7; echo after >&7"),
+            format!("exec >>log; : >log; echo before; {compile} /proc/$$/fd/1; echo after"),
+            format!("{{ echo before; {compile} /dev/stderr 2>&1; echo after; }} | cat >log"),
+            format!(
+                "mkfifo pipe; {{ echo before; cat pipe; echo after; }} >log & {compile} pipe; wait"
+            ),
+        ] {
+            shell(desk, &script).quiet();
+            assert_eq!(desk.read("log"), expected, "{script}");
+        }
+        // These are closed, or else are the program's own.
+        for number in 3..12 {
+            let script = format!("{compile} /dev/fd/{number} {number}>&-");
+            shell(desk, &script).exits(1, "cannot");
+        }
+    });
+}
+
+#[test]
+fn a_link_is_followed_even_to_nothing() {
+    for_each_program(|desk, compile, module| {
+        shell(
+            desk,
+            "mkdir in; ln -s in/second first; ln -s ../made in/second; ln -s loop loop",
+        )
+        .quiet();
+        shell(desk, &format!("{compile} first")).quiet();
+        assert_eq!(desk.read("made"), module);
+        shell(desk, &format!("{compile} loop")).exits(1, "symbolic links");
+        shell(desk, "test -L first -a -L in/second -a -L loop").quiet();
+    });
+}
+
+#[test]
+fn an_existing_file_keeps_its_mode_owner_and_hard_links() {
+    for_each_program(|desk, compile, module| {
+        for (before, mode) in [
+            ("", "640"),
+            ("echo old >out; chmod 666 out", "666"),
+            ("echo old >out; chmod 751 out", "751"),
+            ("seq 999 >out; chmod 600 out; ln out twin", "600"),
+        ] {
+            let script = format!("umask 027\n{before}\n{compile} out; stat -c %a out");
+            assert_eq!(shell(desk, &script).text().trim(), mode);
+            assert_eq!(desk.read("out"), module);
+        }
+        assert_eq!(desk.read("twin"), module);
+
+        // Only root can give a file away. It then writes both with and without the right to do so.
+        let owner = || {
+            fs::metadata(desk.path("theirs"))
+                .map(|it| (it.uid(), it.gid()))
+                .unwrap()
+        };
+        shell(desk, "echo old >theirs; chmod 666 theirs").quiet();
+        let another = is_root(desk).then_some(12345);
+        chown(desk.path("theirs"), another, another).unwrap();
+        let before = owner();
+        Run::of(
+            desk.command(spvc_farm::program("spvc-glslc"))
+                .args(["-S", "a.comp", "-o", "theirs"]),
+        )
+        .quiet();
+        assert_eq!(owner(), before);
+        shell(desk, &format!("{compile} theirs")).quiet();
+        assert_eq!((owner(), &desk.read("theirs")[..]), (before, module));
+    });
+}
+
+#[test]
+fn the_files_permission_decides_and_not_the_folders() {
+    for_each_program(|desk, compile, module| {
+        shell(
+            desk,
+            "mkdir shut; echo old | tee shut/out >kept; chmod a-w shut kept",
+        )
+        .quiet();
+        shell(desk, &format!("{compile} shut/out")).quiet();
+        assert_eq!(desk.read("shut/out"), module);
+        shell(desk, &format!("{compile} shut/new")).exits(1, "Permission denied");
+        shell(desk, &format!("{compile} kept")).exits(1, "Permission denied");
+        assert_eq!(desk.text("kept"), "old\n");
+        shell(desk, "chmod u+w shut").quiet();
+    });
+}
+
+#[test]
+fn a_write_that_is_cut_short_leaves_nothing_that_looks_fresh() {
+    for_each_program(|desk, compile, _| {
+        let stores: String = (0..99).map(|n| format!("x[{n}] = {n};")).collect();
+        let block = "layout(binding = 0) buffer B { int x[]; };";
+        desk.write(
+            "a.comp",
+            format!("#version 450\n{block} void main() {{ {stores} }}"),
+        );
+        shell(desk, "mkdir out; cd out; echo old | tee alone >linked; ln linked twin; touch -d 2001-01-01 *").quiet();
+        for name in ["new", "alone", "linked"] {
+            // Past 1 KiB, a write fails and a signal ends the program.
+            let run = shell(desk, &format!("ulimit -c 0 -f 1; {compile} out/{name}"));
+            assert_ne!(run.code, Some(0));
+        }
+        assert_eq!(shell(desk, "ls -A out").text(), "alone\nlinked\ntwin\n");
+        assert_eq!(
+            shell(
+                desk,
+                "cat out/alone out/linked; find out -type f -newermt 2002-01-01"
+            )
+            .text(),
+            "old\nold\n"
+        );
+    });
+}
+
+#[test]
+fn the_module_is_written_only_if_its_reflection_is() {
+    let desk = Desk::new();
+    desk.write("a.comp", PLAIN);
+    desk.spvc_client("compile a.comp --reflect /dev/full")
+        .exits(1, "No space left");
+    assert!(!desk.path("a.comp.spv").exists());
+}
