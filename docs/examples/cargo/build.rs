@@ -24,7 +24,10 @@ fn compile() -> Result<(), Box<dyn Error>> {
         ..Default::default()
     })?;
     for warning in &reply.warnings {
-        println!("cargo::warning={warning}");
+        // Cargo would take a second line for an instruction.
+        for line in warning.to_string().lines() {
+            println!("cargo::warning={line}");
+        }
     }
     let output = Path::new(&env::var("OUT_DIR")?).join("double.spv");
     spvc_client::write_if_changed(output, &reply.module)?;

@@ -7,6 +7,17 @@ set -euo pipefail
 target=$1 out=$2
 shift 2
 
+# No output may replace a source or another output.
+declare -A names
+for source in "$@"; do
+  name=$(basename -- "${source%.*}")
+  if [ -n "${names[$name]:-}" ] || [ "$source" -ef "$out/$name.spv" ] || [ "$source" -ef "$out/$name.json" ]; then
+    echo "$source: its outputs would overwrite a source or another output" >&2
+    exit 2
+  fi
+  names[$name]=1
+done
+
 mkdir -p "$out"
 scratch=$(mktemp -d "$out/.spvc-XXXXXX")
 trap 'rm -r "$scratch"' EXIT
