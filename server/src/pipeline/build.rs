@@ -100,9 +100,12 @@ pub(super) fn validator_environment(target: &Target) -> Result<Environment, Fail
 }
 
 pub(super) fn block_layout(target: &Target) -> BlockLayout {
-    match target.has(Feature::ScalarBlockLayout) {
-        true => BlockLayout::Scalar,
-        false => BlockLayout::Standard,
+    if target.has(Feature::ScalarBlockLayout) {
+        BlockLayout::Scalar
+    } else if target.has(Feature::UniformBufferStandardLayout) {
+        BlockLayout::UniformAsStorage
+    } else {
+        BlockLayout::Standard
     }
 }
 
@@ -145,7 +148,7 @@ mod tests {
             %main = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"#;
         verdict(module, "Int64").unwrap();
         for (failure, words) in [
-            (verdict(module, ""), "capability Int64"),
+            (verdict(module, ""), "feature Int64"),
             (
                 verdict(&module.replace("OpReturn", ""), "Int64"),
                 "Function end cannot be called in blocks",

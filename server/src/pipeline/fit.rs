@@ -1,7 +1,9 @@
 //! Whether a front end's module fits the target.
 
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
-use spvc_codegen::{Api, Target};
+mod hints;
+
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
+use spvc_codegen::{Api, Feature, Target, complete_declarations};
 use spvc_frontend::words::{declarations, minor_version};
 use spvc_khronos::{BlockLayout, validate};
 
@@ -13,27 +15,58 @@ use super::{
 };
 use crate::failure::{Failure, Kind};
 
-/// Gives a module that has passed the validator for the target, and declares nothing beyond the
+/// Why a module cannot be kept as it is.
+struct Misfit {
+    cause: String,
+    /// The features with which it could, if any would do.
+    remedy: Option<Vec<Feature>>,
+}
+
+/// Gives a module that has passed the validator for the target, and needs nothing beyond the
 /// target's features. The input may be anything.
 pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failure> {
     let target = &options.target;
-    let environment = validator_environment(target)?;
-    let misfit = match declared_misfit(&words, target) {
+    let mut words = hints::without_hints(&words, target).unwrap_or(words);
+    let misfit = match declared_misfit(&mut words, target) {
         Some(misfit) => {
             check_any_flavour(&words)?;
             misfit
         }
-        None => match validate(&words, environment, block_layout(target)) {
-            Ok(()) => return Ok(words),
-            Err(error) if validate(&words, environment, BlockLayout::Scalar).is_ok() => {
-                format!(
-                    "the module needs the feature ScalarBlockLayout, which the target lacks: {error}"
-                )
-            }
-            Err(error) => return Err(invalid(error)),
+        None => match layout_misfit(&words, target)? {
+            Some(misfit) => misfit,
+            None => return Ok(words),
         },
     };
-    retarget(&words, options, &misfit)
+    retarget(&words, options, &misfit.cause).map_err(|mut failure| {
+        if let (Kind::Unsupported, Some(features)) = (failure.kind, misfit.remedy) {
+            let names: Vec<_> = features.into_iter().map(Feature::name).collect();
+            failure.detail = format!(
+                "{}; if the device has what it needs, add the features {}",
+                failure.detail.trim_end(),
+                names.join(",")
+            );
+        }
+        failure
+    })
+}
+
+/// Validates the module, and fails unless it is valid with some layout of blocks.
+fn layout_misfit(words: &[u32], target: &Target) -> Result<Option<Misfit>, Failure> {
+    let environment = validator_environment(target)?;
+    let Err(error) = validate(words, environment, block_layout(target)) else {
+        return Ok(None);
+    };
+    let passes =
+        |layout| layout > block_layout(target) && validate(words, environment, layout).is_ok();
+    let feature = match passes(BlockLayout::Scalar) {
+        false => return Err(invalid(error)),
+        true if passes(BlockLayout::UniformAsStorage) => Feature::UniformBufferStandardLayout,
+        true => Feature::ScalarBlockLayout,
+    };
+    Ok(Some(Misfit {
+        cause: format!("the module needs the feature {feature}, which the target lacks: {error}"),
+        remedy: Some(vec![feature]),
+    }))
 }
 
 /// Validates by SPIR-V's own rules, since the module may be for another API or a later version.
@@ -51,38 +84,45 @@ pub(super) fn check_any_flavour(words: &[u32]) -> Result<(), Failure> {
     verdict.map_err(invalid)
 }
 
-/// What the module's declarations ask for that the target does not have.
-fn declared_misfit(words: &[u32], target: &Target) -> Option<String> {
-    let declared = declarations(words).filter(|it| it.op() == Some(Op::Capability));
-    let capabilities: Vec<_> = declared
-        .filter_map(|it| it.operands().first().copied())
-        .collect();
+/// What the module asks for that the target does not have. If that is nothing, the module gains the
+/// declarations that it left out.
+fn declared_misfit(words: &mut Vec<u32>, target: &Target) -> Option<Misfit> {
+    let for_good = |cause| {
+        Some(Misfit {
+            cause,
+            remedy: None,
+        })
+    };
     let (api, version) = (target.api(), target.spirv_version());
-    if capabilities.contains(&(Capability::Kernel as u32)) != (api == Api::OpenCl) {
+    let is_kernel = declarations(words)
+        .take_while(|it| it.op() == Some(Op::Capability))
+        .any(|it| it.operands() == [Capability::Kernel as u32]);
+    if is_kernel != (api == Api::OpenCl) {
         let kind = if api == Api::OpenCl {
             "a shader"
         } else {
             "an OpenCL module"
         };
-        return Some(format!("this is {kind}, which {api} does not take"));
+        return for_good(format!("this is {kind}, which {api} does not take"));
     }
-    if let Some(construct) = only_in_vulkan(words).filter(|_| api == Api::OpenGl) {
-        return Some(format!("the module has {construct}, which OpenGL does not"));
-    }
-    let lacking = |number: u32| match Capability::from_u32(number) {
-        Some(capability) => (!target.has(capability)).then(|| format!("{capability:?}")),
-        None => Some(number.to_string()),
-    };
-    let lacking: Vec<_> = capabilities.into_iter().filter_map(lacking).collect();
-    if !lacking.is_empty() {
-        let (plural, names) = (if lacking.len() > 1 { "s" } else { "" }, lacking.join(", "));
-        return Some(format!(
-            "the module needs the feature{plural} {names}, which the target lacks"
-        ));
+    if let Some(construct) = (api == Api::OpenGl)
+        .then(|| only_in_vulkan(words))
+        .flatten()
+    {
+        return for_good(format!("the module has {construct}, which OpenGL does not"));
     }
     let minor = minor_version(words);
-    (minor > version.minor)
-        .then(|| format!("the module is SPIR-V 1.{minor}, and the target takes {version}"))
+    if let Err(shortfall) = complete_declarations(words, target) {
+        return Some(Misfit {
+            cause: shortfall.to_string(),
+            remedy: shortfall.remedy(),
+        });
+    } else if minor > version.minor {
+        return for_good(format!(
+            "the module is SPIR-V 1.{minor}, and the target takes {version}"
+        ));
+    }
+    None
 }
 
 /// The validator lets these pass for OpenGL.
@@ -93,9 +133,11 @@ fn only_in_vulkan(words: &[u32]) -> Option<&'static str> {
     const BUILT_IN: u32 = Decoration::BuiltIn as u32;
     const VERTEX: u32 = BuiltIn::VertexIndex as u32;
     const INSTANCE: u32 = BuiltIn::InstanceIndex as u32;
+    const SUBPASS: u32 = Dim::DimSubpassData as u32;
     declarations(words).find_map(|it| match (it.op()?, it.operands()) {
         (Op::Variable, [_, _, PUSH_CONSTANT, ..]) => Some("push constants"),
         (Op::Variable, [_, _, STORAGE_BUFFER, ..]) => Some("the StorageBuffer storage class"),
+        (Op::TypeImage, [_, _, SUBPASS, ..]) => Some("a subpass image"),
         (Op::TypeSampler, _) => Some("a separate sampler"),
         (Op::Decorate, [_, SET, set]) if *set > 0 => Some("descriptor sets"),
         (Op::Decorate, [_, BUILT_IN, VERTEX | INSTANCE]) => Some("VertexIndex or InstanceIndex"),

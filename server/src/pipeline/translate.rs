@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use spvc_codegen::{Api, Target};
+use spvc_codegen::{Api, Feature, Target};
 use spvc_frontend::{edit, plain_text, preprocess, wgsl, words};
 use spvc_khronos::{
     Recipe,
@@ -194,8 +194,9 @@ fn from_wgsl(request: &CompileRequest, options: &Options) -> Made<Vec<u32>> {
         overrides: &request.defines,
         debug_file: options.debug_file(),
     };
+    let lacks_storage_class = spirv_minor < 3 && !options.target.has(Feature::STORAGE_BUFFER_CLASS);
     match wgsl::compile(&request.source, &wgsl) {
-        Ok(words) if client == Client::OpenGl => {
+        Ok(words) if client == Client::OpenGl || lacks_storage_class => {
             (Some(edit::use_buffer_blocks(&words)), Vec::new())
         }
         Ok(words) => (Some(words), Vec::new()),

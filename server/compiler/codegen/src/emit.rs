@@ -23,7 +23,7 @@ mod volatile;
 mod writer;
 
 use crate::unit::Unit;
-use crate::{Capability, Options};
+use crate::{Capability, Feature, Options};
 use foldhash::{HashMap, HashMapExt};
 use rspirv::binary::Assemble;
 use rspirv::dr::ModuleHeader;
@@ -48,6 +48,7 @@ pub(crate) fn emit(
         capabilities: Vec::new(),
         extensions: Vec::new(),
         extended_set: None,
+        vendor_sets: Vec::new(),
         types: types::Declared::new(),
         constants: Vec::new(),
         variables: HashMap::with_capacity(14),
@@ -76,6 +77,7 @@ struct Emitter<'u, 'a> {
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
     extended_set: Option<Word>,
+    vendor_sets: Vec<(&'static str, Word)>,
     types: types::Declared,
     /// By constant; 0 until it is declared.
     constants: Vec<Word>,
@@ -136,7 +138,8 @@ impl<'u> Emitter<'u, '_> {
         for extension in &self.extensions {
             writer.write_text(Section::Preamble, spirv::Op::Extension, &[], extension, &[]);
         }
-        if let Some(id) = self.extended_set {
+        for (set, id) in (self.extended_set.map(|id| (set, id)).into_iter()).chain(self.vendor_sets)
+        {
             writer.write_text(Section::Preamble, spirv::Op::ExtInstImport, &[id], set, &[]);
         }
         let models = [addressing as u32, memory as u32];
@@ -212,13 +215,16 @@ impl<'u> Emitter<'u, '_> {
         }
         self.unit.require(capability, self.site, what);
         self.capabilities.push(capability);
-        if let Some(extension) = self.unit.target.extension_for(capability) {
+        if let Some(extension) = self.unit.target.extension_for(capability)
+            && self.unit.target.has(capability)
+        {
             self.extension(extension);
         }
     }
 
     fn extension(&mut self, name: &'static str) {
         if !self.extensions.contains(&name) {
+            (self.unit).require(Feature::of_extension(name), self.site, "this");
             self.extensions.push(name);
         }
     }

@@ -13,7 +13,9 @@ mod simplify;
 mod target;
 mod unit;
 
-pub use declarations::{Undeclarable, check_declarations};
+pub use declarations::{
+    Shortfall, check_declarations, complete_declarations, instruction_set_feature,
+};
 pub use reflect::reflect;
 pub use reflection::Reflection;
 pub use rspirv::spirv::Capability;
@@ -60,5 +62,13 @@ pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<
     lower::lower(&mut unit)?;
     let words = emit::emit(&mut unit, options, program);
     unit.verdict()?;
-    words.map_err(Error::Internal)
+    let mut words = words.map_err(Error::Internal)?;
+    // What a program says in SPIR-V's own words, the emitter writes without knowing all that it needs.
+    if program.has_raw_instructions()
+        && let Err(shortfall) = complete_declarations(&mut words, target)
+    {
+        unit.refuse(program.module().functions[0].site, shortfall.to_string());
+        unit.verdict()?;
+    }
+    Ok(words)
 }

@@ -3,11 +3,12 @@
 mod availability;
 mod environment;
 mod feature;
+mod guarantees;
 
 pub use environment::{Api, Environment, SpirvVersion};
 pub use feature::Feature;
 
-use feature::FeatureSet;
+pub(crate) use feature::FeatureSet;
 use rspirv::spirv::Capability;
 use std::fmt;
 
@@ -30,7 +31,10 @@ pub enum TargetError {
     UnknownVersion(String),
     #[error("{0} takes SPIR-V up to {newest}, not {1}", newest = .0.newest_spirv_version())]
     VersionTooNew(Environment, SpirvVersion),
-    #[error("unknown feature {0:?}; features are SPIR-V capability names, such as Int64")]
+    #[error(
+        "unknown feature {0:?}; features are the names of SPIR-V's capabilities and extensions, \
+         such as Int64 and SPV_KHR_non_semantic_info"
+    )]
     UnknownFeature(String),
     #[error("{0} with SPIR-V {1} does not allow the feature {2}")]
     ForbiddenFeature(Environment, SpirvVersion, Feature),
@@ -48,15 +52,15 @@ impl Target {
     ) -> Result<Self, TargetError> {
         let environment = Environment::named(environment)
             .ok_or_else(|| TargetError::UnknownEnvironment(excerpt(environment)))?;
-        let mut target = Self::bare(environment);
-        if let Some(text) = spirv_version {
-            let version = SpirvVersion::parse(text)
-                .ok_or_else(|| TargetError::UnknownVersion(excerpt(text)))?;
-            if version > environment.newest_spirv_version() {
-                return Err(TargetError::VersionTooNew(environment, version));
-            }
-            target.spirv_version = version;
+        let version = match spirv_version {
+            Some(text) => SpirvVersion::parse(text)
+                .ok_or_else(|| TargetError::UnknownVersion(excerpt(text)))?,
+            None => environment.spirv_version(),
+        };
+        if version > environment.newest_spirv_version() {
+            return Err(TargetError::VersionTooNew(environment, version));
         }
+        let mut target = Self::bare_with(environment, version);
 
         let named =
             |name| Feature::named(name).ok_or_else(|| TargetError::UnknownFeature(excerpt(name)));
@@ -70,7 +74,12 @@ impl Target {
             }
         }
         if everything {
-            target.features = target.allowed_features().collect();
+            target.features = target.offer().allowed;
+        }
+        for feature in target.offer().conditional.iter() {
+            if (feature.implied().iter()).all(|it| it == feature || target.has(it)) {
+                target.features.insert_all(feature.implied());
+            }
         }
         removed.iter().try_for_each(|it| target.remove(it))?;
         Ok(target)
@@ -78,12 +87,7 @@ impl Target {
 
     /// The device that has only what its API guarantees.
     pub fn bare(environment: Environment) -> Self {
-        let features = availability::bare_device(environment.api());
-        Self {
-            environment,
-            spirv_version: environment.spirv_version(),
-            features: features.iter().copied().collect(),
-        }
+        Self::bare_with(environment, environment.spirv_version())
     }
 
     pub fn environment(&self) -> Environment {
@@ -108,11 +112,11 @@ impl Target {
 
     /// What `all` means here.
     pub fn allowed_features(&self) -> impl Iterator<Item = Feature> {
-        Feature::all().filter(|feature| self.allows(*feature))
+        self.offer().allowed.iter()
     }
 
     pub fn allows(&self, feature: impl Into<Feature>) -> bool {
-        availability::allows(self.environment, self.spirv_version, feature.into())
+        self.offer().allowed.contains(feature)
     }
 
     /// The Khronos validator's name for the environment that this target's modules must pass.
@@ -130,7 +134,38 @@ impl Target {
 
     /// The extension that a module must declare beside this capability, if any.
     pub fn extension_for(&self, capability: Capability) -> Option<&'static str> {
-        availability::extension(capability, self.spirv_version)
+        let offering = self.offering(capability);
+        let had = (offering.iter()).find(|name| self.has(Feature::Extension(name)));
+        had.or(offering.first()).copied()
+    }
+
+    /// What naming a feature adds: itself, those that it implies, and their extensions.
+    pub(crate) fn brought_by(&self, feature: Feature) -> FeatureSet {
+        let mut brought = feature.implied();
+        for implied in feature.implied().iter() {
+            // A device's version gives these, which says nothing of its extensions.
+            if !self.offer().bare.contains(implied) {
+                let companions = availability::companions(implied, self.api());
+                brought.insert_all(companions.filter(|it| self.allows(*it)).collect());
+            }
+        }
+        brought
+    }
+
+    fn bare_with(environment: Environment, spirv_version: SpirvVersion) -> Self {
+        Self {
+            environment,
+            spirv_version,
+            features: availability::offer(environment, spirv_version).bare,
+        }
+    }
+
+    fn offer(&self) -> &'static availability::Offer {
+        availability::offer(self.environment, self.spirv_version)
+    }
+
+    fn offering(&self, capability: Capability) -> &'static [&'static str] {
+        availability::extensions(capability, self.api(), self.spirv_version)
     }
 
     fn add(&mut self, feature: Feature) -> Result<(), TargetError> {
@@ -138,7 +173,7 @@ impl Target {
             let (environment, version) = (self.environment, self.spirv_version);
             return Err(TargetError::ForbiddenFeature(environment, version, feature));
         }
-        self.features.insert_all(feature.implied());
+        self.features.insert_all(self.brought_by(feature));
         Ok(())
     }
 
@@ -152,6 +187,19 @@ impl Target {
             return Err(TargetError::EssentialFeature(self.environment, feature));
         }
         self.features.remove(feature);
+        // A capability goes with the last extension that offers it.
+        if let Feature::Extension(name) = feature {
+            for other in self.features() {
+                if let Feature::Capability(capability) = other
+                    && self.extension_for(capability).is_some_and(|best| {
+                        self.offering(capability).contains(&name)
+                            && !self.has(Feature::Extension(best))
+                    })
+                {
+                    self.features.remove(other);
+                }
+            }
+        }
         Ok(())
     }
 }
@@ -165,63 +213,9 @@ impl fmt::Display for Target {
 }
 
 /// As much of a wrong name as a message needs.
-fn excerpt(name: &str) -> String {
+pub(crate) fn excerpt(name: &str) -> String {
     name.chars().take(64).collect()
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use Capability::*;
-
-    fn target(environment: &str, features: &str) -> Result<Target, TargetError> {
-        Target::new(environment, None, [features])
-    }
-
-    #[test]
-    fn spelling_and_order_do_not_matter() {
-        assert_eq!(
-            target("vulkan", "Int64,StorageBuffer8BitAccess"),
-            target("vulkan1.2", "storage_buffer_8bit_access, INT64,"),
-        );
-        assert_eq!(target("opencl", "all,-Int8"), target("opencl", "-int8,ALL"));
-    }
-
-    #[test]
-    fn all_is_what_the_environment_allows() {
-        let has = |environment, feature| target(environment, "all").unwrap().has(feature);
-        assert!(has("vulkan1.0", Int64) && has("vulkan1.0", StorageBuffer8BitAccess));
-        assert!(has("vulkan1.1", GroupNonUniform) && !has("vulkan1.0", GroupNonUniform));
-        assert!(has("opencl2.0", GenericPointer) && !has("opencl1.2", GenericPointer));
-        assert!(has("opencl", Vector16) && !has("vulkan", Vector16));
-        assert!(!has("opencl", Shader) && !has("opengl", PhysicalStorageBufferAddresses));
-    }
-
-    #[test]
-    fn a_feature_comes_and_goes_with_what_it_needs() {
-        assert!(target("vulkan", "Int64Atomics").unwrap().has(Int64));
-        assert!(!target("vulkan", "all,-Int64").unwrap().has(Int64Atomics));
-    }
-
-    #[test]
-    fn opencl_without_int64_is_the_embedded_profile() {
-        let embedded = target("opencl2.0", "-Int64").unwrap();
-        assert_eq!(embedded.validator_environment(), "opencl2.0embedded");
-    }
-
-    #[test]
-    fn mistakes_are_named() {
-        let message = |result: Result<Target, TargetError>| result.unwrap_err().to_string();
-        assert!(message(target("metal", "")).starts_with("unknown target \"metal\""));
-        assert!(message(target("vulkan", "Int65")).starts_with("unknown feature \"Int65\""));
-        assert_eq!(
-            message(target("vulkan", "vector16")),
-            "vulkan1.2 with SPIR-V 1.5 does not allow the feature Vector16"
-        );
-        assert!(message(target("vulkan", "-Shader")).contains("cannot be removed"));
-        assert_eq!(
-            message(Target::new("opengl", Some("1.3"), [])),
-            "opengl4.5 takes SPIR-V up to 1.0, not 1.3"
-        );
-    }
-}
+mod tests;

@@ -114,16 +114,17 @@ impl<'a> Unit<'a> {
         self.record(site, DiagnosticKind::Unsupported, message.into());
     }
 
-    /// Refuses `what` unless the target has a capability.
-    pub(crate) fn require(&mut self, capability: Capability, site: Site, what: &str) {
-        if self.target.has(capability) {
+    /// Refuses `what` unless the target has a feature.
+    pub(crate) fn require(&mut self, feature: impl Into<crate::Feature>, site: Site, what: &str) {
+        let feature = feature.into();
+        if self.target.has(feature) {
             return;
         }
-        let which = match self.target.allows(capability) {
+        let which = match self.target.allows(feature) {
             true => "the target does not have".to_owned(),
             false => format!("{} does not allow", self.target.environment()),
         };
-        let message = format!("{what} needs the feature {capability:?}, which {which}");
+        let message = format!("{what} needs the feature {feature}, which {which}");
         self.refuse(site, message);
     }
 

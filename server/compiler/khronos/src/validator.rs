@@ -5,11 +5,13 @@ use crate::{
     ffi::{self, Owned},
 };
 
-/// The rules for offsets and strides in buffers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The rules for offsets and strides in buffers. Each allows all that those before it do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BlockLayout {
     /// What every device of the environment takes.
     Standard,
+    /// Uniform blocks may be packed as storage blocks are.
+    UniformAsStorage,
     /// Everything aligned like its scalars, which is an optional feature.
     Scalar,
 }
@@ -18,7 +20,35 @@ pub enum BlockLayout {
 pub fn validate(words: &[u32], environment: Environment, layout: BlockLayout) -> Result<(), Error> {
     // Naming every id takes a third of the time and serves only the message, so it waits until
     // there is one.
-    run(words, environment, layout, false).or_else(|_| run(words, environment, layout, true))
+    run(words, environment, layout, false).or_else(|error| {
+        let mended = with_indexing_extension(words, &error);
+        run(
+            mended.as_deref().unwrap_or(words),
+            environment,
+            layout,
+            true,
+        )
+    })
+}
+
+/// SPIRV-Tools 2025.3 does not know that Vulkan 1.2 took in `InputAttachmentArrayDynamicIndexing`.
+/// So it is shown a copy of such a module that declares the extension too.
+fn with_indexing_extension(words: &[u32], error: &Error) -> Option<Vec<u32>> {
+    const HEADER_WORDS: usize = 5;
+    const SPIRV_1_5: u32 = 0x1_0500;
+    const OP_CAPABILITY: u32 = 2 << 16 | 17;
+    const OP_EXTENSION: u32 = 8 << 16 | 10;
+    const NAME: &[u8; 28] = b"SPV_EXT_descriptor_indexing\0";
+    let complaint = "Capability InputAttachmentArrayDynamicIndexing is not allowed by Vulkan";
+    if !error.message.starts_with(complaint) || words[1] < SPIRV_1_5 {
+        return None;
+    }
+    let capabilities = words[HEADER_WORDS..].chunks_exact(2);
+    let at = HEADER_WORDS + 2 * capabilities.take_while(|it| it[0] == OP_CAPABILITY).count();
+    let name = NAME.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+    let mut mended = words.to_vec();
+    mended.splice(at..at, [OP_EXTENSION].into_iter().chain(name));
+    Some(mended)
 }
 
 fn run(
@@ -40,6 +70,8 @@ fn run(
         );
         let scalar = layout == BlockLayout::Scalar;
         val::validator_options_set_scalar_block_layout(options.pointer, scalar);
+        let packed = layout >= BlockLayout::UniformAsStorage;
+        val::validator_options_set_uniform_buffer_standard_layout(options.pointer, packed);
         ffi::spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.pointer, scalar);
         ffi::spvValidatorOptionsSetFriendlyNames(options.pointer, friendly_names);
         ffi::diagnosed(|diagnostic| {

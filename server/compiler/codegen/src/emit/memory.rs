@@ -5,9 +5,10 @@ use super::Emitter;
 use super::types::Layout;
 use super::writer::Section;
 use crate::Capability;
+use crate::declarations::Descriptor;
 use rspirv::spirv::{self, MemoryAccess, MemorySemantics, Scope, StorageClass, Word};
 use smallvec::SmallVec;
-use spvc_ir::{Atomic, Op, ResourceKind, Space, Type, TypeId, Usage, Value};
+use spvc_ir::{Atomic, Op, Space, Type, TypeId, Value};
 
 impl Emitter<'_, '_> {
     pub(super) fn local_variable(&mut self, pointer: TypeId) -> Word {
@@ -216,17 +217,8 @@ impl Emitter<'_, '_> {
 
     fn descriptor_index(&mut self, element: TypeId, index: Value) -> Word {
         if index.as_constant().is_none() {
-            let capability = match self.unit.types[element] {
-                Type::Resource {
-                    kind: ResourceKind::Uniform,
-                    ..
-                } => Capability::UniformBufferArrayDynamicIndexing,
-                Type::Resource { .. } => Capability::StorageBufferArrayDynamicIndexing,
-                Type::Image(image) if image.usage != Usage::Sampled => {
-                    Capability::StorageImageArrayDynamicIndexing
-                }
-                _ => Capability::SampledImageArrayDynamicIndexing,
-            };
+            let kind = Descriptor::of_handle(&self.unit.types, element);
+            let [capability, _] = kind.indexing(self.unit.target.api());
             self.capability(capability, "choosing a descriptor at run time");
         }
         self.id(index)

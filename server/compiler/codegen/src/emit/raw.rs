@@ -1,13 +1,15 @@
 //! Writes an instruction that the program names itself. SPIR-V's grammar says which operands are
 //! literals and what it needs; whether the rest is right is for the validator to say.
 
+mod needs;
+
 use super::Emitter;
+use crate::Feature;
 use foldhash::HashMap;
 use rspirv::grammar::{
-    GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE, Instruction, LogicalOperand,
-    OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind, OperandQuantifier,
+    INSTRUCTION_TABLE, Instruction, LogicalOperand, OperandKind, OperandQuantifier, ext_inst_table,
 };
-use rspirv::spirv::{Capability, Op, StorageClass, Word};
+use rspirv::spirv::{Op, StorageClass, Word};
 use spvc_ir::{Type, TypeId, Value};
 use std::sync::LazyLock;
 
@@ -42,19 +44,7 @@ impl Emitter<'_, '_> {
             };
             return Err(needed.to_owned());
         }
-        // An atomic on floats lists a capability for each width, and needs that of its own.
-        let width = format!("AtomicFloat{}", self.unit.types.bits(ty));
-        let own = grammar
-            .capabilities
-            .iter()
-            .find(|it| format!("{it:?}").starts_with(&width));
-        let choices = own.map_or(grammar.capabilities, std::slice::from_ref);
-        self.any_capability(choices, &format!("`Op{name}`"));
-        if grammar.capabilities.is_empty()
-            && let Some(extension) = grammar.extensions.first().filter(|_| op as u32 >= 4096)
-        {
-            self.extension(extension);
-        }
+        self.raw_needs(grammar, kinds, ty, operands);
         if let (Op::ImageTexelPointer, &[image, coordinate, sample]) = (op, operands) {
             return self.texel_pointer(ty, image, [coordinate, sample]);
         }
@@ -95,21 +85,37 @@ impl Emitter<'_, '_> {
         ty: TypeId,
         operands: &[Value],
     ) -> Result<Word, String> {
-        if set != self.extended_set_name() {
-            return Err(format!(
+        let vendor = match Feature::of_extension(set) {
+            Feature::Extension(extension) if !self.unit.is_kernel() => Some(extension),
+            _ => None,
+        };
+        let is_usable = set == self.extended_set_name() || vendor.is_some();
+        let table = ext_inst_table(set).filter(|_| is_usable).ok_or_else(|| {
+            format!(
                 "is not in this target's extended set, {}",
                 self.extended_set_name()
-            ));
-        }
-        let table = match self.unit.is_kernel() {
-            true => &OPENCL_STD_100_INSTRUCTION_TABLE,
-            false => &GLSL_STD_450_INSTRUCTION_TABLE,
-        };
+            )
+        })?;
         let grammar = table.iter().find(|it| it.opname == name);
         let grammar = grammar.ok_or("is not an instruction of that set")?;
         self.any_capability(grammar.capabilities, &format!("`{set}.{name}`"));
         let words = self.raw_operands(grammar.operands, operands, false)?;
-        Ok(self.extended(grammar.opcode.into(), ty, &words))
+        let Some(extension) = vendor else {
+            return Ok(self.extended(grammar.opcode.into(), ty, &words));
+        };
+        let head = [self.vendor_set(extension), grammar.opcode.into()];
+        Ok(self.compute(Op::ExtInst, ty, &[&head[..], &words].concat()))
+    }
+
+    /// The id of an extended set that comes with the extension of the same name.
+    fn vendor_set(&mut self, name: &'static str) -> Word {
+        if let Some((_, id)) = self.vendor_sets.iter().find(|it| it.0 == name) {
+            return *id;
+        }
+        self.extension(name);
+        let id = self.new_id();
+        self.vendor_sets.push((name, id));
+        id
     }
 
     fn raw_operands(
@@ -152,21 +158,6 @@ impl Emitter<'_, '_> {
             literal.map(|it| it as u32).ok_or_else(problem)
         };
         operands.iter().enumerate().map(operand).collect()
-    }
-
-    /// Declares one of the capabilities that would do, if any is needed.
-    fn any_capability(&mut self, choices: &[Capability], what: &str) {
-        let target = self.unit.target;
-        let best = choices.iter().min_by_key(|it| {
-            (
-                !self.capabilities.contains(it),
-                !target.has(**it),
-                !target.allows(**it),
-            )
-        });
-        if let Some(capability) = best {
-            self.capability(*capability, what);
-        }
     }
 }
 

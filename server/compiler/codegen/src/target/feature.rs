@@ -10,10 +10,43 @@ use std::sync::LazyLock;
 pub enum Feature {
     Capability(Capability),
     ScalarBlockLayout,
+    /// Uniform blocks may be laid out as storage blocks are.
+    UniformBufferStandardLayout,
+    /// A variable in workgroup memory may start as zeros.
+    ShaderZeroInitializeWorkgroupMemory,
+    /// A SPIR-V extension, which is one of those that [`Feature::all`] lists.
+    Extension(&'static str),
+    /// Every extension and extended instruction set that has no feature of its own.
+    UnknownExtensions,
 }
 
+/// The extensions that offer no capability, and so are not found through the grammar's list.
+const PLAIN_EXTENSIONS: [&str; 18] = [
+    "SPV_AMD_gcn_shader",
+    "SPV_AMD_gpu_shader_half_float",
+    "SPV_AMD_gpu_shader_int16",
+    "SPV_AMD_shader_early_and_late_fragment_tests",
+    "SPV_AMD_shader_explicit_vertex_parameter",
+    "SPV_AMD_shader_trinary_minmax",
+    "SPV_GOOGLE_decorate_string",
+    "SPV_GOOGLE_hlsl_functionality1",
+    "SPV_GOOGLE_user_type",
+    "SPV_HUAWEI_cluster_culling_shader",
+    "SPV_HUAWEI_subpass_shading",
+    "SPV_KHR_maximal_reconvergence",
+    "SPV_KHR_no_integer_wrap_decoration",
+    "SPV_KHR_non_semantic_info",
+    "SPV_KHR_relaxed_extended_instruction",
+    "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_subgroup_uniform_control_flow",
+    "SPV_KHR_terminate_invocation",
+];
+
 impl Feature {
-    /// Every feature of any environment, in the order of SPIR-V's numbers.
+    /// The extension that gives the `StorageBuffer` storage class to SPIR-V before 1.3.
+    pub const STORAGE_BUFFER_CLASS: Self = Self::Extension("SPV_KHR_storage_buffer_storage_class");
+
+    /// Every feature of any environment: capabilities first and in the order of SPIR-V's numbers.
     pub fn all() -> impl Iterator<Item = Self> {
         CATALOGUE.iter().map(|entry| entry.feature)
     }
@@ -23,10 +56,19 @@ impl Feature {
         let plain = name.replace('_', "");
         let entry = CATALOGUE
             .iter()
-            .find(|entry| entry.name.eq_ignore_ascii_case(&plain));
+            .find(|entry| entry.plain_name.eq_ignore_ascii_case(&plain));
         // The grammar also knows some capabilities by older names.
         let alias = || name.parse().ok().map(Self::Capability);
         entry.map(|entry| entry.feature).or_else(alias)
+    }
+
+    /// The feature that lets a module declare the extension of exactly this name.
+    pub fn of_extension(name: &str) -> Self {
+        let found = FEATURES.binary_search_by(|feature| match feature {
+            Self::Extension(known) => (*known).cmp(name),
+            other => other.cmp(&Self::Extension("")),
+        });
+        found.map_or(Self::UnknownExtensions, |index| FEATURES[index])
     }
 
     pub fn name(self) -> &'static str {
@@ -34,11 +76,11 @@ impl Feature {
     }
 
     /// This feature, and all that declaring it declares too.
-    pub(super) fn implied(self) -> FeatureSet {
+    pub(crate) fn implied(self) -> FeatureSet {
         CATALOGUE[self.index()].implied
     }
 
-    /// The extensions that offer this feature, where it is not part of the core.
+    /// The extensions that offer this feature where it is not part of the core, Khronos's first.
     pub(super) fn extensions(self) -> &'static [&'static str] {
         &CATALOGUE[self.index()].extensions
     }
@@ -62,10 +104,10 @@ impl fmt::Display for Feature {
 
 /// One bit for each feature.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct FeatureSet([u64; 8]);
+pub(crate) struct FeatureSet([u64; 10]);
 
 impl FeatureSet {
-    pub(super) fn contains(&self, feature: impl Into<Feature>) -> bool {
+    pub(crate) fn contains(&self, feature: impl Into<Feature>) -> bool {
         self.bit(feature.into().index())
     }
 
@@ -77,7 +119,11 @@ impl FeatureSet {
         })
     }
 
-    pub(super) fn insert_all(&mut self, other: Self) {
+    pub(super) fn contains_all(&self, other: Self) -> bool {
+        (self.0.iter().zip(other.0)).all(|(word, other)| other & !word == 0)
+    }
+
+    pub(crate) fn insert_all(&mut self, other: Self) {
         for (word, other) in self.0.iter_mut().zip(other.0) {
             *word |= other;
         }
@@ -111,39 +157,61 @@ impl<F: Into<Feature>> FromIterator<F> for FeatureSet {
 struct Entry {
     feature: Feature,
     name: String,
+    /// Without underscores.
+    plain_name: String,
     implied: FeatureSet,
     extensions: Vec<&'static str>,
 }
 
 /// Sorted. The grammar has no list of capabilities, but it tells which numbers are one.
 static FEATURES: LazyLock<Vec<Feature>> = LazyLock::new(|| {
-    let capabilities = (0..8192).filter_map(Capability::from_u32);
-    let features = capabilities.map(Feature::Capability);
-    features.chain([Feature::ScalarBlockLayout]).collect()
+    let capabilities: Vec<_> = (0..8192).filter_map(Capability::from_u32).collect();
+    let offering = (capabilities.iter()).flat_map(|it| offering(*it));
+    let mut features = vec![
+        Feature::ScalarBlockLayout,
+        Feature::UniformBufferStandardLayout,
+        Feature::ShaderZeroInitializeWorkgroupMemory,
+        Feature::UnknownExtensions,
+    ];
+    features.extend(offering.chain(PLAIN_EXTENSIONS).map(Feature::Extension));
+    features.extend(capabilities.into_iter().map(Feature::Capability));
+    features.sort_unstable();
+    features.dedup();
+    features
 });
 
 static CATALOGUE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let describe = |&feature| match feature {
-        Feature::Capability(capability) => Entry {
+    let describe = |&feature| {
+        let (name, extensions) = match feature {
+            Feature::Capability(capability) => (format!("{capability:?}"), offering(capability)),
+            Feature::Extension(name) => (name.to_owned(), Vec::new()),
+            _ => (format!("{feature:?}"), Vec::new()),
+        };
+        Entry {
             feature,
-            name: format!("{capability:?}"),
-            implied: implied_by(capability),
-            extensions: Operand::Capability(capability).required_extensions(),
-        },
-        Feature::ScalarBlockLayout => Entry {
-            feature,
-            name: format!("{feature:?}"),
-            implied: FeatureSet::from_iter([feature]),
-            extensions: Vec::new(),
-        },
+            plain_name: name.replace('_', ""),
+            name,
+            implied: implied_by(feature),
+            extensions,
+        }
     };
     FEATURES.iter().map(describe).collect()
 });
 
-fn implied_by(capability: Capability) -> FeatureSet {
-    let mut set = FeatureSet::from_iter([capability]);
-    for required in Operand::Capability(capability).required_capabilities() {
-        set.insert_all(implied_by(required));
+fn offering(capability: Capability) -> Vec<&'static str> {
+    let mut extensions = Operand::Capability(capability).required_extensions();
+    extensions.sort_by_key(|name| !name.starts_with("SPV_KHR"));
+    extensions
+}
+
+fn implied_by(feature: Feature) -> FeatureSet {
+    let mut set = FeatureSet::from_iter([feature]);
+    if feature == Feature::ScalarBlockLayout {
+        set.insert_all(implied_by(Feature::UniformBufferStandardLayout));
+    } else if let Feature::Capability(capability) = feature {
+        for required in Operand::Capability(capability).required_capabilities() {
+            set.insert_all(implied_by(required.into()));
+        }
     }
     set
 }

@@ -1,0 +1,94 @@
+//! What a module needs and its target lacks, in words.
+
+use crate::target::{FeatureSet, excerpt};
+use crate::{Feature, Target};
+use std::fmt;
+
+/// What a module needs and its target lacks.
+#[derive(Debug, thiserror::Error)]
+pub struct Shortfall(Vec<Lack>);
+
+#[derive(Debug)]
+struct Lack {
+    /// What the target would have to name, if anything would do.
+    feature: Option<Feature>,
+    description: String,
+}
+
+/// Gathers a [`Shortfall`] that names no more than the target would have to.
+pub(super) struct Lacks<'t> {
+    target: &'t Target,
+    found: Vec<Lack>,
+    /// What naming those would bring.
+    brought: FeatureSet,
+}
+
+impl<'t> Lacks<'t> {
+    /// A message lists no more, however many a module declares.
+    const MOST: usize = 32;
+
+    pub(super) fn new(target: &'t Target) -> Self {
+        Self {
+            target,
+            found: Vec::new(),
+            brought: FeatureSet::default(),
+        }
+    }
+
+    pub(super) fn check(&mut self, feature: Feature, purpose: &str) {
+        if self.target.has(feature) || self.brought.contains(feature) {
+            return;
+        }
+        self.brought.insert_all(self.target.brought_by(feature));
+        let description = match purpose {
+            "" => feature.to_string(),
+            _ => format!("{feature} (for {purpose})"),
+        };
+        self.add(
+            Some(feature).filter(|it| self.target.allows(*it)),
+            description,
+        );
+    }
+
+    /// For an extension or an instruction set, whose feature may have another name.
+    pub(super) fn check_named(&mut self, feature: Feature, name: &str) {
+        match feature.name() == name {
+            true => self.check(feature, ""),
+            false => self.check(feature, &format!("{:?}", excerpt(name))),
+        }
+    }
+
+    pub(super) fn add(&mut self, feature: Option<Feature>, description: String) {
+        if self.found.len() < Self::MOST {
+            self.found.push(Lack {
+                feature,
+                description,
+            });
+        }
+    }
+
+    pub(super) fn verdict(self) -> Result<(), Shortfall> {
+        match self.found.is_empty() {
+            true => Ok(()),
+            false => Err(Shortfall(self.found)),
+        }
+    }
+}
+
+impl Shortfall {
+    /// The features with which the target would take the module, unless its environment forbids one.
+    pub fn remedy(&self) -> Option<Vec<Feature>> {
+        self.0.iter().map(|lack| lack.feature).collect()
+    }
+}
+
+impl fmt::Display for Shortfall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.0.iter().map(|lack| &*lack.description).collect();
+        let (plural, names) = (if names.len() > 1 { "s" } else { "" }, names.join(", "));
+        write!(
+            f,
+            "the module needs the feature{plural} {names}, which the target lacks"
+        )
+    }
+}

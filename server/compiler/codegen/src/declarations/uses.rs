@@ -1,0 +1,336 @@
+//! Finds the uses of features that the validator would let a module make without declaring them.
+
+use super::instructions;
+use super::types::{Descriptor, Shape, Type, Types};
+use crate::{Api, Feature};
+use foldhash::{HashMap, HashSet};
+use rspirv::dr::Operand;
+use rspirv::spirv::Capability::{self, *};
+use rspirv::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, Op, StorageClass};
+
+pub(super) struct Use {
+    /// Any one of them will do.
+    pub(super) choices: Vec<Feature>,
+    pub(super) purpose: String,
+}
+
+/// No two are alike. The words may be anything.
+pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
+    let mut reader = Reader {
+        words,
+        api,
+        found: Vec::new(),
+        types: Types::default(),
+        stages: Vec::new(),
+        constants: HashMap::default(),
+        buffer_blocks: HashSet::default(),
+        non_uniform: HashSet::default(),
+        built_ins: HashMap::default(),
+        descriptor_arrays: HashMap::default(),
+        chosen: HashMap::default(),
+        stage_pointers: HashMap::default(),
+        value_types: None,
+    };
+    let mut rest = instructions(words);
+    for (op, operands) in rest.by_ref().take_while(|it| it.0 != Op::Function) {
+        reader.declaration(op, operands);
+    }
+    rest.for_each(|(op, operands)| reader.instruction(op, operands));
+    reader.found
+}
+
+struct Reader<'m> {
+    words: &'m [u32],
+    api: Api,
+    found: Vec<Use>,
+    types: Types<'m>,
+    stages: Vec<u32>,
+    /// With the first word of each. A specialization constant counts as one.
+    constants: HashMap<u32, u32>,
+    buffer_blocks: HashSet<u32>,
+    non_uniform: HashSet<u32>,
+    /// Those that need a feature only if they are used, by variable or by struct and member.
+    built_ins: HashMap<(u32, Option<u32>), BuiltIn>,
+    descriptor_arrays: HashMap<u32, Descriptor>,
+    /// Pointers to a descriptor that is chosen at run time.
+    chosen: HashMap<u32, Descriptor>,
+    /// Pointers to or into inputs and outputs, with the types that they point to.
+    stage_pointers: HashMap<u32, u32>,
+    /// Made only for the few modules that need it.
+    value_types: Option<HashMap<u32, u32>>,
+}
+
+impl<'m> Reader<'m> {
+    fn need(&mut self, choices: &[impl Into<Feature> + Copy], purpose: &str) {
+        let choices = choices.iter().map(|it| (*it).into());
+        let is_known = |it: &Use| it.choices.iter().copied().eq(choices.clone());
+        if choices.len() > 0 && !self.found.iter().any(is_known) {
+            self.found.push(Use {
+                choices: choices.collect(),
+                purpose: purpose.to_owned(),
+            });
+        }
+    }
+
+    fn declaration(&mut self, op: Op, operands: &'m [u32]) {
+        const BUILT_IN: u32 = Decoration::BuiltIn as u32;
+        const BUFFER_BLOCK: u32 = Decoration::BufferBlock as u32;
+        const NON_UNIFORM: u32 = Decoration::NonUniform as u32;
+        const PHYSICAL: u32 = StorageClass::PhysicalStorageBuffer as u32;
+        const CUBE: u32 = Dim::DimCube as u32;
+        match (op, operands) {
+            (Op::EntryPoint, [model, ..]) if !self.stages.contains(model) => {
+                self.stages
+                    .extend(ExecutionModel::from_u32(*model).map(|_| model));
+            }
+            (Op::Decorate, &[id, BUILT_IN, number]) => self.built_in((id, None), number),
+            (Op::MemberDecorate, &[id, member, BUILT_IN, number]) => {
+                self.built_in((id, Some(member)), number);
+            }
+            (Op::Decorate, &[id, BUFFER_BLOCK]) => _ = self.buffer_blocks.insert(id),
+            (Op::Decorate, &[id, NON_UNIFORM]) => {
+                self.non_uniform.insert(id);
+                self.need(&[ShaderNonUniform], "the NonUniform decoration");
+            }
+            (Op::TypePointer, &[_, PHYSICAL, pointee]) => {
+                self.narrow_numbers(self.types.get(pointee), StorageClass::StorageBuffer);
+            }
+            (Op::TypeImage, &[_, _, CUBE, _, 1, _, usage, ..]) => {
+                let capability = if usage == 2 {
+                    ImageCubeArray
+                } else {
+                    SampledCubeArray
+                };
+                self.need(&[capability], "an arrayed cube image");
+            }
+            (Op::Variable, &[pointer, id, class, ref initial @ ..]) => {
+                if let (Shape::Pointer { pointee }, Some(class)) =
+                    (self.types.get(pointer).shape, StorageClass::from_u32(class))
+                {
+                    self.variable(id, pointee, class, !initial.is_empty());
+                }
+            }
+            (_, &[_, id, ref value @ ..]) if op.is_constant() => {
+                self.constants
+                    .insert(id, value.first().copied().unwrap_or(0));
+            }
+            _ => {}
+        }
+        if let (true, &[id, ref rest @ ..]) = (op.is_type(), operands) {
+            self.types.declare(op, id, rest);
+        }
+    }
+
+    fn built_in(&mut self, subject: (u32, Option<u32>), number: u32) {
+        match BuiltIn::from_u32(number) {
+            // GLSL's block of built-ins always lists these.
+            Some(it @ (BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)) => {
+                self.built_ins.insert(subject, it);
+            }
+            Some(it) => {
+                let operand = Operand::BuiltIn(it);
+                let mut capabilities = operand.required_capabilities();
+                let own = if self.api == Api::OpenCl {
+                    Kernel
+                } else {
+                    Shader
+                };
+                if capabilities.is_empty() {
+                    let extensions = operand.required_extensions().into_iter();
+                    let choices: Vec<_> = extensions.map(Feature::of_extension).collect();
+                    self.need(&choices, &format!("the built-in {it:?}"));
+                } else if !capabilities.contains(&own) {
+                    capabilities.retain(|it| !matches!(it, Kernel | Shader));
+                    self.need(&capabilities, &format!("the built-in {it:?}"));
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn variable(&mut self, id: u32, pointee: u32, mut class: StorageClass, is_initialized: bool) {
+        let ty = self.types.get(pointee);
+        let (element, is_array, is_sized) = match ty.shape {
+            Shape::Array { element, is_sized } => (element, true, is_sized),
+            _ => (pointee, false, true),
+        };
+        let kind = match self.types.get(element).shape {
+            Shape::Handle { kind, .. } if class == StorageClass::UniformConstant => Some(kind),
+            _ => Descriptor::of_block(class, self.buffer_blocks.contains(&element)),
+        };
+        if let Some(kind) = kind.filter(|_| is_array) {
+            self.descriptor_arrays.insert(id, kind);
+            if !is_sized {
+                self.need(
+                    &[RuntimeDescriptorArray],
+                    "an array of descriptors with no length",
+                );
+            }
+        }
+        match class {
+            StorageClass::Input | StorageClass::Output if !self.built_ins.is_empty() => {
+                self.stage_pointers.insert(id, pointee);
+            }
+            StorageClass::Workgroup if is_initialized && self.api != Api::OpenCl => {
+                let feature = Feature::ShaderZeroInitializeWorkgroupMemory;
+                self.need(&[feature], "workgroup memory that starts as zeros");
+            }
+            _ if kind == Some(Descriptor::StorageBuffer) => class = StorageClass::StorageBuffer,
+            _ => {}
+        }
+        self.narrow_numbers(ty, class);
+    }
+
+    /// The validator checks these only in a module that cannot compute with such numbers.
+    fn narrow_numbers(&mut self, ty: Type<'m>, class: StorageClass) {
+        let (for_8, for_16): (&[Capability], _) = match class {
+            _ if self.api == Api::OpenCl => return,
+            StorageClass::StorageBuffer => (&[StorageBuffer8BitAccess], StorageBuffer16BitAccess),
+            StorageClass::Uniform => (
+                &[UniformAndStorageBuffer8BitAccess],
+                UniformAndStorageBuffer16BitAccess,
+            ),
+            StorageClass::PushConstant => (&[StoragePushConstant8], StoragePushConstant16),
+            StorageClass::Input | StorageClass::Output => (&[], StorageInputOutput16),
+            _ => return,
+        };
+        if ty.has_8_bits {
+            self.need(for_8, "8-bit numbers in memory");
+        }
+        if ty.has_16_bits {
+            self.need(&[for_16], "16-bit numbers in memory");
+        }
+    }
+
+    fn instruction(&mut self, op: Op, operands: &[u32]) {
+        use Op::*;
+        match (op, operands) {
+            (AccessChain | InBoundsAccessChain, &[_, id, base, ref indices @ ..]) => {
+                self.descriptor_choice(id, base, indices);
+                self.stage_access(Some(id), base, indices);
+            }
+            (Load, &[_, id, pointer, ..]) => {
+                self.descriptor_choice(id, pointer, &[]);
+                self.stage_access(None, pointer, &[]);
+            }
+            (Store, &[pointer, ..]) => self.stage_access(None, pointer, &[]),
+            (CopyMemory, &[to, from, ..]) => {
+                self.stage_access(None, to, &[]);
+                self.stage_access(None, from, &[]);
+            }
+            (ImageRead | ImageSparseRead, &[_, _, image, ..]) => {
+                self.image_access(image, StorageImageReadWithoutFormat);
+            }
+            (ImageWrite, &[image, ..]) => self.image_access(image, StorageImageWriteWithoutFormat),
+            (SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat, &[_, _, factor, ..]) => {
+                let ty = self.type_of(factor);
+                let choices: &[_] = match ty.shape {
+                    Shape::Vector { lanes: 4 } if ty.has_8_bits => {
+                        &[DotProductInput4x8Bit, DotProductInputAll]
+                    }
+                    Shape::Vector { .. } => &[DotProductInputAll],
+                    _ => &[DotProductInput4x8BitPacked],
+                };
+                self.need(choices, "an integer dot product");
+            }
+            _ => {}
+        }
+    }
+
+    /// `id` comes from `base` by these indices.
+    fn descriptor_choice(&mut self, id: u32, base: u32, indices: &[u32]) {
+        if self.descriptor_arrays.is_empty() {
+            return;
+        }
+        let (kind, index) = match (self.descriptor_arrays.get(&base), indices.first()) {
+            (Some(kind), Some(index)) if !self.constants.contains_key(index) => (*kind, *index),
+            _ if let Some(kind) = self.chosen.get(&base) => (*kind, id),
+            _ => return,
+        };
+        self.chosen.insert(id, kind);
+        let choices = kind.indexing(self.api);
+        // A buffer's contents may differ between invocations even where the buffer does not.
+        let is_buffer = matches!(kind, Descriptor::UniformBuffer | Descriptor::StorageBuffer);
+        let speaks_of_descriptor = index != id || !is_buffer;
+        match speaks_of_descriptor && [id, index].iter().any(|it| self.non_uniform.contains(it)) {
+            true => self.need(
+                &choices[1..],
+                "a descriptor that differs between invocations",
+            ),
+            false => self.need(&choices, "choosing a descriptor at run time"),
+        }
+    }
+
+    /// Follows a pointer by these indices to the pointer `id`. With none, all that it holds is used.
+    fn stage_access(&mut self, id: Option<u32>, base: u32, indices: &[u32]) {
+        let Some(mut ty) = self.stage_pointers.get(&base).copied() else {
+            return;
+        };
+        self.built_in_use((base, None));
+        let mut indices = indices.iter();
+        // Only one array can stand round a block of built-ins.
+        if let Shape::Array { element, .. } = self.types.get(ty).shape
+            && (indices.next().is_some() || id.is_none())
+        {
+            ty = element;
+        }
+        let Shape::Struct { members } = self.types.get(ty).shape else {
+            return self
+                .stage_pointers
+                .extend(id.filter(|_| indices.len() == 0).map(|id| (id, ty)));
+        };
+        match (indices.next(), id) {
+            (Some(member), _) => self.built_in_use((ty, self.constants.get(member).copied())),
+            (None, Some(id)) => _ = self.stage_pointers.insert(id, ty),
+            // No block has as many built-ins as this.
+            (None, None) => {
+                (0..members.len().min(256) as u32).for_each(|it| self.built_in_use((ty, Some(it))))
+            }
+        }
+    }
+
+    fn built_in_use(&mut self, subject: (u32, Option<u32>)) {
+        use ExecutionModel::{Geometry, TessellationControl, TessellationEvaluation};
+        let Some(built_in) = self.built_ins.remove(&subject) else {
+            return;
+        };
+        // In a module of several stages, the use may be that of one which needs nothing.
+        let all_are = |models: &[ExecutionModel]| {
+            (self.stages.iter()).all(|stage| models.iter().any(|it| *it as u32 == *stage))
+        };
+        let capability = match built_in {
+            BuiltIn::ClipDistance => ClipDistance,
+            BuiltIn::CullDistance => CullDistance,
+            _ if all_are(&[Geometry]) => GeometryPointSize,
+            _ if all_are(&[TessellationControl, TessellationEvaluation]) => TessellationPointSize,
+            _ => return,
+        };
+        self.need(&[capability], &format!("the built-in {built_in:?}"));
+    }
+
+    fn image_access(&mut self, image: u32, capability: Capability) {
+        if self.api != Api::OpenCl
+            && let Shape::Handle {
+                kind,
+                lacks_format: true,
+            } = self.type_of(image).shape
+            && kind != Descriptor::InputAttachment
+        {
+            self.need(&[capability], "a storage image with no format");
+        }
+    }
+
+    fn type_of(&mut self, value: u32) -> Type<'m> {
+        // Outside the declarations of types, an instruction that starts with one gives a value of it.
+        let typed = |(op, operands): (Op, &[u32])| match *operands {
+            [ty, id, ..] if self.types.contains(ty) && !op.is_type() => Some((id, ty)),
+            _ => None,
+        };
+        let values = instructions(self.words).skip_while(|it| !it.0.is_type());
+        let types = (self.value_types).get_or_insert_with(|| values.filter_map(typed).collect());
+        types
+            .get(&value)
+            .map(|ty| self.types.get(*ty))
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,119 @@
+//! Takes out of a module the extensions that change no result, where the target lacks them.
+//!
+//! These are debug information, `debugPrintf`, notes for reflection, and promises that arithmetic
+//! does not wrap. A module of any stage can lose them, and keeps the rest of its words.
+
+use std::collections::HashSet;
+
+use rspirv::spirv::{Decoration, Op};
+use spvc_codegen::{Feature, Target, instruction_set_feature};
+use spvc_frontend::words::{HEADER_WORDS, declarations, instructions, minor_version, string};
+
+const NON_SEMANTIC: &str = "SPV_KHR_non_semantic_info";
+/// It lets debug information refer forwards, and has no other use.
+const FORWARD_REFERENCES: &str = "SPV_KHR_relaxed_extended_instruction";
+
+/// Each with its decorations, and the minor version of SPIR-V that took them in.
+const DECORATING: [(&str, &[Decoration], u8); 4] = [
+    (
+        "SPV_GOOGLE_decorate_string",
+        &[Decoration::UserSemantic, Decoration::UserTypeGOOGLE],
+        4,
+    ),
+    (
+        "SPV_GOOGLE_hlsl_functionality1",
+        &[Decoration::UserSemantic, Decoration::CounterBuffer],
+        4,
+    ),
+    (
+        "SPV_GOOGLE_user_type",
+        &[Decoration::UserTypeGOOGLE],
+        u8::MAX,
+    ),
+    (
+        "SPV_KHR_no_integer_wrap_decoration",
+        &[Decoration::NoSignedWrap, Decoration::NoUnsignedWrap],
+        4,
+    ),
+];
+
+#[derive(Default)]
+struct Unwanted {
+    extensions: Vec<&'static str>,
+    decorations: Vec<u32>,
+    /// Of instruction sets, and of their instructions.
+    ids: HashSet<u32>,
+}
+
+/// `None` if there is nothing to take out. The words may be anything.
+pub(super) fn without_hints(words: &[u32], target: &Target) -> Option<Vec<u32>> {
+    let Unwanted {
+        extensions,
+        decorations,
+        mut ids,
+    } = unwanted(words, target);
+    if extensions.is_empty() && ids.is_empty() {
+        return None;
+    }
+    let mut length = HEADER_WORDS;
+    for instruction in instructions(words) {
+        length += instruction.0.len();
+        if let (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, id, set, ..]) =
+            (instruction.op(), instruction.operands())
+            && ids.contains(set)
+        {
+            ids.insert(*id);
+        }
+    }
+    let kept = instructions(words).filter(|it| match (it.op(), it.operands()) {
+        (Some(Op::Extension), name) => !extensions.contains(&&*string(name)),
+        (Some(Op::ExtInstImport | Op::Name), [id, ..])
+        | (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, id, ..]) => !ids.contains(id),
+        (Some(Op::Decorate | Op::DecorateId | Op::DecorateString), [id, decoration, ..])
+        | (Some(Op::MemberDecorate | Op::MemberDecorateString), [id, _, decoration, ..]) => {
+            !ids.contains(id) && !decorations.contains(decoration)
+        }
+        _ => true,
+    });
+    // What is no instruction stays, for the validator to find.
+    let parts = [&words[..HEADER_WORDS]]
+        .into_iter()
+        .chain(kept.map(|it| it.0));
+    Some(parts.chain([&words[length..]]).flatten().copied().collect())
+}
+
+fn unwanted(words: &[u32], target: &Target) -> Unwanted {
+    let mut found = Unwanted::default();
+    let lacks = |name| !target.has(Feature::Extension(name));
+    let preamble = declarations(words).take_while(|it| it.op() != Some(Op::MemoryModel));
+    for instruction in preamble {
+        match (instruction.op(), instruction.operands()) {
+            (Some(Op::Extension), name) => {
+                let name = string(name);
+                let plain = [NON_SEMANTIC, FORWARD_REFERENCES].map(|it| (it, &[][..], 0));
+                let mut known = DECORATING.into_iter().chain(plain);
+                if let Some((name, decorations, core_since)) = known.find(|it| it.0 == name)
+                    && lacks(name)
+                    && !found.extensions.contains(&name)
+                {
+                    found.extensions.push(name);
+                    if minor_version(words) < core_since {
+                        (found.decorations).extend(decorations.iter().map(|it| *it as u32));
+                    }
+                }
+            }
+            (Some(Op::ExtInstImport), [id, name @ ..]) => {
+                let name = string(name);
+                let is_debug_info = name.contains("DebugInfo");
+                if (is_debug_info || name.starts_with("NonSemantic."))
+                    && !target.has(instruction_set_feature(&name))
+                    || is_debug_info && found.extensions.contains(&FORWARD_REFERENCES)
+                {
+                    found.ids.insert(*id);
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
