@@ -5,4 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 
 apt_install cmake curl libvulkan-dev make ninja-build
+# Its spirv-val is also the second opinion of tests/conformance and tests/retarget.
 conda_install shaderc shaderc=2026.3
+# For vk.xml.
+conda_install vulkan-headers libvulkan-headers=1.4.341.0

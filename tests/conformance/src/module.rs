@@ -4,6 +4,7 @@ use std::{fmt, panic};
 
 use anyhow::{Context, Result, anyhow};
 use spvc_codegen::{Error, Feature, Options, Reflection, Target};
+use spvc_drivers::newest_validator;
 use spvc_ir::{Diagnostic, Program};
 use spvc_khronos::BlockLayout;
 
@@ -71,7 +72,9 @@ impl Module {
         };
         let environment = self.target.validator_environment().parse()?;
         spvc_khronos::validate(&self.words, environment, layout).context("invalid module")?;
-        Ok(spvc_codegen::check_declarations(&self.words, &self.target)?)
+        spvc_codegen::check_declarations(&self.words, &self.target)?;
+        let name = self.target.validator_environment();
+        newest_validator::check(&self.words, name, layout == BlockLayout::Scalar)
     }
 
     pub fn disassemble(&self) -> Result<String> {

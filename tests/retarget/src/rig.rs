@@ -10,7 +10,8 @@ use spvc_client::{
     Includes, blocking,
     proto::{CompileRequest, Reflection},
 };
-use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Stage, Work};
+use spvc_codegen::{Feature, Target};
+use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Stage, Work, newest_validator};
 use spvc_farm::{Server, client_of};
 
 pub struct Rig {
@@ -86,19 +87,25 @@ impl Rig {
     /// The inner error is a refusal's message. Any other failure is the outer one.
     pub fn try_compile(&self, request: CompileRequest) -> Result<Result<Module, String>> {
         let target = request.target.clone();
+        let version = Some(&*request.spirv_version).filter(|it| !it.is_empty());
+        let device = Target::new(
+            &target,
+            version,
+            request.features.iter().map(String::as_str),
+        );
         let includes = Includes::new(Path::new(&request.file_name).parent());
         match self.client.compile_with(request, &includes) {
-            Ok(reply) => Ok(Ok(Module {
-                words: reply
-                    .module
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|it| u32::from_le_bytes(*it))
-                    .collect(),
-                reflection: reply.reflection.unwrap_or_default(),
-                target,
-            })),
+            Ok(reply) => {
+                let words = reply.module.as_chunks().0.iter().copied();
+                let (words, device) = (Vec::from_iter(words.map(u32::from_le_bytes)), device?);
+                let is_scalar = device.has(Feature::ScalarBlockLayout);
+                newest_validator::check(&words, device.validator_environment(), is_scalar)?;
+                Ok(Ok(Module {
+                    words,
+                    reflection: reply.reflection.unwrap_or_default(),
+                    target,
+                }))
+            }
             Err(spvc_client::Error::Refused(problem)) => Ok(Err(problem.detail)),
             Err(other) => Err(other.into()),
         }

@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
-use spvc_codegen::{Api, Target};
+use spvc_codegen::{Api, Feature, Target};
 use spvc_drivers::Driver;
 
 use crate::{Contents, Features, Launch, Refused, Setup, Source, describe, every_target};
@@ -102,7 +102,7 @@ impl Case {
             .iter()
             .flat_map(|&api| every_target(api, &self.needs(api)))
         {
-            let extent = if target.features().count() > 12 {
+            let extent = if target.has(Feature::UnknownExtensions) {
                 "all"
             } else {
                 "bare"

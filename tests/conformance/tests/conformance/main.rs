@@ -27,6 +27,7 @@ use trials_of;
 
 fn main() -> Result<()> {
     spvc_drivers::serve_if_asked();
+    spvc_drivers::newest_validator::turn_on();
     let files = cases::load(Path::new(cases::FOLDER))?
         .into_iter()
         .map(|case| case_trial("cases", case));

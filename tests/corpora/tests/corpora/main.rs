@@ -14,5 +14,6 @@ mod outputs;
 mod preprocessor;
 mod projects;
 mod reflection;
+mod second_opinion;
 mod sharing;
 mod wgsl;

@@ -11,6 +11,7 @@ use spvc_retarget::{Rig, Tally, cases, llama, piglit_int64, piglit_opencl};
 
 fn main() -> Result<()> {
     spvc_drivers::serve_if_asked();
+    spvc_drivers::newest_validator::turn_on();
     let mut trials = vec![
         trial("piglit::int64", |rig| {
             all_pass(piglit_int64::run(rig, 9, 4, Driver::Llvmpipe)?)
