@@ -30,6 +30,7 @@ use spvc_proto::v1::{CompileRequest, Diagnostic};
 
 pub(crate) use self::{
     build::Refusal,
+    finish::without_optimizing,
     includes::is_only_hash,
     job::{Note, Outcome, Runner, Step, Times},
     options::{LANGUAGES, Language, OPTION_BYTES},

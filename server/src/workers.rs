@@ -23,7 +23,7 @@ use crate::{
     config::WorkerConfig,
     failure::{Failure, Kind},
     metrics::{Counted, Metrics},
-    pipeline::{Outcome, Step},
+    pipeline::{Outcome, Step, without_optimizing},
 };
 
 /// The rest start when there is work for them, so that an idle server is small on any machine.
@@ -90,6 +90,39 @@ impl Pool {
         job: &CompileRequest,
         when_full: WhenFull,
     ) -> Result<Outcome, Failure> {
+        self.in_turn(step, when_full, self.try_twice(step, job))
+            .await
+    }
+
+    /// Runs a job that makes a module. If it brings down both workers while it is to optimize, the
+    /// module is made without that. Also tells whether the same job would always end the same way.
+    pub(crate) async fn build(
+        &self,
+        step: Step,
+        job: &CompileRequest,
+        when_full: WhenFull,
+    ) -> Result<(Outcome, bool), Failure> {
+        let tries = async {
+            let failure = match self.try_twice(step, job).await {
+                Ok(outcome) => return Ok((outcome, true)),
+                Err(failure) => failure,
+            };
+            let Some(plain) = without_optimizing(job) else {
+                return Err(failure);
+            };
+            // Time and memory depend on the machine, and it is the kernel that kills for memory.
+            let repeats = failure.kind == Kind::WorkerCrash && !failure.detail.contains("SIGKILL");
+            Ok((self.try_twice(step, &plain).await?, repeats))
+        };
+        self.in_turn(step, when_full, tries).await
+    }
+
+    async fn in_turn<T>(
+        &self,
+        step: Step,
+        when_full: WhenFull,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
         let _admitted = match when_full {
             WhenFull::Wait => None,
             WhenFull::Refuse => Some(self.admitted.try_acquire().map_err(|_| {
@@ -109,6 +142,10 @@ impl Pool {
         metrics
             .front_end_runs
             .inc_by((step == Step::Translate).into());
+        work.await
+    }
+
+    async fn try_twice(&self, step: Step, job: &CompileRequest) -> Result<Outcome, Failure> {
         let job = frame::of_job(step, job);
         match self.try_on(self.take_idle(), &job).await {
             Err(_) => (self.try_on(None, &job).await).inspect_err(|_| self.add_fresh()),

@@ -9,7 +9,7 @@ use spvc_ir::{Diagnostic, DiagnosticKind, Program, Severity, Site};
 use spvc_khronos::{BlockLayout, Environment};
 use spvc_proto::v1::CompileRequest;
 
-use super::{Checked, Outcome, Times};
+use super::{Checked, Outcome, Times, finish::optimized};
 use crate::failure::{Failure, Kind};
 
 /// What the target cannot do. It has no names or lines, so it holds for every source of its key.
@@ -85,13 +85,7 @@ pub(super) fn build(
         }
         verdict => verdict?,
     };
-    if let Some(goal) = options.recipe.goal {
-        let start = Instant::now();
-        words = spvc_khronos::optimize(&words, environment, goal)
-            .map_err(bug("the optimizer failed"))?;
-        times.optimize = Some(start.elapsed());
-        times.validate += validate(&words, target, environment)?;
-    }
+    words = optimized(words, &options, &mut times)?;
     Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
 }
 

@@ -1,13 +1,16 @@
 //! A worker's job for a front end's module: fit it to the target, optimize if asked, validate.
 
+mod optimize;
+
 use std::time::Instant;
 
 use spvc_frontend::{edit, words};
 use spvc_proto::v1::CompileRequest;
 
+pub(super) use self::optimize::optimized;
+pub(crate) use self::optimize::without_optimizing;
 use super::{
     Outcome, Times,
-    build::{bug, validate, validator_environment},
     fit::fit,
     options::{Options, stated},
 };
@@ -23,13 +26,7 @@ pub(super) fn finish(request: &CompileRequest) -> Result<Outcome, Failure> {
         validate: start.elapsed(),
         ..Times::default()
     };
-    if options.recipe.goal.is_some() || options.recipe.strip_names {
-        let (start, environment) = (Instant::now(), validator_environment(&options.target)?);
-        words = spvc_khronos::transform(&words, environment, options.recipe)
-            .map_err(bug("the optimizer failed"))?;
-        times.optimize = Some(start.elapsed());
-        times.validate += validate(&words, &options.target, environment)?;
-    }
+    words = optimized(words, &options, &mut times)?;
     Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
 }
 

@@ -147,11 +147,15 @@ impl Service {
         if let Some(found) = self.cache.get(key).await {
             return Ok(found);
         }
-        match self.pool.run(step, job, asked.when_full).await? {
+        let (outcome, repeats) = self.pool.build(step, job, asked.when_full).await?;
+        match outcome {
             Outcome::Validated(module, times) => {
                 self.note_times(&times);
                 let entry = Arc::new(Entry::new(key, &module));
-                self.cache.put(key, &entry);
+                // A hit must be what a fresh compile gives.
+                if repeats {
+                    self.cache.put(key, &entry);
+                }
                 Ok((entry, Origin::Compiled))
             }
             outcome => Err(Unbuilt::of(outcome)),

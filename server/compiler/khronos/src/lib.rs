@@ -16,7 +16,7 @@ use std::{ffi::CStr, str::FromStr};
 
 use spirv_tools_sys::shared::TargetEnv;
 
-pub use optimizer::{Goal, Recipe, optimize, transform};
+pub use optimizer::{Goal, Recipe, tidy, transform};
 pub use text::{assemble, disassemble};
 pub use validator::{BlockLayout, validate};
 

@@ -1,15 +1,23 @@
-use std::ffi::{CStr, c_char, c_void};
+//! The Khronos optimizer, kept from the code that it gets wrong. docs/optimization.md lists that.
+//!
+//! The passes are those of `spirv-opt`. Between them stand guards, each of which edits the module
+//! so that a later pass does not meet its fault. The edits are taken back at the end.
 
-use spirv_tools_sys::{
-    diagnostics::{MessageLevel, Position},
-    opt,
-    shared::SpirvResult,
-};
+mod calls;
+mod flow;
+mod folding;
+mod inserts;
+mod module;
+mod passes;
+mod phis;
+mod size;
+mod unrolling;
+mod veils;
 
-use crate::{
-    Environment, Error,
-    ffi::{self, Owned},
-};
+use rspirv::spirv::Capability;
+
+use self::{module::Module, passes::Step, size::Size};
+use crate::{Environment, Error};
 
 /// What the optimizer aims for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,82 +39,42 @@ pub struct Recipe {
     pub remove_unused_bindings: bool,
 }
 
-/// Optimizes a module that has passed [`validate`](crate::validate). The result has not.
-///
-/// Unused bindings and specialization constants stay, so a host binds the result as it would have
-/// bound the input.
-pub fn optimize(words: &[u32], environment: Environment, goal: Goal) -> Result<Vec<u32>, Error> {
-    let recipe = Recipe {
-        goal: Some(goal),
-        ..Recipe::default()
-    };
-    transform(words, environment, recipe)
-}
-
-/// Runs the optimizer's passes. The result has not been validated.
+/// Runs the optimizer's passes. The module must have passed [`validate`](crate::validate), unless it
+/// is to be legalized. The result has not.
 pub fn transform(
     words: &[u32],
     environment: Environment,
     recipe: Recipe,
 ) -> Result<Vec<u32>, Error> {
-    let mut messages = Vec::<String>::new();
-    // SAFETY: every object outlives the calls that borrow it, and `collect` is given the type of
-    // context that it expects.
-    unsafe {
-        // An optimizer works once: on a second run it returns its input unchanged.
-        let optimizer = Owned::new(opt::optimizer_create(environment.0), opt::optimizer_destroy);
-        if recipe.legalize {
-            opt::optimizer_register_hlsl_legalization_passes(optimizer.pointer);
-        }
-        if recipe.strip_names {
-            opt::optimizer_register_pass(optimizer.pointer, opt::Passes::StripDebugInfo);
-        }
-        match recipe.goal {
-            Some(Goal::Performance) => {
-                opt::optimizer_register_performance_passes(optimizer.pointer)
-            }
-            Some(Goal::Size) => opt::optimizer_register_size_passes(optimizer.pointer),
-            None => {}
-        }
-        let options = Owned::new(
-            opt::optimizer_options_create(),
-            opt::optimizer_options_destroy,
-        );
-        opt::optimizer_options_run_validator(options.pointer, false);
-        let preserve = !recipe.remove_unused_bindings;
-        opt::optimizer_options_preserve_bindings(options.pointer, preserve);
-        opt::optimizer_options_preserve_spec_constants(options.pointer, preserve);
-        ffi::produced(|binary| {
-            match opt::optimizer_run(
-                optimizer.pointer,
-                words.as_ptr(),
-                words.len(),
-                binary,
-                collect,
-                (&raw mut messages).cast(),
-                options.pointer,
-            ) {
-                SpirvResult::Success => Ok(()),
-                result if messages.is_empty() => Err(Error::new(result.to_string())),
-                _ => Err(Error::new(messages.join("\n"))),
-            }
-        })
+    let module = Module::new(words);
+    let size = Size::inlined(&module);
+    // The guards find loops by their merge instructions, which OpenCL's modules need not have.
+    if module.declares(Capability::Kernel) || !(size.can_be_optimized() || recipe.legalize) {
+        return tidy(words, environment, recipe);
     }
+    let mut words = words.to_vec();
+    let mut waiting = Vec::new();
+    for step in passes::steps(&module, size, recipe) {
+        match step {
+            Step::Pass(flag) => waiting.push(flag),
+            // To stop for a guard costs time, so it first says whether it can have anything to do.
+            Step::Guard(guard) if (guard.may_apply)(&Module::new(&words)) => {
+                if !waiting.is_empty() {
+                    words = calls::run(&words, environment, recipe, &waiting)?;
+                    waiting.clear();
+                }
+                words = (guard.apply)(&Module::new(&words)).finish();
+            }
+            Step::Guard(_) => {}
+        }
+    }
+    words = calls::run(&words, environment, recipe, &waiting)?;
+    unrolling::release(&mut words);
+    Ok(veils::lift(words))
 }
 
-extern "C" fn collect(
-    _level: MessageLevel,
-    _source: *const c_char,
-    _position: *const Position,
-    message: *const c_char,
-    messages: *mut c_void,
-) {
-    // SAFETY: `transform` passes its list as the context, and the library a NUL-terminated message.
-    let (messages, message) = unsafe {
-        (
-            &mut *messages.cast::<Vec<String>>(),
-            CStr::from_ptr(message),
-        )
-    };
-    messages.push(message.to_string_lossy().into_owned());
+/// Like [`transform`], but only removes code that is dead or repeats other code of its block. What
+/// stays has the same operations and branches as before.
+pub fn tidy(words: &[u32], environment: Environment, recipe: Recipe) -> Result<Vec<u32>, Error> {
+    calls::run(words, environment, recipe, &passes::for_tidying(recipe))
 }

@@ -37,6 +37,14 @@ fn module(offset: u32) -> Vec<u32> {
     assemble(&text, vulkan()).unwrap()
 }
 
+fn optimize(words: &[u32], environment: Environment, goal: Goal) -> Result<Vec<u32>, Error> {
+    let recipe = Recipe {
+        goal: Some(goal),
+        ..Recipe::default()
+    };
+    transform(words, environment, recipe)
+}
+
 fn vulkan() -> Environment {
     "vulkan1.1".parse().unwrap()
 }

@@ -1,1 +1,68 @@
 //! `-O` and `-Os` keep the values that a shader computes.
+
+mod expressions;
+mod faults;
+mod limits;
+mod programs;
+
+use std::env;
+
+use spvc_client::proto::{CompileRequest, CompileResponse};
+use spvc_drivers::Driver;
+
+use self::{
+    expressions::INPUTS,
+    programs::{WORDS, program},
+};
+use crate::desk::{Desk, dispatch, is_whole, request, storage};
+
+const LEVELS: [&str; 3] = ["none", "performance", "size"];
+
+fn at_level(language: &str, source: &str, level: &str) -> CompileRequest {
+    CompileRequest {
+        features: vec!["all".into()],
+        optimize: level.into(),
+        disassemble: true,
+        ..request(language, source)
+    }
+}
+
+/// What the buffer at binding 0 holds afterwards.
+fn run(response: &CompileResponse, words: &[u32]) -> Vec<u32> {
+    dispatch(
+        Driver::Lavapipe,
+        &response.module,
+        1,
+        vec![storage(0, words)],
+    )
+    .swap_remove(0)
+}
+
+/// `SPVC_SEEDS=1000..2000` chooses other programs.
+#[test]
+fn random_programs_give_the_same_values() {
+    let seeds = env::var("SPVC_SEEDS").map(|seeds| {
+        let (first, end) = seeds.split_once("..").expect("SPVC_SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let (desk, mut faults) = (Desk::new(), Vec::new());
+    for seed in seeds.unwrap_or(0..if is_whole() { 600 } else { 18 }) {
+        let (source, mut random) = (program(seed), fastrand::Rng::with_seed(seed));
+        let mut words: Vec<_> = (0..INPUTS).map(|_| random.u32(..)).collect();
+        words.resize(WORDS, 0);
+        let [plain, optimized @ ..] =
+            LEVELS.map(|level| desk.compile(at_level("glsl", &source, level)));
+        let expected = run(&plain, &words);
+        for (response, level) in optimized.iter().zip(&LEVELS[1..]) {
+            let found = run(response, &words);
+            let fault = match response.module == plain.module {
+                true => "is not optimized",
+                false if found != expected => "gives other values",
+                false => continue,
+            };
+            println!("Seed {seed} {fault} for {level}:\n{expected:?}\n{found:?}\n{source}");
+            faults.push((seed, level, fault));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:?}");
+}
