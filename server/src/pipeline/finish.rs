@@ -43,6 +43,9 @@ pub(super) fn prepared(request: &CompileRequest, options: &Options) -> Result<Ve
         if edit::has_mixed_dots(&words) {
             words = edit::expand_mixed_dots(&words);
         }
+        if edit::has_early_unsigned_conversions(&words) {
+            words = edit::convert_constants_as_signed(&words);
+        }
         if let Some(size) = options.workgroup_size {
             words = edit::fix_workgroup_size(&words, size);
         }

@@ -156,6 +156,9 @@ fn from_glslang(request: &CompileRequest, options: &Options) -> Result<Made<Vec<
     let Some(mut words) = words else {
         return Ok((None, notes));
     };
+    if let Some(limit) = spvc_frontend::overflow::too_long(&words) {
+        return Err(Kind::OverLimit.because(limit));
+    }
     if request.shader.as_ref().is_some_and(|it| it.nan_clamp) {
         words = edit::prefer_numbers_to_nans(&words);
     }

@@ -2,12 +2,14 @@
 
 mod mixed_dots;
 mod shifts;
+mod widened_constants;
 
 use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
 
 pub use self::{
     mixed_dots::{expand_mixed_dots, has_mixed_dots},
     shifts::wrap_shift_counts,
+    widened_constants::{convert_constants_as_signed, has_early_unsigned_conversions},
 };
 use crate::{
     plain_text,

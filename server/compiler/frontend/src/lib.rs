@@ -4,6 +4,7 @@
 //! front end. [`edit`] makes the small changes to a module that no front end has an option for.
 
 pub mod edit;
+pub mod overflow;
 pub mod preprocess;
 pub mod wgsl;
 pub mod words;
