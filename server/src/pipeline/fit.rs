@@ -111,6 +111,13 @@ fn declared_misfit(words: &mut Vec<u32>, target: &Target) -> Option<Misfit> {
     {
         return for_good(format!("the module has {construct}, which OpenGL does not"));
     }
+    if api == Api::OpenGl
+        && let Some(binding) = spvc_import::opengl_collision(words)
+    {
+        return for_good(format!(
+            "on OpenGL, two resources would have the binding {binding}"
+        ));
+    }
     let minor = minor_version(words);
     if let Err(shortfall) = complete_declarations(words, target) {
         return Some(Misfit {

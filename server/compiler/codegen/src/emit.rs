@@ -12,10 +12,12 @@ mod functions;
 mod globals;
 mod images;
 mod instructions;
+mod limits;
 mod liveness;
 mod math;
 mod memory;
 mod raw;
+mod stage_variables;
 mod stated;
 mod subgroups;
 mod types;
@@ -103,10 +105,12 @@ impl<'u> Emitter<'u, '_> {
         if let Some(file) = options.debug_file {
             self.start_debug(file, program);
         }
+        self.stated_extensions();
         self.declare_descriptors();
         self.all_functions();
         self.declare_specializations();
         self.entry_points();
+        self.check_limits();
     }
 
     fn finish(mut self) -> Vec<u32> {
@@ -217,6 +221,7 @@ impl<'u> Emitter<'u, '_> {
         self.capabilities.push(capability);
         if let Some(extension) = self.unit.target.extension_for(capability)
             && self.unit.target.has(capability)
+            && !self.is_offered(capability)
         {
             self.extension(extension);
         }

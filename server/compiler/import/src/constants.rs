@@ -1,9 +1,5 @@
 //! Constants and specialization constants.
-//!
-//! One that follows from a specialization constant in a way that KIR's constants cannot becomes a
-//! function, which the driver works out when it loads the module.
 
-use crate::formula::Sign;
 use crate::importer::{Expression, Importer};
 use crate::instruction::{Id, Instruction};
 use crate::refusal::{Refusal, Result};
@@ -12,8 +8,8 @@ use foldhash::HashSet;
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use spvc_ir::{Type, TypeId};
 
-/// KIR derives no signed remainder, which Vulkan leaves undefined for negative operands.
-const REMAINDER: &str = "sub($0, mul(div_unchecked($0, $1), $1))";
+/// Starts the name of a function that gives a constant which KIR cannot derive.
+pub(crate) const DERIVED: &str = "_derived";
 
 impl<'a> Importer<'_, 'a> {
     pub(crate) fn constant(&self, id: Id) -> Result<Expression> {
@@ -75,9 +71,13 @@ impl<'a> Importer<'_, 'a> {
                     .iter()
                     .map(|id| self.constant(*id))
                     .collect::<Result<_>>()?;
-                let value = self.make(ty, &parts).text;
-                let is_plain = it.op == Op::ConstantComposite;
-                return self.named_constant(it.id, ty, is_plain, |_| Ok(value));
+                let (value, is_plain) = (self.make(ty, &parts), it.op == Op::ConstantComposite);
+                // Spelled out where it is used, it can still be an image's offset, or four of them.
+                let is_flat = |it: &Expression| self.types.is_scalar_or_vector(it.ty);
+                if !is_plain && parts.len() <= 4 && parts.iter().all(is_flat) {
+                    return Ok(value);
+                }
+                return self.named_constant(it.id, ty, is_plain, |_| Ok(value.text));
             }
             Op::SpecConstantOp => return self.derived(&it.unwrapped()?, ty),
             other => refuse!("`Op{other:?}` cannot be retargeted"),
@@ -120,37 +120,10 @@ impl<'a> Importer<'_, 'a> {
         }
     }
 
-    fn derived(&mut self, it: &Instruction<'a>, ty: TypeId) -> Result<Expression> {
-        if let (Op::CompositeExtract, &[whole, index]) = (it.op, it.operands)
-            && let whole = self.source.definition(whole)?
-            && matches!(whole.op, Op::ConstantComposite | Op::SpecConstantComposite)
-        {
-            return self.constant(whole.word(index as usize)?);
-        }
-        let is_word = |ty| matches!(self.types[ty], Type::Bool | Type::Int { bits: 32, .. });
-        let is_plain = |id| {
-            self.constant(id)
-                .is_ok_and(|it| is_word(it.ty) && !it.text.starts_with("_derived"))
-        };
-        let is_plain = is_derivable(it.op) && is_word(ty) && it.ids().all(is_plain);
-        self.named_constant(it.id, ty, is_plain, |importer| match (it.op, is_plain) {
-            (Op::SRem, true) => importer.formula_of((Sign::Signed, REMAINDER), it.operands, ty),
-            (Op::SMod, true) => {
-                let rest = Expression {
-                    text: importer.formula_of((Sign::Signed, REMAINDER), it.operands, ty)?,
-                    ty,
-                };
-                let steps = "add($0, select(and(ne($0, 0), lt(xor($0, $1), 0)), $1, 0))";
-                let divisor = importer.constant(it.word(1)?)?;
-                importer.formula((Sign::Signed, steps), &[rest, divisor], ty)
-            }
-            _ => importer.compute(it),
-        })
-    }
-
-    fn named_constant(
+    /// A `const` if it is plain, and else a function.
+    pub(crate) fn named_constant(
         &mut self,
-        id: Id,
+        id: impl std::fmt::Display,
         ty: TypeId,
         is_plain: bool,
         value: impl FnOnce(&mut Self) -> Result<String>,
@@ -164,22 +137,10 @@ impl<'a> Importer<'_, 'a> {
         } else {
             let steps = std::mem::take(&mut self.body.text);
             self.declare(&format!(
-                "fn _derived{id}() -> {spelled} {{\n{steps}  return {value}\n}}"
+                "fn {DERIVED}{id}() -> {spelled} {{\n{steps}  return {value}\n}}"
             ));
-            format!("_derived{id}()")
+            format!("{DERIVED}{id}()")
         };
         Ok(Expression { text, ty })
     }
-}
-
-fn is_derivable(op: Op) -> bool {
-    use Op::*;
-    let is_comparison = (LogicalEqual..=SLessThanEqual).contains(&op);
-    let is_bitwise = (ShiftRightLogical..=Not).contains(&op);
-    is_comparison
-        || is_bitwise
-        || matches!(
-            op,
-            IAdd | ISub | IMul | SNegate | UDiv | SDiv | UMod | SRem | SMod
-        )
 }

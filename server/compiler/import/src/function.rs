@@ -242,6 +242,9 @@ impl<'s, 'a> Importer<'s, 'a> {
                 (condition, true) => self.open(format_args!("if {condition}")),
                 (condition, false) => self.open(format_args!("if not({condition})")),
             },
+            Step::Row(row) => self.variable(format_args!("_row{row}"), TypeId::U32),
+            Step::Choose(row, block) => self.line(format_args!("_row{row} = {block}")),
+            Step::IfChosen(row, block) => self.open(format_args!("if eq(_row{row}, {block})")),
             Step::Else => {
                 self.body.depth -= 1;
                 self.open("} else");
@@ -300,9 +303,12 @@ impl<'s, 'a> Importer<'s, 'a> {
                     let used = moves.get(&(from, to)).into_iter().flatten().map(|it| it.1);
                     outliving.extend(used.filter(|id| ended.contains(id)));
                 }
-                Step::If { .. } | Step::Switch(_) | Step::Case(_) | Step::Block | Step::Loop => {
-                    scopes.push(open_blocks.len())
-                }
+                Step::If { .. }
+                | Step::IfChosen(..)
+                | Step::Switch(_)
+                | Step::Case(_)
+                | Step::Block
+                | Step::Loop => scopes.push(open_blocks.len()),
                 Step::Else | Step::End => {
                     for number in open_blocks.drain(scopes.pop().unwrap_or(0)..) {
                         ended.extend(graph.nodes[number].block.instructions().map(|it| it.id));

@@ -32,6 +32,10 @@ pub(crate) struct Importer<'s, 'a> {
     pub value_types: HashMap<Id, Result<TypeId>>,
     pub spellings: HashMap<TypeId, Rc<str>>,
     pub constants: HashMap<Id, Result<Expression>>,
+    /// By derived constant: its lanes, where each is a constant of its own.
+    pub derived_lanes: HashMap<Id, Vec<Expression>>,
+    /// By derived integer of another width: a constant that has its low 32 bits.
+    pub low_words: HashMap<Id, Expression>,
     /// The name of each parameter that the host binds. Its type is `_resourceID`.
     pub resource_names: HashMap<Id, String>,
     /// By function: the resources that it and its callees use, which follow its own parameters.
@@ -63,6 +67,7 @@ pub(crate) fn import(source: &Source, target: &Target) -> Result<String> {
             MAX_ENTRY_POINTS,
         ));
     }
+    crate::decorations::check(source)?;
     let mut importer = Importer {
         source,
         target,
@@ -76,6 +81,8 @@ pub(crate) fn import(source: &Source, target: &Target) -> Result<String> {
         value_types: HashMap::default(),
         spellings: HashMap::default(),
         constants: HashMap::default(),
+        derived_lanes: HashMap::default(),
+        low_words: HashMap::default(),
         resource_names: HashMap::default(),
         resources_used: HashMap::default(),
         entry: 0,
@@ -173,12 +180,7 @@ impl Importer<'_, '_> {
         if entry.name.contains(|it: char| it == '"' || it.is_control()) {
             refuse!("the entry point's name holds a quotation mark or a control character");
         }
-        // Whatever needs one that the target lacks is refused where it stands.
-        let is_kept = |it: &&Capability| {
-            self.is_same_family && self.target.has(**it) && !follows_from_code(**it)
-        };
-        let kept = self.source.capabilities.iter().filter(is_kept);
-        let required: String = kept.map(|it| format!("@requires(\"{it:?}\")\n")).collect();
+        let required = self.requirements();
         Ok(format!(
             "{attributes}{required}@export(\"{}\")\n{stage} _entry{}",
             entry.name, self.entry
@@ -202,30 +204,4 @@ impl Importer<'_, '_> {
             }
         }
     }
-}
-
-/// Whether the code generator declares this capability when it is needed, or does without it.
-fn follows_from_code(capability: Capability) -> bool {
-    use Capability::*;
-    let is_storage = (StorageBuffer16BitAccess..=StoragePushConstant16).contains(&capability)
-        || (StorageBuffer8BitAccess..=StoragePushConstant8).contains(&capability);
-    is_storage
-        || matches!(
-            capability,
-            Matrix
-                | Shader
-                | Addresses
-                | Linkage
-                | Kernel
-                | Vector16
-                | Float16Buffer
-                | Float16
-                | Float64
-                | Int8
-                | Int16
-                | Int64
-                | GenericPointer
-                | VulkanMemoryModel
-                | VulkanMemoryModelDeviceScope
-        )
 }

@@ -97,10 +97,12 @@ impl<'a> Instruction<'a> {
 
     /// The string that starts at an operand, and the operands after it.
     pub(crate) fn text(&self, position: usize) -> (String, &'a [u32]) {
-        let bytes = self.from(position).iter().flat_map(|it| it.to_le_bytes());
-        let bytes: Vec<_> = bytes.take_while(|byte| *byte != 0).collect();
-        let rest = self.from(position + bytes.len() / 4 + 1);
-        (String::from_utf8_lossy(&bytes).into_owned(), rest)
+        let words = self.from(position);
+        let full = words.iter().take_while(|it| !it.to_le_bytes().contains(&0));
+        (
+            crate::source::text(words),
+            self.from(position + full.count() + 1),
+        )
     }
 
     /// Whether an operand is an id, and not a literal.

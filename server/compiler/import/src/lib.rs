@@ -12,6 +12,7 @@ mod refusal;
 
 mod block_order;
 mod constants;
+mod decorations;
 mod formula;
 mod function;
 mod graph;
@@ -19,8 +20,10 @@ mod importer;
 mod instruction;
 mod kernel;
 mod operations;
+mod requirements;
 mod shader;
 mod source;
+mod specializations;
 mod structure;
 mod types;
 
@@ -67,6 +70,11 @@ pub fn retarget(words: &[u32], target: &Target) -> Result<Vec<u32>, Error> {
 /// The same module with each block after those that dominate it, as the validator demands.
 pub fn with_blocks_in_order(words: &[u32]) -> Result<Vec<u32>, Refusal> {
     block_order::sorted(words)
+}
+
+/// A binding that OpenGL cannot take as the module has it, since two resources claim it.
+pub fn opengl_collision(words: &[u32]) -> Option<u32> {
+    shader::collision(&source::Source::read(words).ok()?)
 }
 
 /// How a host binds `retargeted`, which [`retarget`] made of this module.

@@ -11,10 +11,13 @@ mod glsl;
 mod images;
 mod opencl;
 mod passing;
+mod precision;
 mod subgroups;
 mod synchronization;
 
+pub(crate) use arithmetic::single;
 pub(crate) use conversions::Rounding;
+pub(crate) use precision::keeps_float_rules;
 
 use crate::importer::Importer;
 use crate::instruction::Instruction;
@@ -61,6 +64,8 @@ impl<'a> Importer<'_, 'a> {
         ];
         if it.op == Op::ExtInst {
             return self.extended(it);
+        } else if keeps_float_rules(it.op) && !self.float_rules(it).is_empty() {
+            return self.pass(it);
         }
         for way in ways {
             if let Some(text) = way(self, it)? {

@@ -1,13 +1,17 @@
 //! What is particular to modules for Vulkan and OpenGL: typed pointers, stated layouts, and an
 //! interface that is made of variables.
 
+mod bindings;
 mod entry_point;
+mod modes;
 mod places;
+mod resources;
 mod stored;
 mod variables;
+mod varyings;
 
+pub(crate) use bindings::collision;
 pub(crate) use places::Place;
-pub(crate) use variables::decorate;
 
 use crate::instruction::Id;
 use foldhash::{HashMap, HashSet};
@@ -20,13 +24,15 @@ pub(crate) struct State {
     /// By variable.
     globals: HashMap<Id, Place>,
     forms: HashMap<stored::Key, Rc<stored::Stored>>,
-    carriers: HashMap<TypeId, Rc<stored::Stored>>,
+    carriers: HashMap<(TypeId, bool), Rc<stored::Stored>>,
     /// How many forms have been made.
     made: usize,
     /// The decorations that a resource needs for what is done through it.
     marks: HashSet<(Id, Decoration)>,
-    /// By set and binding: the variables that are bound there.
-    bound: HashMap<(u32, u32), Vec<Id>>,
+    /// The variables that are bound at each slot.
+    bound: HashMap<bindings::Slot, Vec<Id>>,
+    /// The widths of the floats that the current entry point rounds toward zero.
+    pub truncated: Vec<u32>,
     /// The first location that no loose uniform has.
     free_location: u32,
 }

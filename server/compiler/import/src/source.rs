@@ -2,15 +2,18 @@
 
 use crate::instruction::{Id, Instruction};
 use crate::refusal::{Refusal, Result};
-use foldhash::HashMap;
-use rspirv::grammar::{GLSL_STD_450_INSTRUCTION_TABLE, OPENCL_STD_100_INSTRUCTION_TABLE, reflect};
-use rspirv::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, MAGIC_NUMBER, Op};
+use foldhash::{HashMap, HashSet};
+use rspirv::grammar::{ext_inst_table, reflect};
+use rspirv::spirv::{
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MAGIC_NUMBER, Op,
+};
 
 pub(crate) const HEADER_WORDS: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Source<'a> {
     pub capabilities: Vec<Capability>,
+    pub extensions: Vec<String>,
     /// Whether it is for OpenCL, where pointers are addresses and control flow has no structure.
     pub is_kernel: bool,
     pub pointer_bytes: u32,
@@ -18,8 +21,10 @@ pub(crate) struct Source<'a> {
     /// Types, constants and variables, in order.
     pub declarations: Vec<Instruction<'a>>,
     pub functions: HashMap<Id, Function<'a>>,
-    /// Whether any result is decorated `NoContraction`.
-    pub has_exact_floats: bool,
+    /// Whether any result is decorated `NoContraction` or `FPFastMathMode`.
+    pub has_float_rules: bool,
+    /// Each id or member that has a decoration, in order.
+    pub decorated: Vec<(Id, Option<u32>)>,
     modes: HashMap<Id, Vec<Instruction<'a>>>,
     definitions: HashMap<Id, Instruction<'a>>,
     names: HashMap<(Id, Option<u32>), Instruction<'a>>,
@@ -99,6 +104,28 @@ impl<'a> Source<'a> {
         self.type_of(pointer)?.word(1)
     }
 
+    /// Each struct that a type is or holds, once, outermost first.
+    pub(crate) fn structs_in(&self, ty: Id) -> Vec<Instruction<'a>> {
+        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::default(), vec![ty]);
+        while let Some(id) = pending.pop() {
+            match self.definitions.get(&id).filter(|_| seen.insert(id)) {
+                Some(it) if it.op == Op::TypeStruct => {
+                    found.push(*it);
+                    pending.extend(it.operands);
+                }
+                Some(it) if matches!(it.op, Op::TypeArray | Op::TypeRuntimeArray) => {
+                    pending.extend(it.operands.first())
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    pub(crate) fn builtin(&self, id: Id) -> Option<BuiltIn> {
+        BuiltIn::from_u32(self.decoration(id, None, Decoration::BuiltIn)?)
+    }
+
     /// The pattern of a scalar constant that the host cannot set.
     pub(crate) fn number(&self, id: Id) -> Option<u64> {
         let it = self.definitions.get(&id)?;
@@ -153,14 +180,22 @@ impl<'a> Source<'a> {
         self.decoration(id, None, wanted).is_some()
     }
 
+    pub(crate) fn set_of(&self, extended: &Instruction) -> &str {
+        let set = extended.operands.first().and_then(|id| self.sets.get(id));
+        set.map_or("", String::as_str)
+    }
+
     /// The name of an `OpExtInst`, and the instruction with only its own operands.
     pub(crate) fn extended(&self, it: &Instruction<'a>) -> Result<(&'static str, Instruction<'a>)> {
-        let (set, number) = (self.sets.get(&it.word(0)?), it.word(1)?);
-        let grammar = match (set.map_or("", String::as_str), self.is_kernel) {
-            ("GLSL.std.450", false) => GLSL_STD_450_INSTRUCTION_TABLE.lookup_opcode(number),
-            ("OpenCL.std", true) => OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number),
-            (set, _) => refuse!("the instructions of {set:?} cannot be retargeted"),
+        let set = self.set_of(it);
+        let is_known = match self.is_kernel {
+            true => set == "OpenCL.std",
+            false => set == "GLSL.std.450" || set.starts_with("SPV_AMD_"),
         };
+        let Some(table) = ext_inst_table(set).filter(|_| is_known) else {
+            refuse!("the instructions of {set:?} cannot be retargeted");
+        };
+        let grammar = table.lookup_opcode(it.word(1)?);
         let grammar =
             grammar.ok_or_else(|| Refusal::malformed("an unknown extended instruction"))?;
         Ok((grammar.opname, it.extended(grammar.operands)))
@@ -191,6 +226,7 @@ impl<'a> Source<'a> {
     fn declaration(&mut self, it: Instruction<'a>) -> Result<()> {
         match it.op {
             Op::Capability => self.capabilities.push(it.known(0, Capability::from_u32)?),
+            Op::Extension => self.extensions.push(it.text(0).0),
             Op::ExtInstImport => _ = self.sets.insert(it.id, it.text(0).0),
             Op::MemoryModel => {
                 let addressing = it.known(0, AddressingModel::from_u32)?;
@@ -218,11 +254,20 @@ impl<'a> Source<'a> {
             }
             Op::Name => _ = self.names.insert((it.word(0)?, None), it),
             Op::MemberName => _ = self.names.insert((it.word(0)?, Some(it.word(1)?)), it),
-            Op::Decorate | Op::MemberDecorate => {
-                let first = 1 + usize::from(it.op == Op::MemberDecorate);
+            Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateString
+            | Op::MemberDecorateIdEXT => {
+                let is_own = matches!(it.op, Op::Decorate | Op::DecorateId | Op::DecorateString);
+                let first = 2 - usize::from(is_own);
                 let member = it.operands.get(1).copied().filter(|_| first == 2);
                 let decoration = it.known(first, Decoration::from_u32)?;
-                self.has_exact_floats |= decoration == Decoration::NoContraction;
+                self.has_float_rules |= matches!(
+                    decoration,
+                    Decoration::NoContraction | Decoration::FPFastMathMode
+                );
                 self.decorate((it.word(0)?, member), &[(decoration, it.from(first + 1))])?;
             }
             Op::GroupDecorate | Op::GroupMemberDecorate => {
@@ -241,6 +286,7 @@ impl<'a> Source<'a> {
     fn decorate(&mut self, target: (Id, Option<u32>), more: &[Decorated<'a>]) -> Result<()> {
         const MAX_DECORATIONS: usize = 256;
         let all = self.decorations.entry(target).or_default();
+        self.decorated.extend(all.is_empty().then_some(target));
         all.extend(more);
         match all.len() {
             ..=MAX_DECORATIONS => Ok(()),
@@ -285,6 +331,13 @@ impl<'a> Source<'a> {
         );
         Ok(())
     }
+}
+
+/// The string that these words start with.
+pub(crate) fn text(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|it| it.to_le_bytes());
+    let bytes: Vec<_> = bytes.take_while(|byte| *byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// A literal of one or two words.

@@ -5,6 +5,8 @@
 //! `break`. Invocations meet again at a follower, so a shader's followers are the merge blocks that
 //! it states. In a kernel they are found, and whatever leaves a loop follows that loop.
 
+mod rows;
+
 use crate::graph::Graph;
 use crate::instruction::Id;
 use crate::refusal::{Refusal, Result};
@@ -37,6 +39,12 @@ pub(crate) enum Step {
     End,
     Break(usize),
     Continue(usize),
+    /// The start of a row, which goes by the number of its first block.
+    Row(usize),
+    /// A row, and the block of it that comes next.
+    Choose(usize, usize),
+    /// Opens what runs if a row's choice is this block.
+    IfChosen(usize, usize),
     /// Where a `Block` was that nothing breaks out of.
     Nothing,
 }
@@ -48,6 +56,7 @@ pub(crate) fn arrange(graph: &Graph, has_structure: bool) -> Result<Vec<Step>> {
         inside: vec![Vec::new(); count],
         after: vec![Vec::new(); count],
         is_follower: vec![false; count],
+        choices: vec![None; count],
         sizes: vec![1; count],
         labels: BTreeMap::new(),
         steps: Vec::with_capacity(count * 3),
@@ -74,6 +83,8 @@ struct Arranger<'g> {
     /// By a loop's header: the followers of the whole loop.
     after: Vec<Vec<usize>>,
     is_follower: Vec<bool>,
+    /// By block of a row: what a branch to it chooses.
+    choices: Vec<Option<rows::Choice>>,
     /// By block: how many it dominates.
     sizes: Vec<usize>,
     /// The open construct that leads to each destination, and whether it has been named.
@@ -150,7 +161,11 @@ impl Arranger<'_> {
         }
         let mut rest = Some(first);
         while let Some(number) = rest {
+            let followers = self.inside[number].len();
             rest = match self.graph.nodes[number].latches.is_empty() {
+                true if followers > 0 && self.depth + followers > rows::NESTED_DEPTH => {
+                    self.row(number)?
+                }
                 true => self.straight(number, next)?,
                 false => self.repeated(number)?,
             };
@@ -234,7 +249,7 @@ impl Arranger<'_> {
         next: Option<Destination>,
     ) -> Result<Option<usize>> {
         let nodes = &self.graph.nodes;
-        let is_next = |to: usize| Some((to, to <= from)) == next;
+        let is_next = |to: usize| Some(self.destination(from, to)) == next;
         let leaves = |&side: &usize| match self.stands_here(from, arms[side]) {
             true => nodes[arms[side]].edges.is_empty(),
             false => !is_next(arms[side]),
@@ -252,13 +267,15 @@ impl Arranger<'_> {
             return self.edge(from, arms[1 - side], next);
         }
         let side = usize::from(is_next(arms[0]));
+        let other = arms[1 - side];
+        let has_else =
+            !is_next(other) || !nodes[other].block.phis.is_empty() || self.choices[other].is_some();
         self.steps.push(Step::If {
             condition,
             holds: side == 0,
         });
         self.arm(from, arms[side], next)?;
-        let other = arms[1 - side];
-        if !is_next(other) || !nodes[other].block.phis.is_empty() {
+        if has_else {
             self.steps.push(Step::Else);
             self.arm(from, other, next)?;
         }
@@ -275,7 +292,10 @@ impl Arranger<'_> {
 
     fn edge(&mut self, from: usize, to: usize, next: Option<Destination>) -> Result<Option<usize>> {
         self.steps.push(Step::Edge(from, to));
-        let destination = (to, to <= from);
+        let destination = self.destination(from, to);
+        if let Some((row, chosen)) = self.choices[to].filter(|_| to > from) {
+            self.steps.push(Step::Choose(row, chosen));
+        }
         if self.stands_here(from, to) {
             return Ok(Some(to));
         } else if Some(destination) != next {
@@ -289,6 +309,13 @@ impl Arranger<'_> {
             });
         }
         Ok(None)
+    }
+
+    fn destination(&self, from: usize, to: usize) -> Destination {
+        match self.choices[to] {
+            Some((row, _)) if to > from => self.end_of_link(row),
+            _ => (to, to <= from),
+        }
     }
 
     fn stands_here(&self, from: usize, to: usize) -> bool {

@@ -116,7 +116,7 @@ impl Importer<'_, '_> {
             (None, false) => Type::RuntimeArray { element, stride },
             (Some(length), false) => {
                 if let Err(id) = length {
-                    self.constant(id)?;
+                    self.size(id)?;
                 }
                 within_size(length.unwrap_or(1).saturating_mul(stride.max(1).into()))?;
                 Type::Array {
@@ -154,8 +154,8 @@ impl Importer<'_, '_> {
                 stride,
                 length_from,
             } => {
-                let length = match length_from.map(|id| self.constant(id)) {
-                    Some(Ok(constant)) => self.cast(&constant, TypeId::U32).text,
+                let length = match length_from.map(|id| self.size(id)) {
+                    Some(Ok(size)) => size,
                     _ => length.to_string(),
                 };
                 format!("array<{length}, {}>", self.spell_element(element, stride)).into()

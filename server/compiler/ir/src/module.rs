@@ -94,7 +94,8 @@ pub struct GlobalVariable {
     pub space: Space,
     pub ty: TypeId,
     pub site: Site,
-    /// What a private variable holds when an invocation starts, if that is defined.
+    /// What a private variable holds when an invocation starts, or a loose uniform until the host
+    /// sets it, if that is defined.
     pub initial: Option<ConstantId>,
     /// SPIR-V decorations that the module asks for directly.
     pub decorations: Vec<String>,

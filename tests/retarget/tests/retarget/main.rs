@@ -1,8 +1,11 @@
 //! The project's own cases, and a slice of each third-party set.
 
+mod contract;
 mod graphs;
 mod interfaces;
+mod kept;
 mod refusals;
+mod values;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
@@ -52,11 +55,50 @@ fn main() -> Result<()> {
             "refusals::named",
             refusals::each_names_its_construct_and_place,
         ),
+        trial(
+            "kept::others",
+            kept::other_peoples_shaders_keep_their_contracts,
+        ),
+        trial(
+            "values::push_range",
+            values::a_stage_reads_only_its_own_push_constants,
+        ),
+        trial(
+            "values::shared_binding",
+            values::blocks_share_a_binding_on_opengl,
+        ),
+        trial(
+            "values::covered_binding",
+            values::a_binding_that_an_array_would_cover_moves_on_opengl,
+        ),
+        trial(
+            "values::widened_constant",
+            values::a_constant_is_widened_in_every_version,
+        ),
+        trial(
+            "values::halves",
+            values::halves_keep_their_matrices_and_their_rounding,
+        ),
+        trial("values::narrow_varyings", values::stages_agree_on_16_bits),
+        trial(
+            "values::nesting",
+            values::nesting_past_the_limit_of_kir_is_laid_out_in_a_row,
+        ),
+        trial(
+            "values::table",
+            values::a_table_past_one_instruction_names_the_limit,
+        ),
         trial("refusals::damaged", refusals::damage_never_causes_a_panic),
     ];
     for path in cases::paths()? {
         let name = format!("cases::{}", path.file_name().unwrap_or_default().display());
         trials.push(trial(&name, move |rig| cases::check(rig, &path)));
+    }
+    for path in kept::paths()? {
+        let name = format!("kept::{}", path.file_name().unwrap_or_default().display());
+        trials.push(trial(&name, move |rig| {
+            kept::a_shader_keeps_its_contract(rig, &path)
+        }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

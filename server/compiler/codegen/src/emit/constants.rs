@@ -112,6 +112,27 @@ impl Emitter<'_, '_> {
         self.variables[&Key::Specialization(last)]
     }
 
+    /// The id of a constant that has this value, if it is made of constants that the host may set.
+    pub(super) fn specialized(&mut self, value: Value) -> Option<Word> {
+        let function = self.function;
+        let Some(step) = function.definition(value) else {
+            return Some(self.id(value));
+        };
+        let copies = match step.op {
+            spvc_ir::Op::Specialization(_) => return Some(self.id(value)),
+            spvc_ir::Op::Make => 1,
+            spvc_ir::Op::Math(Math::Splat) => self.unit.types.lanes(step.ty).into(),
+            _ => return None,
+        };
+        let parts = function
+            .operands(step)
+            .iter()
+            .map(|it| self.specialized(*it));
+        let parts = parts.collect::<Option<Vec<_>>>()?.repeat(copies);
+        let is_whole = self.unit.types.part_count(step.ty) == Some(parts.len() as u32);
+        is_whole.then(|| self.declare(Op::SpecConstantComposite, step.ty, &parts))
+    }
+
     /// The id of a length or a workgroup's size.
     pub(super) fn size(&mut self, default: u32, from: Option<u32>) -> Word {
         match from {

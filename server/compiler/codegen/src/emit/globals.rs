@@ -71,6 +71,11 @@ impl Emitter<'_, '_> {
             return *id;
         }
         let global = self.unit.globals[index as usize];
+        if let Some(first) = self.earlier_at_binding(index) {
+            let id = self.declared_global(first);
+            self.variables.insert(Key::Global(index), id);
+            return id;
+        }
         let used_at = std::mem::replace(&mut self.site, global.site);
         let (class, layout) = self.storage(&global);
         let held = self
@@ -78,12 +83,16 @@ impl Emitter<'_, '_> {
             .types
             .target_of(global.ty)
             .map_or(global.ty, |it| it.1);
-        let held = self.as_bound(held);
-        let ty = match self.is_stated(index, "Block") {
-            true => self.stated_block(index, held),
+        let held = self.as_bound(self.stated_type(index).unwrap_or(held));
+        let ty = match self.has_stated_members(index) {
+            true => self.stated_struct(index, held),
             false => self.type_in(held, layout),
         };
-        let id = self.variable(class, ty, &[]);
+        let stated = self.unit.source.globals.get(index as usize);
+        let default = stated.and_then(|it| it.initial.filter(|_| it.space == Space::Uniform));
+        let default = default.map(|it| self.constant(it));
+        let counter = self.stated_counter(index);
+        let id = self.variable(class, ty, default.as_slice());
         match global.role {
             Role::Descriptor {
                 set,
@@ -113,7 +122,7 @@ impl Emitter<'_, '_> {
             | Role::Private
             | Role::Stated => {}
         }
-        self.decorate_as_stated(index, id);
+        self.decorate_as_stated(index, id, counter);
         match (global.role, layout) {
             (Role::Shared | Role::Private, _) => self.name(id, global.site),
             (Role::Descriptor { binding, .. }, Layout::Block(..)) if self.unit.is_opengl() => {
@@ -124,6 +133,20 @@ impl Emitter<'_, '_> {
         self.variables.insert(Key::Global(index), id);
         self.site = used_at;
         id
+    }
+
+    /// On OpenGL, the first of the blocks that `shared_bindings` has made one with this one.
+    fn earlier_at_binding(&self, index: u32) -> Option<u32> {
+        let (globals, it) = (&self.unit.globals, self.unit.globals[index as usize]);
+        let is_block = matches!(
+            self.unit.types[self.one_descriptor(it.ty)],
+            Type::Resource { .. }
+        );
+        let mut earlier = (0..index).take_while(|_| is_block && self.unit.is_opengl());
+        earlier.find(|other| {
+            let other = &globals[*other as usize];
+            (other.ty, other.role, other.entry_point) == (it.ty, it.role, it.entry_point)
+        })
     }
 
     pub(super) fn storage(&mut self, global: &Global) -> (StorageClass, Layout) {
@@ -156,6 +179,13 @@ impl Emitter<'_, '_> {
             (_, Type::Resource { writable, .. }) => {
                 block(StorageClass::Uniform, Decoration::BufferBlock, writable)
             }
+            (
+                _,
+                Type::Pointer {
+                    space: space @ (Space::Input | Space::Output),
+                    ..
+                },
+            ) => (self.class_of(space), Layout::Stage),
             (_, Type::Pointer { space, .. }) => (self.class_of(space), Layout::Plain),
             _ => (StorageClass::UniformConstant, Layout::Plain),
         }

@@ -36,7 +36,7 @@ impl Emitter<'_, '_> {
             Op::Image(op) => return self.image(op, ty, operands),
             Op::Derivative(derivative) => return self.derivative(derivative, ty, operands),
             Op::Subgroup(subgroup) => return self.subgroup(subgroup, ty, operands),
-            Op::Raw(index) => return self.raw(index, ty, operands),
+            Op::Raw(index) => return self.stated_instruction(index, ty, operands),
             Op::Call(callee) => return self.call(callee, ty, operands),
             Op::If | Op::Loop | Op::Block | Op::Switch => self.open(op, operands),
             Op::Else | Op::Case => self.next_arm(),

@@ -61,18 +61,22 @@ impl Emitter<'_, '_> {
         };
         let ty = self.type_of(value);
         let pointee = self.as_bound(self.unit.types.target_of(ty).map_or(ty, |it| it.1));
+        let pointee = self.stated_pointee(value, class).unwrap_or(pointee);
         let pointee = self.type_in(pointee, layout);
         let ty = self.pointer_type(class, pointee);
         let id = self.compute_as(spirv::Op::AccessChain, ty, &chain);
         (self.as_uniform_as(value, id), class)
     }
 
+    pub(super) fn is_non_uniform(&self, reference: Value) -> bool {
+        !self.unit.decorations.is_empty()
+            && (self.function.root_global(reference))
+                .is_some_and(|global| self.is_stated(global as u32, "NonUniform"))
+    }
+
     /// Marks an id as differing between invocations, if the resource that it is from is stated to.
     pub(super) fn as_uniform_as(&mut self, reference: Value, id: Word) -> Word {
-        if !self.unit.decorations.is_empty()
-            && let Some(global) = self.function.root_global(reference)
-            && self.is_stated(global as u32, "NonUniform")
-        {
+        if self.is_non_uniform(reference) {
             self.capability(
                 Capability::ShaderNonUniform,
                 "a descriptor that differs between invocations",
@@ -84,6 +88,9 @@ impl Emitter<'_, '_> {
 
     pub(super) fn load(&mut self, ty: TypeId, pointer: Value, alignment: Option<u8>) -> Word {
         let (id, class) = self.pointer(pointer);
+        if let Some(stated) = self.stated_pointee(pointer, class) {
+            return self.load_stated((id, class), stated, ty);
+        }
         let stored = self.stored_type(pointer, class);
         let is_volatile = self.body.outliving.get(self.body.ids.len()) == Some(&true)
             && matches!(
@@ -107,6 +114,10 @@ impl Emitter<'_, '_> {
 
     pub(super) fn store(&mut self, pointer: Value, value: Value, alignment: Option<u8>) {
         let (id, class) = self.pointer(pointer);
+        if let Some(stated) = self.stated_pointee(pointer, class) {
+            let value = (self.id(value), self.type_of(value));
+            return self.store_stated((id, class), stated, value);
+        }
         let (stored, mut word) = (self.stored_type(pointer, class), self.id(value));
         if self.ty(self.type_of(value)) != stored {
             word = self.compute_as(spirv::Op::UConvert, stored, &[word]);

@@ -17,8 +17,7 @@ static CORE: LazyLock<HashMap<&str, &Instruction<'_>>> =
     LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|it| (it.opname, it)).collect());
 
 impl Emitter<'_, '_> {
-    pub(super) fn raw(&mut self, index: u32, ty: TypeId, operands: &[Value]) -> Word {
-        let name = &self.unit.source.raw_instructions[index as usize];
+    pub(super) fn raw(&mut self, name: &str, ty: TypeId, operands: &[Value]) -> Word {
         let written = match name.rsplit_once('.') {
             Some((set, name)) => self.raw_extended(set, name, ty, operands),
             None => self.raw_core(name, ty, operands),

@@ -1,12 +1,17 @@
 //! Writes the decorations, execution modes and capabilities that a program states in SPIR-V's own
-//! words, such as `BuiltIn FragCoord` or `Location 2`.
+//! words, such as `BuiltIn FragCoord` or `Location 2`, and declares what they need.
 
 use super::Emitter;
 use super::types::Layout;
 use super::writer::Section;
+use crate::Feature;
+use crate::unit::Role;
+use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, Word};
-use spvc_ir::{EntryPoint, TypeId};
+use spvc_ir::{EntryPoint, TypeId, Value};
 use std::str::FromStr;
+
+const COUNTER: &str = "CounterBuffer";
 
 impl<'a> Emitter<'_, 'a> {
     pub(super) fn stated_decorations(&self, global: u32) -> &'a [String] {
@@ -20,70 +25,184 @@ impl<'a> Emitter<'_, 'a> {
             .any(|it| it == decoration)
     }
 
-    /// `Block` and `member N ...` are for the variable's type, and `NonUniform` is for its uses.
-    pub(super) fn decorate_as_stated(&mut self, global: u32, id: Word) {
+    /// Whether any of a variable's decorations is for its struct.
+    pub(super) fn has_stated_members(&self, global: u32) -> bool {
+        let mut stated = self.stated_decorations(global).iter();
+        stated.any(|it| is_for_struct(it))
+    }
+
+    /// Declares the variable that a buffer names as its counter, which must come before the buffer.
+    pub(super) fn stated_counter(&mut self, global: u32) -> Option<Word> {
+        let counter = |it: u32| {
+            self.stated_decorations(it)
+                .iter()
+                .find(|it| it.starts_with(COUNTER))
+        };
+        let (text, globals) = (counter(global)?, &self.unit.globals);
+        let found = (0..).zip(globals).find(|(index, it)| {
+            matches!(it.role, Role::Descriptor { set, binding, .. } if *text == format!("{COUNTER} {set} {binding}"))
+                && it.entry_point == globals[global as usize].entry_point
+                && counter(*index).is_none()
+        });
+        Some(match found {
+            Some((index, _)) => self.declared_global(index),
+            None => self.refuse("`CounterBuffer` takes the set and binding of another parameter"),
+        })
+    }
+
+    /// `NonUniform` is for the variable's uses.
+    pub(super) fn decorate_as_stated(&mut self, global: u32, id: Word, counter: Option<Word>) {
+        if let Some(counter) = counter {
+            self.enable_note(Decoration::CounterBuffer);
+            let operands = [id, Decoration::CounterBuffer as u32, counter];
+            (self.writer).write(Section::Decorations, Op::DecorateId, &operands, &[]);
+        }
         let is_own =
-            |it: &&String| !matches!(&it[..], "Block" | "NonUniform") && !it.starts_with("member ");
+            |it: &&String| *it != "NonUniform" && !is_for_struct(it) && !it.starts_with(COUNTER);
         for text in self.stated_decorations(global).iter().filter(is_own) {
-            let words = self.stated_words(text, "decoration", |it: Decoration| it as u32);
-            self.writer
-                .write(Section::Decorations, Op::Decorate, &[id], &words);
+            self.stated_decoration(&[id], text);
         }
     }
 
-    /// The struct of a stage's input or output block, which no other variable shares.
-    pub(super) fn stated_block(&mut self, global: u32, ty: TypeId) -> Word {
+    /// The struct of a stage's input or output, which no other variable shares.
+    pub(super) fn stated_struct(&mut self, global: u32, ty: TypeId) -> Word {
         let count = self.unit.types.part_count(ty).unwrap_or(0);
-        let member = |index| self.type_in(self.unit.types.part(ty, index).ty, Layout::Plain);
+        let member = |index| self.type_in(self.unit.types.part(ty, index).ty, Layout::Stage);
         let members: Vec<_> = (0..count).map(member).collect();
         let (id, _) = self.unique(Op::TypeStruct, &members, &[u32::MAX, global]);
-        self.decorate(id, Decoration::Block, &[]);
+        if self.is_stated(global, "Block") {
+            self.decorate(id, Decoration::Block, &[]);
+        }
         for text in self.stated_decorations(global) {
             let Some(rest) = text.strip_prefix("member ") else {
                 continue;
             };
             let (member, rest) = rest.split_once(' ').unwrap_or_default();
             let head = [id, member.parse().unwrap_or(u32::MAX)];
-            let words = self.stated_words(rest, "decoration", |it: Decoration| it as u32);
-            self.writer
-                .write(Section::Decorations, Op::MemberDecorate, &head, &words);
+            self.stated_decoration(&head, rest);
         }
         id
     }
 
+    /// An instruction that the program names, with any decorations after its name.
+    pub(super) fn stated_instruction(
+        &mut self,
+        index: u32,
+        ty: TypeId,
+        operands: &[Value],
+    ) -> Word {
+        let mut pieces = self.unit.source.raw_instructions[index as usize].split(", ");
+        let name = pieces.next().unwrap_or_default();
+        // An image's offsets must be constants, even if the host sets a part of them.
+        for operand in operands.iter().filter(|_| name.contains("Image")) {
+            if let Some(position) = operand.as_instruction()
+                && let Some(constant) = self.specialized(*operand)
+            {
+                self.body.ids[position] = constant;
+            }
+        }
+        let id = self.raw(name, ty, operands);
+        pieces.for_each(|text| self.stated_decoration(&[id], text));
+        id
+    }
+
+    /// These come first, so that no capability brings another vendor's extension in place of one.
+    pub(super) fn stated_extensions(&mut self) {
+        let entry_points = self.unit.source.entry_points.iter();
+        for name in entry_points
+            .flat_map(|it| &it.capabilities)
+            .filter(|it| is_extension(it))
+        {
+            match Feature::of_extension(name) {
+                Feature::Extension(name) => self.extension(name),
+                _ => _ = self.refuse(format!("`{name}` is not a known SPIR-V extension")),
+            }
+        }
+    }
+
+    /// Whether an extension that is declared already offers a capability.
+    pub(super) fn is_offered(&self, capability: Capability) -> bool {
+        let offering = Operand::Capability(capability).required_extensions();
+        offering.iter().any(|it| self.extensions.contains(it))
+    }
+
     pub(super) fn stated_modes(&mut self, entry: &EntryPoint, function: Word) {
-        for name in &entry.capabilities {
+        for name in entry.capabilities.iter().filter(|it| !is_extension(it)) {
             match name.parse::<Capability>() {
                 Ok(capability) => self.capability(capability, "this entry point"),
                 Err(()) => _ = self.refuse(format!("`{name}` is not a SPIR-V capability")),
             }
         }
         for text in &entry.modes {
-            let words = self.stated_words(text, "execution mode", |it: ExecutionMode| it as u32);
-            self.writer.write(
-                Section::ExecutionModes,
-                Op::ExecutionMode,
-                &[function],
-                &words,
-            );
+            if let Some((mode, operands)) = self.parsed::<ExecutionMode>(text, "execution mode") {
+                self.enable(&Operand::ExecutionMode(mode), "execution mode", text);
+                let head = [function, mode as u32];
+                (self.writer).write(Section::ExecutionModes, Op::ExecutionMode, &head, &operands);
+            }
         }
     }
 
-    /// A name of some kind, then numbers or the name of a built-in.
-    fn stated_words<T: FromStr>(
-        &mut self,
-        text: &str,
-        kind: &str,
-        number: impl Fn(T) -> u32,
-    ) -> Vec<u32> {
+    /// `head` is an id, and for a member its number.
+    fn stated_decoration(&mut self, head: &[Word], text: &str) {
+        let (section, is_member) = (Section::Decorations, head.len() > 1);
+        let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
+        if let Ok(it @ (Decoration::UserSemantic | Decoration::UserTypeGOOGLE)) = name.parse() {
+            let op = [Op::DecorateString, Op::MemberDecorateString][usize::from(is_member)];
+            let head = [head, &[it as u32]].concat();
+            self.enable_note(it);
+            return self.writer.write_text(section, op, &head, rest, &[]);
+        }
+        let Some((decoration, operands)) = self.parsed(text, "decoration") else {
+            return;
+        };
+        self.enable(&Operand::Decoration(decoration), "decoration", text);
+        let op = [Op::Decorate, Op::MemberDecorate][usize::from(is_member)];
+        let head = [head, &[decoration as u32]].concat();
+        self.writer.write(section, op, &head, &operands);
+    }
+
+    /// Declares a capability that allows something, or the extension where that alone does.
+    fn enable(&mut self, it: &Operand, kind: &str, text: &str) {
+        let capabilities = it.required_capabilities();
+        self.any_capability(&capabilities, &format!("the {kind} `{text}`"));
+        if capabilities.iter().all(|it| *it == Capability::Shader)
+            && let Some(extension) = it.required_extensions().first()
+        {
+            self.extension(extension);
+        }
+    }
+
+    /// For what HLSL's compilers note for reflection, most of which SPIR-V 1.4 took in.
+    fn enable_note(&mut self, decoration: Decoration) {
+        if self.unit.target.spirv_version().minor < 4 {
+            self.extension("SPV_GOOGLE_hlsl_functionality1");
+        }
+        if decoration == Decoration::UserTypeGOOGLE {
+            self.extension("SPV_GOOGLE_user_type");
+        }
+    }
+
+    /// A name of some kind, then numbers or the name of a built-in. Anything else is refused.
+    fn parsed<T: FromStr>(&mut self, text: &str, kind: &str) -> Option<(T, Vec<u32>)> {
         let mut words = text.split(' ');
-        let first = words.next().and_then(|it| it.parse().ok()).map(number);
+        let first = words.next().and_then(|it| it.parse().ok());
         let rest = words.map(|it| {
             it.parse()
                 .ok()
                 .or_else(|| Some(it.parse::<BuiltIn>().ok()? as u32))
         });
-        let numbers: Option<_> = [first].into_iter().chain(rest).collect();
-        numbers.unwrap_or_else(|| vec![self.refuse(format!("`{text}` is not a SPIR-V {kind}"))])
+        let parsed = first.zip(rest.collect());
+        if parsed.is_none() {
+            self.refuse(format!("`{text}` is not a SPIR-V {kind}"));
+        }
+        parsed
     }
+}
+
+fn is_extension(required: &str) -> bool {
+    required.starts_with("SPV_")
+}
+
+fn is_for_struct(decoration: &str) -> bool {
+    decoration == "Block" || decoration.starts_with("member ")
 }

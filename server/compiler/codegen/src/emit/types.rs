@@ -21,6 +21,8 @@ pub(super) struct Declared {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Layout {
     Plain,
+    /// Plain too, in a stage's input or output, where 16 bits need a feature of their own.
+    Stage,
     /// With offsets and strides, in this storage class.
     Explicit(StorageClass),
     /// The outermost struct of a buffer, with its decoration, and whether it may be written.
@@ -44,8 +46,13 @@ impl Layout {
         use StorageClass::{PhysicalStorageBuffer, PushConstant, StorageBuffer, Uniform};
         match class {
             PhysicalStorageBuffer | PushConstant | StorageBuffer | Uniform => Self::Explicit(class),
+            StorageClass::Input | StorageClass::Output => Self::Stage,
             _ => Self::Plain,
         }
+    }
+
+    fn has_offsets(self) -> bool {
+        !matches!(self, Self::Plain | Self::Stage)
     }
 
     fn inner(self) -> Self {
@@ -168,9 +175,10 @@ impl Emitter<'_, '_> {
                     &[self.type_in(element, layout), lanes.into()],
                 )
             }
-            Type::Matrix { columns, column } => {
-                (Op::TypeMatrix, &[self.ty(column), columns.into()])
-            }
+            Type::Matrix { columns, column } => (
+                Op::TypeMatrix,
+                &[self.type_in(column, layout), columns.into()],
+            ),
             Type::Array {
                 length,
                 element,
@@ -233,6 +241,7 @@ impl Emitter<'_, '_> {
             (32, ..) => return,
             (8, _, Layout::Explicit(_)) => Capability::StorageBuffer8BitAccess,
             (16, _, Layout::Explicit(_)) => Capability::StorageBuffer16BitAccess,
+            (16, _, Layout::Stage) => Capability::StorageInputOutput16,
             (64, true, _) => Capability::Float64,
             _ if !self.unit.is_native(ty) => {
                 self.unexpected(self.unit.types[ty]);
@@ -247,7 +256,7 @@ impl Emitter<'_, '_> {
     }
 
     fn array_type(&mut self, op: Op, operands: &[u32], stride: u32, layout: Layout) -> Word {
-        let stride = (layout != Layout::Plain).then_some(stride);
+        let stride = layout.has_offsets().then_some(stride);
         let (id, is_new) = self.unique(op, operands, stride.as_slice());
         if is_new && stride.is_some() {
             self.decorate(id, Decoration::ArrayStride, stride.as_slice());
@@ -260,7 +269,7 @@ impl Emitter<'_, '_> {
         for index in 0..self.unit.types.part_count(ty).unwrap_or(0) {
             let field = self.unit.types.part(ty, index);
             members.push(self.type_in(field.ty, layout.inner()));
-            decorations.extend((layout != Layout::Plain).then_some(field.offset));
+            decorations.extend(layout.has_offsets().then_some(field.offset));
         }
         // Drivers of the time of `BufferBlock` look for read-only on members, and not on variables.
         let read_only = matches!(layout, Layout::Block(_, Decoration::BufferBlock, false));

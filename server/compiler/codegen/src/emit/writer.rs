@@ -7,6 +7,9 @@ use rspirv::binary::Assemble;
 use rspirv::dr::Operand;
 use rspirv::spirv::Op;
 
+/// Of one instruction.
+pub(super) const MAX_WORDS: usize = 0xffff;
+
 /// In the order of the module, then the two parts of the function being written.
 #[derive(Clone, Copy)]
 pub(super) enum Section {
@@ -24,6 +27,8 @@ pub(super) enum Section {
 
 pub(super) struct Writer {
     sections: [Vec<u32>; Section::Body as usize + 1],
+    /// The first instruction that had more words than its first word can count.
+    pub too_long: Option<Op>,
 }
 
 impl Writer {
@@ -32,12 +37,16 @@ impl Writer {
         let words = [32, 32, 8, 0, 0, 128, 256, code, 32, code];
         Self {
             sections: words.map(Vec::with_capacity),
+            too_long: None,
         }
     }
 
     #[inline]
     pub(super) fn write(&mut self, section: Section, op: Op, head: &[u32], operands: &[u32]) {
         let length = 1 + head.len() + operands.len();
+        if length > MAX_WORDS {
+            self.too_long.get_or_insert(op);
+        }
         let words = &mut self.sections[section as usize];
         words.reserve(length);
         words.push((length as u32) << 16 | op as u32);

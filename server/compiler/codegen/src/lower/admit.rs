@@ -62,6 +62,13 @@ fn storage(unit: &mut Unit<'_>, variable: &GlobalVariable) {
         }
         (Space::Output, Api::OpenCl) => "OpenCL has no outputs".to_owned(),
         _ if unit.is_native(variable.ty) => return,
+        // The emitter converts these at each access, and asks for the feature that they need.
+        (Space::Input | Space::Output, _)
+            if (Traits::INT16 | Traits::FLOAT16)
+                .contains(unit.types.traits(variable.ty) & unit.emulated) =>
+        {
+            return;
+        }
         _ => "a variable with this `@storage` holds only types that the target has natively"
             .to_owned(),
     };

@@ -35,7 +35,8 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 fn dynamic_elements(function: &Function) -> impl Iterator<Item = &Instruction> {
     let instructions = function.instructions().iter();
-    instructions.filter(|it| it.op == Op::Element && function.operands(it)[1].as_constant().is_none())
+    instructions
+        .filter(|it| it.op == Op::Element && function.operands(it)[1].as_constant().is_none())
 }
 
 fn is_in_registers(types: &Types, pointer: TypeId) -> bool {

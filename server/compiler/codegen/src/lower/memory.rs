@@ -12,7 +12,9 @@ mod form;
 mod ownership;
 mod packing;
 mod place;
+mod push_range;
 mod roots;
+mod shared_bindings;
 mod subword;
 mod tables;
 
@@ -28,6 +30,7 @@ use spvc_ir::{Function, Lowered, Op, Space, Type, TypeId, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     let owners = ownership::owners(unit);
+    shared_bindings::merge(unit);
     let roots = Roots::declare(unit);
     let mut memory = Memory {
         roots,

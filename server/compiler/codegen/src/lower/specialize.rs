@@ -226,7 +226,7 @@ pub(super) fn table(b: &mut Builder<'_, '_>, constant: Value) -> Value {
 
 fn fill_private_variables(b: &mut Builder<'_, '_>) {
     for (index, variable) in b.source.globals.iter().enumerate() {
-        if let Some(initial) = variable.initial {
+        if let (Some(initial), Space::Private) = (variable.initial, variable.space) {
             let pointer = b.push_exactly(Op::Global(index as u32), b.globals[index].ty, &[]);
             b.store(pointer, initial.into());
         }

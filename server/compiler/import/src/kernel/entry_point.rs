@@ -2,10 +2,10 @@
 
 use super::Address;
 use super::origins::is_by_value;
+use crate::decorations::decorate;
 use crate::importer::Importer;
 use crate::instruction::{Id, Instruction};
 use crate::refusal::Result;
-use crate::shader::decorate;
 use crate::source::EntryPoint;
 use rspirv::spirv::{Decoration, ExecutionMode, StorageClass};
 
@@ -23,7 +23,7 @@ enum Argument {
 impl<'a> Importer<'_, 'a> {
     pub(crate) fn kernel_entry_point(&mut self, entry: &EntryPoint) -> Result<()> {
         let head = self.entry_head(entry, "")?;
-        let workgroup = self.workgroup(entry);
+        let workgroup = self.workgroup(entry)?;
         let functions = self.reached_functions(entry.function)?;
         let arguments = functions.last().into_iter().flat_map(|it| &it.parameters);
         let arguments: Vec<_> = arguments
@@ -154,14 +154,23 @@ impl<'a> Importer<'_, 'a> {
         Ok(())
     }
 
-    fn workgroup(&mut self, entry: &EntryPoint) -> String {
-        let modes = self.source.modes(entry).iter();
-        let stated = modes.map(|it| it.from(1)).find_map(|it| match *it {
-            [mode, x, y, z] if mode == ExecutionMode::LocalSize as u32 => Some([x, y, z]),
-            _ => None,
-        });
-        if let Some([x, y, z]) = stated {
-            return format!("{x}, {y}, {z}");
+    /// Follows the kernel's execution modes, or refuses them by name.
+    fn workgroup(&mut self, entry: &EntryPoint) -> Result<String> {
+        use ExecutionMode::*;
+        let mut stated = None;
+        for it in self.source.modes(entry) {
+            match it.known(1, ExecutionMode::from_u32)? {
+                LocalSize => stated = Some(it.from(2).iter().map(u32::to_string).collect()),
+                LocalSizeId => stated = Some(self.sizes(it.from(2))?),
+                // Hints, and what KIR does unasked.
+                LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff => {}
+                RoundingModeRTE => {}
+                DenormPreserve | SignedZeroInfNanPreserve if self.is_same_family => {}
+                mode => refuse!("the execution mode {mode:?} cannot be retargeted"),
+            }
+        }
+        if let Some(sizes) = stated {
+            return Ok(sizes.join(", "));
         }
         let sizes = self.kernel.workgroup.take();
         let sizes = sizes.unwrap_or_else(|| {
@@ -169,7 +178,7 @@ impl<'a> Importer<'_, 'a> {
                 .map(|axis| self.specialization(format!("workgroup_size_{axis}"), 1))
                 .join(", ")
         });
-        self.kernel.workgroup.insert(sizes).clone()
+        Ok(self.kernel.workgroup.insert(sizes).clone())
     }
 
     /// Declares a new `u32` that the host may set, with an id above all of the module's own.

@@ -2,11 +2,12 @@
 
 use super::Address;
 use super::origins::{Node, is_by_value};
+use crate::decorations::decorate;
 use crate::importer::{Expression, Importer};
 use crate::instruction::{Id, Instruction};
 use crate::operations::Rounding;
 use crate::refusal::{Refusal, Result};
-use crate::shader::{Place, decorate};
+use crate::shader::Place;
 use rspirv::spirv::{BuiltIn, Decoration, MemoryAccess, Op};
 use spvc_ir::limits::MAX_LANES;
 

@@ -14,11 +14,22 @@ impl Importer<'_, '_> {
         }
         let formula = match (single(it.op), composed(it.op)) {
             (Some(formula), _) => formula,
-            (_, Some(formula)) if !self.can_pass_exactly(it)? => formula,
+            (_, Some(formula)) if !self.can_pass_exactly(it)? || self.is_of_other_width(it)? => {
+                formula
+            }
             _ => return Ok(None),
         };
         let ty = self.value_type(it.ty)?;
         self.formula_of(formula, it.operands, ty).map(Some)
+    }
+
+    /// Whether an instruction that Vulkan has only for 32 bits is given another width.
+    pub(super) fn is_of_other_width(&mut self, it: &Instruction) -> Result<bool> {
+        if it.op != Op::ExtInst && !(Op::BitFieldInsert..=Op::BitCount).contains(&it.op) {
+            return Ok(false);
+        }
+        let types = [self.value(it.word(0)?)?.ty, self.value_type(it.ty)?];
+        Ok(!self.source.is_kernel && types.iter().any(|it| self.types.bits(*it) != 32))
     }
 
     fn integer_dot(&mut self, it: &Instruction) -> Result<Option<String>> {
@@ -71,7 +82,7 @@ impl Importer<'_, '_> {
 }
 
 /// What KIR does as well as SPIR-V.
-fn single(op: Op) -> Option<Formula> {
+pub(crate) fn single(op: Op) -> Option<Formula> {
     use Op::*;
     Some(match op {
         CopyObject | CopyLogical | ExpectKHR => (Either, "$0"),

@@ -25,6 +25,10 @@ impl Importer<'_, '_> {
             .source
             .decoration(it.id, None, Decoration::FPRoundingMode)
             .and_then(Rounding::from_u32);
+        // KIR rounds these to nearest by itself, whatever the entry point's mode.
+        let (from, to) = (self.types.bits(value.ty), self.types.bits(ty));
+        let truncates = (from > 32 || to == 16) && self.shader.truncated.contains(&to.into());
+        let rounding = rounding.or(truncates.then_some(Rounding::RTZ));
         let saturates =
             from_signed != to_signed || self.source.has(it.id, Decoration::SaturatedConversion);
         let sign = if to_signed { Signed } else { Unsigned };

@@ -67,7 +67,10 @@ const SINCOS: [Formula; 2] = [(Either, "sin($0)"), (Either, "cos($0)")];
 
 impl<'a> Importer<'_, 'a> {
     pub(super) fn extended(&mut self, whole: &Instruction<'a>) -> Result<String> {
-        let (name, it) = self.source.extended(whole)?;
+        let (set, (name, it)) = (self.source.set_of(whole), self.source.extended(whole)?);
+        if name.starts_with("InterpolateAt") {
+            return self.interpolated(&format!("{set}.{name}"), &it);
+        }
         let pair = match name {
             "Frexp" | "FrexpStruct" | "frexp" => Some(FREXP),
             "Modf" | "ModfStruct" | "modf" => Some(MODF),
@@ -78,16 +81,22 @@ impl<'a> Importer<'_, 'a> {
         if let Some(pair) = pair {
             return self.two_results(&it, pair);
         }
-        let (set, formula) = match self.source.is_kernel {
-            true => ("OpenCL.std", opencl::formula(name)),
-            false => ("GLSL.std.450", glsl::formula(name)),
+        let formula = match self.source.is_kernel {
+            true => opencl::formula(name),
+            false => glsl::formula(name),
         };
-        let (ty, first) = (self.value_type(it.ty)?, it.word(0)?);
-        let is_integer = !self.source.is_pointer(first) && {
-            let first = self.value(first)?.ty;
-            self.types.is_int(first)
+        let ty = self.value_type(it.ty)?;
+        let is_integer = match it.operands.first() {
+            Some(&first) if !self.source.is_pointer(first) => {
+                let first = self.value(first)?.ty;
+                self.types.is_int(first)
+            }
+            _ => false,
         };
         let is_kept = match is_integer {
+            // Not every device has these, and their formulas cost no more.
+            _ if name.ends_with("3AMD") => false,
+            true if name.starts_with("Find") && self.is_of_other_width(&it)? => false,
             true => !self.source.is_kernel && self.can_pass_exactly(&it)?,
             // These would mean something else on a wider type.
             false if matches!(name, "Ldexp" | "nextafter" | "bitselect") => {
@@ -104,6 +113,29 @@ impl<'a> Importer<'_, 'a> {
             Some(formula) => self.formula_of(formula, it.operands, ty),
             None => self.pass_as(&format!("{set}.{name}"), &it),
         }
+    }
+
+    /// An input is interpolated in the width that its variable has on the target.
+    fn interpolated(&mut self, name: &str, it: &Instruction) -> Result<String> {
+        let (pointer, ty) = (it.word(0)?, self.value_type(it.ty)?);
+        let stored = self.type_in_memory(pointer)?;
+        if !self.is_native(stored) {
+            refuse!("`{name}` of a 16-bit input needs the feature Float16, which the target lacks");
+        }
+        let text = self.pointer(pointer)?;
+        let mut operands = vec![Expression {
+            text,
+            ty: TypeId::VOID,
+        }];
+        for mut operand in self.values(it.from(1))? {
+            if self.types.is_float(operand.ty) && self.types.bits(stored) == 32 {
+                let singles = self.types.with_element(operand.ty, TypeId::F32);
+                operand = self.cast(&operand, singles);
+            }
+            operands.push(operand);
+        }
+        let value = self.named(name, &operands, stored)?;
+        Ok(self.cast(&value, ty).text)
     }
 
     /// The second result goes through a pointer, or with the first into a struct.

@@ -4,6 +4,17 @@ use super::extended::{self, ACOSH, ASINH, ATANH};
 use crate::formula::Formula;
 use crate::formula::Sign::{Either, Signed, Unsigned};
 
+fn of_three(name: &str, steps: &'static str) -> Option<Formula> {
+    Some((
+        if name.starts_with('U') {
+            Unsigned
+        } else {
+            Signed
+        },
+        steps,
+    ))
+}
+
 pub(super) fn formula(name: &str) -> Option<Formula> {
     let steps = match name {
         "SAbs" => return Some((Signed, "abs($0)")),
@@ -19,6 +30,11 @@ pub(super) fn formula(name: &str) -> Option<Formula> {
                 Signed,
                 "cast<$R>(sub(sub($N, 1), cast<$J>(clz(xor($0, shr($0, sub($N, 1)))))))",
             ));
+        }
+        "FMin3AMD" | "SMin3AMD" | "UMin3AMD" => return of_three(name, "min(min($0, $1), $2)"),
+        "FMax3AMD" | "SMax3AMD" | "UMax3AMD" => return of_three(name, "max(max($0, $1), $2)"),
+        "FMid3AMD" | "SMid3AMD" | "UMid3AMD" => {
+            return of_three(name, "max(min($0, $1), min(max($0, $1), $2))");
         }
         "FindILsb" => "cast<$R>(select(eq($0, 0), -1, cast<$J>(ctz($0))))",
         "FSign" | "SSign" => return Some(extended::SIGN),

@@ -4,6 +4,7 @@
 use crate::importer::{Expression, Importer};
 use crate::instruction::Instruction;
 use crate::refusal::Result;
+use rspirv::spirv::Op;
 use spvc_ir::{Traits, Type, TypeId};
 
 impl Importer<'_, '_> {
@@ -47,13 +48,17 @@ impl Importer<'_, '_> {
         } else {
             self.value_type(it.ty)?
         };
+        if let Some(text) = self.passed_as_words(name, it.op, &operands, ty)? {
+            return Ok(text);
+        }
         if !self
             .types
             .traits(ty)
             .intersects(self.emulated & Traits::VECTOR16)
             || !name.contains('.')
         {
-            return self.named(name, &operands, ty).map(|it| it.text);
+            let name = name.to_owned() + &self.float_rules(it);
+            return self.named(&name, &operands, ty).map(|it| it.text);
         }
         // Each of the extended instructions that takes a long vector works lane by lane.
         let lanes: Vec<_> = operands.iter().map(|it| self.lanes(it)).collect();
@@ -70,6 +75,51 @@ impl Importer<'_, '_> {
         Ok(self.make(ty, &results).text)
     }
 
+    /// An instruction that only moves, compares or makes 64-bit integers takes each as two words.
+    fn passed_as_words(
+        &mut self,
+        name: &str,
+        op: Op,
+        operands: &[Expression],
+        ty: TypeId,
+    ) -> Result<Option<String>> {
+        let pair = self.types.vector(2, TypeId::U32);
+        let position = match op {
+            Op::ReadClockKHR if !self.is_native(ty) => {
+                let words = self.named(name, operands, pair)?;
+                return Ok(Some(self.bitcast(&words, ty).text));
+            }
+            Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR => 0,
+            Op::GroupNonUniformAllEqual
+            | Op::GroupNonUniformBroadcast
+            | Op::GroupNonUniformQuadBroadcast
+            | Op::GroupNonUniformQuadSwap
+            | Op::GroupNonUniformRotateKHR => 1,
+            _ => return Ok(None),
+        };
+        let is_wide = |it: &&Expression| self.types.bits(it.ty) == 64 && !self.is_native(it.ty);
+        let Some(value) = operands.get(position).filter(is_wide) else {
+            return Ok(None);
+        };
+        let (mut operands, mut results) = (operands.to_vec(), Vec::new());
+        for lane in self.lanes(value) {
+            operands[position] = self.bitcast(&lane, pair);
+            results.push(match ty {
+                TypeId::BOOL => self.named(name, &operands, ty)?,
+                _ => {
+                    let words = self.named(name, &operands, pair)?;
+                    self.bitcast(&words, lane.ty)
+                }
+            });
+        }
+        Ok(match (ty, results.len()) {
+            (TypeId::BOOL, _) | (_, 1) => {
+                (results.into_iter().map(|it| it.text)).reduce(|a, b| format!("and({a}, {b})"))
+            }
+            _ => Some(self.make(ty, &results).text),
+        })
+    }
+
     /// `spirv<T>("name", operands)`, in types that the target has.
     pub(super) fn named(
         &mut self,
@@ -77,12 +127,27 @@ impl Importer<'_, '_> {
         operands: &[Expression],
         ty: TypeId,
     ) -> Result<Expression> {
+        // The code generator keeps a matrix of halves as an array, which no instruction takes.
+        let mut lacking = self.emulated;
+        let is_half_matrix = |ty| {
+            self.types
+                .traits(ty)
+                .contains(Traits::MATRIX | Traits::FLOAT16)
+        };
+        if operands
+            .iter()
+            .map(|it| it.ty)
+            .chain([ty])
+            .any(is_half_matrix)
+        {
+            lacking |= Traits::FLOAT16;
+        }
         let mut texts = vec![format!("\"{name}\"")];
         for operand in operands {
-            let wider = self.widened(name, operand.ty)?;
+            let wider = self.widened(name, operand.ty, lacking)?;
             texts.push(self.cast_columns(operand.clone(), wider)?.text);
         }
-        let (wider, operands) = (self.widened(name, ty)?, texts.join(", "));
+        let (wider, operands) = (self.widened(name, ty, lacking)?, texts.join(", "));
         let text = match ty {
             TypeId::VOID => format!("spirv({operands})"),
             _ => format!("spirv<{}>({operands})", self.spell(wider)),
@@ -100,13 +165,13 @@ impl Importer<'_, '_> {
         })
     }
 
-    fn widened(&mut self, name: &str, ty: TypeId) -> Result<TypeId> {
-        if self.is_native(ty) {
+    fn widened(&mut self, name: &str, ty: TypeId, lacking: Traits) -> Result<TypeId> {
+        if !self.types.traits(ty).intersects(lacking) {
             return Ok(ty);
         }
         Ok(match (self.types[ty], self.types.bits(ty)) {
             (Type::Matrix { columns, column }, _) => {
-                let column = self.widened(name, column)?;
+                let column = self.widened(name, column, lacking)?;
                 self.types.intern(Type::Matrix { columns, column })
             }
             (_, 16) if self.types.is_float(ty) => self.types.with_element(ty, TypeId::F32),

@@ -1,5 +1,6 @@
 //! A typed pointer is a KIR place, and an access chain makes that place longer.
 
+use super::resources::ANY_HANDLE;
 use super::stored::{Shape, Stored};
 use crate::importer::{Expression, Importer};
 use crate::instruction::{Id, Instruction};
@@ -21,7 +22,7 @@ pub(crate) struct Place {
 pub(super) enum Root {
     Plain,
     Resource(Id),
-    /// A whole block of a stage's inputs or outputs, which is accessed member by member.
+    /// A whole decorated struct of a stage's inputs or outputs, which is accessed member by member.
     Interface,
     Physical,
 }
@@ -63,8 +64,8 @@ impl<'a> Importer<'_, 'a> {
                 let place = self.accessed(it.word(0)?, it.from(1))?;
                 self.note_uniformity(it, &place);
                 let value = self.load(&place)?;
-                if let (Root::Resource(resource), true) =
-                    (place.root, self.types.is_reference(value.ty))
+                if let (Some(resource), true) =
+                    (self.resource_of(&place), self.types.is_reference(value.ty))
                 {
                     self.body.handle_resources.insert(it.id, vec![resource]);
                 }
@@ -147,6 +148,7 @@ impl<'a> Importer<'_, 'a> {
             None | Some(StorageClass::PhysicalStorageBuffer) => {
                 let ty = self.value_type(it.ty)?;
                 if self.types.is_reference(ty) {
+                    self.body.handle_resources.insert(it.id, vec![ANY_HANDLE]);
                     self.define(it, format!("_{}", it.id))?;
                 }
                 return Ok(self.spell(ty).to_string());
@@ -196,6 +198,11 @@ impl<'a> Importer<'_, 'a> {
             }
             place => Ok(format!("&{}", place.text)),
         }
+    }
+
+    /// The type of the memory that a pointer points to.
+    pub(crate) fn type_in_memory(&mut self, pointer: Id) -> Result<TypeId> {
+        Ok(self.place(pointer)?.stored.ty)
     }
 
     pub(crate) fn store_through(&mut self, pointer: Id, value: &Expression) -> Result<()> {
@@ -391,8 +398,18 @@ impl<'a> Importer<'_, 'a> {
             .extend(resources.map(|it| (*it, decoration)));
     }
 
+    fn resource_of(&self, place: &Place) -> Option<Id> {
+        match place.root {
+            Root::Resource(resource) => Some(resource),
+            _ => self
+                .types
+                .is_reference(place.stored.ty)
+                .then_some(ANY_HANDLE),
+        }
+    }
+
     fn note_uniformity(&mut self, it: &Instruction, place: &Place) {
-        if let Root::Resource(resource) = place.root
+        if let Some(resource) = self.resource_of(place)
             && it
                 .ids()
                 .chain([it.id])
@@ -459,7 +476,7 @@ impl<'a> Importer<'_, 'a> {
                 });
             }
             (Shape::Array(element), _) => element.clone(),
-            (Shape::Widened, _) => self.carried(element)?,
+            (Shape::Widened, _) => self.carried(element, false)?,
             _ => Stored::same(element),
         };
         Ok(Place::new(format!("{text}[{index}]"), stored, *root))

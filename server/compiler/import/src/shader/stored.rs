@@ -5,7 +5,7 @@ use crate::importer::{Expression, Importer};
 use crate::instruction::{Id, Instruction};
 use crate::refusal::{Refusal, Result};
 use crate::types::within_size;
-use rspirv::spirv::{Capability, Decoration, Op};
+use rspirv::spirv::{Decoration, Op};
 use spvc_ir::{Field, Type, TypeId};
 use std::rc::Rc;
 
@@ -71,13 +71,17 @@ impl Importer<'_, '_> {
     }
 
     /// A stage's input or output, or a loose uniform, in types that the target can have there.
-    pub(super) fn carried(&mut self, value: TypeId) -> Result<Rc<Stored>> {
-        if let Some(known) = self.shader.carriers.get(&value) {
+    /// With `has_16_bits` it can have those, even if it cannot compute with them.
+    pub(super) fn carried(&mut self, value: TypeId, has_16_bits: bool) -> Result<Rc<Stored>> {
+        if let Some(known) = self.shader.carriers.get(&(value, has_16_bits)) {
             return Ok(known.clone());
         }
         let (bits, lanes) = (self.types.bits(value), self.types.lanes(value));
-        let is_kept = self.is_native(value)
-            && (bits != 16 || self.target.has(Capability::StorageInputOutput16));
+        let is_kept = if bits == 16 {
+            has_16_bits
+        } else {
+            self.is_native(value)
+        };
         let (ty, shape) = match self.types[value] {
             Type::Struct(id) => {
                 let members = self
@@ -85,7 +89,7 @@ impl Importer<'_, '_> {
                     .fields(id)
                     .to_vec()
                     .into_iter()
-                    .map(|it| self.carried(it.ty));
+                    .map(|it| self.carried(it.ty, has_16_bits));
                 let members: Vec<_> = members.collect::<Result<_>>()?;
                 within_size(
                     members
@@ -101,7 +105,7 @@ impl Importer<'_, '_> {
             Type::Array {
                 element, length, ..
             } => {
-                let element = self.carried(element)?;
+                let element = self.carried(element, has_16_bits)?;
                 within_size(u64::from(length) * u64::from(self.types.stride(element.ty)))?;
                 (
                     self.types.array_like(value, element.ty),
@@ -109,7 +113,7 @@ impl Importer<'_, '_> {
                 )
             }
             Type::Matrix { columns, column } => {
-                let column = self.carried(column)?;
+                let column = self.carried(column, has_16_bits)?;
                 (
                     self.types.intern(Type::Matrix {
                         columns,
@@ -137,7 +141,9 @@ impl Importer<'_, '_> {
         } else {
             self.stored(ty, value, shape)
         };
-        self.shader.carriers.insert(value, stored.clone());
+        self.shader
+            .carriers
+            .insert((value, has_16_bits), stored.clone());
         Ok(stored)
     }
 

@@ -3,13 +3,13 @@
 
 use super::places::{Place, Root};
 use super::stored::{Shape, Stored};
+use crate::decorations::decorate;
 use crate::importer::Importer;
 use crate::instruction::{Id, Instruction};
 use crate::refusal::Result;
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, MemoryAccess, Op, StorageClass};
 use spvc_codegen::Api;
 use spvc_ir::{Access, Type, TypeId, Usage};
-use std::fmt::Write;
 use std::rc::Rc;
 
 impl Importer<'_, '_> {
@@ -45,32 +45,6 @@ impl Importer<'_, '_> {
             Op::TypeArray | Op::TypeRuntimeArray => self.source.definition(pointee.word(0)?),
             _ => Ok(pointee),
         }
-    }
-
-    /// Whether a variable has a decoration, itself or on every member of its block.
-    pub(super) fn has_throughout(&self, variable: Id, decoration: Decoration) -> bool {
-        let on_members = |it: Instruction| {
-            let has = |index| {
-                self.source
-                    .decoration(it.id, Some(index), decoration)
-                    .is_some()
-            };
-            it.op == Op::TypeStruct && (0..it.operands.len() as u32).all(has)
-        };
-        self.source.has(variable, decoration) || self.block_type(variable).is_ok_and(on_members)
-    }
-
-    /// Whether any member of a struct has a decoration.
-    pub(super) fn has_anywhere(&self, ty: Id, decoration: Decoration) -> bool {
-        let count = self
-            .source
-            .definition(ty)
-            .map_or(0, |it| it.operands.len() as u32);
-        (0..count).any(|index| {
-            self.source
-                .decoration(ty, Some(index), decoration)
-                .is_some()
-        })
     }
 
     /// The KIR text of a built-in that every API has, as a `ty`.
@@ -110,10 +84,7 @@ impl Importer<'_, '_> {
             it.known(0, StorageClass::from_u32)?,
             self.source.pointee(it.id)?,
         );
-        let builtin = self
-            .source
-            .decoration(it.id, None, Decoration::BuiltIn)
-            .and_then(BuiltIn::from_u32);
+        let builtin = self.source.builtin(it.id);
         if self.is_resource(it)? {
             return self.resource(it, class);
         }
@@ -124,6 +95,7 @@ impl Importer<'_, '_> {
         let is_block = self
             .source
             .has(self.block_type(it.id)?.id, Decoration::Block);
+        let has_16_bits = self.target.has(Capability::StorageInputOutput16);
         let (head, stored) = match class {
             StorageClass::Private => ("var", Stored::same(ty)),
             StorageClass::Workgroup if is_block => {
@@ -135,109 +107,104 @@ impl Importer<'_, '_> {
             StorageClass::Workgroup => ("shared", Stored::same(ty)),
             StorageClass::PushConstant if self.is_for_opencl() => ("var", Stored::same(ty)),
             StorageClass::PushConstant => ("@storage(push_constant) var", self.laid_out(pointee)?),
-            StorageClass::Input => ("@storage(input) var", self.carried(ty)?),
-            StorageClass::Output => ("@storage(output) var", self.carried(ty)?),
-            StorageClass::UniformConstant => ("@storage(uniform) var", self.carried(ty)?),
+            StorageClass::Input => ("@storage(input) var", self.carried(ty, has_16_bits)?),
+            StorageClass::Output => ("@storage(output) var", self.carried(ty, has_16_bits)?),
+            StorageClass::UniformConstant => ("@storage(uniform) var", self.carried(ty, false)?),
             other => refuse!("{other:?} memory cannot be retargeted"),
         };
         let is_stated = matches!(
             class,
             StorageClass::Input | StorageClass::Output | StorageClass::UniformConstant
         );
-        if is_stated && is_block && !matches!(self.types[ty], Type::Struct(_)) {
-            refuse!("an array of input or output blocks cannot be retargeted");
-        } else if let (Some(builtin), true) = (builtin, self.is_for_opencl()) {
+        if let (Some(builtin), true) = (builtin, self.is_for_opencl()) {
             refuse!("OpenCL has no built-in like {builtin:?}");
         }
-        let decorations = if is_stated {
-            self.decorations_of(it, &stored, is_block)?
-        } else {
-            String::new()
+        let [own, of_struct] = match class {
+            _ if is_stated => self.stated_decorations(it, &stored)?,
+            StorageClass::Workgroup => [self.shared_decorations(it.id)?, String::new()],
+            _ => Default::default(),
         };
-        let (name, spelled) = (
+        let (mut name, spelled) = (
             self.claim_name(self.source.name(it.id, None), it.id),
             self.spell(stored.ty),
         );
         let initial = match it.operands.get(1) {
+            Some(initial) if class == StorageClass::UniformConstant => {
+                let initial = self.constant(*initial)?.text;
+                format!(" = {}", self.reshaped(&initial, &stored, true)?.text)
+            }
             _ if head != "var" => String::new(),
-            Some(initial) => format!(" = {}", self.constant(*initial)?.text),
-            None => format!(" = undefined<{spelled}>()"),
+            Some(initial) if !self.has_specialized_initializer(it) => {
+                format!(" = {}", self.constant(*initial)?.text)
+            }
+            _ => format!(" = undefined<{spelled}>()"),
         };
         self.note_origin("variable", it.id);
-        self.declare(&format!("{decorations}{head} {name}: {spelled}{initial}"));
-        Ok(Place::new(
-            name,
-            stored,
-            if is_stated && is_block {
-                Root::Interface
-            } else {
-                Root::Plain
-            },
-        ))
+        self.declare(&format!(
+            "{own}{of_struct}{head} {name}: {spelled}{initial}"
+        ));
+        if builtin == Some(BuiltIn::InstanceIndex) && self.target.api() == Api::OpenGl {
+            name = self.counted_from_first_instance(name, ty)?;
+        }
+        let root = if of_struct.is_empty() {
+            Root::Plain
+        } else {
+            Root::Interface
+        };
+        Ok(Place::new(name, stored, root))
     }
 
-    fn decorations_of(
-        &mut self,
-        it: &Instruction,
-        stored: &Stored,
-        is_block: bool,
-    ) -> Result<String> {
-        let mut text = String::new();
-        // A loose uniform takes one location, and two vectors of words need two.
-        let has_grown = it.word(0)? == StorageClass::UniformConstant as u32
-            && self.locations(stored.ty) > self.locations(stored.value);
-        for &(decoration, operands) in self.source.decorations(it.id, None) {
-            let builtin = operands.first().copied().and_then(BuiltIn::from_u32);
-            let replaced = match (decoration, builtin, self.target.api()) {
-                (Decoration::Location, ..) if has_grown => Some([self.shader.free_location]),
-                (Decoration::BuiltIn, Some(BuiltIn::VertexIndex), Api::OpenGl) => {
-                    Some([BuiltIn::VertexId as u32])
-                }
-                (Decoration::BuiltIn, Some(BuiltIn::InstanceIndex), Api::OpenGl) => {
-                    Some([BuiltIn::InstanceId as u32])
-                }
-                _ => None,
-            };
-            text.push_str(&decorate(
-                "",
-                decoration,
-                replaced.as_ref().map_or(operands, |it| it),
-            ));
-        }
-        if has_grown {
-            self.shader.free_location = self
-                .shader
-                .free_location
-                .saturating_add(self.locations(stored.ty));
-        }
-        let block = self.block_type(it.id)?;
-        for index in (0..block.operands.len() as u32).filter(|_| is_block) {
-            for &(decoration, operands) in self.source.decorations(block.id, Some(index)) {
-                text.push_str(&decorate(&format!("member {index} "), decoration, operands));
-            }
-        }
-        text.extend(is_block.then(|| decorate("", Decoration::Block, &[])));
-        Ok(text)
+    /// KIR's variables start as plain constants, so the entry point fills one that does not.
+    pub(super) fn has_specialized_initializer(&self, variable: &Instruction) -> bool {
+        let initial = variable.word(1).and_then(|it| self.source.definition(it));
+        initial.is_ok_and(|it| (Op::SpecConstantTrue..=Op::SpecConstantOp).contains(&it.op))
     }
 
-    /// How many of OpenGL's locations a loose uniform takes, or more.
-    pub(super) fn locations(&self, ty: TypeId) -> u32 {
-        match self.types[ty] {
-            Type::Array {
-                length, element, ..
-            } => length.saturating_mul(self.locations(element)),
-            Type::Struct(_) => self.types.size(ty),
-            _ => 1,
+    /// OpenGL's `InstanceId` leaves out the first instance, which only a feature tells.
+    fn counted_from_first_instance(&mut self, id: String, ty: TypeId) -> Result<String> {
+        if !self.target.has(Capability::DrawParameters) {
+            return Ok(id);
+        }
+        let mut variables = self.source.declarations.iter();
+        let stated = variables.find(|it| self.source.builtin(it.id) == Some(BuiltIn::BaseInstance));
+        let first = match stated {
+            Some(it) => self.global(it.id)?.text,
+            None => "_first_instance".to_owned(),
+        };
+        if stated.is_none() && self.is_new(&first) {
+            let builtin = decorate("", Decoration::BuiltIn, &[BuiltIn::BaseInstance as u32]);
+            self.declare(&format!("{builtin}@storage(input) var {first}: i32"));
+        }
+        Ok(format!("add({id}, cast<{}>({first}))", self.spell(ty)))
+    }
+
+    /// Vulkan's memory model says of each access what the output says of the whole variable.
+    fn shared_decorations(&self, variable: Id) -> Result<String> {
+        let source = self.source;
+        let is_volatile_access = |it: &Instruction| {
+            let mask = it.operands.get(1 + usize::from(it.op == Op::Store));
+            matches!(it.op, Op::Load | Op::Store)
+                && mask.is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0)
+                && (it
+                    .word(0)
+                    .and_then(|pointer| source.type_of(pointer)?.word(0)))
+                    == Ok(StorageClass::Workgroup as u32)
+        };
+        let is_volatile = source.has(variable, Decoration::Volatile)
+            || (source.capabilities.contains(&Capability::VulkanMemoryModel)
+                && (source.functions.values()).any(|it| it.instructions().any(is_volatile_access)));
+        match (is_volatile, self.is_for_opencl()) {
+            (true, true) => refuse!("volatile memory cannot be retargeted to OpenCL: use atomics"),
+            (true, false) => Ok(decorate("", Decoration::Volatile, &[])),
+            (false, _) => Ok(String::new()),
         }
     }
 
     fn resource(&mut self, it: &Instruction, class: StorageClass) -> Result<Place> {
         let pointee = self.source.definition(self.source.pointee(it.id)?)?;
-        let sharing = self
-            .shader
-            .bound
-            .get(&self.binding(it.id))
-            .filter(|all| all.len() > 1 && self.is_for_opencl());
+        let sharing = self.shader.bound.get(&self.slot(it.id)?).filter(|all| {
+            all.len() > 1 && self.is_for_opencl() && class != StorageClass::UniformConstant
+        });
         // An OpenCL kernel has one argument for all the variables of a binding.
         let shared = sharing.map(|all| all[0]);
         let block = self.block_type(it.id)?.id;
@@ -307,33 +274,4 @@ impl Importer<'_, '_> {
             _ => Ok(ty),
         }
     }
-
-    /// The set and binding. Push constants come after all the others.
-    pub(super) fn binding(&self, variable: Id) -> (u32, u32) {
-        let stated = |decoration| {
-            self.source
-                .decoration(variable, None, decoration)
-                .unwrap_or(0)
-        };
-        let class = self.source.definition(variable).and_then(|it| it.word(0));
-        match class == Ok(StorageClass::PushConstant as u32) {
-            true => (u32::MAX, 0),
-            false => (
-                stated(Decoration::DescriptorSet),
-                stated(Decoration::Binding),
-            ),
-        }
-    }
-}
-
-/// `@decorate("...") `
-pub(crate) fn decorate(prefix: &str, decoration: Decoration, operands: &[u32]) -> String {
-    let mut text = format!("@decorate(\"{prefix}{decoration:?}");
-    for operand in operands {
-        let _ = match BuiltIn::from_u32(*operand).filter(|_| decoration == Decoration::BuiltIn) {
-            Some(builtin) => write!(text, " {builtin:?}"),
-            None => write!(text, " {operand}"),
-        };
-    }
-    text + "\") "
 }

@@ -41,7 +41,8 @@ impl<'s> Checker<'s> {
         let message = "shared memory has no `@storage`";
         self.require(syntax.is_shared == (space == Space::Shared), at, message)?;
         let message = "this variable cannot be given a value here";
-        let may_have_value = space == Space::Private || syntax.value.is_none();
+        let may_have_value =
+            matches!(space, Space::Private | Space::Uniform) || syntax.value.is_none();
         self.require(may_have_value, at, message)?;
         let initial = match syntax.value {
             Some(value) if self.is_undefined(value) => self.value_as(value, ty).map(|_| None)?,

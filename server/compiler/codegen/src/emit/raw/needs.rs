@@ -64,7 +64,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Declares one of the capabilities that would do, if any is needed.
-    pub(super) fn any_capability(&mut self, choices: &[Capability], what: &str) {
+    pub(in crate::emit) fn any_capability(&mut self, choices: &[Capability], what: &str) {
         let target = self.unit.target;
         let best = choices.iter().min_by_key(|it| {
             (

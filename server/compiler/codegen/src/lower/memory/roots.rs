@@ -27,6 +27,8 @@ enum Root {
     Typed(Rc<Form>),
     /// As the only member of a struct.
     Wrapped(Rc<Form>),
+    /// Words that leave out this many bytes at the start, as the only member of a struct.
+    Shifted(u32),
     /// Reached by pointer casts, from an address with this alignment.
     Cast(u32),
 }
@@ -220,13 +222,16 @@ impl Roots {
     fn block(&mut self, unit: &mut Unit<'_>, contents: TypeId, rules: Rules) -> (TypeId, Root) {
         let has_bytes = !form::has_no_bytes(unit, contents);
         let mirror = has_bytes.then(|| self.forms.of(unit, contents, ROOT_ALIGNMENT, rules));
-        let form = mirror.flatten().unwrap_or_else(|| match rules {
+        let mirror = mirror.flatten();
+        if mirror.is_none() && rules == Rules::PushConstants {
+            return occupied_words(unit, contents);
+        }
+        let form = mirror.unwrap_or_else(|| match rules {
             Rules::Storage => Rc::new(form::units(unit, TypeId::U32, None)),
-            Rules::Uniform => {
+            _ => {
                 let four_words = unit.types.vector(4, TypeId::U32);
                 words(unit, contents, four_words)
             }
-            _ => words(unit, contents, TypeId::U32),
         });
         match form.shape {
             Shape::Struct(_) => (form.declared, Root::Typed(form)),
@@ -263,6 +268,10 @@ impl Root {
         match self {
             Self::Typed(form) => Place::of(pointer, form),
             Self::Wrapped(form) => Place::of(b.field(pointer, 0), form),
+            Self::Shifted(start) => {
+                let words = Bytes::at(Base::Units(b.field(pointer, 0)), ROOT_ALIGNMENT);
+                Place::Bytes(words.after(start.wrapping_neg()))
+            }
             Self::Cast(alignment) => Place::Bytes(Bytes::at(Base::Pointer(pointer), *alignment)),
         }
     }
@@ -303,13 +312,26 @@ fn usual_piece(unit: &mut Unit<'_>, contents: TypeId) -> TypeId {
 
 /// As many units as hold the bytes of `ty`.
 fn words(unit: &mut Unit<'_>, ty: TypeId, of: TypeId) -> Rc<Form> {
+    require_fixed_size(unit, ty);
+    let count = unit.types.size(ty).div_ceil(unit.types.size(of)).max(1);
+    Rc::new(form::units(unit, of, Some(count)))
+}
+
+fn occupied_words(unit: &mut Unit<'_>, contents: TypeId) -> (TypeId, Root) {
+    require_fixed_size(unit, contents);
+    let bytes = super::push_range::occupied_words(unit, contents);
+    let ty = unit.types.array(bytes.len() as u32 / 4, TypeId::U32);
+    let offset = bytes.start;
+    let block = unit.types.structure_at(&[Field { ty, offset }]);
+    (block, Root::Shifted(offset))
+}
+
+fn require_fixed_size(unit: &mut Unit<'_>, ty: TypeId) {
     if unit.types.traits(ty).contains(Traits::SPECIALIZED) {
         let message = "on this target, memory that is accessed in words holds an array whose \
                        length the host sets";
         unit.refuse(unit.source.functions[0].site, message);
     }
-    let count = unit.types.size(ty).div_ceil(unit.types.size(of)).max(1);
-    Rc::new(form::units(unit, of, Some(count)))
 }
 
 fn wrapped(form: Rc<Form>, unit: &mut Unit<'_>) -> (TypeId, Root) {
