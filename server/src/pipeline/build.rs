@@ -113,6 +113,7 @@ pub(super) fn validate(
     spvc_codegen::check_declarations(words, target).map_err(bug("the module does not fit"))?;
     spvc_khronos::validate(words, environment, block_layout(target))
         .map_err(bug("the module failed validation"))?;
+    spvc_codegen::check_newer_rules(words, target).map_err(bug("the module failed validation"))?;
     Ok(start.elapsed())
 }
 

@@ -3,7 +3,9 @@
 mod hints;
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
-use spvc_codegen::{Api, Feature, Target, complete_declarations};
+use spvc_codegen::{
+    Api, Feature, Target, check_newer_rules, complete_declarations, mend_memory_semantics,
+};
 use spvc_frontend::words::{declarations, minor_version};
 use spvc_khronos::{BlockLayout, validate};
 
@@ -27,6 +29,7 @@ struct Misfit {
 pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failure> {
     let target = &options.target;
     let mut words = hints::without_hints(&words, target).unwrap_or(words);
+    mend_memory_semantics(&mut words, target);
     let misfit = match declared_misfit(&mut words, target) {
         Some(misfit) => {
             check_any_flavour(&words)?;
@@ -34,7 +37,13 @@ pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failur
         }
         None => match layout_misfit(&words, target)? {
             Some(misfit) => misfit,
-            None => return Ok(words),
+            None => {
+                let broken =
+                    |rule| Kind::InvalidSource.because(format!("the module is not valid: {rule}"));
+                return check_newer_rules(&words, target)
+                    .map(|()| words)
+                    .map_err(broken);
+            }
         },
     };
     retarget(&words, options, &misfit.cause).map_err(|mut failure| {

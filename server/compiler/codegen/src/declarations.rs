@@ -4,7 +4,7 @@
 //! never sees the device. Front ends leave out what it does not check.
 
 mod shortfall;
-mod types;
+pub(crate) mod types;
 mod uses;
 
 pub use shortfall::Shortfall;
@@ -18,7 +18,7 @@ use rspirv::spirv::{Capability, Op};
 use shortfall::Lacks;
 use uses::Use;
 
-const HEADER_WORDS: usize = 5;
+pub(crate) const HEADER_WORDS: usize = 5;
 
 /// Checks that the target has all that a module declares or uses. The words may be anything.
 pub fn check_declarations(words: &[u32], target: &Target) -> Result<(), Shortfall> {
@@ -143,7 +143,7 @@ fn declared(words: &[u32], wanted: Op) -> impl Iterator<Item = &[u32]> {
 }
 
 /// Each opcode with its operands. An unknown one reads as `Nop`, and a wrong length ends the list.
-fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
+pub(crate) fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
     let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
     std::iter::from_fn(move || {
         let first = *rest.first()?;

@@ -6,6 +6,7 @@ mod declarations;
 mod emit;
 mod interface;
 mod lower;
+mod newer_rules;
 mod reflect;
 pub mod reflection;
 mod rewrite;
@@ -16,6 +17,7 @@ mod unit;
 pub use declarations::{
     Shortfall, check_declarations, complete_declarations, instruction_set_feature,
 };
+pub use newer_rules::{BrokenRule, check_newer_rules, mend_memory_semantics};
 pub use reflect::reflect;
 pub use reflection::Reflection;
 pub use rspirv::spirv::Capability;
@@ -64,11 +66,12 @@ pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<
     unit.verdict()?;
     let mut words = words.map_err(Error::Internal)?;
     // What a program says in SPIR-V's own words, the emitter writes without knowing all that it needs.
-    if program.has_raw_instructions()
-        && let Err(shortfall) = complete_declarations(&mut words, target)
-    {
-        unit.refuse(program.module().functions[0].site, shortfall.to_string());
-        unit.verdict()?;
+    if program.has_raw_instructions() {
+        mend_memory_semantics(&mut words, target);
+        if let Err(shortfall) = complete_declarations(&mut words, target) {
+            unit.refuse(program.module().functions[0].site, shortfall.to_string());
+            unit.verdict()?;
+        }
     }
     Ok(words)
 }

@@ -1,6 +1,7 @@
 //! A module that comes back can be loaded by the device that the request names.
 
 mod registry;
+mod rules;
 
 use spvc_client::proto::{CompileRequest, CompileResponse};
 use spvc_drivers::Driver;

@@ -1,5 +1,6 @@
 //! As much of a module's types as tells which features their uses need.
 
+use super::instructions;
 use crate::Api;
 use foldhash::HashMap;
 use rspirv::spirv::{Capability, Dim, Op, StorageClass};
@@ -18,17 +19,22 @@ pub(crate) enum Descriptor {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Type<'m> {
-    pub(super) shape: Shape<'m>,
+pub(crate) struct Type<'m> {
+    pub(crate) shape: Shape<'m>,
     /// Whether it holds numbers of these widths, other than through a pointer.
     pub(super) has_8_bits: bool,
     pub(super) has_16_bits: bool,
+    /// The bytes of its widest scalar.
+    pub(crate) widest: u32,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) enum Shape<'m> {
+pub(crate) enum Shape<'m> {
     #[default]
     Other,
+    Integer {
+        is_signed: bool,
+    },
     Vector {
         lanes: u32,
     },
@@ -40,16 +46,23 @@ pub(super) enum Shape<'m> {
         members: &'m [u32],
     },
     Pointer {
+        class: u32,
         pointee: u32,
     },
     Handle {
         kind: Descriptor,
-        lacks_format: bool,
+        /// SPIR-V's number, which is 0 for none.
+        format: u32,
+        channel: u32,
     },
 }
 
-#[derive(Default)]
-pub(super) struct Types<'m>(HashMap<u32, Type<'m>>);
+pub(crate) struct Types<'m> {
+    words: &'m [u32],
+    by_id: HashMap<u32, Type<'m>>,
+    /// The type of each value. Made only for the few modules that need it.
+    of_values: Option<HashMap<u32, u32>>,
+}
 
 impl Descriptor {
     /// The capabilities for an index that a group of invocations agrees on, and for one that differs.
@@ -131,26 +144,75 @@ impl Descriptor {
 }
 
 impl<'m> Types<'m> {
-    pub(super) fn get(&self, id: u32) -> Type<'m> {
-        self.0.get(&id).copied().unwrap_or_default()
+    /// Knows none until it is shown the module's instructions.
+    pub(crate) fn of(words: &'m [u32]) -> Self {
+        Self {
+            words,
+            by_id: HashMap::default(),
+            of_values: None,
+        }
     }
 
-    pub(super) fn contains(&self, id: u32) -> bool {
-        self.0.contains_key(&id)
+    pub(crate) fn note(&mut self, op: Op, operands: &'m [u32]) {
+        if let (true, &[id, ref rest @ ..]) = (op.is_type(), operands) {
+            self.declare(op, id, rest);
+        }
     }
 
-    pub(super) fn declare(&mut self, op: Op, id: u32, operands: &'m [u32]) {
+    pub(crate) fn get(&self, id: u32) -> Type<'m> {
+        self.by_id.get(&id).copied().unwrap_or_default()
+    }
+
+    /// For use inside functions, once all types are known.
+    pub(crate) fn of_value(&mut self, value: u32) -> Type<'m> {
+        // Outside the declarations of types, an instruction that starts with one gives a value of it.
+        let typed = |(op, operands): (Op, &[u32])| match *operands {
+            [ty, id, ..] if self.by_id.contains_key(&ty) && !op.is_type() => Some((id, ty)),
+            _ => None,
+        };
+        let values = instructions(self.words).skip_while(|it| !it.0.is_type());
+        let types = (self.of_values).get_or_insert_with(|| values.filter_map(typed).collect());
+        let ty = types.get(&value).copied();
+        ty.map(|ty| self.get(ty)).unwrap_or_default()
+    }
+
+    fn declare(&mut self, op: Op, id: u32, operands: &'m [u32]) {
         let made_of = |shape, parts: &[u32]| Type {
             shape,
             has_8_bits: parts.iter().any(|it| self.get(*it).has_8_bits),
             has_16_bits: parts.iter().any(|it| self.get(*it).has_16_bits),
+            widest: parts
+                .iter()
+                .map(|it| self.get(*it).widest)
+                .max()
+                .unwrap_or(0),
         };
-        let handle = |kind, lacks_format| made_of(Shape::Handle { kind, lacks_format }, &[]);
+        let address = |shape| Type {
+            shape,
+            widest: 8,
+            ..Type::default()
+        };
+        let handle = |kind, format, channel| {
+            made_of(
+                Shape::Handle {
+                    kind,
+                    format,
+                    channel,
+                },
+                &[],
+            )
+        };
         let ty = match (op, operands) {
             (Op::TypeInt, &[bits, _]) | (Op::TypeFloat, &[bits]) => Type {
-                shape: Shape::Other,
+                shape: match operands {
+                    [_, sign] => Shape::Integer {
+                        is_signed: *sign == 1,
+                    },
+                    _ => Shape::Other,
+                },
                 has_8_bits: bits == 8,
                 has_16_bits: bits == 16,
+                widest: bits / 8,
             },
             (Op::TypeVector, &[lane, lanes]) => made_of(Shape::Vector { lanes }, &[lane]),
             (Op::TypeMatrix, &[column, _]) => made_of(Shape::Other, &[column]),
@@ -159,14 +221,15 @@ impl<'m> Types<'m> {
                 made_of(Shape::Array { element, is_sized }, &[element])
             }
             (Op::TypeStruct, members) => made_of(Shape::Struct { members }, members),
-            (Op::TypePointer, &[_, pointee]) => made_of(Shape::Pointer { pointee }, &[]),
-            (Op::TypeImage, &[_, dimension, _, _, _, usage, format, ..]) => {
-                handle(Descriptor::of_image(dimension, usage == 2), format == 0)
+            (Op::TypePointer, &[class, pointee]) => address(Shape::Pointer { class, pointee }),
+            (Op::TypeForwardPointer, _) => address(Shape::Other),
+            (Op::TypeImage, &[channel, dimension, _, _, _, usage, format, ..]) => {
+                handle(Descriptor::of_image(dimension, usage == 2), format, channel)
             }
             (Op::TypeSampledImage, &[image]) => self.get(image),
-            (Op::TypeSampler, _) => handle(Descriptor::SampledImage, false),
+            (Op::TypeSampler, _) => handle(Descriptor::SampledImage, 0, 0),
             _ => Type::default(),
         };
-        self.0.insert(id, ty);
+        self.by_id.insert(id, ty);
     }
 }

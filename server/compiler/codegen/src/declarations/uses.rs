@@ -17,10 +17,9 @@ pub(super) struct Use {
 /// No two are alike. The words may be anything.
 pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
     let mut reader = Reader {
-        words,
         api,
         found: Vec::new(),
-        types: Types::default(),
+        types: Types::of(words),
         stages: Vec::new(),
         constants: HashMap::default(),
         buffer_blocks: HashSet::default(),
@@ -29,7 +28,6 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
         descriptor_arrays: HashMap::default(),
         chosen: HashMap::default(),
         stage_pointers: HashMap::default(),
-        value_types: None,
     };
     let mut rest = instructions(words);
     for (op, operands) in rest.by_ref().take_while(|it| it.0 != Op::Function) {
@@ -40,7 +38,6 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
 }
 
 struct Reader<'m> {
-    words: &'m [u32],
     api: Api,
     found: Vec<Use>,
     types: Types<'m>,
@@ -56,8 +53,6 @@ struct Reader<'m> {
     chosen: HashMap<u32, Descriptor>,
     /// Pointers to or into inputs and outputs, with the types that they point to.
     stage_pointers: HashMap<u32, u32>,
-    /// Made only for the few modules that need it.
-    value_types: Option<HashMap<u32, u32>>,
 }
 
 impl<'m> Reader<'m> {
@@ -104,7 +99,7 @@ impl<'m> Reader<'m> {
                 self.need(&[capability], "an arrayed cube image");
             }
             (Op::Variable, &[pointer, id, class, ref initial @ ..]) => {
-                if let (Shape::Pointer { pointee }, Some(class)) =
+                if let (Shape::Pointer { pointee, .. }, Some(class)) =
                     (self.types.get(pointer).shape, StorageClass::from_u32(class))
                 {
                     self.variable(id, pointee, class, !initial.is_empty());
@@ -116,9 +111,7 @@ impl<'m> Reader<'m> {
             }
             _ => {}
         }
-        if let (true, &[id, ref rest @ ..]) = (op.is_type(), operands) {
-            self.types.declare(op, id, rest);
-        }
+        self.types.note(op, operands);
     }
 
     fn built_in(&mut self, subject: (u32, Option<u32>), number: u32) {
@@ -223,7 +216,7 @@ impl<'m> Reader<'m> {
             }
             (ImageWrite, &[image, ..]) => self.image_access(image, StorageImageWriteWithoutFormat),
             (SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat, &[_, _, factor, ..]) => {
-                let ty = self.type_of(factor);
+                let ty = self.types.of_value(factor);
                 let choices: &[_] = match ty.shape {
                     Shape::Vector { lanes: 4 } if ty.has_8_bits => {
                         &[DotProductInput4x8Bit, DotProductInputAll]
@@ -311,26 +304,11 @@ impl<'m> Reader<'m> {
     fn image_access(&mut self, image: u32, capability: Capability) {
         if self.api != Api::OpenCl
             && let Shape::Handle {
-                kind,
-                lacks_format: true,
-            } = self.type_of(image).shape
+                kind, format: 0, ..
+            } = self.types.of_value(image).shape
             && kind != Descriptor::InputAttachment
         {
             self.need(&[capability], "a storage image with no format");
         }
-    }
-
-    fn type_of(&mut self, value: u32) -> Type<'m> {
-        // Outside the declarations of types, an instruction that starts with one gives a value of it.
-        let typed = |(op, operands): (Op, &[u32])| match *operands {
-            [ty, id, ..] if self.types.contains(ty) && !op.is_type() => Some((id, ty)),
-            _ => None,
-        };
-        let values = instructions(self.words).skip_while(|it| !it.0.is_type());
-        let types = (self.value_types).get_or_insert_with(|| values.filter_map(typed).collect());
-        types
-            .get(&value)
-            .map(|ty| self.types.get(*ty))
-            .unwrap_or_default()
     }
 }
