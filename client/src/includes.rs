@@ -4,6 +4,7 @@
 //! conditional it stands in, and the server asks for the rest.
 
 mod scan;
+mod twins;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -121,12 +122,13 @@ impl Includes {
                     name: name.clone(),
                     content: header.content.clone(),
                     blake3: header.blake3.clone(),
-                    directives: Vec::new(),
+                    ..Include::default()
                 });
                 includes.len() - 1
             });
             includes[position].directives.push(directive);
         }
+        twins::mark(request);
     }
 
     fn find(&self, directive: &IncludeDirective, name: &Path) -> Option<(String, Arc<Header>)> {

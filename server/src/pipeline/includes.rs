@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use spvc_frontend::preprocess::{self, File};
+use spvc_frontend::preprocess::{self, File, Header};
 use spvc_proto::v1::{Diagnostic, Include, IncludeDirective, MissingInclude};
 
-use super::shader::diagnostic;
+use super::{options::stated, shader::diagnostic};
 use crate::failure::{Failure, Kind};
 
 /// A reply names no more directives than this. The rest come up when these have been sent.
@@ -46,7 +46,7 @@ impl<'a> Includes<'a> {
         }
     }
 
-    pub(super) fn find(&mut self, asked: preprocess::Include) -> Option<File> {
+    pub(super) fn find(&mut self, asked: preprocess::Include) -> Option<Header> {
         let directive = IncludeDirective {
             name: asked.name.into(),
             includer: asked.includer.into(),
@@ -64,9 +64,12 @@ impl<'a> Includes<'a> {
             .or_else(|| self.by_name.get(&normalize(asked.name)));
         let (name, blake3) = match found {
             Some(include) if !is_only_hash(include) => {
-                return Some(File {
-                    name: include.name.clone(),
-                    text: include.content.clone(),
+                return Some(Header {
+                    file: File {
+                        name: include.name.clone(),
+                        text: include.content.clone(),
+                    },
+                    identity: stated(&include.same_as).unwrap_or(&include.name).into(),
                 });
             }
             Some(include) => (include.name.clone(), include.blake3.clone()),
@@ -88,6 +91,11 @@ impl<'a> Includes<'a> {
             self.missing.push(missing);
         }
         None
+    }
+
+    /// Whether a header that was asked for came as a hash that the server does not know.
+    pub(super) fn lacks_content(&self) -> bool {
+        self.missing.iter().any(|it| !it.blake3.is_empty())
     }
 
     /// Fails if anything was missing. A header that came as a hash hides what it includes, so

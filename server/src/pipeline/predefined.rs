@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use moka::{policy::EvictionPolicy, sync::Cache};
-use spvc_frontend::preprocess::Version;
+use spvc_frontend::preprocess::{Predefined as Macro, Version};
 use spvc_khronos::glslang::is_newer_than_validator;
 use spvc_proto::v1::CompileRequest;
 
@@ -14,7 +14,7 @@ const REMEMBERED: u64 = 50_000;
 const LONGEST_NAME: usize = 100;
 const MAX_NAMES_AT_ONCE: usize = 4096;
 
-pub(crate) struct Predefined(Cache<(Dialect, String), Option<i32>>);
+pub(crate) struct Predefined(Cache<(Dialect, String), Macro>);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Dialect {
@@ -38,16 +38,11 @@ impl Predefined {
     }
 
     /// A name that is not known counts as undefined, and joins the probe.
-    pub(super) fn get(
-        &self,
-        dialect: Dialect,
-        name: &str,
-        probe: &mut Option<Probe>,
-    ) -> Option<i32> {
-        let key = (
-            dialect,
-            (name.len() <= LONGEST_NAME).then(|| name.to_owned())?,
-        );
+    pub(super) fn get(&self, dialect: Dialect, name: &str, probe: &mut Option<Probe>) -> Macro {
+        if name.len() > LONGEST_NAME {
+            return Macro::Absent;
+        }
+        let key = (dialect, name.to_owned());
         self.0.get(&key).unwrap_or_else(|| {
             let (dialect, name) = key;
             let probe = probe.get_or_insert_with(|| Probe {
@@ -57,7 +52,7 @@ impl Predefined {
             if probe.dialect == dialect && probe.names.len() < MAX_NAMES_AT_ONCE {
                 probe.names.insert(name);
             }
-            None
+            Macro::Absent
         })
     }
 
@@ -70,10 +65,10 @@ impl Predefined {
             .skip(1)
             .map(|value| value.trim().parse().ok());
         for name in probe.names {
-            let value = values
-                .next()
-                .flatten()
-                .filter(|_| !is_newer_than_validator(&name));
+            let value = match values.next().flatten() {
+                Some(_) if is_newer_than_validator(&name) => Macro::Withheld,
+                value => value.map_or(Macro::Absent, Macro::Value),
+            };
             self.0.insert((probe.dialect.clone(), name), value);
         }
     }

@@ -10,7 +10,7 @@ use super::{
     Language, Note, SOURCE_BYTES,
     options::{Options, map_prefix, stated},
     predefined::{Predefined, Probe},
-    reduce::{preprocess, stage_of},
+    reduce::preprocess,
     translate::binding_bases,
 };
 use crate::{
@@ -120,7 +120,7 @@ impl Shader {
     /// At this source's own lines, whichever source the front end was given.
     pub(crate) fn diagnostics(&self, notes: &[Note]) -> Vec<Diagnostic> {
         let own = self.program.as_ref().and_then(|it| it.warning.clone());
-        let own = own.map(|warning| diagnostic(false, self.place(0, 0), warning));
+        let own = own.map(|(warning, place)| diagnostic(false, place, warning));
         let noted = notes.iter().map(|note| {
             let place = match &self.program {
                 Some(program) => program.locate(&note.file, note.line, note.column),
@@ -187,34 +187,18 @@ impl Shader {
         purpose: Purpose,
         predefined: &Predefined,
     ) -> Result<(), Unready> {
-        let program = preprocess(request, &self.options, purpose, predefined)?;
-        let refuse = |place: &Place, message| {
-            Failure::diagnosed(
-                Kind::InvalidSource,
-                vec![diagnostic(true, place.clone(), message)],
-            )
-        };
+        let (program, stage) = preprocess(request, &self.options, purpose, predefined)?;
         let mut required = program.required_extensions.iter();
         if let Some((name, place)) = required.find(|(name, _)| is_newer_than_validator(name)) {
             let cause = "is newer than this server's SPIR-V validator";
-            return Err(refuse(
-                place,
-                format!("'#extension' : extension not supported: {name} {cause}"),
-            )
-            .into());
+            let message = format!("'#extension' : extension not supported: {name} {cause}");
+            let error = diagnostic(true, place.clone(), message);
+            return Err(Failure::diagnosed(Kind::InvalidSource, vec![error]).into());
         }
-        let pragma = program.stage.as_ref();
-        let stage = match (stage_of(request, pragma.map(|it| &*it.0))?, pragma) {
-            (Some(stage), _) => stage,
-            (None, Some((name, place))) => {
-                return Err(refuse(
-                    place,
-                    format!("'#pragma' : invalid stage for 'shader_stage' #pragma: '{name}'"),
-                )
-                .into());
-            }
-            (None, None) if purpose == Purpose::Preprocess => Stage::VERTEX,
-            (None, None) => {
+        let stage = match stage {
+            Some(stage) => stage,
+            None if purpose == Purpose::Preprocess => Stage::VERTEX,
+            None => {
                 let advice = "the shader's stage is not known: give one (--stage, or stage= in a URL), or write #pragma shader_stage(STAGE)";
                 let error = diagnostic(true, self.place(0, 0), advice.into());
                 return Err(Failure::diagnosed(Kind::UnknownStage, vec![error]).into());

@@ -4,22 +4,34 @@
 //! never mentions are dropped. So permutations that make no difference to a program give one text,
 //! and share one run of glslang, which expands the remaining macros by its own rules.
 //!
+//! glslang must make of that text just what it would of the source. Where that is in doubt, the
+//! source is left to it whole. docs/preprocessor.md lists when.
+//!
 //! Errors are worded as glslang words them, since builds match on glslc's messages.
 
 mod condition;
+mod conditionals;
 mod directives;
+mod double_bytes;
 mod expand;
 mod lines;
 mod macros;
+mod needs;
+mod numbers;
 mod program;
+mod read;
 #[cfg(test)]
 mod tests;
+mod tokens;
+mod verbatim;
 mod version;
+mod write;
 
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
+use memchr::memmem;
 
-use self::{directives::Conditional, lines::Lines, macros::Macros};
+use self::{conditionals::Conditional, lines::Scanned, macros::Macros, verbatim::Verbatim};
 pub use self::{
     program::{Program, marker},
     version::Version,
@@ -49,6 +61,24 @@ pub struct Options<'a> {
     pub version: Option<Version>,
     /// Keeps every token on its own line and column, with `#line` directives.
     pub keep_places: bool,
+    /// glslang is only to expand the macros, and the asker will see the text.
+    pub prints_text: bool,
+}
+
+pub struct Header {
+    pub file: File,
+    /// The same for every name of one file, which is how `#pragma once` knows it. The source's is
+    /// its name.
+    pub identity: String,
+}
+
+/// What glslang has for a macro of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predefined {
+    Value(i32),
+    Absent,
+    /// glslang defines it, but conditionals are to find it absent.
+    Withheld,
 }
 
 /// An `#include` line, after its macros are expanded.
@@ -63,14 +93,11 @@ pub struct Include<'a> {
 /// [`preprocess`] means nothing, but the later calls tell what else is likely to be needed.
 pub trait Surroundings {
     /// `None` passes over the directive.
-    fn include(&mut self, include: Include) -> Option<File>;
-    /// The value of one of glslang's own macros: `VULKAN`, or a name that starts with `GL_`.
-    fn predefined(
-        &mut self,
-        name: &str,
-        version: Option<Version>,
-        stage: Option<&str>,
-    ) -> Option<i32>;
+    fn include(&mut self, include: Include) -> Option<Header>;
+    /// The name is `VULKAN`, or starts with `GL_`.
+    fn predefined(&mut self, name: &str, version: Option<Version>) -> Predefined;
+    /// Hears of each `#pragma shader_stage`.
+    fn stage_pragma(&mut self, stage: &str, place: Place);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +107,7 @@ pub struct Error {
     pub is_over_limit: bool,
 }
 
-/// Stops at the first error.
+/// Stops at the first error, unless the source has been left to glslang by then.
 pub fn preprocess(
     source: File,
     options: Options,
@@ -89,27 +116,46 @@ pub fn preprocess(
     let mut reader = Reader {
         options,
         surroundings,
-        program: Program::default(),
+        program: Program {
+            is_hlsl: options.is_hlsl,
+            ..Program::default()
+        },
+        version: options.version.filter(|_| !options.is_hlsl),
+        version_line: None,
+        has_420pack: false,
+        had_continuation: false,
         macros: Macros::default(),
         kept: Vec::new(),
         lines: Vec::new(),
+        option_lines: 0,
+        verbatim: Verbatim::default(),
         conditionals: Vec::new(),
+        deepest: 0,
         known: HashMap::default(),
         guards: HashMap::default(),
+        blanked: HashMap::default(),
         read_once: HashSet::default(),
-        texts_read_once: HashSet::default(),
+        identity: source.name.clone(),
+        file_number: 0,
         current: Line::default(),
+        scanned: Scanned::default(),
+        is_in_line_directive: false,
+        saw_withheld: false,
         read_bytes: 0,
     };
-    reader.program.version = options.version.filter(|_| !options.is_hlsl);
+    let text = source.text.clone();
     let source = reader.add_file(source);
     reader.define_from_options()?;
     reader.read(source, 0)?;
     if let Some(open) = reader.conditionals.pop() {
         reader.current = open.opened_at;
-        return Err(reader.error("", "missing #endif"));
+        reader.refuse("", "missing #endif")?;
     }
-    Ok(reader.finish())
+    // glslang takes the first `#version` that it finds, even in a branch that is not taken.
+    if !options.is_hlsl && reader.version.is_none() && memmem::find(&text, b"version").is_some() {
+        reader.leave_version_to_glslang();
+    }
+    reader.finish()
 }
 
 /// A line as the preprocessor sees it: continued lines and comments do not end it.
@@ -125,8 +171,22 @@ struct Line {
     number: u32,
     /// Whether an `#include` or `#line` came between the last kept line and this one.
     follows_jump: bool,
-    /// The macro that it defines or undefines, without which it is dropped.
-    macro_index: Option<u32>,
+    is_indented: bool,
+    /// Whether it is inside a conditional.
+    is_nested: bool,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Role {
+    #[default]
+    Code,
+    /// One for glslang, such as `#extension`.
+    Directive,
+    /// Defines or undefines the macro at this index, without which it is dropped.
+    Macro(u32),
+    /// An empty directive that marks where the directives after a line of code begin.
+    Gap,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -136,19 +196,37 @@ struct Reader<'a> {
     options: Options<'a>,
     surroundings: &'a mut dyn Surroundings,
     program: Program,
+    version: Option<Version>,
+    version_line: Option<Line>,
+    /// Whether `GL_ARB_shading_language_420pack` is on, which gives older versions continuations.
+    has_420pack: bool,
+    had_continuation: bool,
     macros: Macros,
     kept: Vec<u8>,
     lines: Vec<Line>,
+    /// How many of the lines came from the options.
+    option_lines: usize,
+    verbatim: Verbatim,
     conditionals: Vec<Conditional>,
-    /// Each file's label, by name.
-    known: HashMap<String, u32>,
+    /// The most conditionals that have been open at once.
+    deepest: usize,
+    /// Each file's label, by its name and the address of its text, as two files can have one name.
+    known: HashMap<(String, usize), (u32, Bytes)>,
     /// For a file that is all one `#ifndef`, the macro's name.
     guards: HashMap<u32, Vec<u8>>,
-    /// The files that said `#pragma once`, and their texts, by which they are known under another
-    /// name too.
-    read_once: HashSet<u32>,
-    texts_read_once: HashSet<Bytes>,
+    /// For a file, where [`double_bytes`] has changed it.
+    blanked: HashMap<u32, Vec<usize>>,
+    /// The identities of the files that said `#pragma once`.
+    read_once: HashSet<String>,
+    /// Of the file being read.
+    identity: String,
+    /// The value of `__FILE__`. A header starts with its includer's.
+    file_number: i32,
     current: Line,
+    scanned: Scanned,
+    is_in_line_directive: bool,
+    /// The current condition has asked for a macro that is [`Predefined::Withheld`].
+    saw_withheld: bool,
     read_bytes: usize,
 }
 
@@ -163,82 +241,7 @@ impl Span {
 }
 
 impl Reader<'_> {
-    fn add_file(&mut self, mut file: File) -> u32 {
-        *self.known.entry(file.name.clone()).or_insert_with(|| {
-            file.text = file
-                .text
-                .slice_ref(crate::without_byte_order_mark(&file.text));
-            let was_read =
-                !self.texts_read_once.is_empty() && self.texts_read_once.contains(&file.text);
-            let label = self.program.add_file(file);
-            self.read_once.extend(was_read.then_some(label));
-            label
-        })
-    }
-
-    fn read(&mut self, file: u32, depth: usize) -> Result<(), Error> {
-        let text = self.program.text_of(file).clone();
-        let is_guarded = |name: &Vec<u8>| self.macros.definition(name).is_some();
-        if self.guards.get(&file).is_some_and(is_guarded) || self.read_once.contains(&file) {
-            return Ok(());
-        }
-        self.charge(text.len() + 256)?;
-        let (mut lines, mut line) = (Lines::new(&text), Vec::new());
-        let (mut label, mut number, mut is_first) = (file, 1_u32, true);
-        let outside = self.conditionals.len();
-        let (mut guard, mut guard_is_closed) = (None, false);
-        self.current.follows_jump = true;
-        loop {
-            line.clear();
-            let comments_continue = self.program.version.is_none_or(Version::continues_comments);
-            let scanned = match self.is_live() {
-                true => lines.next(comments_continue, |byte, _| line.push(byte)),
-                false => lines.next_if_directive(comments_continue, &mut line),
-            };
-            let Some(scanned) = scanned else { break };
-            self.current = Line {
-                file,
-                raw: scanned.raw,
-                label,
-                number,
-                follows_jump: self.current.follows_jump,
-                ..Line::default()
-            };
-            number = number.saturating_add(scanned.line_ends);
-            if scanned.ends_in_comment {
-                return Err(self.error("comment", "End of input in comment"));
-            }
-            if line.is_empty() {
-                continue;
-            }
-            let directive = directives::split(&line);
-            match directive {
-                Some((b"ifndef", name)) if is_first => guard = Some(name.to_vec()),
-                _ if guard_is_closed => guard = None,
-                Some((b"else" | b"elif", _)) if self.conditionals.len() == outside + 1 => {
-                    guard = None
-                }
-                _ => {}
-            }
-            match directive {
-                Some((name, rest)) if self.conditional(name, rest)? => {}
-                _ if !self.is_live() => {}
-                Some((b"version", rest)) if is_first && depth == 0 && self.version(rest) => {}
-                Some((b"include", rest)) => self.include(rest, depth)?,
-                Some((b"line", rest)) => (label, number) = self.line(rest)?,
-                Some((name, rest)) => self.other_directive(name, rest, &line)?,
-                None => self.keep(&line, None)?,
-            }
-            guard_is_closed |= self.conditionals.len() <= outside;
-            is_first = false;
-        }
-        self.guards
-            .extend(guard.filter(|_| guard_is_closed).map(|name| (file, name)));
-        self.current.follows_jump = true;
-        Ok(())
-    }
-
-    fn keep(&mut self, line: &[u8], macro_index: Option<u32>) -> Result<(), Error> {
+    fn keep(&mut self, line: &[u8], role: Role) -> Result<(), Error> {
         if line.contains(&0) {
             return Err(self.error("", "a NUL character: the file should be saved as UTF-8"));
         }
@@ -249,11 +252,12 @@ impl Reader<'_> {
         self.kept.extend_from_slice(line);
         self.lines.push(Line {
             kept: Span::new(start, self.kept.len()),
-            macro_index,
+            is_nested: !self.conditionals.is_empty(),
+            role,
             ..self.current
         });
         // A line that may yet be dropped cannot carry the jump alone.
-        self.current.follows_jump &= macro_index.is_some();
+        self.current.follows_jump &= matches!(role, Role::Macro(_) | Role::Gap);
         Ok(())
     }
 

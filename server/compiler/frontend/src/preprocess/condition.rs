@@ -1,72 +1,98 @@
 //! The arithmetic of `#if`, in 32 bits as glslang does it.
 
-use super::{Error, Reader, expand::Token, lines::is_name};
+use super::{
+    Error, Reader, Version,
+    expand::Token,
+    tokens::{self, Kind},
+};
 
 const MAX_DEPTH: usize = 500;
 const UNARY: u8 = 11;
 
-type Evaluated<'a> = Result<(i32, &'a [Token]), &'static str>;
+enum Stop {
+    /// glslang will say what is wrong with it, or give it a meaning that C does not.
+    Unclear,
+    TooDeep,
+}
+
+/// A value, and the tokens after its expression.
+type Evaluated<'a> = (i32, &'a [Token]);
+
+#[derive(Clone, Copy)]
+struct Context {
+    is_hlsl: bool,
+    /// GLSL ES takes a name that is no macro only where `&&` or `||` has decided already.
+    names_are_zero: bool,
+    depth: usize,
+}
 
 impl Reader<'_> {
-    pub(super) fn condition(&mut self, text: &[u8]) -> Result<bool, Error> {
-        match self.expand(text, true).map(|tokens| {
-            self.evaluate(&tokens)
-                .map(|(value, rest)| (value, rest.is_empty()))
-        })?? {
-            (value, true) => Ok(value != 0),
-            _ => Err(self.error("#if", "unexpected tokens following directive")),
-        }
+    /// `None` if only glslang can tell.
+    pub(super) fn condition(&mut self, text: &[u8]) -> Result<Option<bool>, Error> {
+        let tokens = self.expand_expression(text)?;
+        Ok(match self.evaluate(&tokens)? {
+            Some((value, [])) => Some(value != 0),
+            _ => None,
+        })
     }
 
-    /// The value of the expression that the tokens start with, and the tokens after it.
-    pub(super) fn evaluate<'a>(&self, tokens: &'a [Token]) -> Result<(i32, &'a [Token]), Error> {
-        expression(tokens, 0, 0).map_err(|cause| self.error("preprocessor evaluation", cause))
+    /// The expression that the tokens start with, or `None` if only glslang can tell.
+    pub(super) fn evaluate<'a>(&self, tokens: &'a [Token]) -> Result<Option<Evaluated<'a>>, Error> {
+        let context = Context {
+            is_hlsl: self.options.is_hlsl,
+            names_are_zero: !self.version.is_some_and(Version::is_es),
+            depth: 0,
+        };
+        match expression(tokens, 0, context) {
+            Ok(evaluated) => Ok(Some(evaluated)),
+            Err(Stop::Unclear) => Ok(None),
+            Err(Stop::TooDeep) => Err(self.error(
+                "preprocessor evaluation",
+                "the expression is nested too deeply",
+            )),
+        }
     }
 }
 
 /// Takes only the operators that bind more tightly than `above`.
-fn expression(tokens: &[Token], above: u8, depth: usize) -> Evaluated<'_> {
-    if depth == MAX_DEPTH {
-        return Err("the expression is nested too deeply");
+fn expression(tokens: &[Token], above: u8, mut context: Context) -> Result<Evaluated<'_>, Stop> {
+    if context.depth == MAX_DEPTH {
+        return Err(Stop::TooDeep);
     }
-    let (mut left, mut rest) = operand(tokens, depth + 1)?;
+    context.depth += 1;
+    let (mut left, mut rest) = operand(tokens, context)?;
     while let [operator, after @ ..] = rest
         && let Some(level) = precedence(operator).filter(|level| *level > above)
     {
+        // For glslang only 1 decides an `||`, and the rest of the expression then counts as decided.
+        context.names_are_zero |= matches!((&operator[..], left), (b"||", 1) | (b"&&", 0));
         let right;
-        (right, rest) = expression(after, level, depth + 1)?;
-        left = apply(operator, left, right).ok_or("division by 0")?;
+        (right, rest) = expression(after, level, context)?;
+        left = apply(operator, left, right).ok_or(Stop::Unclear)?;
     }
     Ok((left, rest))
 }
 
-fn operand(tokens: &[Token], depth: usize) -> Evaluated<'_> {
-    let (first, rest) = tokens.split_first().ok_or("bad expression")?;
+fn operand(tokens: &[Token], context: Context) -> Result<Evaluated<'_>, Stop> {
+    let (first, rest) = tokens.split_first().ok_or(Stop::Unclear)?;
     let unary = |apply: fn(i32) -> i32| {
-        expression(rest, UNARY, depth).map(|(value, rest)| (apply(value), rest))
+        expression(rest, UNARY, context).map(|(value, rest)| (apply(value), rest))
     };
     match &first[..] {
-        b"(" => match expression(rest, 0, depth)? {
+        b"(" => match expression(rest, 0, context)? {
             (value, [close, rest @ ..]) if close == b")" => Ok((value, rest)),
-            _ => Err("expected ')'"),
+            _ => Err(Stop::Unclear),
         },
         b"+" => unary(|value| value),
         b"-" => unary(i32::wrapping_neg),
         b"~" => unary(|value| !value),
         b"!" => unary(|value| (value == 0).into()),
-        name if is_name(name) => Ok((0, rest)),
-        digits => Ok((number(digits).ok_or("bad expression")?, rest)),
+        token => match tokens::first(token, context.is_hlsl).0 {
+            Kind::Name if context.names_are_zero => Ok((0, rest)),
+            Kind::Int(value) => Ok((value, rest)),
+            _ => Err(Stop::Unclear),
+        },
     }
-}
-
-fn number(token: &[u8]) -> Option<i32> {
-    let text = str::from_utf8(token).ok()?.trim_end_matches(['u', 'U']);
-    let value = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
-        Some(digits) => u32::from_str_radix(digits, 16),
-        None if text.starts_with('0') => u32::from_str_radix(text, 8),
-        None => text.parse(),
-    };
-    Some(value.ok()? as i32)
 }
 
 fn precedence(operator: &[u8]) -> Option<u8> {

@@ -1,10 +1,14 @@
-//! Expands the macros in the line of an `#if`, `#include` or `#line`.
+//! Expands the macros in the line of an `#if`, `#include` or `#line`, by the rules of C.
+//!
+//! In an expression glslang parts from those rules in several places. On reaching one of them, the
+//! source is left to it.
 
 use foldhash::HashSet;
 
 use super::{
-    Error, Reader,
-    lines::{is_name, split_word},
+    Error, Predefined, Reader,
+    macros::split_parameters,
+    tokens::{is_name, tokens},
 };
 
 const MAX_ARGUMENT_DEPTH: usize = 100;
@@ -23,27 +27,33 @@ struct Expansion {
     in_condition: bool,
     active: HashSet<Token>,
     depth: usize,
-}
-
-/// Splits `(a, b) body`.
-pub(super) fn split_parameters(definition: &[u8]) -> Option<(Vec<&[u8]>, &[u8])> {
-    let end = definition.iter().position(|&byte| byte == b')')?;
-    let (list, body) = (definition[1..end].trim_ascii(), &definition[end + 1..]);
-    let names = list.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
-    let names: Vec<_> = names.filter(|_| !list.is_empty()).collect();
-    let is_one_name = |name: &&[u8]| is_name(name) && split_word(name).1.is_empty();
-    names.iter().all(is_one_name).then_some((names, body))
+    /// glslang might expand it otherwise, or refuse it.
+    is_unclear: bool,
 }
 
 impl Reader<'_> {
-    /// In a condition, `defined` gives 0 or 1 too.
-    pub(super) fn expand(&mut self, text: &[u8], in_condition: bool) -> Result<Vec<Token>, Error> {
-        let mut expansion = Expansion {
-            in_condition,
+    pub(super) fn expand_header_name(&mut self, text: &[u8]) -> Result<Vec<u8>, Error> {
+        let tokens = self.tokens(text)?;
+        Ok(self
+            .expand_tokens(tokens, &mut Expansion::default())?
+            .concat())
+    }
+
+    /// `defined` gives 0 or 1 too. A mistake gives no tokens.
+    pub(super) fn expand_expression(&mut self, text: &[u8]) -> Result<Vec<Token>, Error> {
+        let mut state = Expansion {
+            in_condition: true,
             ..Expansion::default()
         };
         let tokens = self.tokens(text)?;
-        self.expand_tokens(tokens, &mut expansion)
+        let expanded = self.expand_tokens(tokens, &mut state);
+        if state.is_unclear {
+            self.leave_to_glslang();
+        }
+        match expanded {
+            Err(error) if !error.is_over_limit => Ok(Vec::new()),
+            expanded => expanded,
+        }
     }
 
     pub(super) fn is_defined(&mut self, name: &[u8]) -> bool {
@@ -55,8 +65,12 @@ impl Reader<'_> {
         if !is_glslangs || self.macros.was_ever_set(name) {
             return None;
         }
-        let stage = self.program.stage.as_ref().map(|(stage, _)| stage.as_str());
-        (self.surroundings).predefined(str::from_utf8(name).ok()?, self.program.version, stage)
+        match (self.surroundings).predefined(str::from_utf8(name).ok()?, self.version) {
+            Predefined::Value(value) => return Some(value),
+            Predefined::Withheld => self.saw_withheld = true,
+            Predefined::Absent => {}
+        }
+        None
     }
 
     fn expand_tokens(
@@ -68,20 +82,30 @@ impl Reader<'_> {
         let mut output = Vec::new();
         while let Some(token) = next(&mut input, state) {
             let number = match &token[..] {
-                b"defined" if state.in_condition => Some(self.defined(&mut input, state)?.into()),
-                b"__LINE__" => Some(self.current.number as i32),
-                b"__FILE__" => Some(0),
+                b"defined" if state.in_condition => {
+                    state.is_unclear |= state.depth > 0 || !state.active.is_empty();
+                    Some(self.defined(&mut input, state)?.into())
+                }
+                b"__LINE__" => {
+                    // Its value depends on how far glslang has read, and on a `#line` half done.
+                    state.is_unclear |= self.scanned.line_ends > 1 || self.is_in_line_directive;
+                    Some(self.current.number as i32)
+                }
+                b"__FILE__" => Some(self.file_number),
                 b"__VERSION__" if self.options.is_hlsl => Some(500),
-                b"__VERSION__" => self.program.version.map(|it| it.number.into()),
+                b"__VERSION__" => self.version.map(|it| it.number.into()),
                 name => self.predefined(name),
             };
             if let Some(number) = number {
-                output.push(number.to_string().into());
+                output.push((number as u32).to_string().into());
             } else if let Some(body) = self.replacement(&token, &mut input, state)? {
                 state.active.insert(token.clone());
                 input.push(Item::End(token));
                 input.extend(body.into_iter().rev().map(Item::Token));
             } else {
+                // glslang takes no name for 0 that is a macro's, or that comes out of an argument.
+                state.is_unclear |= is_name(&token)
+                    && (state.depth > 0 || self.macros.definition(&token).is_some());
                 output.push(token);
             }
         }
@@ -134,6 +158,13 @@ impl Reader<'_> {
             arguments = given
                 .filter(|it| it.len() == parameters.len().max(1))
                 .ok_or_else(wrong)?;
+            // To glslang `F()` has no argument, where to C it can have an empty one.
+            let has_none = matches!(&arguments[..], [only] if only.is_empty());
+            state.is_unclear |= has_none != parameters.is_empty();
+        }
+        let mut expanded = Vec::new();
+        for argument in &arguments {
+            expanded.push(self.expand_argument(argument.clone(), state)?);
         }
 
         let body = self.tokens(body)?;
@@ -142,22 +173,23 @@ impl Reader<'_> {
         for (at, token) in body.iter().enumerate() {
             let before = at.checked_sub(1).map(|at| &body[at][..]);
             if matches!(&token[..], b"#" | b"##") {
+                state.is_unclear = true;
                 continue;
             }
             self.charge(parameters.len())?;
             let argument = parameters
                 .iter()
                 .position(|name| name == token)
-                .map(|at| &arguments[at]);
+                .map(|at| (&arguments[at], &expanded[at]));
             let pastes = before == Some(b"##") || body.get(at + 1).is_some_and(|it| it == b"##");
             let mut piece = match argument {
                 None => vec![token.clone()],
-                Some(tokens) if before == Some(b"#") => {
+                Some((tokens, _)) if before == Some(b"#") => {
                     vec![[b"\"", &tokens.concat()[..], b"\""].concat()]
                 }
                 // HLSL expands an argument even before it is pasted.
-                Some(tokens) if pastes && !self.options.is_hlsl => tokens.clone(),
-                Some(tokens) => self.expand_argument(tokens.clone(), state)?,
+                Some((tokens, _)) if pastes && !self.options.is_hlsl => tokens.clone(),
+                Some((_, tokens)) => tokens.clone(),
             };
             self.charge(piece.iter().map(|token| cost(token)).sum())?;
             let joins = before == Some(b"##") && can_paste;
@@ -185,25 +217,16 @@ impl Reader<'_> {
         expanded
     }
 
-    fn tokens(&mut self, mut text: &[u8]) -> Result<Vec<Token>, Error> {
-        const PAIRS: [&[u8]; 9] = [
-            b"##", b"&&", b"||", b"==", b"!=", b"<=", b">=", b"<<", b">>",
-        ];
-        let mut tokens = Vec::new();
-        while let rest @ [first, after @ ..] = text.trim_ascii_start() {
-            let length = match (first, split_word(rest).0.len()) {
-                (b'"', _) => after
-                    .iter()
-                    .position(|&it| it == b'"')
-                    .map_or(1, |at| at + 2),
-                (_, 0) => 1 + usize::from(PAIRS.iter().any(|pair| rest.starts_with(pair))),
-                (_, length) => length,
-            };
-            self.charge(cost(&rest[..length]))?;
-            tokens.push(rest[..length].to_vec());
-            text = &rest[length..];
+    fn tokens(&mut self, text: &[u8]) -> Result<Vec<Token>, Error> {
+        let mut all = Vec::<Token>::new();
+        for (_, token) in tokens(text, self.options.is_hlsl) {
+            self.charge(cost(token))?;
+            match all.last_mut() {
+                Some(last) if last == b"#" && token == b"#" => last.push(b'#'),
+                _ => all.push(token.to_vec()),
+            }
         }
-        Ok(tokens)
+        Ok(all)
     }
 }
 
@@ -230,6 +253,8 @@ fn read_arguments(input: &mut Vec<Item>, state: &mut Expansion) -> Option<Vec<Ve
             b")" if depth == 0 => return Some(arguments),
             b"," if depth == 0 => arguments.push(Vec::new()),
             other => {
+                // glslang refuses the first two here, and in HLSL a brace hides commas.
+                state.is_unclear |= matches!(other, b"#" | b"##" | b"{");
                 depth += i32::from(other == b"(") - i32::from(other == b")");
                 arguments.last_mut()?.push(token);
             }

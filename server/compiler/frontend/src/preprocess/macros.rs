@@ -1,100 +1,62 @@
-//! Which macros are defined, and which of them the program needs.
+//! Which macros are defined.
 
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    Error, Reader, Span,
-    lines::{split_word, words},
+    Error, Reader, Role, Span,
+    tokens::{Kind, split_word, tokens},
 };
 
 #[derive(Default)]
 pub(super) struct Macros {
-    indices: HashMap<Box<[u8]>, u32>,
-    all: Vec<Macro>,
+    pub(super) indices: HashMap<Box<[u8]>, u32>,
+    pub(super) all: Vec<Macro>,
 }
 
 #[derive(Default)]
-struct Macro {
+pub(super) struct Macro {
     /// What follows the name in the `#define` that is in force.
     definition: Option<Span>,
     /// The same of every `#define` that it has had.
-    history: Vec<Span>,
-    /// glslang has something to say about it, even if nothing uses it.
-    is_suspect: bool,
-}
-
-/// What glslang must be given.
-pub(super) struct Needs {
-    /// By index.
-    pub(super) macros: Vec<bool>,
-    /// The program reads `__LINE__` or `__FILE__`.
-    pub(super) places: bool,
+    pub(super) history: Vec<Span>,
+    /// The source has defined or undefined it, which overrides glslang's own.
+    was_set: bool,
+    /// glslang may have something to say about it, even if nothing uses it.
+    pub(super) is_suspect: bool,
+    /// It has had a token of [`Kind::Suffixed`].
+    pub(super) has_suffix: bool,
 }
 
 impl Macros {
     pub(super) fn definition(&self, name: &[u8]) -> Option<Span> {
-        self.all[*self.indices.get(name)? as usize].definition
+        self.get(name)?.definition
     }
 
-    /// Whether the source has defined or undefined it, which overrides glslang's own.
     pub(super) fn was_ever_set(&self, name: &[u8]) -> bool {
-        self.indices.contains_key(name)
+        self.get(name).is_some_and(|it| it.was_set)
     }
 
-    /// Errs only towards needing too much. `program` is all the lines that are not definitions.
-    pub(super) fn needs<'a>(&self, kept: &'a [u8], program: impl Iterator<Item = Span>) -> Needs {
-        let mut needed = vec![false; self.all.len()];
-        let mut seen = HashSet::<&'a [u8]>::default();
-        let mut pending: Vec<_> = program.collect();
-        let (mut pastes, mut rounds) = (false, 0);
-        while !pending.is_empty() {
-            let mut need = |index: u32, pending: &mut Vec<Span>| {
-                if !std::mem::replace(&mut needed[index as usize], true) {
-                    pending.extend(&self.all[index as usize].history);
-                }
-            };
-            while let Some(span) = pending.pop() {
-                let text = span.of(kept);
-                pastes |= text.contains(&b'#') && text.windows(2).any(|pair| pair == b"##");
-                for word in words(text).filter(|word| seen.insert(word)) {
-                    if let Some(&index) = self.indices.get(word) {
-                        need(index, &mut pending);
-                    }
-                }
-            }
-            if pastes {
-                // Each round might find just one more, so after a few all are taken.
-                rounds += 1;
-                for (name, &index) in &self.indices {
-                    if rounds > 8 || can_be_pasted(name, &seen) {
-                        need(index, &mut pending);
-                    }
-                }
-            }
-        }
-        let suspect = self.all.iter().map(|each| each.is_suspect);
-        Needs {
-            macros: needed
-                .into_iter()
-                .zip(suspect)
-                .map(|(a, b)| a || b)
-                .collect(),
-            places: seen.contains(&b"__LINE__"[..]) || seen.contains(&b"__FILE__"[..]),
-        }
+    fn get(&self, name: &[u8]) -> Option<&Macro> {
+        Some(&self.all[*self.indices.get(name)? as usize])
     }
 }
 
-/// Whether `##` could make this name: it starts with a word that occurs, and ends with one, or
-/// with a digit, which one of glslang's own macros may supply.
-fn can_be_pasted(name: &[u8], seen: &HashSet<&[u8]>) -> bool {
-    // The search takes time with the square of the length.
-    if name.len() > 128 {
-        return true;
+/// Splits `(a, b) body`.
+pub(super) fn split_parameters(definition: &[u8]) -> Option<(Vec<&[u8]>, &[u8])> {
+    let end = definition.iter().position(|&byte| byte == b')')?;
+    let (list, body) = (&definition[1..end], &definition[end + 1..]);
+    if matches!(list, b"" | b" ") {
+        return Some((Vec::new(), body));
     }
-    let mut cuts = 1..name.len();
-    cuts.clone().any(|cut| seen.contains(&name[..cut]))
-        && (name.last().is_some_and(u8::is_ascii_digit)
-            || cuts.any(|cut| seen.contains(&name[cut..])))
+    let mut seen = HashSet::default();
+    let names = list.split(|&byte| byte == b',').map(|text| {
+        let mut tokens = tokens(text, false);
+        match (tokens.next()?, tokens.next()) {
+            ((Kind::Name, name), None) if seen.insert(name) => Some(name),
+            _ => None,
+        }
+    });
+    Some((names.collect::<Option<_>>()?, body))
 }
 
 impl Reader<'_> {
@@ -105,32 +67,43 @@ impl Reader<'_> {
         length: usize,
         defines: bool,
     ) -> Result<(), Error> {
-        let (name, rest) = split_word(&line[line.len() - length..]);
+        let text = &line[line.len() - length..];
+        let (name, rest) = split_word(text);
         let Macros { indices, all } = &mut self.macros;
         let index = *indices.entry(name.into()).or_insert_with(|| {
             all.push(Macro::default());
             all.len() as u32 - 1
         });
-        self.keep(line, Some(index))?;
+        self.keep(line, Role::Macro(index))?;
         let span = Span::new(self.kept.len() - rest.len(), self.kept.len());
 
         let changed = &mut self.macros.all[index as usize];
+        for (kind, token) in tokens(text, self.options.is_hlsl) {
+            let has_suffix = kind == Kind::Suffixed;
+            changed.has_suffix |= has_suffix;
+            // Some versions lack `#` and `##`, and each has places where it may not stand.
+            changed.is_suspect |=
+                kind == Kind::Bad || token == b"#" || (has_suffix && self.conditionals.is_empty());
+        }
         let is_reserved = name.starts_with(b"GL_")
             || name.windows(2).any(|pair| pair == b"__")
             || matches!(name, b"VULKAN" | b"defined");
-        let is_malformed = match (defines, rest.first()) {
-            _ if rest.ends_with(b"#") || rest.windows(3).any(|it| it == b"###") => true,
-            (_, None) | (true, Some(b' ')) => false,
-            (true, Some(b'(')) => super::expand::split_parameters(rest).is_none(),
-            _ => true,
+        let is_well_formed = match (defines, rest.first()) {
+            (_, None) | (true, Some(b' ')) => true,
+            (true, Some(b'(')) => split_parameters(rest).is_some(),
+            _ => false,
         };
         let conflicts = defines
             && changed
                 .definition
                 .is_some_and(|old| old.of(&self.kept) != rest);
-        changed.is_suspect |= is_reserved || is_malformed || conflicts;
-        changed.definition = defines.then_some(span);
-        changed.history.extend(changed.definition);
+        changed.is_suspect |= is_reserved || !is_well_formed || conflicts;
+        // Of `#define A+1` glslang only warns, but it defines nothing.
+        if is_well_formed {
+            changed.was_set = true;
+            changed.definition = defines.then_some(span);
+            changed.history.extend(changed.definition);
+        }
         Ok(())
     }
 }

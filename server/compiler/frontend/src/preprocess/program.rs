@@ -1,35 +1,33 @@
 //! What is left of a source, and the way back from there to the asker's own files.
 
-use std::io::Write;
-
 use bytes::Bytes;
 
 use super::{
-    File, Line, Reader, Version,
-    lines::{Lines, count_line_ends},
+    File, Line,
+    lines::{Lines, Rules, count_line_ends},
 };
-use crate::{Place, plain_text};
+use crate::Place;
 
-/// The text holds no file's name, so checkouts in different folders have the same one.
+/// The text holds no file's name unless the program reads it, so checkouts in different folders
+/// have the same one.
 #[derive(Debug, Default)]
 pub struct Program {
     /// The `#define` lines of those options that matter. They go before the text.
     pub preamble: String,
     pub text: Bytes,
-    pub version: Option<Version>,
-    /// What `#pragma shader_stage` said, and where.
-    pub stage: Option<(String, Place)>,
+    /// The text is the whole source, whose conditionals glslang is to carry out.
+    pub is_verbatim: bool,
     pub required_extensions: Vec<(String, Place)>,
-    /// That the options overrode `#version`.
-    pub warning: Option<String>,
-    pub(super) version_line: Option<Line>,
-    /// The text starts with a `#version` that glslang will refuse.
+    /// Of something that glslang will not see.
+    pub warning: Option<(String, Place)>,
+    pub(super) is_hlsl: bool,
+    /// glslang is to find the `#version`, so the text starts as the source does.
     pub(super) has_odd_version: bool,
-    /// How many of the reader's lines came from the options.
-    pub(super) option_lines: usize,
-    labels: Vec<Label>,
+    /// Some `#line` gave its file a number.
+    pub(super) has_file_numbers: bool,
+    pub(super) labels: Vec<Label>,
     /// For each line of the text where it came from, up to the first `#line`.
-    origins: Vec<Option<Line>>,
+    pub(super) origins: Vec<Option<Line>>,
 }
 
 /// What a message can call a file.
@@ -74,16 +72,20 @@ impl Program {
         let origin = line
             .checked_sub(1)
             .and_then(|at| self.origins.get(at as usize));
-        let last = self.origins.last().copied().flatten();
-        match (file.parse::<u32>(), origin) {
-            (Ok(0), Some(Some(origin))) => self.place_in(origin, column.saturating_sub(1) as usize),
-            (Ok(_), _) if self.labels.iter().any(|it| matches!(it, Label::Number(_))) => Place {
-                file: file.into(),
-                line,
-                column,
-            },
+        let as_given = |file: String| Place { file, line, column };
+        match (file.parse::<i32>(), origin) {
+            (Ok(0), Some(Some(origin))) => {
+                let index = column.saturating_sub(1 + u32::from(origin.is_indented));
+                self.place_in(origin, index as usize)
+            }
+            (Ok(0), _) if self.has_odd_version => as_given(self.name_of(0)),
+            (Ok(0..), _) if self.has_file_numbers => as_given(file.into()),
             // The end of the input.
-            (Ok(_), None) => self.place_in(&last.unwrap_or_default(), usize::MAX),
+            (Ok(0..), None) => {
+                let last = self.origins.last().copied().flatten();
+                self.place_in(&last.unwrap_or_default(), usize::MAX)
+            }
+            (Err(_), _) if self.is_verbatim && !file.is_empty() => as_given(file.into()),
             _ => self.place_in(&Line::default(), 0),
         }
     }
@@ -91,13 +93,20 @@ impl Program {
     /// The place of the byte at `index` of a line without its comments, or else of its last one.
     pub(super) fn place_in(&self, line: &Line, index: usize) -> Place {
         let raw = line.raw.of(self.text_of(line.file));
-        let (mut count, mut offset) = (0, 0);
-        Lines::new(raw).next(true, |_, at| {
-            if count <= index {
-                offset = at;
+        let rules = Rules {
+            is_hlsl: self.is_hlsl,
+            comments_continue: true,
+            is_live: true,
+        };
+        // Where the piece that holds the byte starts, in the line and in the file.
+        let (mut text, mut piece) = (Vec::new(), (0, 0));
+        Lines::new(raw).next(rules, &mut text, |start, offset| {
+            if start <= index {
+                piece = (start, offset);
             }
-            count += 1;
         });
+        let index = index.min(text.len().saturating_sub(1));
+        let offset = (piece.1 + index - piece.0).min(raw.len());
         let before = &raw[..offset];
         let on_its_line = before.rsplit(|byte| matches!(byte, b'\n' | b'\r')).next();
         let characters = String::from_utf8_lossy(on_its_line.unwrap_or_default())
@@ -105,7 +114,8 @@ impl Program {
             .count();
         Place {
             file: self.name_of(line.label),
-            line: line.number.saturating_add(count_line_ends(before)),
+            // `#line` can make it negative.
+            line: (line.number.wrapping_add(count_line_ends(before)) as i32).max(0) as u32,
             column: if raw.is_empty() {
                 0
             } else {
@@ -137,77 +147,4 @@ impl Program {
             _ => &NONE,
         }
     }
-
-    /// Writes each line as it is in its file, at its own number.
-    fn write_in_place<'a>(&self, text: &mut Vec<u8>, lines: impl Iterator<Item = &'a Line>) {
-        let own = self.version.is_some_and(Version::line_counts_itself);
-        let mut next_number = None;
-        for line in lines {
-            let gap = next_number.and_then(|next| line.number.checked_sub(next));
-            // A directive may not stand among a macro's arguments, where empty lines may.
-            if let Some(gap) = gap.filter(|_| !line.follows_jump) {
-                text.resize(text.len() + gap as usize, b'\n');
-            } else {
-                let number = line.number.saturating_sub(own.into());
-                let _ = match self.labels[line.label as usize] {
-                    Label::Number(file) => writeln!(text, "#line {number} {file}"),
-                    _ => writeln!(text, "#line {number} \"{}\"", marker(line.label as usize)),
-                };
-            }
-            let raw = line.raw.of(self.text_of(line.file));
-            // A NUL can only be in a comment.
-            push_line(text, plain_text(raw).replace('\0', " ").as_bytes());
-            next_number = Some(line.number.saturating_add(count_line_ends(raw) + 1));
-        }
-    }
-}
-
-impl Reader<'_> {
-    pub(super) fn finish(self) -> Program {
-        let (mut program, kept) = (self.program, &self.kept);
-        let code = self.lines.iter().filter(|line| line.macro_index.is_none());
-        let needs = self.macros.needs(kept, code.map(|line| line.kept));
-        let is_needed = |line: &&Line| line.macro_index.is_none_or(|at| needs.macros[at as usize]);
-        let (options, lines) = self.lines.split_at(program.option_lines);
-
-        let mut text = Vec::new();
-        for line in options.iter().filter(is_needed) {
-            push_line(&mut text, line.kept.of(kept));
-        }
-        program.preamble = String::from_utf8_lossy(&text).into_owned();
-
-        let mut text = Vec::with_capacity(kept.len() + lines.len() + 64);
-        let is_glsl = !self.options.is_hlsl && !program.has_odd_version;
-        if is_glsl {
-            // glslc takes 110 for a source that names no version.
-            let version = program
-                .version
-                .map_or("110".into(), |version| version.to_string());
-            let _ = writeln!(
-                text,
-                "#version {version}\n#extension GL_GOOGLE_include_directive : enable"
-            );
-            program.origins = vec![program.version_line, None];
-        }
-        let lines = lines.iter().filter(is_needed);
-        if (self.options.keep_places || needs.places) && !program.has_odd_version {
-            program.write_in_place(&mut text, lines);
-        } else {
-            for line in lines {
-                push_line(&mut text, line.kept.of(kept));
-                program.origins.push(Some(*line));
-            }
-        }
-        program.text = text.into();
-        program
-    }
-}
-
-fn push_line(text: &mut Vec<u8>, line: &[u8]) {
-    text.extend_from_slice(line);
-    // It was followed by a space or a comment, and must not join the next line now.
-    if line.ends_with(b"\\") {
-        text.push(b' ');
-    }
-    text.push(b'\n');
 }

@@ -3,14 +3,23 @@ use super::*;
 struct Files<'a>(&'a [(&'a str, &'a str)]);
 
 impl Surroundings for Files<'_> {
-    fn include(&mut self, include: Include) -> Option<File> {
+    fn include(&mut self, include: Include) -> Option<Header> {
         let (name, text) = self.0.iter().find(|(name, _)| *name == include.name)?;
-        Some(file(name, text))
+        Some(Header {
+            file: file(name, text),
+            identity: name.to_string(),
+        })
     }
 
-    fn predefined(&mut self, name: &str, _: Option<Version>, _: Option<&str>) -> Option<i32> {
-        (name == "VULKAN").then_some(100)
+    fn predefined(&mut self, name: &str, _: Option<Version>) -> Predefined {
+        match name {
+            "VULKAN" => Predefined::Value(100),
+            "GL_new" => Predefined::Withheld,
+            _ => Predefined::Absent,
+        }
     }
+
+    fn stage_pragma(&mut self, _: &str, _: Place) {}
 }
 
 fn file(name: &str, text: &str) -> File {
@@ -37,19 +46,22 @@ fn text(source: &str, defines: &[&str], files: &[(&str, &str)]) -> String {
 #[test]
 fn comments_spacing_and_line_ends_make_no_difference() {
     for source in [
-        "a b\nc \"x  // y\"",
-        "\u{feff}\r\n  a/* é\r\n */\tb // z \\\r\n more\r\n\r\nc \"x  // y\"\r\n",
-        "a \\\nb\r#if 0\n/*\n#endif */ \"/*\"\n#endif\nc  \"x  // y\" /**/",
+        "a b;\nc \"x  // y\"",
+        "\u{feff}\r\n  a/* é\r\n */\tb; // z \\\r\n more\r\n\r\nc \"x  // y\"\r\n",
+        "a \\\nb;\r#if 0\n/*\n#endif */ \"/*\"\n#endif\nc  \"x  // y\" /* *\\\n/",
     ] {
-        assert_eq!(text(source, &[], &[]), "a b\nc \"x  // y\"\n");
+        assert_eq!(text(source, &[], &[]), "a b;\nc \"x  // y\"\n");
     }
 }
 
 #[test]
 fn only_the_macros_that_the_program_can_reach_are_kept() {
-    let source = "#define A B\n#define C D\n#ifdef E\nA\n#endif\n#undef C";
+    let source = "#define A B\n#define C D\n#ifdef E\nA;\n#endif\n#undef C";
     let defines = ["D=4", "E", "B=1", "B=2"];
-    assert_eq!(text(source, &defines, &[]), "#define B 2\n#define A B\nA\n");
+    assert_eq!(
+        text(source, &defines, &[]),
+        "#define B 2\n#define A B\nA;\n"
+    );
 
     let source = "#define JOIN(a, b) a##b\nJOIN(SIZE_, X)";
     let kept = text(source, &["SIZE_X=N", "SIZE_Y=2", "N=1"], &[]);
@@ -61,38 +73,47 @@ fn only_the_macros_that_the_program_can_reach_are_kept() {
 
 #[test]
 fn conditions_follow_c() {
-    let macros = "#define ADD(a, b) ((a) + (b))\n#define CALL ADD\n#define JOIN(a, b) a##b\n\
-                  #define N_2 7\n#define SELF SELF + 1\n#define NONE() 3\n";
+    let macros = "#define ADD(a, b) ((a) + (b))\n#define CALL ADD\n#define NONE() 3\n";
     for condition in [
         "1 + 2 * 3 == 7 && 8 - 2 - 1 == 5",
         "CALL(ADD(1, 2), (3)) == 6 && NONE() == 3",
-        "JOIN(N_, 2) == 7 && JOIN(, N_2) == 7",
-        "SELF == 1 && !UNKNOWN && defined SELF && !defined(UNKNOWN)",
+        "!UNKNOWN && defined ADD && !defined(UNKNOWN)",
         "0x10 >> 1 == 010 && -1 < 0 && ~0 == -1 && (1 << 40) == 0",
-        "VULKAN == 100 && !defined GL_ES && __LINE__ == 7",
+        "VULKAN == 100 && !defined GL_ES && __LINE__ == 4",
+        "'a' == 97 && 0b11 == 3L",
     ] {
         let source = format!("{macros}#if {condition}\nyes\n#elif 1 / 0\n#else\nno\n#endif");
-        assert_eq!(text(&source, &[], &[]), "yes\n", "{condition}");
+        assert_eq!(text(&source, &[], &[]), "yes\n#\n", "{condition}");
     }
+}
+
+#[test]
+fn a_source_that_is_left_to_glslang_keeps_every_byte_and_define() {
+    let files = [("h", "#pragma once\r\nin h")];
+    let source =
+        "#ifdef GL_new\n09\n#include \"dead\"\n#endif\n#include \"h\"\n#include \"h\"\nend // c";
+    let expected = "#define UNUSED 1\n#line 1 \"<file0>\"\n#if 0\n09\n#include \"dead\"\n#endif\n\
+                    #\n#line 1 \"<file1>\"\n#\nin h\n#\n#line 6 \"<file0>\"\n#\nend // c";
+    assert_eq!(text(source, &["UNUSED"], &files), expected);
 }
 
 #[test]
 fn includes_can_be_named_by_macros_and_guard_themselves() {
     let files = [
-        ("a.h", "#ifndef A\n#define A\n#include \"b.h\"\na\n#endif"),
-        ("b.h", "#pragma once\n#include <a.h>\nb"),
-        ("c.h", "#ifndef C\n#define C\nfirst\n#else\nagain\n#endif"),
-        ("d.h", "#ifndef D\n#define D\n#endif\nalways"),
+        ("a.h", "#ifndef A\n#define A\n#include \"b.h\"\na;\n#endif"),
+        ("b.h", "#pragma once\n#include <a.h>\nb;"),
+        ("c.h", "#ifndef C\n#define C\nfirst;\n#else\nagain;\n#endif"),
+        ("d.h", "#ifndef D\n#define D\n#endif\nalways;"),
     ];
     let source = "#define QUOTE(x) #x\n#include QUOTE(a.h)\n#include NAME\n\
                   #include <c.h>\n#include <c.h>\n#include <d.h>\n#include <d.h>";
-    let expected = "b\na\nfirst\nagain\nalways\nalways\n";
+    let expected = "#define QUOTE(x) #x\nb;\na;\nfirst;\nagain;\nalways;\nalways;\n";
     assert_eq!(text(source, &["NAME=<b.h>"], &files), expected);
 }
 
 #[test]
 fn a_place_in_the_text_leads_back_to_the_askers_file() {
-    let files = [("h", "\n\t/* é */ x  /*\n*/  y")];
+    let files = [("h", "\n\t/* é */ x  /*\n*/  y;")];
     let program = run(
         "// one\n#include \"h\"\n#line 40 \"other\"\n z",
         &[],
@@ -124,7 +145,7 @@ fn mistakes_have_a_cause_and_a_line() {
         ("\n#if 1", 2, "missing #endif"),
         ("#endif", 1, "mismatched"),
         ("#if 1\n#else\n#else\n#endif", 3, "#else after #else"),
-        ("#if 1 +\n#endif", 1, "bad expression"),
+        ("#include \"a\" \"b\"", 1, "header name"),
         ("\n\n#error no  good", 3, "'#error' : no good"),
         ("a\n/* b", 2, "End of input in comment"),
         ("a\0", 1, "UTF-8"),
