@@ -1,25 +1,27 @@
 //! A worker's job: run a language's front end.
 
+mod hlsl;
+
 use std::time::Instant;
 
-use spvc_codegen::{Api, Feature, Target};
+use rspirv::spirv::Capability;
+use spvc_codegen::{Api, Target};
 use spvc_frontend::{edit, plain_text, preprocess, wgsl, words};
-use spvc_khronos::{
-    Recipe,
-    glslang::{self, Client, ResourceKind, Stage},
-};
+use spvc_khronos::glslang::{self, Client, ResourceKind, Stage};
 use spvc_proto::v1::{CompileRequest, ShaderOptions};
 
 use super::{
     Language, Note, Outcome, Step,
     build::bug,
-    guarded,
     options::{Options, stated},
 };
 use crate::failure::{Failure, Kind};
 
 /// glslang goes on after an error, and a long source could have a million.
 const MAX_NOTES: usize = 200;
+
+/// What a shader is compiled for when it has to be retargeted anyway.
+const TO_RETARGET: (Client, u8) = (Client::Vulkan { minor: 1 }, 3);
 
 type Made<T> = (Option<T>, Vec<Note>);
 
@@ -30,15 +32,13 @@ pub(super) fn translate(step: Step, request: &CompileRequest) -> Result<Outcome,
     let as_bytes = |(words, notes): Made<Vec<u32>>| (words.map(|it| words::to_bytes(&it)), notes);
     let (product, mut notes) = match options.language {
         _ if step == Step::Preprocess => {
-            let (text, notes) = with_glslang(request, &options, glslang::preprocess)?;
+            let dialect = dialect(&options.target);
+            let (text, notes) = with_glslang(request, &options, dialect, glslang::preprocess)?;
             (text.map(String::into_bytes), notes)
         }
-        Language::Glsl | Language::Hlsl => as_bytes(from_glslang(request, &options)?),
-        Language::Wgsl => {
-            // As with glslang, a crash of the front end is no bug of ours.
-            let made = guarded(|| Ok(from_wgsl(request, &options)));
-            as_bytes(made.map_err(|panic| Kind::WorkerCrash.because(panic.detail))?)
-        }
+        Language::Glsl => as_bytes(from_glsl(request, &options)?),
+        Language::Hlsl => as_bytes(hlsl::from_hlsl(request, &options)?),
+        Language::Wgsl => as_bytes(from_wgsl(request, &options)),
         Language::Spirv | Language::Kir => as_bytes(from_assembly(request, &options.target)?),
     };
     // Whatever comes before it, the first error stays.
@@ -96,18 +96,18 @@ fn dialect(target: &Target) -> (Client, u8) {
     match target.api() {
         Api::Vulkan => (Client::Vulkan { minor }, target.spirv_version().minor),
         Api::OpenGl => (Client::OpenGl, 0),
-        Api::OpenCl => (Client::Vulkan { minor: 1 }, 3),
+        Api::OpenCl => TO_RETARGET,
     }
 }
 
 fn with_glslang<T>(
     request: &CompileRequest,
     options: &Options,
+    (client, spirv_minor): (Client, u8),
     call: fn(&glslang::Shader) -> glslang::Output<T>,
 ) -> Result<Made<T>, Failure> {
     let shader = request.shader.clone().unwrap_or_default();
     let stage = stage_named(&request.stage)?;
-    let (client, spirv_minor) = dialect(&options.target);
     let main_file = preprocess::marker(0);
     let mut preamble = request.defines.concat();
     if options.language == Language::Hlsl {
@@ -143,16 +143,28 @@ fn with_glslang<T>(
     Ok((output.product, notes.collect()))
 }
 
-fn from_glslang(request: &CompileRequest, options: &Options) -> Result<Made<Vec<u32>>, Failure> {
-    let (words, mut notes) = with_glslang(request, options, glslang::compile)?;
-    // For HLSL glslang only warns of this, and makes an entry point that does nothing.
-    if notes
-        .iter()
-        .any(|note| note.text.contains("Entry point not found"))
-    {
-        let entry = stated(&request.entry).unwrap_or("main");
-        return Ok(refused(0, 0, format!("there is no entry point `{entry}`")));
+/// For OpenGL, a source in Vulkan's dialect is compiled as that, and retargeted.
+fn from_glsl(request: &CompileRequest, options: &Options) -> Result<Made<Vec<u32>>, Failure> {
+    let own = from_glslang(request, options, dialect(&options.target))?;
+    if own.0.is_some() || options.target.api() != Api::OpenGl {
+        return Ok(own);
     }
+    let vulkans = from_glslang(request, options, TO_RETARGET)?;
+    // The dialect that finds fewer errors is the one that the source is in.
+    let errors = |made: &Made<_>| made.1.iter().filter(|note| note.is_error).count();
+    Ok(if errors(&vulkans) < errors(&own) {
+        vulkans
+    } else {
+        own
+    })
+}
+
+fn from_glslang(
+    request: &CompileRequest,
+    options: &Options,
+    dialect: (Client, u8),
+) -> Result<Made<Vec<u32>>, Failure> {
+    let (words, notes) = with_glslang(request, options, dialect, glslang::compile)?;
     let Some(mut words) = words else {
         return Ok((None, notes));
     };
@@ -169,39 +181,18 @@ fn from_glslang(request: &CompileRequest, options: &Options) -> Result<Made<Vec<
         });
         words = edit::name_sources(&words, &files.collect::<Vec<_>>());
     }
-    if options.language == Language::Hlsl {
-        let recipe = Recipe {
-            legalize: true,
-            remove_unused_bindings: options.recipe.remove_unused_bindings,
-            ..Recipe::default()
-        };
-        let environment = universal(words::minor_version(&words))?;
-        match spvc_khronos::transform(&edit::wrap_shift_counts(words), environment, recipe) {
-            Ok(legal) => words = legal,
-            Err(error) => {
-                notes.extend(
-                    refused::<()>(0, 0, format!("the module cannot be legalized: {error}")).1,
-                );
-                return Ok((None, notes));
-            }
-        }
-    }
     Ok((Some(words), notes))
 }
 
 fn from_wgsl(request: &CompileRequest, options: &Options) -> Made<Vec<u32>> {
-    let (client, spirv_minor) = dialect(&options.target);
     let wgsl = wgsl::Options {
-        spirv_minor,
+        spirv_minor: dialect(&options.target).1,
+        can_demote: options.target.has(Capability::DemoteToHelperInvocation),
         entry: stated(&request.entry),
         overrides: &request.defines,
         debug_file: options.debug_file(),
     };
-    let lacks_storage_class = spirv_minor < 3 && !options.target.has(Feature::STORAGE_BUFFER_CLASS);
     match wgsl::compile(&request.source, &wgsl) {
-        Ok(words) if client == Client::OpenGl || lacks_storage_class => {
-            (Some(edit::use_buffer_blocks(&words)), Vec::new())
-        }
         Ok(words) => (Some(words), Vec::new()),
         Err(error) => refused(error.line, error.column, error.message),
     }

@@ -6,11 +6,12 @@ mod entry_points;
 mod parameters;
 mod retargeted;
 mod types;
+mod wgsl;
 
 use spvc_codegen::reflection::*;
 use spvc_proto::v1;
 
-pub(super) use self::{entry_points::of_module, retargeted::of_retargeted};
+pub(super) use self::{entry_points::of_module, retargeted::of_retargeted, wgsl::of_stripped};
 
 pub(super) fn to_message(reflection: Reflection) -> v1::Reflection {
     v1::Reflection {

@@ -208,7 +208,10 @@ impl Service {
         } else {
             0
         };
-        let reflect = move || reflection::of_retargeted(&job, &finished);
+        let reflect = move || {
+            let retargeted = reflection::of_retargeted(&job, &finished)?;
+            Ok(retargeted.or_else(|| reflection::of_stripped(&job, &finished)))
+        };
         let reflection = self.budget.work_on(size, reflect).await?;
 
         let record = Record {

@@ -1,14 +1,14 @@
 //! Small changes to a module.
 
+pub(crate) mod editor;
 mod mixed_dots;
-mod shifts;
+pub(crate) mod shifts;
 mod widened_constants;
 
-use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
+use rspirv::spirv::{ExecutionMode, ExecutionModel, GlslStd450Op, Op};
 
 pub use self::{
     mixed_dots::{expand_mixed_dots, has_mixed_dots},
-    shifts::wrap_shift_counts,
     widened_constants::{convert_constants_as_signed, has_early_unsigned_conversions},
 };
 use crate::{
@@ -86,44 +86,6 @@ pub fn fix_workgroup_size(words: &[u32], [x, y, z]: [u32; 3]) -> Vec<u32> {
         &words[end_of_entry_points..],
     ]
     .concat()
-}
-
-/// Declares the storage buffers of a module from naga as SPIR-V 1.0 does with no extension.
-pub fn use_buffer_blocks(words: &[u32]) -> Vec<u32> {
-    const STORAGE: u32 = StorageClass::StorageBuffer as u32;
-    let mut blocks = foldhash::HashSet::default();
-    for instruction in declarations(words) {
-        if let (Some(Op::TypePointer), &[_, STORAGE, pointee]) =
-            (instruction.op(), instruction.operands())
-        {
-            blocks.insert(pointee);
-        }
-    }
-    let mut edited = words[..HEADER_WORDS].to_vec();
-    for instruction in instructions(words) {
-        let start = edited.len();
-        edited.extend(instruction.0);
-        match (instruction.op(), instruction.operands()) {
-            (Some(Op::Extension), name)
-                if string(name) == "SPV_KHR_storage_buffer_storage_class" =>
-            {
-                edited.truncate(start)
-            }
-            (Some(Op::TypePointer), [_, STORAGE, _]) => {
-                edited[start + 2] = StorageClass::Uniform as u32
-            }
-            (Some(Op::Variable), [_, _, STORAGE]) => {
-                edited[start + 3] = StorageClass::Uniform as u32
-            }
-            (Some(Op::Decorate), &[id, kind])
-                if kind == Decoration::Block as u32 && blocks.contains(&id) =>
-            {
-                edited[start + 2] = Decoration::BufferBlock as u32;
-            }
-            _ => {}
-        }
-    }
-    edited
 }
 
 /// Makes `min`, `max` and `clamp` of floats give the operand that is not a NaN.

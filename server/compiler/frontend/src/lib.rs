@@ -1,11 +1,14 @@
 //! What spvc does to GLSL, HLSL, WGSL and SPIR-V without any C++.
 //!
 //! [`preprocess`] reduces GLSL and HLSL to the text that matters, for glslang. [`wgsl`] is a whole
-//! front end. [`edit`] makes the small changes to a module that no front end has an option for.
+//! front end, and [`hlsl`] mends what glslang gets wrong of that language. [`edit`] makes the small
+//! changes to a module that no front end has an option for.
 
 pub mod edit;
+pub mod hlsl;
 pub mod overflow;
 pub mod preprocess;
+mod tokens;
 pub mod wgsl;
 pub mod words;
 

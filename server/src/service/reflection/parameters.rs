@@ -21,6 +21,7 @@ pub(super) fn add_resource(
     let (class, pointee) = types.pointee(pointer)?;
     let (variable, whole) = ((id, None), types.get(pointee).clone());
     let (block, element) = ((whole.innermost, None), types.get(whole.innermost).clone());
+    let data = types.unwrapped(pointee);
     let kind = match class {
         StorageClass::PushConstant => {
             entry.values = Some(ValueBlock {
@@ -29,7 +30,7 @@ pub(super) fn add_resource(
             });
             entry
                 .parameters
-                .extend(types.fields(pointee).into_iter().map(|field| Parameter {
+                .extend(types.fields(data).into_iter().map(|field| Parameter {
                     name: field.name,
                     type_name: field.type_name,
                     kind: "value".into(),
@@ -83,8 +84,8 @@ pub(super) fn add_resource(
         stride: last_member
             .filter(|it| it.op == Op::TypeRuntimeArray)
             .and_then(|it| it.stride),
-        struct_index: types.struct_index(pointee),
-        type_name: whole.name,
+        struct_index: types.struct_index(data),
+        type_name: types.get(data).name.clone(),
         argument: None,
     });
     Some(())

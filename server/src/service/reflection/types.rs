@@ -2,9 +2,13 @@
 
 use foldhash::HashMap;
 use rspirv::spirv::{AddressingModel, Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
+use spvc_frontend::wgsl::sizes::{Fact, fact};
 use spvc_proto::v1::{Field, StructLayout};
 
-use super::declarations::Declarations;
+use super::{
+    declarations::Declarations,
+    wgsl::{as_declared, join_columns, matrix_name},
+};
 
 /// A name that grows past this, as that of a deep array does, is cut.
 const LONGEST_NAME: usize = 200;
@@ -13,6 +17,8 @@ pub(super) struct Types<'a> {
     module: &'a Declarations<'a>,
     all: HashMap<u32, Type<'a>>,
     unknown: Type<'a>,
+    /// What a module from WGSL says of its structs.
+    facts: HashMap<u32, Fact>,
     is_opencl: bool,
     has_narrow_addresses: bool,
     /// The structs that have been given an index, in its order.
@@ -54,6 +60,7 @@ impl<'a> Types<'a> {
             module,
             all: HashMap::default(),
             unknown,
+            facts: module.all.iter().copied().filter_map(fact).collect(),
             is_opencl: module
                 .each(Op::Capability)
                 .any(|it| it == [Capability::Kernel as u32]),
@@ -67,6 +74,9 @@ impl<'a> Types<'a> {
             if let (Some(op), [id, operands @ ..]) = (instruction.op(), instruction.operands())
                 && let Some(mut ty) = types.describe(op, *id, operands)
             {
+                if let Some(&fact) = types.facts.get(id).filter(|_| op == Op::TypeStruct) {
+                    ty = as_declared(ty, fact, &types);
+                }
                 ty.name.truncate(ty.name.floor_char_boundary(LONGEST_NAME));
                 types.all.insert(*id, ty);
             }
@@ -86,6 +96,14 @@ impl<'a> Types<'a> {
                 ..
             } => Some((StorageClass::from_u32(class)?, pointee)),
             _ => None,
+        }
+    }
+
+    /// The struct that a variable was declared as, where its front end has put that in another.
+    pub(super) fn unwrapped(&self, id: u32) -> u32 {
+        match (self.facts.get(&id), self.get(id).operands) {
+            (Some(Fact::Wrapper), &[inner]) if self.get(inner).op == Op::TypeStruct => inner,
+            _ => id,
         }
     }
 
@@ -120,7 +138,10 @@ impl<'a> Types<'a> {
         for (field, &ty) in fields.iter_mut().zip(members) {
             field.struct_index = self.struct_index(ty);
         }
-        fields
+        match self.facts.get(&id) {
+            Some(Fact::Split(Some(_))) => join_columns(fields),
+            _ => fields,
+        }
     }
 
     /// Where the module states no offsets, as for OpenCL, they are C's.
@@ -199,7 +220,7 @@ impl<'a> Types<'a> {
             }
             (Op::TypeMatrix, &[column, columns]) => {
                 let column = self.get(column);
-                let name = column.name.replacen("vec<", &format!("mat<{columns}, "), 1);
+                let name = matrix_name(&column.name, columns as usize);
                 sized(name, column.alignment * columns, column.alignment)
             }
             (Op::TypeArray | Op::TypeRuntimeArray, [element, length @ ..]) => {

@@ -85,9 +85,6 @@ pub(crate) fn dispatch(
     groups: u32,
     bindings: Vec<Binding>,
 ) -> Vec<Vec<u32>> {
-    // Drivers are not all made to be opened and closed by several threads.
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock();
     let stage = Stage {
         words: words(module),
         entry: "main".into(),
@@ -102,12 +99,19 @@ pub(crate) fn dispatch(
         specialization: Vec::new(),
         runs: 1,
     };
-    let outcome = driver.open().unwrap().run(&job).unwrap();
+    let outcome = run(driver, &job);
     outcome
         .contents
         .iter()
         .map(|contents| words(contents))
         .collect()
+}
+
+pub(crate) fn run(driver: Driver, job: &Job) -> spvc_drivers::Outcome {
+    // Drivers are not all made to be opened and closed by several threads.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    driver.open().unwrap().run(job).unwrap()
 }
 
 pub(crate) fn storage(binding: u32, contents: &[u32]) -> Binding {

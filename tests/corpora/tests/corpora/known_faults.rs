@@ -8,7 +8,7 @@ use crate::desk::{Desk, bytes, dispatch, is_whole, request, slice, storage};
 const MIN: i32 = i32::MIN;
 
 /// A shader whose `main` has this body, and a buffer `x` of 32-bit integers at binding 0.
-fn shader(language: &str, declarations: &str, body: &str) -> CompileRequest {
+pub(crate) fn shader(language: &str, declarations: &str, body: &str) -> CompileRequest {
     request(
         language,
         match language {
@@ -30,7 +30,7 @@ fn shader(language: &str, declarations: &str, body: &str) -> CompileRequest {
 
 /// Runs the shader for each target, plain and optimized, and compares the start of `x`.
 #[track_caller]
-fn check(
+pub(crate) fn check(
     desk: &Desk,
     shader: &CompileRequest,
     targets: &[&str],
@@ -68,7 +68,7 @@ fn check(
     responses
 }
 
-fn counting_floats(count: u8) -> [Binding; 1] {
+pub(crate) fn counting_floats(count: u8) -> [Binding; 1] {
     let floats: Vec<_> = (0..count).map(|it| f32::from(it).to_bits()).collect();
     [Binding::new(1, Resource::UniformBuffer, bytes(&floats))]
 }

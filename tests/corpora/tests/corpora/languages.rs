@@ -1,7 +1,7 @@
 //! What each language takes, and how it is refused.
 
 use spvc_client::proto::CompileRequest;
-use spvc_drivers::Driver;
+use spvc_drivers::{Binding, Driver, Resource};
 
 use crate::desk::{Desk, Run, bytes, dispatch, refusal, request, storage, words};
 
@@ -268,4 +268,46 @@ fn valves_mixed_dot_product_is_expanded_to_the_same_sum() {
         vec![storage(0, &[1000, 3, 1000, 5, 7])],
     );
     assert_eq!(found[0][0], 1_000_022);
+}
+
+#[test]
+fn glsl_for_vulkan_is_retargeted_for_opengl() {
+    let desk = Desk::new();
+    let for_opengl = |declarations: &str, body: &str| CompileRequest {
+        target: "opengl4.5".into(),
+        ..request(
+            "glsl",
+            format!("#version 450\n{declarations}\nvoid main() {{ {body} }}"),
+        )
+    };
+    let blocks = "layout(push_constant) uniform P { int add; }; layout(set = 1, binding = 3) buffer X { int x; };";
+    let response = desk.compile(for_opengl(blocks, "x += add;"));
+    let entry = &response.reflection.unwrap().entry_points[0];
+    let binding_of = |kind: &str| {
+        let found = entry.parameters.iter().find(|it| it.kind == kind);
+        found.unwrap().descriptor.unwrap().binding
+    };
+    let bindings = vec![
+        storage(binding_of("block"), &[40]),
+        Binding::new(
+            binding_of("uniform"),
+            Resource::UniformBuffer,
+            bytes(&[2; 4]),
+        ),
+    ];
+    assert_eq!(
+        dispatch(Driver::Llvmpipe, &response.module, 1, bindings)[0],
+        [42]
+    );
+    // A source in either dialect is told only of its real error.
+    for declarations in [blocks, "layout(location = 0) uniform int loose;"] {
+        let problem = refusal(desk.client.compile(for_opengl(declarations, "absent;")));
+        assert!(
+            problem
+                .diagnostics
+                .iter()
+                .all(|it| it.message.contains("absent")),
+            "{problem:?}"
+        );
+    }
 }

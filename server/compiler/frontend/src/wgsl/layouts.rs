@@ -1,4 +1,4 @@
-//! Takes offsets and strides off the types of workgroup and local variables.
+//! Takes offsets and strides off the types of variables that are in no buffer.
 //!
 //! naga has one laid-out type for all uses, and Vulkan allows those only in buffers. Each such type
 //! becomes plain, and gets a laid-out twin for pointers into buffers. All values have the plain
@@ -6,46 +6,44 @@
 
 use foldhash::{HashMap, HashSet};
 use rspirv::{
-    binary::Assemble,
-    dr::{self, Instruction, Module, Operand},
+    dr::{Instruction, Module, Operand},
     spirv::{Decoration, Op, StorageClass, Word},
 };
 
-use crate::words::minor_version;
+use crate::edit::editor::Editor;
 
 /// Before SPIR-V 1.4 a conversion takes a few instructions for each element.
 const MAX_CONVERTED_PARTS: usize = 1 << 18;
 const MAX_OPERANDS: usize = 65_000;
 
-pub(super) fn repair(words: Vec<u32>) -> Result<Vec<u32>, String> {
-    let mut module = dr::load_words(&words).map_err(|error| error.to_string())?;
-    let minor = minor_version(&words);
+pub(super) fn repair(editor: &mut Editor) -> Result<(), String> {
+    let minor = editor.minor_version();
+    let mut module = std::mem::take(&mut editor.module);
     let mut twins = Twins {
         parts: aggregates(&module),
         twins: HashMap::default(),
         has_copy_logical: minor >= 4,
         converted_parts: 0,
-        bound: words[3],
+        editor,
     };
     let must_be_plain = twins.must_be_plain(&module, minor);
-    if must_be_plain.is_empty() {
-        return Ok(words);
+    if !must_be_plain.is_empty() {
+        let converting_pointers = twins.declare(&mut module, &must_be_plain);
+        twins.move_decorations(&mut module);
+        twins.convert_accesses(&mut module, &converting_pointers)?;
     }
-    let converting_pointers = twins.declare(&mut module, &must_be_plain);
-    twins.move_decorations(&mut module);
-    twins.convert_accesses(&mut module, &converting_pointers)?;
-    let mut words = module.assemble();
-    words[3] = twins.bound;
-    Ok(words)
+    editor.module = module;
+    Ok(())
 }
 
-struct Twins {
+struct Twins<'a> {
     parts: HashMap<Word, Parts>,
     /// The laid-out twin of each type that is now plain.
     twins: HashMap<Word, Word>,
     has_copy_logical: bool,
     converted_parts: usize,
-    bound: Word,
+    /// Only for new ids. What else it knows of the module is out of date afterwards.
+    editor: &'a mut Editor,
 }
 
 /// A struct's members once, or an array's element as often as its length says.
@@ -55,11 +53,11 @@ struct Parts {
     repeats: usize,
 }
 
-impl Twins {
+impl Twins<'_> {
     fn must_be_plain(&self, module: &Module, minor: u8) -> HashSet<Word> {
         let pointers = module.types_global_values.iter().filter_map(pointer);
         let forbids_layout = |(class, _): &(StorageClass, Word)| match class {
-            StorageClass::Workgroup => true,
+            StorageClass::Workgroup | StorageClass::Input | StorageClass::Output => true,
             StorageClass::Function | StorageClass::Private => minor > 4,
             _ => false,
         };
@@ -102,7 +100,7 @@ impl Twins {
             } else if self.parts.contains_key(&id) {
                 let mut laid_out = declaration.clone();
                 if self.use_twins(&mut laid_out) || must_be_plain.contains(&id) {
-                    let twin_id = self.new_id();
+                    let twin_id = self.editor.new_id();
                     self.twins.insert(id, twin_id);
                     laid_out.result_id = Some(twin_id);
                     twin = Some(laid_out);
@@ -149,7 +147,7 @@ impl Twins {
                 let plain = target(&access).and_then(|pointer| pointers.get(&pointer));
                 match (access.class.opcode, plain) {
                     (Op::Load, Some(&plain)) => {
-                        let loaded = self.new_id();
+                        let loaded = self.editor.new_id();
                         let result = access.result_id.replace(loaded);
                         access.result_type = Some(self.twins[&plain]);
                         code.push(access);
@@ -215,14 +213,9 @@ impl Twins {
         ty: Word,
         operands: Vec<Operand>,
     ) -> Word {
-        let id = self.new_id();
+        let id = self.editor.new_id();
         code.push(Instruction::new(op, Some(ty), Some(id), operands));
         id
-    }
-
-    fn new_id(&mut self) -> Word {
-        self.bound += 1;
-        self.bound - 1
     }
 }
 
