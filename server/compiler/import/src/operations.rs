@@ -12,6 +12,7 @@ mod images;
 mod opencl;
 mod passing;
 mod precision;
+mod special_values;
 mod subgroups;
 mod synchronization;
 

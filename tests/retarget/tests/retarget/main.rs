@@ -5,6 +5,7 @@ mod graphs;
 mod interfaces;
 mod kept;
 mod refusals;
+mod special_values;
 mod values;
 
 use anyhow::{Result, ensure};
@@ -21,6 +22,11 @@ fn main() -> Result<()> {
         }),
         trial("piglit::opencl::unoptimized", |rig| opencl(rig, "-O0", 23)),
         trial("piglit::opencl::optimized", |rig| opencl(rig, "-O2", 19)),
+        trial(
+            "piglit::opencl::inexact",
+            special_values::inexact_functions_are_within_vulkans_bounds,
+        ),
+        trial("special_values::opencl", special_values::are_opencls),
         trial("llama::compile", |rig| all_pass(llama::compile(rig, 22)?)),
         trial("llama::run", |rig| {
             all_pass(llama::compare(rig, 11, Driver::Lavapipe)?)

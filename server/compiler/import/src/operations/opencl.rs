@@ -1,7 +1,7 @@
 //! OpenCL.std in KIR. A function that is there only for its precision (`expm1`, `sinpi`), or that
 //! KIR has nothing like (`erf`), has no formula.
 
-use super::extended;
+use super::{extended, special_values};
 use crate::formula::Formula;
 use crate::formula::Sign::{Either, Signed, Unsigned};
 use crate::importer::{Expression, Importer};
@@ -55,6 +55,7 @@ pub(super) fn formula(name: &str) -> Option<Formula> {
         Some(("native" | "half" | "fast", name)) | Some((name, "common")) => float(name),
         _ => integer(name, false)
             .map(|it| (Unsigned, it))
+            .or_else(|| special_values::formula(name))
             .or_else(|| float(name)),
     }
 }
@@ -99,9 +100,6 @@ fn float(name: &str) -> Option<Formula> {
         "length" => return Some(extended::LENGTH),
         "distance" => return Some(extended::DISTANCE),
         "ldexp" => return Some(extended::LDEXP),
-        "asinh" => return Some(extended::ASINH),
-        "acosh" => return Some(extended::ACOSH),
-        "atanh" => return Some(extended::ATANH),
         "pown" => {
             let steps = "pow(abs($0), cast<$T>($1)); \
                          select(eq($1, 0), 1, select(and(lt(bitcast<$I>($0), 0), eq(and($1, 1), 1)), neg($a), $a))";
@@ -160,8 +158,6 @@ fn float(name: &str) -> Option<Formula> {
         "atanpi" => "mul(atan($0), 0.3183098861837907)",
         "atan2pi" => "mul(atan2($0, $1), 0.3183098861837907)",
         "sinh" => "sinh($0)",
-        "cosh" => "cosh($0)",
-        "tanh" => "tanh($0)",
         "exp" => "exp($0)",
         "exp2" => "exp2($0)",
         "exp10" => "exp2(mul($0, 3.321928094887362))",

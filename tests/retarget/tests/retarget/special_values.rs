@@ -1,0 +1,71 @@
+//! OpenCL's functions where a shader's own are undefined, and piglit's cases of a few inexact ones.
+
+use anyhow::{Error, Result, ensure};
+use spvc_drivers::Driver;
+use spvc_retarget::{Rig, Verdict, clang, launch::Launch, piglit_opencl, request};
+
+const OPERANDS: [f32; 8] = [
+    f32::NAN,
+    f32::INFINITY,
+    f32::NEG_INFINITY,
+    0.0,
+    1.0,
+    -1.0,
+    -2.0,
+    100.0,
+];
+
+pub(crate) fn are_opencls(rig: &mut Rig) -> Result<()> {
+    let functions = [
+        ("log", f32::ln as fn(f32) -> f32),
+        ("log2", f32::log2),
+        ("log10", f32::log10),
+        ("cosh", f32::cosh),
+        ("tanh", f32::tanh),
+        ("asinh", f32::asinh),
+        ("acosh", f32::acosh),
+        ("atanh", f32::atanh),
+    ];
+    let source = tempfile::NamedTempFile::new()?;
+    for (name, exact) in functions {
+        let body = format!("{{ x[0] = {name}(x[0]); }}");
+        std::fs::write(&source, format!("kernel void k(global float8 *x) {body}"))?;
+        let module = clang::compile(source.path(), &["-O2"])?.map_err(Error::msg)?;
+        let module = rig.compile(request("spirv", module, "vulkan1.1"))?;
+        let launch = Launch {
+            groups: [1; 3],
+            workgroup: [1; 3],
+            buffers: vec![OPERANDS.map(f32::to_le_bytes).concat()],
+            ..Launch::default()
+        };
+        for driver in [Driver::SwiftShader, Driver::Lavapipe] {
+            let results = launch.run(&module, rig.device(driver)?)?.remove(0);
+            for (operand, found) in OPERANDS.iter().zip(results.as_chunks().0) {
+                let (expected, found) = (exact(*operand), f32::from_le_bytes(*found));
+                ensure!(
+                    found == expected
+                        || (found - expected).abs() < 1e-5
+                        || (found.is_nan() && expected.is_nan()),
+                    "{name}({operand}) is {found} on {driver}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn inexact_functions_are_within_vulkans_bounds(rig: &mut Rig) -> Result<()> {
+    for only in ["float-acos-", "float-sin-", "float-log2-"] {
+        let run = piglit_opencl::Run {
+            folders: &["builtin/math"],
+            only,
+            every: 1,
+            optimization: "-O2",
+            driver: Driver::SwiftShader,
+        };
+        let tally = piglit_opencl::run(rig, &run)?;
+        let good = tally.count(|it| matches!(it, Verdict::Passed | Verdict::LessPrecise));
+        ensure!(good == 5 && good == tally.count(|_| true), "{tally}");
+    }
+    Ok(())
+}
