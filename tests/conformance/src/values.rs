@@ -201,7 +201,7 @@ pub(crate) fn is_subnormal(number: &Number) -> bool {
         && number.to_f64().abs() < smallest_normal(number.scalar())
 }
 
-fn smallest_normal(scalar: Scalar) -> f64 {
+pub(crate) fn smallest_normal(scalar: Scalar) -> f64 {
     2_f64.powi(1 - scalar.highest_exponent())
 }
 

@@ -7,6 +7,7 @@ mod job;
 pub mod newest_validator;
 mod opencl;
 mod opengl;
+pub mod precision;
 mod process;
 mod vulkan;
 

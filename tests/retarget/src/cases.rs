@@ -97,6 +97,10 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
 
     let is_chosen =
         |it: &&(Driver, &str)| stated(" on:").is_none_or(|names| names.contains(it.0.name()));
+    ensure!(
+        TARGETS.iter().any(|it| is_chosen(&it)),
+        "`on:` names no driver"
+    );
     for (module, level) in modules.iter().zip(["unoptimized", "optimized"]) {
         for (driver, environment) in TARGETS.iter().filter(is_chosen) {
             let target = format!("{environment}{}", stated(" needs:").unwrap_or_default());

@@ -54,13 +54,7 @@ pub fn compare(rig: &mut Rig, every: usize, driver: Driver) -> Result<Tally> {
         let native = rig.compile(request_for(job, &format!("vulkan1.2 {features}"))?)?;
         let verdict = match rig.try_compile(request_for(job, TARGET)?)? {
             Err(reason) => Verdict::Refused(reason),
-            Ok(retargeted) => match agree(
-                rig,
-                &launch,
-                [&native, &retargeted],
-                driver,
-                job.name.starts_with("dequant"),
-            ) {
+            Ok(retargeted) => match agree(rig, &launch, [&native, &retargeted], driver, job) {
                 Ok(()) => Verdict::Passed,
                 Err(error) => Verdict::Wrong(format!("{}: {error:#}", job.name)),
             },
@@ -127,15 +121,14 @@ fn launch(name: &str) -> Option<Launch> {
     })
 }
 
-/// A driver may fuse and reorder floats differently in the two, so they agree to a part in 200 of the
-/// largest result.
 fn agree(
     rig: &mut Rig,
     launch: &Launch,
     modules: [&Module; 2],
     driver: Driver,
-    gives_halves: bool,
+    job: &Job,
 ) -> Result<()> {
+    let gives_halves = job.name.starts_with("dequant");
     let output = if gives_halves { 1 } else { 2 };
     let mut results = Vec::<Vec<f32>>::new();
     for (module, which) in modules.into_iter().zip(["native", "retargeted"]) {
@@ -159,17 +152,48 @@ fn agree(
                 .collect(),
         });
     }
-    let largest = results[0]
-        .iter()
-        .filter(|it| it.is_finite())
-        .fold(0.0_f32, |most, it| most.max(it.abs()));
-    for (index, (native, retargeted)) in results[0].iter().zip(&results[1]).enumerate() {
-        let allowed = if gives_halves { native.abs() } else { largest } / 200.0;
-        let is_alike = native == retargeted || (native.is_nan() && retargeted.is_nan());
+    let in_halves = |it: &&str| matches!(*it, "FLOAT_TYPE=float16_t" | "ACC_TYPE=float16_t");
+    let tolerance = match job.defines.iter().any(in_halves) {
+        _ if gives_halves => Tolerance::OfEach(1e-3),
+        true => Tolerance::OfLargest(5e-3),
+        false => Tolerance::OfLargest(1e-5),
+    };
+    are_alike(&results[0], &results[1], tolerance)
+}
+
+/// A driver may fuse and reorder floats differently in two modules.
+#[derive(Clone, Copy)]
+enum Tolerance {
+    /// A share of the result itself.
+    OfEach(f32),
+    /// A share of the largest result, for sums whose terms may cancel.
+    OfLargest(f32),
+}
+
+fn are_alike(native: &[f32], retargeted: &[f32], tolerance: Tolerance) -> Result<()> {
+    let finite = || native.iter().filter(|it| it.is_finite());
+    let largest = finite().fold(0.0_f32, |most, it| most.max(it.abs()));
+    for (index, (native, retargeted)) in native.iter().zip(retargeted).enumerate() {
+        let allowed = match tolerance {
+            Tolerance::OfEach(share) => native.abs() * share,
+            Tolerance::OfLargest(share) => largest * share,
+        };
+        let is_same = native == retargeted || (native.is_nan() && retargeted.is_nan());
         ensure!(
-            is_alike || (native - retargeted).abs() <= allowed,
+            is_same || (native.is_finite() && (native - retargeted).abs() <= allowed),
             "result {index} is {retargeted}, and natively {native}"
         );
     }
     Ok(())
+}
+
+#[test]
+fn a_result_beyond_its_tolerance_is_wrong() {
+    let passes = |native, retargeted, tolerance| {
+        are_alike(&[100.0, native], &[100.0, retargeted], tolerance).is_ok()
+    };
+    let (each, largest) = (Tolerance::OfEach(1e-3), Tolerance::OfLargest(1e-5));
+    assert!(passes(1.0, 1.0009, each) && !passes(1.0, 1.002, each));
+    assert!(passes(0.0, 0.0009, largest) && !passes(0.0, 0.002, largest));
+    assert!(!passes(f32::INFINITY, 1.0, each) && !passes(1.0, f32::NAN, largest));
 }

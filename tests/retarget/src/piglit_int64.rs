@@ -55,7 +55,7 @@ fn follow(
     device: &mut dyn Device,
     mut dispatches: usize,
 ) -> Result<()> {
-    let (mut uniforms, mut texels) = (HashMap::new(), Vec::new());
+    let (mut uniforms, mut texels, mut probes) = (HashMap::new(), Vec::new(), 0);
     for line in script.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["uniform", ty, name, ref values @ ..] if name != "tex" => {
@@ -70,10 +70,13 @@ fn follow(
                 let expected = [red, green, blue].map(|it| if it == "1.0" { 255 } else { 0 });
                 let found = &texels[x.parse::<usize>()? * 4..][..3];
                 anyhow::ensure!(found == expected, "`{line}` finds {found:?}");
+                probes += 1;
             }
+            ["probe" | "relative", ..] => anyhow::bail!("`{line}` is not understood"),
             _ => {}
         }
     }
+    anyhow::ensure!(probes > 0, "nothing was probed");
     Ok(())
 }
 

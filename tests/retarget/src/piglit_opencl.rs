@@ -1,6 +1,7 @@
 //! piglit's generated OpenCL tests, built by clang and run on Vulkan with no features.
 
 mod file;
+mod verdict;
 
 use std::{fs, path::PathBuf};
 
@@ -8,7 +9,7 @@ use anyhow::Result;
 use spvc_corpora::fetch::debian_folder;
 use spvc_drivers::Driver;
 
-use self::file::{Case, File};
+use self::file::{Case, File, Miss};
 use crate::{Module, Rig, Tally, Verdict, clang, launch::Launch, request};
 
 /// The folders of integer functions, loads and stores, and then the rest.
@@ -27,10 +28,6 @@ pub const GROUPS: [(&str, &[&str]); 2] = [
         ],
     ),
 ];
-
-/// Those that KIR leaves to the API's precision, or that are built from one.
-const APPROXIMATE: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cos cosh exp exp10 exp2 \
-                           fmod hypot log log10 log2 pow pown powr rsqrt sin sincos sinh sqrt tan tanh";
 
 pub struct Run<'a> {
     pub folders: &'a [&'a str],
@@ -72,10 +69,9 @@ pub fn run(rig: &mut Rig, run: &Run) -> Result<Tally> {
             .file_name()
             .and_then(|it| it.to_str()?.split('-').nth(2))
             .unwrap_or_default();
-        let is_approximate = APPROXIMATE.split(' ').any(|it| it == function);
         for case in &file.cases {
             let verdict = match &built {
-                Ok(module) => judge(rig, module, case, run.driver, is_approximate)?,
+                Ok(module) => judge(rig, module, case, run.driver, function)?,
                 Err(reason) => Verdict::Unusable(reason.clone()),
             };
             tally.add(&case.name, verdict);
@@ -89,7 +85,7 @@ fn judge(
     module: &[u8],
     case: &Case,
     driver: Driver,
-    is_approximate: bool,
+    function: &str,
 ) -> Result<Verdict> {
     let for_target = |target| spvc_client::proto::CompileRequest {
         entry: case.kernel.clone(),
@@ -104,25 +100,26 @@ fn judge(
         }
         Err(reason) => return Ok(Verdict::Refused(reason)),
     };
-    let Err(difference) = check(rig, &retargeted, case, driver)? else {
-        return Ok(Verdict::Passed);
+    let misses = match check(rig, &retargeted, case, driver)? {
+        Ok(misses) if misses.is_empty() => return Ok(Verdict::Passed),
+        Ok(misses) => misses,
+        Err(failure) => return Ok(Verdict::Wrong(format!("{}: {failure}", case.name))),
     };
-    let original = rig.try_compile(for_target("opencl1.2 all"))?;
-    Ok(match original {
-        Ok(original) if check(rig, &original, case, Driver::Pocl)?.is_err() => {
-            Verdict::Unusable(format!("PoCL fails it too: {difference}"))
-        }
-        _ if is_approximate => Verdict::LessPrecise,
-        _ => Verdict::Wrong(format!("{}: {difference}", case.name)),
-    })
+    // If the original does not run, nothing speaks against piglit's values.
+    let on_opencl = match rig.try_compile(for_target("opencl1.2 all"))? {
+        Ok(original) => check(rig, &original, case, Driver::Pocl)?.unwrap_or_default(),
+        Err(_) => Vec::new(),
+    };
+    Ok(verdict::of_misses(function, case, &misses, &on_opencl))
 }
 
+/// The inner error is the driver's.
 fn check(
     rig: &mut Rig,
     module: &Module,
     case: &Case,
     driver: Driver,
-) -> Result<Result<(), String>> {
+) -> Result<Result<Vec<Miss>, String>> {
     let (buffers, values): (Vec<_>, Vec<_>) = case.arguments.iter().partition(|it| it.is_buffer);
     let launch = Launch {
         entry: case.kernel.clone(),
@@ -133,10 +130,8 @@ fn check(
         specialization: Vec::new(),
     };
     Ok(match launch.run(module, rig.device(driver)?) {
-        Ok(results) => buffers
-            .iter()
-            .zip(results)
-            .try_for_each(|(it, bytes)| it.check(&bytes)),
+        Ok(results) if results.len() == buffers.len() => Ok(case.misses(&results)),
+        Ok(results) => Err(format!("it has {} buffers", results.len())),
         Err(error) => Err(format!("{error:#}")),
     })
 }

@@ -2,14 +2,15 @@
 
 use std::{collections::BTreeMap, fmt};
 
+/// From the best to the worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Passed,
-    /// Outside OpenCL's tolerance, in a function that KIR leaves to the API's precision.
+    /// Outside OpenCL's tolerance, but within Vulkan's for that function and those operands.
     LessPrecise,
-    Refused(String),
-    /// The case never reached spvc, or an OpenCL driver fails it too.
+    /// The case never reached spvc, or an OpenCL driver gives the same unexpected value.
     Unusable(String),
+    Refused(String),
     Wrong(String),
 }
 
@@ -58,7 +59,7 @@ impl fmt::Display for Tally {
         for (verdict, names) in &self.0 {
             let (kind, reason) = match verdict {
                 Verdict::Passed => continue,
-                Verdict::LessPrecise => ("less precise", "the API's own precision"),
+                Verdict::LessPrecise => ("less precise", "within Vulkan's bound"),
                 Verdict::Refused(reason) => ("refused", &reason[..]),
                 Verdict::Unusable(reason) => ("not counted", &reason[..]),
                 Verdict::Wrong(reason) => ("WRONG", &reason[..]),

@@ -66,8 +66,8 @@ impl Data {
             let is_right = match closeness {
                 Closeness::Any => true,
                 Closeness::Near => {
-                    (found.to_f64() - expected.to_f64()).abs()
-                        <= expected.to_f64().abs().max(1.0) / 500.0
+                    let size = Some(expected.to_f64().abs()).filter(|it| *it != 0.0);
+                    (found.to_f64() - expected.to_f64()).abs() <= size.unwrap_or(1.0) / 500.0
                 }
                 Closeness::Exact if scalar.is_float() && expected.to_f64().is_nan() => {
                     found.to_f64().is_nan()

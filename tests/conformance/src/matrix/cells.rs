@@ -21,7 +21,8 @@ pub(super) struct Cell {
 pub(super) enum Operand {
     Input(Role),
     /// Constants take other paths through the compiler: it folds them, and shifts and divides by them specially.
-    Constant(String),
+    /// Has its text, and the value of each lane.
+    Constant(String, Vec<Number>),
 }
 
 const BINARY: [&str; 12] = [
@@ -217,7 +218,7 @@ impl List<'_> {
                 .last_mut()
                 .expect("just added")
                 .operands
-                .push(Operand::Constant(format!("{indices:?}")));
+                .push(Operand::Constant(format!("{indices:?}"), Vec::new()));
         }
     }
 
@@ -300,16 +301,16 @@ impl List<'_> {
             let mut changed = false;
             for operand in &mut cell.operands[constant] {
                 if let Operand::Input(role) = *operand
-                    && let Some(text) = self.constant(role)
+                    && let Some(constant) = self.constant(role)
                 {
-                    (*operand, changed) = (Operand::Constant(text), true);
+                    (*operand, changed) = (constant, true);
                 }
             }
             self.cells.extend(changed.then_some(cell));
         }
     }
 
-    fn constant(&mut self, role: Role) -> Option<String> {
+    fn constant(&mut self, role: Role) -> Option<Operand> {
         let (scalar, ty) = (self.shape.scalar, role.ty(self.shape));
         let distinct = if self.random.bool() {
             1
@@ -328,17 +329,15 @@ impl List<'_> {
         let is_spellable = |lane: &Number| {
             !lane.scalar().is_float() || (lane.to_f64().is_finite() && !values::is_subnormal(lane))
         };
-        let texts: Vec<_> = lanes
-            .iter()
-            .cycle()
-            .take(ty.count())
-            .map(Number::to_string)
-            .collect();
-        lanes.iter().all(is_spellable).then(|| match ty {
+        let lanes: Vec<_> = lanes.into_iter().cycle().take(ty.count().max(1)).collect();
+        let texts: Vec<_> = lanes.iter().map(Number::to_string).collect();
+        let text = match ty {
             Type::Scalar(Scalar::Bool) => lanes[0].to_string(),
             Type::Scalar(_) => format!("{ty}({})", lanes[0]),
             _ => format!("make<{ty}>({})", texts.join(", ")),
-        })
+        };
+        let can_be_spelled = lanes.iter().all(is_spellable);
+        can_be_spelled.then_some(Operand::Constant(text, lanes))
     }
 
     fn integer(&mut self, bits: u32) -> Scalar {

@@ -1,18 +1,18 @@
 //! Many cells in one kernel: each invocation reads a row of operands and writes a row of results.
 
-use std::fmt::Write;
+use std::{fmt::Write, sync::OnceLock};
 
-use spvc_interpreter::{Number, Scalar, Type, Value};
+use spvc_interpreter::{Number, Type, Value};
 
 use super::{
     Shape,
     cells::{Cell, Operand},
+    floats::{self, Difference},
     inputs::{self, Role},
 };
 use crate::{
-    Contents, Launch,
+    Contents, Launch, Source,
     sweep::{Subject, Tally},
-    values,
 };
 
 const WORKGROUP: usize = 32;
@@ -27,6 +27,8 @@ pub struct Kernel {
     cells: Vec<Cell>,
     roles: Vec<Role>,
     seed: u64,
+    /// The interpreter's outputs for inputs whose subnormals are zeros.
+    flushed: OnceLock<Vec<u8>>,
 }
 
 impl Kernel {
@@ -50,6 +52,7 @@ impl Kernel {
             cells,
             roles,
             seed,
+            flushed: OnceLock::new(),
         }
     }
 
@@ -106,7 +109,7 @@ impl Kernel {
     ) -> String {
         let spell = |operand: &Operand| match operand {
             Operand::Input(role) => input(self.position(*role)),
-            Operand::Constant(text) => constant(text),
+            Operand::Constant(text, _) => constant(text),
         };
         format!(
             "{}({})",
@@ -119,12 +122,37 @@ impl Kernel {
         )
     }
 
+    fn flushed_outputs(&self) -> &[u8] {
+        self.flushed.get_or_init(|| {
+            let source = Source::new(&self.reference_text(), None).expect("it has been checked");
+            let outputs = self.launch_with(floats::flush).interpret(&source);
+            outputs.expect("zeros are in every domain")["outputs"].clone()
+        })
+    }
+
+    fn launch_with(&self, change: fn(&mut Value)) -> Launch {
+        let (input, rows) = (self.input(), self.rows());
+        let mut inputs = vec![UNWRITTEN; rows * input.stride()];
+        for (row, bytes) in inputs.chunks_mut(input.stride()).enumerate() {
+            let mut operands = inputs::row(self.shape, &self.roles, self.seed, row);
+            change(&mut operands);
+            input.store(&operands, bytes);
+        }
+        let outputs = vec![UNWRITTEN; rows * self.output().stride()];
+        Launch::new(
+            [(rows / WORKGROUP) as u32, 1, 1],
+            [("inputs", inputs), ("outputs", outputs)],
+        )
+    }
+
     /// Describes the first wrong result of a cell in one row, and counts those that are excused.
+    /// The result is at `start` in the outputs.
     fn explain(
         &self,
         cell: &Cell,
         inputs: &Value,
         [expected, actual]: [Value; 2],
+        start: usize,
         strict: bool,
         excused: &mut usize,
     ) -> Option<String> {
@@ -143,22 +171,32 @@ impl Kernel {
             .enumerate()
             .filter(|(_, (expected, actual))| expected != actual);
         for (index, (expected, actual)) in differing {
-            let operand = |position: usize| {
-                let lanes = inputs.list()[position].numbers();
-                if is_by_lane {
-                    vec![lanes[index % lanes.len()]]
-                } else {
-                    lanes
+            let relevant = |lanes: Vec<&Number>| -> Vec<Number> {
+                match is_by_lane {
+                    true => vec![lanes[index % lanes.len()].clone()],
+                    false => lanes.into_iter().cloned().collect(),
                 }
             };
-            let operands: Vec<_> = cell
-                .roles()
-                .flat_map(|role| operand(self.position(role)))
-                .collect();
-            if is_close_enough(cell, expected, actual) {
+            let operand = |position: usize| relevant(inputs.list()[position].numbers());
+            let operands = cell.operands.iter().flat_map(|it| match it {
+                Operand::Input(role) => operand(self.position(*role)),
+                Operand::Constant(_, lanes) => relevant(lanes.iter().collect()),
+            });
+            let difference = Difference {
+                operation: cell.operation(),
+                is_approximate: cell.is_approximate,
+                operands: &operands.collect::<Vec<_>>(),
+                expected,
+                actual,
+            };
+            if difference.is_close_enough() {
                 continue;
             }
-            if !strict && is_excused(cell, &operands, expected, actual) {
+            let flushed = || {
+                let bytes = &self.flushed_outputs()[start..][..cell.result.size()];
+                cell.result.load(bytes).numbers()[index].clone()
+            };
+            if !strict && difference.is_excused(flushed) {
                 *excused += 1;
                 continue;
             }
@@ -202,16 +240,7 @@ impl Subject for Kernel {
     }
 
     fn launch(&self) -> Launch {
-        let (input, rows) = (self.input(), self.rows());
-        let mut inputs = vec![UNWRITTEN; rows * input.stride()];
-        for (row, bytes) in inputs.chunks_mut(input.stride()).enumerate() {
-            input.store(&inputs::row(self.shape, &self.roles, self.seed, row), bytes);
-        }
-        let outputs = vec![UNWRITTEN; rows * self.output().stride()];
-        Launch::new(
-            [(rows / WORKGROUP) as u32, 1, 1],
-            [("inputs", inputs), ("outputs", outputs)],
-        )
+        self.launch_with(|_| {})
     }
 
     fn needs(&self) -> &[&str] {
@@ -252,6 +281,7 @@ impl Subject for Kernel {
                         cell,
                         &input.load(inputs),
                         values,
+                        start,
                         strict,
                         &mut tally.excused,
                     ));
@@ -280,36 +310,4 @@ impl Subject for Kernel {
             .find(|half| fails(half))?;
         Some(half.narrow(fails).unwrap_or(half))
     }
-}
-
-fn is_close_enough(cell: &Cell, expected: &Number, actual: &Number) -> bool {
-    let Scalar::Float(bits) = expected.scalar() else {
-        return false;
-    };
-    let (expected, actual) = (expected.to_f64(), actual.to_f64());
-    let tolerance = if bits == 16 { 2e-2 } else { 1e-3 };
-    (expected.is_nan() && actual.is_nan())
-        || (cell.is_approximate && (expected - actual).abs() <= tolerance * expected.abs().max(1.0))
-}
-
-/// Whether the language lets a driver get this wrong.
-fn is_excused(cell: &Cell, operands: &[&Number], expected: &Number, actual: &Number) -> bool {
-    let floats = || {
-        operands
-            .iter()
-            .copied()
-            .chain([expected])
-            .filter(|number| number.scalar().is_float())
-    };
-    let is_arithmetic = matches!(
-        cell.operation(),
-        "add" | "sub" | "mul" | "fma" | "floor" | "ceil" | "trunc" | "round"
-    );
-    let are_zeros =
-        expected.scalar().is_float() && expected.to_f64() == 0.0 && actual.to_f64() == 0.0;
-    let only_moves = matches!(cell.operation(), "select" | "shuffle" | "splat" | "bitcast");
-    !only_moves
-        && (are_zeros
-            || floats().any(values::is_subnormal)
-            || (is_arithmetic && floats().any(|float| !float.to_f64().is_finite())))
 }

@@ -1,12 +1,14 @@
 //! Every operation, on every kind of number, against the interpreter.
 
 mod cells;
+mod floats;
 mod inputs;
 mod kernel;
 
 use fastrand::Rng;
 use spvc_interpreter::{Scalar, Type};
 
+pub use floats::Difference;
 pub use kernel::Kernel;
 
 /// The vector lengths of the full sweep: native ones, and ones that split evenly and unevenly.

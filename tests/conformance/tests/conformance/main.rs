@@ -7,6 +7,7 @@ mod interface;
 mod manual;
 mod output;
 mod slice;
+mod verdicts;
 
 use std::path::Path;
 
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
         .chain(images::trials())
         .chain(interface::trials())
         .chain(output::trials())
+        .chain(verdicts::trials())
         .chain(slice::trials());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }

@@ -38,7 +38,10 @@ fn llama_has_the_interface_that_glslc_gives_it() {
             job.name
         );
         // The header names the program that wrote it.
-        identical += usize::from(ours[12..] == theirs[12..]);
+        let is_identical = ours[12..] == theirs[12..];
+        let is_expanded = String::from_utf8_lossy(&theirs).contains("SPV_VALVE_mixed_float_dot");
+        assert!(is_identical || is_expanded, "{} has other words", job.name);
+        identical += usize::from(is_identical);
         if job.is_optimized() {
             let [ours, theirs] =
                 both(&desk, &job.arguments(), "-O").map(|it| interface(&desk, &it));

@@ -2,11 +2,11 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    fs,
+    fmt, fs,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use half::f16;
 
 pub(super) struct File {
@@ -36,6 +36,24 @@ pub(super) struct Argument {
     expected: Vec<u64>,
     tolerance: f64,
     is_in_ulps: bool,
+}
+
+/// A value that is outside its tolerance.
+pub(super) struct Miss {
+    pub argument: usize,
+    pub index: usize,
+    found: u64,
+    expected: u64,
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "value {} is {:#x}, not {:#x}",
+            self.index, self.found, self.expected
+        )
+    }
 }
 
 impl File {
@@ -70,6 +88,50 @@ impl File {
 }
 
 impl Case {
+    /// `buffers` are the contents of the arguments that are buffers, after a run.
+    pub(super) fn misses(&self, buffers: &[Vec<u8>]) -> Vec<Miss> {
+        let arguments = self.arguments.iter().enumerate();
+        let mut misses = Vec::new();
+        for ((argument, it), bytes) in arguments.filter(|it| it.1.is_buffer).zip(buffers) {
+            for (index, &expected) in it.expected.iter().enumerate().take(it.count * it.lanes) {
+                let lane = bytes[it.offset(index)..][..it.size].iter();
+                let found = lane.rfold(0, |high, low| high << 8 | u64::from(*low));
+                if !it.are_close(found, expected) {
+                    misses.push(Miss {
+                        argument,
+                        index,
+                        found,
+                        expected,
+                    });
+                }
+            }
+        }
+        misses
+    }
+
+    /// Whether two runs went wrong at the same value, with the same result.
+    pub(super) fn are_alike(&self, one: &Miss, other: &Miss) -> bool {
+        (one.argument, one.index) == (other.argument, other.index)
+            && self.arguments[one.argument].are_close(one.found, other.found)
+    }
+
+    /// The float that was found.
+    pub(super) fn found(&self, miss: &Miss) -> f64 {
+        self.arguments[miss.argument].float(miss.found)
+    }
+
+    /// What a function of floats and `int`s was given, for the result at this index.
+    pub(super) fn operands(&self, index: usize) -> Vec<f64> {
+        let value = |it: &Argument| {
+            let pattern = *it.given.get(index)?;
+            Some(match it.is_float {
+                true => it.float(pattern),
+                false => (pattern as i32).into(),
+            })
+        };
+        self.arguments.iter().filter_map(value).collect()
+    }
+
     fn new(config: &HashMap<&str, &str>, lines: &[(&str, &str)]) -> Result<Self> {
         let get = |key| {
             lines
@@ -93,6 +155,10 @@ impl Case {
                 .or_default()
                 .read(rest, *key == "arg_out")?;
         }
+        ensure!(
+            arguments.values().any(|it| !it.expected.is_empty()),
+            "a case that expects nothing"
+        );
         Ok(Self {
             name: format!(
                 "{}: {}",
@@ -117,26 +183,16 @@ impl Argument {
         bytes
     }
 
-    pub(super) fn check(&self, bytes: &[u8]) -> Result<(), String> {
-        for (index, &expected) in self
-            .expected
-            .iter()
-            .enumerate()
-            .take(self.count * self.lanes)
-        {
-            let lane = bytes[self.offset(index)..][..self.size].iter();
-            let found = lane.rfold(0, |high, low| high << 8 | u64::from(*low));
-            let (a, b) = (self.float(found), self.float(expected));
-            let distance = match self.is_float && !self.is_in_ulps {
-                true => (a - b).abs(),
-                false => found.abs_diff(expected) as f64,
-            };
-            let is_alike = self.is_float && (a == b || (a.is_nan() && b.is_nan()));
-            if !(is_alike || distance <= self.tolerance) {
-                return Err(format!("value {index} is {found:#x}, not {expected:#x}"));
-            }
+    fn are_close(&self, one: u64, other: u64) -> bool {
+        let (a, b) = (self.float(one), self.float(other));
+        let is_near = |distance| distance <= self.tolerance;
+        match self.is_float {
+            true if a == b || (a.is_nan() && b.is_nan()) => true,
+            // By their bits, these are next to the largest float.
+            true if !a.is_finite() || !b.is_finite() => false,
+            true if !self.is_in_ulps => is_near((a - b).abs()),
+            _ => is_near(one.abs_diff(other) as f64),
         }
-        Ok(())
     }
 
     fn offset(&self, index: usize) -> usize {
