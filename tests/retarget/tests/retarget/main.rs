@@ -139,10 +139,10 @@ fn opencl(rig: &mut Rig, optimization: &str, every: usize) -> Result<()> {
         },
     )?;
     let refused = tally.count(
-        |it| matches!(it, spvc_retarget::Verdict::Refused(reason) if !reason.contains("Float64")),
+        |it| matches!(it, spvc_retarget::Verdict::Refused(reason) if reason.contains("Float64")),
     );
     ensure!(
-        tally.passed() > 40 && tally.wrong() + refused == 0,
+        tally.passed() > 40 && tally.passed() + refused == tally.count(|_| true),
         "{tally}"
     );
     Ok(())
