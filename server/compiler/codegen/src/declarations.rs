@@ -68,6 +68,7 @@ pub fn instruction_set_feature(name: &str) -> Feature {
 
 fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, Shortfall> {
     let (mut declared, mut lacks) = (FeatureSet::default(), Lacks::new(target));
+    let mut missing = Vec::new();
     for (op, operands) in instructions(words) {
         match (op, operands) {
             (Op::Capability, &[number]) => match Capability::from_u32(number).map(Feature::from) {
@@ -85,13 +86,16 @@ fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, 
             }
             (Op::ExtInstImport, [_, name @ ..]) => {
                 let name = string(name);
-                lacks.check_named(instruction_set_feature(&name), &name);
+                let feature = instruction_set_feature(&name);
+                lacks.check_named(feature, &name);
+                if feature.name() == name && !declared.contains(feature) {
+                    missing.push(feature);
+                }
             }
             _ => break,
         }
     }
 
-    let mut missing = Vec::new();
     for Use { choices, purpose } in uses::of(words, target.api()) {
         if choices.iter().any(|it| declared.contains(*it)) {
             continue;

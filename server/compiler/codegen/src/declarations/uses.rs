@@ -1,10 +1,11 @@
 //! Finds the uses of features that the validator would let a module make without declaring them.
 
+mod built_ins;
+
 use super::instructions;
 use super::types::{Descriptor, Shape, Type, Types};
 use crate::{Api, Feature};
 use foldhash::{HashMap, HashSet};
-use rspirv::dr::Operand;
 use rspirv::spirv::Capability::{self, *};
 use rspirv::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, Op, StorageClass};
 
@@ -41,7 +42,7 @@ struct Reader<'m> {
     api: Api,
     found: Vec<Use>,
     types: Types<'m>,
-    stages: Vec<u32>,
+    stages: Vec<ExecutionModel>,
     /// With the first word of each. A specialization constant counts as one.
     constants: HashMap<u32, u32>,
     buffer_blocks: HashSet<u32>,
@@ -74,9 +75,9 @@ impl<'m> Reader<'m> {
         const PHYSICAL: u32 = StorageClass::PhysicalStorageBuffer as u32;
         const CUBE: u32 = Dim::DimCube as u32;
         match (op, operands) {
-            (Op::EntryPoint, [model, ..]) if !self.stages.contains(model) => {
-                self.stages
-                    .extend(ExecutionModel::from_u32(*model).map(|_| model));
+            (Op::EntryPoint, &[model, ..]) => {
+                let stage = ExecutionModel::from_u32(model).filter(|it| !self.stages.contains(it));
+                self.stages.extend(stage);
             }
             (Op::Decorate, &[id, BUILT_IN, number]) => self.built_in((id, None), number),
             (Op::MemberDecorate, &[id, member, BUILT_IN, number]) => {
@@ -112,33 +113,6 @@ impl<'m> Reader<'m> {
             _ => {}
         }
         self.types.note(op, operands);
-    }
-
-    fn built_in(&mut self, subject: (u32, Option<u32>), number: u32) {
-        match BuiltIn::from_u32(number) {
-            // GLSL's block of built-ins always lists these.
-            Some(it @ (BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)) => {
-                self.built_ins.insert(subject, it);
-            }
-            Some(it) => {
-                let operand = Operand::BuiltIn(it);
-                let mut capabilities = operand.required_capabilities();
-                let own = if self.api == Api::OpenCl {
-                    Kernel
-                } else {
-                    Shader
-                };
-                if capabilities.is_empty() {
-                    let extensions = operand.required_extensions().into_iter();
-                    let choices: Vec<_> = extensions.map(Feature::of_extension).collect();
-                    self.need(&choices, &format!("the built-in {it:?}"));
-                } else if !capabilities.contains(&own) {
-                    capabilities.retain(|it| !matches!(it, Kernel | Shader));
-                    self.need(&capabilities, &format!("the built-in {it:?}"));
-                }
-            }
-            None => {}
-        }
     }
 
     fn variable(&mut self, id: u32, pointee: u32, mut class: StorageClass, is_initialized: bool) {
@@ -252,53 +226,6 @@ impl<'m> Reader<'m> {
             ),
             false => self.need(&choices, "choosing a descriptor at run time"),
         }
-    }
-
-    /// Follows a pointer by these indices to the pointer `id`. With none, all that it holds is used.
-    fn stage_access(&mut self, id: Option<u32>, base: u32, indices: &[u32]) {
-        let Some(mut ty) = self.stage_pointers.get(&base).copied() else {
-            return;
-        };
-        self.built_in_use((base, None));
-        let mut indices = indices.iter();
-        // Only one array can stand round a block of built-ins.
-        if let Shape::Array { element, .. } = self.types.get(ty).shape
-            && (indices.next().is_some() || id.is_none())
-        {
-            ty = element;
-        }
-        let Shape::Struct { members } = self.types.get(ty).shape else {
-            return self
-                .stage_pointers
-                .extend(id.filter(|_| indices.len() == 0).map(|id| (id, ty)));
-        };
-        match (indices.next(), id) {
-            (Some(member), _) => self.built_in_use((ty, self.constants.get(member).copied())),
-            (None, Some(id)) => _ = self.stage_pointers.insert(id, ty),
-            // No block has as many built-ins as this.
-            (None, None) => {
-                (0..members.len().min(256) as u32).for_each(|it| self.built_in_use((ty, Some(it))))
-            }
-        }
-    }
-
-    fn built_in_use(&mut self, subject: (u32, Option<u32>)) {
-        use ExecutionModel::{Geometry, TessellationControl, TessellationEvaluation};
-        let Some(built_in) = self.built_ins.remove(&subject) else {
-            return;
-        };
-        // In a module of several stages, the use may be that of one which needs nothing.
-        let all_are = |models: &[ExecutionModel]| {
-            (self.stages.iter()).all(|stage| models.iter().any(|it| *it as u32 == *stage))
-        };
-        let capability = match built_in {
-            BuiltIn::ClipDistance => ClipDistance,
-            BuiltIn::CullDistance => CullDistance,
-            _ if all_are(&[Geometry]) => GeometryPointSize,
-            _ if all_are(&[TessellationControl, TessellationEvaluation]) => TessellationPointSize,
-            _ => return,
-        };
-        self.need(&[capability], &format!("the built-in {built_in:?}"));
     }
 
     fn image_access(&mut self, image: u32, capability: Capability) {
