@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, IsTerminal, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
@@ -154,22 +154,31 @@ impl Signals {
 }
 
 /// A file that holds the server's URL until this is dropped.
-struct Announcement(PathBuf);
+struct Announcement(Option<PathBuf>);
 
 impl Announcement {
     fn write(path: PathBuf, url: &str) -> Result<Self> {
-        let write = |path: &Path| {
+        let write = || {
+            let line = format!("{url}\n");
+            // A pipe, or the log behind /dev/stdout, is not the server's to replace or remove.
+            let is_descriptor =
+                path.is_symlink() && ["/dev", "/proc"].iter().any(|it| path.starts_with(it));
+            if is_descriptor || (path.exists() && !path.is_file()) {
+                let mut stream = fs::File::options().append(true).open(&path)?;
+                return stream.write_all(line.as_bytes()).map(|()| None);
+            }
             let partial = path.with_added_extension(std::process::id().to_string());
-            fs::write(&partial, format!("{url}\n"))?;
-            fs::rename(&partial, path).inspect_err(|_| drop(fs::remove_file(&partial)))
+            fs::write(&partial, line)?;
+            fs::rename(&partial, &path).inspect_err(|_| drop(fs::remove_file(&partial)))?;
+            Ok(Some(path.clone()))
         };
-        write(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self(path))
+        let written = write().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self(written))
     }
 }
 
 impl Drop for Announcement {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
+        let _ = self.0.as_ref().map(fs::remove_file);
     }
 }

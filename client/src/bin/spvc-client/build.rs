@@ -229,7 +229,7 @@ fn write_outputs(
     guard: &OutputGuard,
 ) -> Result<bool, (Exit, String)> {
     for path in job.outputs() {
-        let clashes = |clash| (Exit::Usage, format!("{} {clash}", path.display()));
+        let clashes = |clash| (Exit::Usage, files::clashes(path, clash));
         guard.check_includes(path).map_err(clashes)?;
     }
     let write = |path: &Path, contents: &[u8]| {

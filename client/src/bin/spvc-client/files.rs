@@ -93,7 +93,7 @@ pub(crate) fn written<T>(path: &Path, result: io::Result<T>) -> Outcome<T> {
 }
 
 pub(crate) fn cannot(verb: &str, path: &Path, error: io::Error) -> String {
-    format!("cannot {verb} {}: {error}", path.display())
+    format!("cannot {verb} {}: {error}", path_to_name(path))
 }
 
 /// A reader that stops early, such as `head`, is no failure.
@@ -114,6 +114,10 @@ pub(crate) fn json(value: &impl Serialize) -> Vec<u8> {
     json
 }
 
+pub(crate) fn clashes(output: &Path, clash: Clash) -> String {
+    format!("{} {clash}", path_to_name(output))
+}
+
 pub(crate) fn unless_clashing(output: &Path, checked: Result<(), Clash>) -> Outcome {
-    checked.map_err(|clash| Exit::Usage.because(format!("{} {clash}", output.display())))
+    checked.map_err(|clash| Exit::Usage.because(clashes(output, clash)))
 }

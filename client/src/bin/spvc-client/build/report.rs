@@ -3,7 +3,10 @@
 use std::fmt;
 
 use serde::Serialize;
-use spvc_client::proto::{CompileResponse, Diagnostic};
+use spvc_client::{
+    path_to_name,
+    proto::{CompileResponse, Diagnostic},
+};
 
 use super::manifest::Job;
 
@@ -66,11 +69,11 @@ impl Report {
 impl JobReport {
     pub(super) fn not_run(job: &Job) -> Self {
         Self {
-            source: job.source.display().to_string(),
+            source: path_to_name(&job.source),
             target: job.target.clone(),
             features: job.feature_set.clone(),
             permutation: job.permutation.clone(),
-            output: job.output.display().to_string(),
+            output: path_to_name(&job.output),
             ..Self::default()
         }
     }

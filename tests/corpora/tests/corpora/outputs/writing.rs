@@ -52,6 +52,18 @@ fn a_descriptor_is_added_to() {
 }
 
 #[test]
+fn the_server_announces_itself_to_a_pipe_and_leaves_it() {
+    let script = r#"mkfifo pipe
+        "${client%/*}/spvc-server" --listen 127.0.0.1:0 --cache-disk-size 0 --workers 1 --announce-file pipe &>log &
+        timeout 60 cat pipe; kill $!; wait; test -p pipe"#;
+    assert!(
+        shell(&Desk::new(), script)
+            .text()
+            .starts_with("http://127.0.0.1:")
+    );
+}
+
+#[test]
 fn a_link_is_followed_even_to_nothing() {
     for_each_program(|desk, compile, module| {
         shell(
