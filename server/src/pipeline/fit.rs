@@ -65,6 +65,16 @@ fn layout_misfit(words: &[u32], target: &Target) -> Result<Option<Misfit>, Failu
     let Err(error) = validate(words, environment, block_layout(target)) else {
         return Ok(None);
     };
+    if let Some(rest) = spvc_import::without_other_widths(words)
+        && validate(&rest, environment, BlockLayout::Scalar).is_ok()
+    {
+        return Ok(Some(Misfit {
+            cause: format!(
+                "the target lacks an instruction at the width that the module has: {error}"
+            ),
+            remedy: None,
+        }));
+    }
     let passes =
         |layout| layout > block_layout(target) && validate(words, environment, layout).is_ok();
     let feature = match passes(BlockLayout::Scalar) {
@@ -87,7 +97,7 @@ pub(super) fn check_any_flavour(words: &[u32]) -> Result<(), Failure> {
         let is_misordered = error.to_string().contains("before its dominator");
         match is_misordered.then(|| spvc_import::with_blocks_in_order(words)) {
             Some(Ok(sorted)) => check(&sorted),
-            _ => Err(error),
+            _ => check(&spvc_import::without_other_widths(words).ok_or(error)?),
         }
     });
     verdict.map_err(invalid)
@@ -163,6 +173,11 @@ fn only_in_vulkan(words: &[u32]) -> Option<&'static str> {
 
 fn invalid(error: spvc_khronos::Error) -> Failure {
     let words = error.to_string();
+    if words.contains("Maximum Control Flow nesting depth exceeded") {
+        return Kind::OverLimit.because(
+            "control flow is nested too deeply for SPIR-V, where each `else if` is a level: the limit is 1023",
+        );
+    }
     let is_unknown = ["Invalid capability operand", "Invalid opcode"]
         .iter()
         .any(|it| words.contains(it));

@@ -171,6 +171,10 @@ fn from_glslang(
     if let Some(limit) = spvc_frontend::overflow::too_long(&words) {
         return Err(Kind::OverLimit.because(limit));
     }
+    // Retargeting moves the bindings that overlap in a module for Vulkan. Here the source means them to.
+    if dialect.0 == Client::OpenGl && spvc_import::opengl_collision(&words).is_some() {
+        words = edit::without_sets(&words);
+    }
     if request.shader.as_ref().is_some_and(|it| it.nan_clamp) {
         words = edit::prefer_numbers_to_nans(&words);
     }

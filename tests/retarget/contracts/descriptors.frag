@@ -5,6 +5,7 @@
 layout(constant_id = 1) const int STEP = 1;
 layout(constant_id = 2) const uint CHANNEL = 2;
 layout(constant_id = 3) const float UNUSED = 0.5;
+layout(constant_id = 4) const double ALSO_UNUSED = 0.25;
 const ivec2 DIAGONAL = ivec2(STEP, -STEP);
 layout(set = 1, binding = 0) uniform texture2D pictures[];
 layout(set = 1, binding = 1) uniform sampler filters[4];

@@ -2,6 +2,7 @@
 
 pub(crate) mod editor;
 mod mixed_dots;
+mod sets;
 pub(crate) mod shifts;
 mod widened_constants;
 
@@ -9,6 +10,7 @@ use rspirv::spirv::{ExecutionMode, ExecutionModel, GlslStd450Op, Op};
 
 pub use self::{
     mixed_dots::{expand_mixed_dots, has_mixed_dots},
+    sets::without_sets,
     widened_constants::{convert_constants_as_signed, has_early_unsigned_conversions},
 };
 use crate::{

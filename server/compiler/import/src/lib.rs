@@ -26,6 +26,7 @@ mod source;
 mod specializations;
 mod structure;
 mod types;
+mod widths;
 
 pub use refusal::Refusal;
 
@@ -70,6 +71,12 @@ pub fn retarget(words: &[u32], target: &Target) -> Result<Vec<u32>, Error> {
 /// The same module with each block after those that dominate it, as the validator demands.
 pub fn with_blocks_in_order(words: &[u32]) -> Result<Vec<u32>, Refusal> {
     block_order::sorted(words)
+}
+
+/// For the validator: the module without the instructions that only the importer can take at the
+/// width that they have. `None` if there are none.
+pub fn without_other_widths(words: &[u32]) -> Option<Vec<u32>> {
+    widths::masked(words).ok()?
 }
 
 /// A binding that OpenGL cannot take as the module has it, since two resources claim it.

@@ -3,6 +3,7 @@
 
 mod bindings;
 mod entry_point;
+mod marks;
 mod modes;
 mod places;
 mod resources;

@@ -5,7 +5,8 @@ use crate::refusal::{Refusal, Result};
 use foldhash::{HashMap, HashSet};
 use rspirv::grammar::{ext_inst_table, reflect};
 use rspirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MAGIC_NUMBER, Op,
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MAGIC_NUMBER, MemoryAccess,
+    Op, StorageClass,
 };
 
 pub(crate) const HEADER_WORDS: usize = 5;
@@ -23,6 +24,8 @@ pub(crate) struct Source<'a> {
     pub functions: HashMap<Id, Function<'a>>,
     /// Whether any result is decorated `NoContraction` or `FPFastMathMode`.
     pub has_float_rules: bool,
+    /// Whether any load or store of workgroup memory is volatile.
+    pub has_volatile_shared: bool,
     /// Each id or member that has a decoration, in order.
     pub decorated: Vec<(Id, Option<u32>)>,
     modes: HashMap<Id, Vec<Instruction<'a>>>,
@@ -223,6 +226,17 @@ impl<'a> Source<'a> {
         }
     }
 
+    fn is_volatile_shared_access(&self, it: &Instruction) -> bool {
+        let ((Op::Load, &[pointer, mask, ..]) | (Op::Store, &[pointer, _, mask, ..])) =
+            (it.op, it.operands)
+        else {
+            return false;
+        };
+        let class = || self.type_of(pointer)?.known(0, StorageClass::from_u32);
+        MemoryAccess::from_bits_retain(mask).contains(MemoryAccess::VOLATILE)
+            && matches!(class(), Ok(StorageClass::Workgroup | StorageClass::Generic))
+    }
+
     fn declaration(&mut self, it: Instruction<'a>) -> Result<()> {
         match it.op {
             Op::Capability => self.capabilities.push(it.known(0, Capability::from_u32)?),
@@ -316,7 +330,10 @@ impl<'a> Source<'a> {
                     terminator: it,
                 }),
                 _ if self.is_remark(&it) => {}
-                _ => body.push(it),
+                _ => {
+                    self.has_volatile_shared |= self.is_volatile_shared_access(&it);
+                    body.push(it);
+                }
             }
         }
         let (id, result) = (head.id, head.ty);

@@ -269,9 +269,10 @@ impl<'t> Module<'t> {
         }
     }
 
-    /// An id among a decoration's operands stands for its binding.
+    /// An id among a decoration's operands stands for its binding. Set 0 goes without saying.
     fn all(&self, id: &str, member: Option<usize>) -> BTreeSet<String> {
         let all = self.decorations.get(&(id, member)).into_iter().flatten();
+        let all = all.filter(|it| it[..] != ["DescriptorSet", "0"]);
         let word = |it: &&'t str| self.stated(it, None, "Binding").unwrap_or(it).to_owned();
         all.map(|it| it.iter().map(word).collect::<Vec<_>>().join(" "))
             .collect()

@@ -4,8 +4,10 @@ mod contract;
 mod graphs;
 mod interfaces;
 mod kept;
+mod limits;
 mod refusals;
 mod special_values;
+mod stages;
 mod values;
 
 use anyhow::{Result, ensure};
@@ -85,14 +87,30 @@ fn main() -> Result<()> {
             "values::halves",
             values::halves_keep_their_matrices_and_their_rounding,
         ),
-        trial("values::narrow_varyings", values::stages_agree_on_16_bits),
+        trial("stages::narrow_varyings", stages::stages_agree_on_16_bits),
         trial(
-            "values::nesting",
-            values::nesting_past_the_limit_of_kir_is_laid_out_in_a_row,
+            "limits::nesting",
+            limits::nesting_past_the_limit_of_kir_is_laid_out_in_a_row,
         ),
         trial(
-            "values::table",
-            values::a_table_past_one_instruction_names_the_limit,
+            "limits::table",
+            limits::a_table_past_one_instruction_names_the_limit,
+        ),
+        trial(
+            "values::bit_counts",
+            values::bits_are_counted_at_every_width,
+        ),
+        trial(
+            "stages::half_derivatives",
+            stages::halves_have_derivatives_and_are_interpolated,
+        ),
+        trial(
+            "stages::first_instance",
+            stages::opengl_adds_the_first_instance_where_it_can,
+        ),
+        trial(
+            "values::volatile",
+            values::volatile_local_memory_stays_volatile,
         ),
         trial("refusals::damaged", refusals::damage_never_causes_a_panic),
     ];

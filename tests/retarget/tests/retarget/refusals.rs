@@ -80,7 +80,43 @@ pub(crate) fn each_names_its_construct_and_place(rig: &mut Rig) -> Result<()> {
             "in the entry point `main`: the Geometry stage cannot be retargeted",
         ),
     ];
-    for (request, words) in refused {
+    let stated = |line: &str| {
+        let module = format!(
+            r#"OpCapability Kernel OpCapability Addresses OpCapability SubgroupDispatch
+            OpCapability FPGAMemoryAttributesINTEL OpExtension "SPV_INTEL_fpga_memory_attributes"
+            OpMemoryModel Physical32 OpenCL OpEntryPoint Kernel %k "k" {line}
+            %void = OpTypeVoid %signature = OpTypeFunction %void
+            %k = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"#
+        );
+        request("spirv", module, "vulkan")
+    };
+    let captured =
+        "layout(location = 0, xfb_offset = 0) out u64vec3 wide; void main() { wide = u64vec3(1); }";
+    let lost = [
+        (
+            stated("OpExecutionMode %k SubgroupSize 8"),
+            "the execution mode SubgroupSize cannot",
+        ),
+        (
+            stated("OpDecorate %k SinglepumpINTEL"),
+            "the decoration Singlepump",
+        ),
+        (
+            CompileRequest {
+                stage: "vertex".into(),
+                ..shader(captured, "vulkan TransformFeedback")
+            },
+            "in the variable `wide`: transform feedback captures this output",
+        ),
+        (
+            shader(
+                "layout(constant_id = 0) const uint N = 1; shared int tile[int((uint64_t(N) << 33) >> 32)]; void main() { tile[0] = 1; }",
+                "vulkan",
+            ),
+            "in the variable `tile`: a size follows from a specialization constant",
+        ),
+    ];
+    for (request, words) in refused.into_iter().chain(lost) {
         match rig
             .client
             .compile(request)

@@ -1,20 +1,18 @@
-//! What retargeted shaders compute where their interface, their nesting or their size is unusual.
-
-use std::fmt::Write;
+//! What retargeted shaders compute where their interface or the width of a number is unusual.
 
 use anyhow::{Context, Error, Result, ensure};
-use spvc_drivers::{Binding, Device, Driver, Job, Resource, Work};
+use spvc_drivers::{Binding, Driver, Resource};
 use spvc_retarget::{Module, Rig, request};
 
 use crate::{contract, kept::glsl};
 
-const DRIVERS: [(Driver, &str); 3] = [
+pub(crate) const DRIVERS: [(Driver, &str); 3] = [
     (Driver::SwiftShader, "vulkan1.0"),
     (Driver::Lavapipe, "vulkan1.3"),
     (Driver::Llvmpipe, "opengl"),
 ];
 
-fn compile(rig: &Rig, stage: &str, source: &str, target: &str) -> Result<Module> {
+pub(crate) fn compile(rig: &Rig, stage: &str, source: &str, target: &str) -> Result<Module> {
     glsl(rig, stage, source, target)?
         .map_err(Error::msg)
         .with_context(|| target.to_owned())
@@ -25,7 +23,7 @@ fn bytes(words: &[u32]) -> Vec<u8> {
 }
 
 /// Runs one workgroup on binding 0, and compares what it leaves there.
-fn expect(
+pub(crate) fn expect(
     rig: &mut Rig,
     module: &Module,
     driver: Driver,
@@ -97,6 +95,15 @@ pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &mut Rig)
     let buffers = (0..3).map(|it| Binding::new(it, Resource::StorageBuffer, bytes(&[it + 3])));
     let found = module.dispatch(buffers.collect(), [1; 3], rig.device(Driver::Llvmpipe)?)?;
     ensure!(found[2] == bytes(&[34]), "{found:?}");
+
+    // In a source for OpenGL, the two are meant to be the same memory.
+    let message = glsl(rig, "compute", source, "opengl")?
+        .err()
+        .unwrap_or_default();
+    ensure!(
+        message.contains("another block has the binding 1 too"),
+        "{message}"
+    );
     Ok(())
 }
 
@@ -142,128 +149,39 @@ pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &mut Rig) -> Re
     )
 }
 
-/// No driver here has `StorageInputOutput16`, so the stages are run with their 16-bit types, which
-/// only their inputs and outputs have, changed to 32 bits.
-pub(crate) fn stages_agree_on_16_bits(rig: &mut Rig) -> Result<()> {
-    let varyings = |way| {
-        format!(
-            "layout(location = 0) {way} f16vec2 shade; layout(location = 1) flat {way} int16_t codes[2];"
-        )
-    };
-    let vertex = varyings("out")
-        + "void main() {
-          gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex & 2) * 2 - 1, 0, 1);
-          shade = f16vec2(0.5, 0.125) * float16_t(gl_Position.w + 1);
-          codes = int16_t[](-7s, 300s);
+/// glslang writes these at widths that Vulkan has no instruction for, whatever the device's features.
+pub(crate) fn bits_are_counted_at_every_width(rig: &mut Rig) -> Result<()> {
+    let source = "layout(binding = 0) buffer Data { uint64_t wide; int found[8]; };
+        void main() {
+          int16_t narrow = int16_t(wide >> 32);
+          found = int[](int(bitCount(wide)), int(findMSB(wide)), int(findLSB(wide)), int(findMSB(-int64_t(wide))),
+            bitCount(narrow), findMSB(narrow), int(findMSB(uint8_t(narrow))), bitfieldReverse(narrow));
         }";
-    let fragment = varyings("in")
-        + "layout(location = 0) out vec4 color;
-        void main() { color = vec4(shade * 1.0hf, float(-codes[0]) / 255, float(codes[1] - 100s) / 255); }";
-    let stage = |name, source| {
-        let mut stage = compile(rig, name, source, "vulkan1.2 StorageInputOutput16")?.stage();
-        let (mut at, mut narrow) = (5, 0);
-        while let Some(&first) = stage.words.get(at) {
-            // OpTypeInt and OpTypeFloat.
-            if matches!(first & 0xffff, 21 | 22) && stage.words[at + 2] == 16 {
-                (stage.words[at + 2], narrow) = (32, narrow + 1);
-            }
-            at += first as usize >> 16;
-        }
-        ensure!(
-            narrow == 2,
-            "the {name} stage has {narrow} types of 16 bits"
-        );
-        Ok(stage)
-    };
-    let (vertex, fragment) = (stage("vertex", &vertex)?, stage("fragment", &fragment)?);
-    let work = Work::Draw {
-        vertex,
-        fragment,
-        vertices: 3,
-        attributes: Vec::new(),
-        size: [1, 1],
-    };
-    let job = Job {
-        work,
-        bindings: Vec::new(),
-        specialization: Vec::new(),
-        runs: 1,
-    };
-    let pixel = rig.device(Driver::Lavapipe)?.run(&job)?.pixels;
-    ensure!(pixel == [255, 64, 7, 200], "{pixel:?}");
-    Ok(())
-}
-
-/// Each shape of nesting, as its text and the value that it gives an `x`, with `arms` as its depth.
-fn nests(arms: u32) -> [(String, Box<dyn Fn(u32) -> u32>); 4] {
-    let (mut chain, mut choices, mut inside, mut falling) =
-        <(String, String, String, String)>::default();
-    for arm in 0..arms {
-        let _ = write!(
-            chain,
-            "if (x == {arm}) {{ y = {arm} * 3; if (x == 70) continue; }} else "
-        );
-        let _ = write!(choices, "x == {arm} ? x * {arm} : ");
-        let _ = write!(inside, "if (x > {arm}) {{ y += 1; ");
-        let _ = write!(falling, "case {arm}: y += 2; ");
-    }
-    let looped = "for (uint k = 0; k < 2; ++k) y += k; y += 100; }";
-    inside += &(0..arms)
-        .map(|it| if it % 50 == 0 { looped } else { "y += 100; }" })
-        .collect::<String>();
-    let loops = move |x: u32| {
-        (0..arms)
-            .filter(|it| it % 50 == 0 && arms - it <= x)
-            .count() as u32
-    };
-    [
-        (
-            chain + "y = 1;",
-            Box::new(move |x| match x {
-                70 => x,
-                _ if x < arms => x * 3,
-                _ => 1,
-            }),
-        ),
-        (
-            format!("y = {choices} 1;"),
-            Box::new(move |x| if x < arms { x * x } else { 1 }),
-        ),
-        (inside, Box::new(move |x| x.min(arms) * 101 + loops(x))),
-        (
-            format!("switch (x) {{ {falling} }}"),
-            Box::new(move |x| arms.saturating_sub(x) * 2),
-        ),
-    ]
-}
-
-pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(rig: &mut Rig) -> Result<()> {
-    const ARMS: u32 = 260;
-    let given = [0, 1, 63, 64, 65, 70, 71, 200, ARMS - 1, ARMS, 5000];
-    for (index, (nest, value)) in nests(ARMS).into_iter().enumerate() {
-        let source = format!(
-            "layout(binding = 0) buffer Data {{ uint data[]; }};
-            void main() {{ for (int i = 0; i < data.length(); ++i) {{ uint x = data[i], y = 0; {nest} data[i] = uint16_t(y >> 16) << 16u | y; }} }}"
-        );
-        let (driver, target) = DRIVERS[index % 2];
-        let module = compile(rig, "compute", &source, target)?;
-        expect(rig, &module, driver, &given, &given.map(&value))
-            .with_context(|| format!("shape {index}"))?;
-    }
-    Ok(())
-}
-
-pub(crate) fn a_table_past_one_instruction_names_the_limit(rig: &mut Rig) -> Result<()> {
-    let entries: String = (1..65_536).map(|it| format!(",{}u", it % 7)).collect();
-    let glsl = format!(
-        "#version 450\nconst uint table[] = uint[](0u{entries}); layout(binding = 0) buffer B {{ uint x; }};
-        void main() {{ x = table[x]; }}"
+    let (given, wanted) = (
+        [0, 0xff14, 0, 0, 0, 0, 0, 0, 0, 0],
+        [0, 0xff14, 10, 47, 34, 47, 10, 7, 4, 0x28ff],
     );
-    let problem = rig.client.compile(request("glsl", glsl, "vulkan")).err();
-    let message = problem.map(|it| it.to_string()).unwrap_or_default();
+    for (driver, target) in [(Driver::Lavapipe, "vulkan1.1 all")]
+        .into_iter()
+        .chain(DRIVERS)
+    {
+        let module = compile(rig, "compute", source, target)?;
+        expect(rig, &module, driver, &given, &wanted)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn volatile_local_memory_stays_volatile(rig: &mut Rig) -> Result<()> {
+    let kernel = crate::interfaces::opencl(
+        "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k(global int *p) {
+           volatile local int flags[2]; flags[1] = 7; *p = flags[*p]; }",
+    )?;
+    let module = rig.compile(request("spirv", kernel, "vulkan1.0"))?;
+    let text = spvc_khronos::disassemble(&module.words)?;
+    let volatile = text.lines().filter(|it| it.ends_with("Volatile"));
     ensure!(
-        message.contains("65536 elements at once, and the limit is 65532"),
-        "{message}"
+        volatile.filter(|it| !it.contains("Decorate")).count() == 2,
+        "{text}"
     );
-    Ok(())
+    expect(rig, &module, Driver::SwiftShader, &[1], &[7])
 }

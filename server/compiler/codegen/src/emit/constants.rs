@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::globals::Key;
 use super::writer::Section;
-use rspirv::spirv::{Decoration, Op, Word};
+use rspirv::spirv::{Capability, Decoration, Op, Word};
 use smallvec::{SmallVec, smallvec};
 use spvc_ir::limits::MAX_OPERANDS;
 use spvc_ir::{Constant, ConstantId, Math, Origin, Traits, TypeId, Value};
@@ -39,7 +39,9 @@ impl Emitter<'_, '_> {
         let source = self.unit.source;
         for (index, it) in source.specializations.iter().enumerate() {
             let ty = source.constants.ty(it.default);
-            let is_plain = ty == TypeId::BOOL || source.types.bits(ty) == 32;
+            let is_double = source.types.traits(ty).contains(Traits::FLOAT64);
+            let is_plain = self.unit.is_native(ty)
+                && (!is_double || self.unit.target.has(Capability::Float64));
             if matches!(it.origin, Origin::Host(_)) && is_plain && !self.unit.is_kernel() {
                 self.specialization(index as u32, ty);
             }

@@ -103,7 +103,7 @@ impl Emitter<'_, '_> {
         match (step.op, self.function.operands(step)) {
             (Op::Image(ImageOp::Combine), parts) => {
                 let id = self.direct(spirv::Op::SampledImage, step.ty, parts);
-                let varying = usize::from(self.is_non_uniform(parts[1]));
+                let varying = usize::from(self.is_stated_of(parts[1], "NonUniform"));
                 self.as_uniform_as(parts[varying], id)
             }
             (Op::Global(index), _) if self.unit.is_kernel() => self.argument(index),

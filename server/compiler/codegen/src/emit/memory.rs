@@ -68,15 +68,9 @@ impl Emitter<'_, '_> {
         (self.as_uniform_as(value, id), class)
     }
 
-    pub(super) fn is_non_uniform(&self, reference: Value) -> bool {
-        !self.unit.decorations.is_empty()
-            && (self.function.root_global(reference))
-                .is_some_and(|global| self.is_stated(global as u32, "NonUniform"))
-    }
-
     /// Marks an id as differing between invocations, if the resource that it is from is stated to.
     pub(super) fn as_uniform_as(&mut self, reference: Value, id: Word) -> Word {
-        if self.is_non_uniform(reference) {
+        if self.is_stated_of(reference, "NonUniform") {
             self.capability(
                 Capability::ShaderNonUniform,
                 "a descriptor that differs between invocations",
@@ -104,7 +98,11 @@ impl Emitter<'_, '_> {
         let loaded = self.compute_as(
             spirv::Op::Load,
             stored,
-            &with_access(&[id], alignment, is_volatile),
+            &with_access(
+                &[id],
+                alignment,
+                is_volatile || self.is_volatile(pointer, class),
+            ),
         );
         match self.ty(ty) {
             same if same == stored => loaded,
@@ -124,7 +122,7 @@ impl Emitter<'_, '_> {
         }
         self.perform(
             spirv::Op::Store,
-            &with_access(&[id, word], alignment, false),
+            &with_access(&[id, word], alignment, self.is_volatile(pointer, class)),
         );
     }
 
@@ -208,6 +206,11 @@ impl Emitter<'_, '_> {
         ];
         let operands = operands.map(|it| self.word(it));
         self.perform(spirv::Op::ControlBarrier, &operands);
+    }
+
+    /// SPIR-V has no such decoration for shared memory, so each access says it.
+    fn is_volatile(&self, pointer: Value, class: StorageClass) -> bool {
+        class == StorageClass::Workgroup && self.is_stated_of(pointer, "Volatile")
     }
 
     fn stored_type(&mut self, pointer: Value, class: StorageClass) -> Word {

@@ -25,6 +25,13 @@ impl<'a> Emitter<'_, 'a> {
             .any(|it| it == decoration)
     }
 
+    /// Whether the variable that a pointer or handle is from has a decoration.
+    pub(super) fn is_stated_of(&self, reference: Value, decoration: &str) -> bool {
+        !self.unit.decorations.is_empty()
+            && (self.function.root_global(reference))
+                .is_some_and(|it| self.is_stated(it as u32, decoration))
+    }
+
     /// Whether any of a variable's decorations is for its struct.
     pub(super) fn has_stated_members(&self, global: u32) -> bool {
         let mut stated = self.stated_decorations(global).iter();
@@ -50,15 +57,17 @@ impl<'a> Emitter<'_, 'a> {
         })
     }
 
-    /// `NonUniform` is for the variable's uses.
+    /// `NonUniform` is for the variable's uses, and so is `Volatile` on shared memory.
     pub(super) fn decorate_as_stated(&mut self, global: u32, id: Word, counter: Option<Word>) {
         if let Some(counter) = counter {
             self.enable_note(Decoration::CounterBuffer);
             let operands = [id, Decoration::CounterBuffer as u32, counter];
             (self.writer).write(Section::Decorations, Op::DecorateId, &operands, &[]);
         }
+        let is_shared = self.unit.globals[global as usize].role == Role::Shared;
+        let is_for_uses = |it: &str| it == "NonUniform" || (is_shared && it == "Volatile");
         let is_own =
-            |it: &&String| *it != "NonUniform" && !is_for_struct(it) && !it.starts_with(COUNTER);
+            |it: &&String| !is_for_uses(it) && !is_for_struct(it) && !it.starts_with(COUNTER);
         for text in self.stated_decorations(global).iter().filter(is_own) {
             self.stated_decoration(&[id], text);
         }

@@ -29,7 +29,9 @@ impl Importer<'_, '_> {
         let name = format!("_memory{root}");
         if self.kernel.words.insert(root, name.clone()).is_none() {
             self.note_origin("variable", root);
-            self.declare(&format!("{keyword} {name}: {rest}"));
+            let decorations = (keyword == "shared").then(|| self.shared_decorations(root));
+            let decorations = decorations.unwrap_or_default();
+            self.declare(&format!("{decorations}{keyword} {name}: {rest}"));
         }
         name
     }

@@ -5,6 +5,7 @@ use crate::formula::Sign::{Either, Signed, Unsigned};
 use crate::importer::Importer;
 use crate::instruction::Instruction;
 use crate::refusal::Result;
+use crate::widths::is_of_other_width;
 use rspirv::spirv::{Capability, Op};
 
 impl Importer<'_, '_> {
@@ -14,22 +15,15 @@ impl Importer<'_, '_> {
         }
         let formula = match (single(it.op), composed(it.op)) {
             (Some(formula), _) => formula,
-            (_, Some(formula)) if !self.can_pass_exactly(it)? || self.is_of_other_width(it)? => {
+            (_, Some(formula))
+                if !self.can_pass_exactly(it)? || is_of_other_width(self.source, it) =>
+            {
                 formula
             }
             _ => return Ok(None),
         };
         let ty = self.value_type(it.ty)?;
         self.formula_of(formula, it.operands, ty).map(Some)
-    }
-
-    /// Whether an instruction that Vulkan has only for 32 bits is given another width.
-    pub(super) fn is_of_other_width(&mut self, it: &Instruction) -> Result<bool> {
-        if it.op != Op::ExtInst && !(Op::BitFieldInsert..=Op::BitCount).contains(&it.op) {
-            return Ok(false);
-        }
-        let types = [self.value(it.word(0)?)?.ty, self.value_type(it.ty)?];
-        Ok(!self.source.is_kernel && types.iter().any(|it| self.types.bits(*it) != 32))
     }
 
     fn integer_dot(&mut self, it: &Instruction) -> Result<Option<String>> {

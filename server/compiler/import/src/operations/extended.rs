@@ -7,6 +7,7 @@ use crate::formula::Sign::{Either, Signed, Unsigned};
 use crate::importer::{Expression, Importer};
 use crate::instruction::Instruction;
 use crate::refusal::Result;
+use crate::widths::is_of_other_width;
 use spvc_ir::TypeId;
 
 pub(super) const SIGN: Formula = (Signed, "sub(cast<$R>(gt($0, 0)), cast<$R>(lt($0, 0)))");
@@ -96,7 +97,7 @@ impl<'a> Importer<'_, 'a> {
         let is_kept = match is_integer {
             // Not every device has these, and their formulas cost no more.
             _ if name.ends_with("3AMD") => false,
-            true if name.starts_with("Find") && self.is_of_other_width(&it)? => false,
+            true if is_of_other_width(self.source, whole) => false,
             true => !self.source.is_kernel && self.can_pass_exactly(&it)?,
             // These would mean something else on a wider type.
             false if matches!(name, "Ldexp" | "nextafter" | "bitselect") => {
@@ -119,8 +120,11 @@ impl<'a> Importer<'_, 'a> {
     fn interpolated(&mut self, name: &str, it: &Instruction) -> Result<String> {
         let (pointer, ty) = (it.word(0)?, self.value_type(it.ty)?);
         let stored = self.type_in_memory(pointer)?;
-        if !self.is_native(stored) {
-            refuse!("`{name}` of a 16-bit input needs the feature Float16, which the target lacks");
+        if self.types.bits(stored) == 16 {
+            refuse!(
+                "`{name}` takes no input of 16 bits: give it 32, or compile both stages without \
+                 the feature StorageInputOutput16"
+            );
         }
         let text = self.pointer(pointer)?;
         let mut operands = vec![Expression {
@@ -128,7 +132,7 @@ impl<'a> Importer<'_, 'a> {
             ty: TypeId::VOID,
         }];
         for mut operand in self.values(it.from(1))? {
-            if self.types.is_float(operand.ty) && self.types.bits(stored) == 32 {
+            if self.types.is_float(operand.ty) {
                 let singles = self.types.with_element(operand.ty, TypeId::F32);
                 operand = self.cast(&operand, singles);
             }

@@ -142,6 +142,22 @@ impl Importer<'_, '_> {
         {
             lacking |= Traits::FLOAT16;
         }
+        // No shader has derivatives of halves.
+        if name.starts_with("OpDPd") || name.starts_with("OpFwidth") {
+            lacking |= Traits::FLOAT16;
+        }
+        // The first invocation of an exclusive scan gets a limit of the type, which widening would change.
+        let is_exclusive = |it: &Expression| matches!(&it.text[..], "2" | "8");
+        if name.starts_with("OpGroup")
+            && (name.contains("SMin") || name.contains("SMax"))
+            && operands.get(1).is_some_and(is_exclusive)
+            && !self.is_native(ty)
+        {
+            refuse!(
+                "`{name}` scans a `{}` here, which the target lacks, and it has no emulation",
+                self.spell(ty)
+            );
+        }
         let mut texts = vec![format!("\"{name}\"")];
         for operand in operands {
             let wider = self.widened(name, operand.ty, lacking)?;

@@ -7,8 +7,9 @@ use crate::instruction::{Id, Instruction};
 use crate::refusal::Result;
 use crate::source::EntryPoint;
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
-use spvc_ir::TypeId;
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+use spvc_codegen::Api;
+use spvc_ir::{Traits, TypeId};
 use std::collections::BTreeSet;
 
 impl Importer<'_, '_> {
@@ -67,7 +68,10 @@ impl Importer<'_, '_> {
         }
         for it in declarations.filter(|it| is_alone && self.source.has(it.id, Decoration::SpecId)) {
             // One that the target cannot have is refused where it is used. The host may set it anyway.
-            if let Ok(constant) = self.constant(it.id) {
+            if let Ok(constant) = self.constant(it.id)
+                && (self.target.has(Capability::Float64)
+                    || !self.types.traits(constant.ty).contains(Traits::FLOAT64))
+            {
                 self.line(format_args!("let _ = {}", constant.text));
             }
         }
@@ -89,6 +93,7 @@ impl Importer<'_, '_> {
     fn is_spare_builtin(&mut self, variable: Id) -> bool {
         match self.source.builtin(variable) {
             None | Some(BuiltIn::SampleId | BuiltIn::SamplePosition) => false,
+            Some(BuiltIn::InstanceIndex) if self.target.api() == Api::OpenGl => true,
             Some(builtin) => {
                 let needs = Operand::BuiltIn(builtin).required_capabilities();
                 !self.is_same_family

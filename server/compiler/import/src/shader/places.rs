@@ -1,11 +1,11 @@
 //! A typed pointer is a KIR place, and an access chain makes that place longer.
 
-use super::resources::ANY_HANDLE;
+use super::marks::ANY_HANDLE;
 use super::stored::{Shape, Stored};
 use crate::importer::{Expression, Importer};
 use crate::instruction::{Id, Instruction};
 use crate::refusal::{Refusal, Result};
-use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass};
+use rspirv::spirv::{Decoration, Op, StorageClass};
 use spvc_ir::{Type, TypeId};
 use std::rc::Rc;
 
@@ -286,7 +286,7 @@ impl<'a> Importer<'_, 'a> {
         Ok(())
     }
 
-    fn place(&mut self, id: Id) -> Result<Place> {
+    pub(super) fn place(&mut self, id: Id) -> Result<Place> {
         let place = match self.body.places.get(&id) {
             Some(known) => known.clone(),
             None if self.source.definition(id)?.op == Op::Variable => self.global(id)?,
@@ -333,29 +333,6 @@ impl<'a> Importer<'_, 'a> {
         )
     }
 
-    /// The place of a load or store, noting what its memory operands ask of the resource.
-    fn accessed(&mut self, pointer: Id, operands: &[u32]) -> Result<Place> {
-        let place = self.place(pointer)?;
-        let access = MemoryAccess::from_bits_retain(operands.first().copied().unwrap_or(0));
-        let shared = MemoryAccess::MAKE_POINTER_AVAILABLE
-            | MemoryAccess::MAKE_POINTER_VISIBLE
-            | MemoryAccess::NON_PRIVATE_POINTER;
-        for (flags, decoration) in [
-            (shared, Decoration::Coherent),
-            (MemoryAccess::VOLATILE, Decoration::Volatile),
-        ] {
-            match place.root {
-                _ if !access.intersects(flags) => {}
-                Root::Resource(resource) => _ = self.shader.marks.insert((resource, decoration)),
-                Root::Physical => refuse!(
-                    "a coherent or volatile access through a physical pointer cannot be retargeted"
-                ),
-                _ => {}
-            }
-        }
-        Ok(place)
-    }
-
     fn chain(&mut self, it: &Instruction, mut place: Place, indices: &[Id]) -> Result<()> {
         self.note_uniformity(it, &place);
         for &index in indices {
@@ -372,51 +349,6 @@ impl<'a> Importer<'_, 'a> {
         }
         self.body.places.insert(it.id, place);
         Ok(())
-    }
-
-    /// For an instruction that makes one handle from others.
-    pub(crate) fn note_handle(&mut self, it: &Instruction) {
-        let parts = it
-            .ids()
-            .filter_map(|id| self.body.handle_resources.get(&id));
-        let resources = parts.flatten().copied().collect();
-        self.body.handle_resources.insert(it.id, resources);
-        if self.source.has(it.id, Decoration::NonUniform) {
-            self.mark_handle(it.id, Decoration::NonUniform);
-        }
-    }
-
-    pub(crate) fn mark_handle(&mut self, handle: Id, decoration: Decoration) {
-        let resources = self
-            .body
-            .handle_resources
-            .get(&handle)
-            .into_iter()
-            .flatten();
-        self.shader
-            .marks
-            .extend(resources.map(|it| (*it, decoration)));
-    }
-
-    fn resource_of(&self, place: &Place) -> Option<Id> {
-        match place.root {
-            Root::Resource(resource) => Some(resource),
-            _ => self
-                .types
-                .is_reference(place.stored.ty)
-                .then_some(ANY_HANDLE),
-        }
-    }
-
-    fn note_uniformity(&mut self, it: &Instruction, place: &Place) {
-        if let Some(resource) = self.resource_of(place)
-            && it
-                .ids()
-                .chain([it.id])
-                .any(|id| self.source.has(id, Decoration::NonUniform))
-        {
-            self.shader.marks.insert((resource, Decoration::NonUniform));
-        }
     }
 
     pub(super) fn member(&mut self, place: &Place, index: u32) -> Result<Place> {

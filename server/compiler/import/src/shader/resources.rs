@@ -1,6 +1,7 @@
 //! An entry point's resources as its parameters, with their bindings and decorations.
 
 use super::bindings::{self, Kind, Slot};
+use super::marks::ANY_HANDLE;
 use crate::decorations::{copied, decorate, takes_note};
 use crate::importer::Importer;
 use crate::instruction::Id;
@@ -9,9 +10,6 @@ use rspirv::spirv::{Decoration, Op};
 use spvc_codegen::Api;
 use spvc_ir::Traits;
 use std::collections::BTreeSet;
-
-/// Stands among the marked resources for any that a function's parameter may be.
-pub(super) const ANY_HANDLE: Id = 0;
 
 impl Importer<'_, '_> {
     pub(super) fn slot(&self, variable: Id) -> Result<Slot> {

@@ -7,7 +7,7 @@ use crate::decorations::decorate;
 use crate::importer::Importer;
 use crate::instruction::{Id, Instruction};
 use crate::refusal::Result;
-use rspirv::spirv::{BuiltIn, Capability, Decoration, MemoryAccess, Op, StorageClass};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 use spvc_codegen::Api;
 use spvc_ir::{Access, Type, TypeId, Usage};
 use std::rc::Rc;
@@ -121,7 +121,7 @@ impl Importer<'_, '_> {
         }
         let [own, of_struct] = match class {
             _ if is_stated => self.stated_decorations(it, &stored)?,
-            StorageClass::Workgroup => [self.shared_decorations(it.id)?, String::new()],
+            StorageClass::Workgroup => [self.shared_decorations(it.id), String::new()],
             _ => Default::default(),
         };
         let (mut name, spelled) = (
@@ -176,28 +176,6 @@ impl Importer<'_, '_> {
             self.declare(&format!("{builtin}@storage(input) var {first}: i32"));
         }
         Ok(format!("add({id}, cast<{}>({first}))", self.spell(ty)))
-    }
-
-    /// Vulkan's memory model says of each access what the output says of the whole variable.
-    fn shared_decorations(&self, variable: Id) -> Result<String> {
-        let source = self.source;
-        let is_volatile_access = |it: &Instruction| {
-            let mask = it.operands.get(1 + usize::from(it.op == Op::Store));
-            matches!(it.op, Op::Load | Op::Store)
-                && mask.is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0)
-                && (it
-                    .word(0)
-                    .and_then(|pointer| source.type_of(pointer)?.word(0)))
-                    == Ok(StorageClass::Workgroup as u32)
-        };
-        let is_volatile = source.has(variable, Decoration::Volatile)
-            || (source.capabilities.contains(&Capability::VulkanMemoryModel)
-                && (source.functions.values()).any(|it| it.instructions().any(is_volatile_access)));
-        match (is_volatile, self.is_for_opencl()) {
-            (true, true) => refuse!("volatile memory cannot be retargeted to OpenCL: use atomics"),
-            (true, false) => Ok(decorate("", Decoration::Volatile, &[])),
-            (false, _) => Ok(String::new()),
-        }
     }
 
     fn resource(&mut self, it: &Instruction, class: StorageClass) -> Result<Place> {
