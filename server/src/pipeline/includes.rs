@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
+use moka::{policy::EvictionPolicy, sync::Cache};
 use spvc_frontend::preprocess::{self, File, Header};
 use spvc_proto::v1::{Diagnostic, Include, IncludeDirective, MissingInclude};
 
@@ -11,6 +12,9 @@ use crate::failure::{Failure, Kind};
 
 /// A reply names no more directives than this. The rest come up when these have been sent.
 const MAX_MISSING: usize = 256;
+const LARGE_HEADER_BYTES: usize = 4096;
+/// More than one request can hold of that size.
+const REMEMBERED_HEADERS: u64 = 20_000;
 
 pub(super) struct Includes<'a> {
     all: &'a [Include],
@@ -25,6 +29,18 @@ pub(super) struct Includes<'a> {
 pub(crate) fn is_only_hash(include: &Include) -> bool {
     static OF_NOTHING: LazyLock<String> = LazyLock::new(|| blake3::hash(b"").to_string());
     include.content.is_empty() && include.blake3 != *OF_NOTHING
+}
+
+/// Remembered by hash, since a build reads a large header for every permutation, and leaves out
+/// most of it. A small one is not worth the memory.
+fn has_only_good_tokens(include: &Include, is_hlsl: bool) -> bool {
+    static KNOWN: LazyLock<Cache<(String, bool), bool>> = LazyLock::new(|| {
+        let builder = Cache::builder().eviction_policy(EvictionPolicy::lru());
+        builder.max_capacity(REMEMBERED_HEADERS).build()
+    });
+    let check = || preprocess::has_only_good_tokens(&include.content, is_hlsl);
+    include.content.len() >= LARGE_HEADER_BYTES
+        && KNOWN.get_with((include.blake3.clone(), is_hlsl), check)
 }
 
 impl<'a> Includes<'a> {
@@ -46,7 +62,7 @@ impl<'a> Includes<'a> {
         }
     }
 
-    pub(super) fn find(&mut self, asked: preprocess::Include) -> Option<Header> {
+    pub(super) fn find(&mut self, asked: preprocess::Include, is_hlsl: bool) -> Option<Header> {
         let directive = IncludeDirective {
             name: asked.name.into(),
             includer: asked.includer.into(),
@@ -70,6 +86,7 @@ impl<'a> Includes<'a> {
                         text: include.content.clone(),
                     },
                     identity: stated(&include.same_as).unwrap_or(&include.name).into(),
+                    has_only_good_tokens: has_only_good_tokens(include, is_hlsl),
                 });
             }
             Some(include) => (include.name.clone(), include.blake3.clone()),

@@ -24,8 +24,11 @@ struct Reading<'a> {
     includes: Includes<'a>,
     predefined: &'a Predefined,
     probe: Option<Probe>,
-    /// A conditional has asked for a macro such as `GL_VERTEX_SHADER`.
+    /// A conditional has asked for one of glslang's macros, of which it has none for a stage that
+    /// the version lacks.
     depends_on_stage: bool,
+    /// It has asked for one such as `GL_VERTEX_SHADER`.
+    tests_stage: bool,
     /// What `#pragma shader_stage` has said, or what is wrong with it.
     pragma: Option<Result<Stage, Failure>>,
 }
@@ -56,6 +59,7 @@ pub(super) fn preprocess(
             predefined,
             probe: None,
             depends_on_stage: false,
+            tests_stage: false,
             pragma: None,
         };
         let result = preprocess::preprocess(source, settings, &mut reading);
@@ -72,7 +76,7 @@ pub(super) fn preprocess(
     if requested.is_none() {
         let mut pragma = reading.pragma.take();
         // As glslc does, this looks for the pragma in what a vertex shader would see.
-        if reading.depends_on_stage && reading.stage != Stage::VERTEX {
+        if reading.tests_stage && reading.stage != Stage::VERTEX {
             let (found, search) = read(Stage::VERTEX)?;
             if search.includes.lacks_content() {
                 search.includes.check()?;
@@ -118,14 +122,16 @@ fn forced_version(request: &CompileRequest) -> Result<Option<Version>, Failure> 
 
 impl Surroundings for Reading<'_> {
     fn include(&mut self, include: preprocess::Include) -> Option<Header> {
-        self.includes.find(include)
+        let is_hlsl = self.options.language == Language::Hlsl;
+        self.includes.find(include, is_hlsl)
     }
 
     fn predefined(&mut self, name: &str, version: Option<Version>) -> preprocess::Predefined {
         let Options {
             language, target, ..
         } = self.options;
-        self.depends_on_stage |= name.contains("_SHADER");
+        self.depends_on_stage = true;
+        self.tests_stage |= name.contains("_SHADER");
         let dialect = Dialect {
             is_hlsl: *language == Language::Hlsl,
             environment: target.environment().name(),

@@ -34,6 +34,7 @@ use memchr::memmem;
 use self::{conditionals::Conditional, lines::Scanned, macros::Macros, verbatim::Verbatim};
 pub use self::{
     program::{Program, marker},
+    read::has_only_good_tokens,
     version::Version,
 };
 use crate::Place;
@@ -70,6 +71,8 @@ pub struct Header {
     /// The same for every name of one file, which is how `#pragma once` knows it. The source's is
     /// its name.
     pub identity: String,
+    /// Whether [`has_only_good_tokens`] is known to hold, which makes the file faster to read.
+    pub has_only_good_tokens: bool,
 }
 
 /// What glslang has for a macro of its own.
@@ -146,7 +149,7 @@ pub fn preprocess(
     let text = source.text.clone();
     let source = reader.add_file(source);
     reader.define_from_options()?;
-    reader.read(source, 0)?;
+    reader.read(source, 0, false)?;
     if let Some(open) = reader.conditionals.pop() {
         reader.current = open.opened_at;
         reader.refuse("", "missing #endif")?;

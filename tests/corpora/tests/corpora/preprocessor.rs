@@ -70,6 +70,14 @@ fn a_pragma_sets_the_stage_for_the_lines_above_it_too() {
     desk.spvc_glslc("a.glsl").exits(1, "conflicting stages");
     assert_eq!(value(&desk, "-fshader-stage=comp a.glsl"), "1");
 
+    // The name's stage is one that this version does not have.
+    let old = "#version 400\n#ifndef VULKAN\n#error\n#endif\nvoid main() {}";
+    desk.write(
+        "a.comp",
+        old.replace("#ifndef", "#pragma shader_stage(vertex)\n#ifndef"),
+    );
+    desk.spvc_glslc("a.comp").quiet();
+
     // Only the other stage needs the header that is missing.
     let vertex_only =
         "#pragma shader_stage(compute)\n#ifdef GL_VERTEX_SHADER\n#include \"none\"\n#endif\nv = 3;";
@@ -120,6 +128,7 @@ fn verdicts_places_and_modules_are_those_of_glslc() {
     );
     desk.write("opens.h", "#if 0\n");
     desk.write("ends.h", "v += 1; // c \\\n");
+    desk.write("call.h", "#define F(a, b) a - b\nv = F(1,");
     desk.write("a  b.h", "v = 5;");
     let subtract = "#define F(a, b) a - b\nv = F(1,\n#if 1\n2\n#endif\n);";
     let print = "#extension GL_EXT_debug_printf : enable\n#define S(x) #x\n#define T(x) S(x)\ndebugPrintfEXT(T(__FILE__));";
@@ -157,6 +166,10 @@ fn verdicts_places_and_modules_are_those_of_glslc() {
         desk.write("a.comp", shader(version, body));
         assert_as_glslc(&desk, "a.comp", compiles);
     }
+    // glslc blames the line after the header's last.
+    desk.write("a.comp", shader("450", "#include \"call.h\"\n2);"));
+    desk.spvc_glslc("a.comp")
+        .exits(1, "call.h:2: error: 'macro expansion' : unexpected '#'");
 }
 
 #[test]

@@ -32,6 +32,10 @@ const ODD_DIRECTIVES: &str = "#|# 1|#nothing|#error|#error \"a\\q\" b|#version 4
     #extension GL_ARB_shading_language_420pack : disable|#extension GL_ARB_shading_language_420pack : warn|\
     #extension GL_EXT_spirv_intrinsics : enable|#extension GL_ARB_gpu_shader_int64 : enable|#extension";
 
+/// For sources with no shape at all, where what counts is how the text falls into lines and tokens.
+const SCRAPS: &str = "\n|\n|\n|\n| | |\n#if |\n#if 0\n|\n#if 1\n|\n#else\n|\n#elif |\n#define A |\n#define F(x) |\n#define J(x, y) |\
+                      \n#undef A\n|\n#line |\n#pragma |A|B|x|y|F(|J(|(|)|)|,|;|0|1|9|e|f|u|l|h|s|0x|.|+|-|*|/|<|=|&|\\|__LINE__";
+
 struct Generator {
     random: Rng,
     /// One in this many choices is an odd one.
@@ -85,13 +89,21 @@ pub(crate) fn generate(seed: u64) -> Case {
     }
     let mut header = String::new();
     if has_header {
-        header = it.block(1);
+        // No comment may be left open, since glslang is given the header as part of the source.
+        header = it.block(1) + "// */\n";
+        header += it.pick_either(
+            "",
+            "v = F\n|v = G(1,\n|v = 1; // c \\\n|#define Z \\\n|#if 1\n",
+        );
         if it.random.bool() {
             header = format!("#ifndef GUARD\n#define GUARD\n{header}#endif\n");
         }
         source += &[INCLUDE, "#undef A\n", INCLUDE].concat();
     }
-    source += &it.block(2);
+    source += &match it.random.u8(..3) {
+        0 if !has_header => it.scraps(),
+        _ => it.block(2),
+    };
     source += it.pick("}\n|}\n|}|}\n#undef A|}\n// c");
     if it.random.u8(..8) == 0 && !has_header {
         source = source.replace('\n', "\r\n");
@@ -122,6 +134,25 @@ impl Generator {
 
     fn is_odd(&mut self) -> bool {
         self.random.u32(..self.rarity) == 0
+    }
+
+    fn scraps(&mut self) -> String {
+        let mut text = String::from(self.pick("|#if 0\n|#if 0\n|#define U |#if "));
+        for _ in 0..self.random.u8(..12) {
+            let choices = [
+                SCRAPS,
+                SCRAPS,
+                SCRAPS,
+                SCRAPS,
+                SCRAPS,
+                ODD_TEXT,
+                ODD_NUMBERS,
+            ];
+            let choices = choices[self.random.usize(..choices.len())];
+            text += self.pick(choices);
+        }
+        let ends = "#endif\n".repeat(text.matches("#if").count());
+        format!("{text}\n{ends}")
     }
 
     fn block(&mut self, depth: u32) -> String {

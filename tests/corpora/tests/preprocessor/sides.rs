@@ -53,7 +53,7 @@ impl Oracle {
         let all = preamble.clone() + &String::from_utf8_lossy(&whole);
         // `__FILE__` is spelled as a name, which glslang is not given here.
         let has_tokens = !all.contains("__FI");
-        let mut expected = see(case.is_hlsl, &preamble, &whole, has_tokens);
+        let expected = see(case.is_hlsl, &preamble, &whole, has_tokens);
 
         let file = |name: &str, text: &[u8]| File {
             name: name.into(),
@@ -67,7 +67,7 @@ impl Oracle {
         };
         let mut around = Around(self, case, file("h", &case.header));
         let program = preprocess::preprocess(file("main", &case.source), options, &mut around);
-        let (mut seen, given) = match &program {
+        let (seen, given) = match &program {
             Ok(program) => {
                 let extension = if case.is_hlsl { EXTENSION } else { "" };
                 let preamble = program.preamble.clone() + extension;
@@ -77,11 +77,6 @@ impl Oracle {
             }
             Err(error) => (Seen::default(), error.message.clone()),
         };
-        // glslang turns an HLSL string into a number by taking its address, which varies.
-        let has_string = |line: &str| line.contains('"') && !line.contains("#line");
-        if case.is_hlsl && all.lines().any(has_string) {
-            (seen.module.iter_mut().chain(&mut expected.module)).for_each(Vec::clear);
-        }
         if seen != expected {
             return Err(format!(
                 "glslang: {expected}\nours: {seen}\nfrom: {given:?}"
@@ -136,15 +131,23 @@ fn shader<'a>(is_hlsl: bool, preamble: &'a str, text: &'a [u8]) -> Shader<'a> {
 fn see(is_hlsl: bool, preamble: &str, text: &[u8], has_tokens: bool) -> Seen {
     // A compile ends the text so too, and takes a last directive that has no line's end.
     let ended = [text, b"\n int;"].concat();
-    let Some(expanded) = glslang::preprocess(&shader(is_hlsl, preamble, &ended)).product else {
+    let output = glslang::preprocess(&shader(is_hlsl, preamble, &ended));
+    let Some(expanded) = output.product else {
         return Seen::default();
     };
-    let compiled = glslang::compile(&shader(is_hlsl, preamble, text));
-    let warnings = compiled.messages.into_iter().map(|message| message.text);
+    // glslang's HLSL parser crashes on some syntax errors, so there the module is taken as empty.
+    let (module, messages) = match is_hlsl {
+        true => (Some(Vec::new()), output.messages),
+        false => {
+            let compiled = glslang::compile(&shader(is_hlsl, preamble, text));
+            (compiled.product, compiled.messages)
+        }
+    };
+    let warnings = messages.into_iter().map(|message| message.text);
     Seen {
         tokens: has_tokens.then(|| tokens(&expanded)),
-        warnings: warnings.filter(|_| compiled.product.is_some()).collect(),
-        module: compiled.product,
+        warnings: warnings.filter(|_| module.is_some()).collect(),
+        module,
     }
 }
 
@@ -173,6 +176,7 @@ impl Surroundings for Around<'_> {
         (include.name == "h").then(|| Header {
             file: self.2.clone(),
             identity: "h".into(),
+            has_only_good_tokens: preprocess::has_only_good_tokens(&self.1.header, self.1.is_hlsl),
         })
     }
 

@@ -79,7 +79,7 @@ impl Reader<'_> {
         let outer = (self.verbatim.copied, self.file_number);
         let includer = std::mem::replace(&mut self.identity, header.identity);
         self.verbatim.push(Piece::StandIn("\n"));
-        self.read(file, depth + 1)?;
+        self.read(file, depth + 1, header.has_only_good_tokens)?;
         // glslang puts a directive after a header, which a last backslash joins to its last line.
         let is_ended = matches!(self.program.text_of(file).last(), Some(b'\n' | b'\r'));
         self.verbatim

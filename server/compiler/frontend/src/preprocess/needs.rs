@@ -1,6 +1,6 @@
 //! What glslang must be given of a source to compile it as it would the whole.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use super::{
     Reader, Role,
@@ -29,6 +29,8 @@ struct Search<'a, 'b> {
     reader: &'a Reader<'b>,
     needs: Needs,
     seen: HashSet<&'a [u8]>,
+    /// They matter only to `##`, and join `seen` once there is one.
+    numbers: Vec<&'a [u8]>,
     /// The macros whose definitions have yet to be read.
     pending: Vec<u32>,
     pastes: bool,
@@ -42,7 +44,8 @@ impl Reader<'_> {
                 macros: vec![false; self.macros.all.len()],
                 ..Needs::default()
             },
-            seen: HashSet::default(),
+            seen: HashSet::with_capacity(self.lines.len().min(4096)),
+            numbers: Vec::new(),
             pending: Vec::new(),
             pastes: false,
         };
@@ -91,7 +94,7 @@ impl<'a> Search<'a, '_> {
                     self.needs.sees_nesting = true;
                 }
                 (Kind::Mark, _) => {}
-                (Kind::Int(_) | Kind::Number, [b'0'..=b'9' | b'.', ..]) => self.see(token),
+                (Kind::Int(_) | Kind::Number, [b'0'..=b'9' | b'.', ..]) => self.numbers.push(token),
                 _ => {
                     self.needs.sees_nesting = true;
                     words(token).for_each(|word| self.see(word));
@@ -125,6 +128,7 @@ impl<'a> Search<'a, '_> {
                 }
             }
             if self.pastes {
+                self.seen.extend(self.numbers.drain(..));
                 // Each round might find just one more, so after a few all are taken.
                 for (name, &index) in &macros.indices {
                     if round >= 8 || self.can_be_pasted(name) {

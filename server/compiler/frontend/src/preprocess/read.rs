@@ -30,6 +30,24 @@ impl Guard {
     }
 }
 
+/// Whether glslang would pass over any part of this file without a complaint.
+pub fn has_only_good_tokens(text: &[u8], is_hlsl: bool) -> bool {
+    let rules = Rules {
+        is_hlsl,
+        comments_continue: true,
+        is_live: false,
+    };
+    let (mut lines, mut line) = (Lines::new(text), Vec::new());
+    while let Some(scanned) = lines.next(rules, &mut line, |_, _| {}) {
+        // Where such a comment ends depends on the version and the encoding.
+        if scanned.comment_has_backslash || !can_be_skipped(&line, is_hlsl) {
+            return false;
+        }
+        line.clear();
+    }
+    true
+}
+
 impl Reader<'_> {
     pub(super) fn add_file(&mut self, mut file: File) -> u32 {
         let key = (file.name.clone(), file.text.as_ptr().addr());
@@ -60,7 +78,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn read(&mut self, file: u32, depth: usize) -> Result<(), Error> {
+    pub(super) fn read(&mut self, file: u32, depth: usize, is_good: bool) -> Result<(), Error> {
         let text = self.program.text_of(file).clone();
         self.charge(text.len() + 256)?;
         let (mut lines, mut line) = (Lines::new(&text), Vec::new());
@@ -77,7 +95,7 @@ impl Reader<'_> {
             if !rules.is_live {
                 let skipped = lines.skip_plain_lines();
                 number = number.wrapping_add(count_line_ends(skipped));
-                self.check_skipped(skipped);
+                self.check_skipped(skipped, is_good);
             }
             line.clear();
             let Some(scanned) = lines.next(rules, &mut line, |_, _| {}) else {
@@ -108,12 +126,12 @@ impl Reader<'_> {
                 false => directives::split_skipped(&line),
             };
             guard.see(directive, is_first, self.conditionals.len());
-            if directive.is_some() && self.lines.last().is_some_and(|it| it.role == Role::Code) {
-                self.keep(b"#", Role::Gap)?;
+            if directive.is_some() {
+                self.mark_gap()?;
             }
             match directive {
                 Some((name, rest)) if self.conditional(name, rest)? => self.check_dropped(rest),
-                _ if !rules.is_live => self.check_skipped(&line),
+                _ if !rules.is_live => self.check_skipped(&line, is_good),
                 Some((b"version", rest)) if is_first && depth == 0 && self.version(rest)? => {}
                 Some((b"include", rest)) => self.include(rest, depth)?,
                 Some((b"line", rest)) => {
@@ -133,11 +151,22 @@ impl Reader<'_> {
         if text.ends_with(b"\\") || without_continuation(&text).is_some() {
             self.leave_to_glslang();
         }
+        if depth > 0 {
+            // glslang ends a header with a directive of its own.
+            self.mark_gap()?;
+        }
         self.verbatim.copy(file, text.len());
         let name = guard.name.filter(|_| guard.is_closed);
         self.guards.extend(name.map(|name| (file, name)));
         self.current.follows_jump = true;
         Ok(())
+    }
+
+    fn mark_gap(&mut self) -> Result<(), Error> {
+        match self.lines.last() {
+            Some(last) if last.role == Role::Code => self.keep(b"#", Role::Gap),
+            _ => Ok(()),
+        }
     }
 
     fn check_comments_and_continuations(&mut self, text: &[u8]) -> Result<(), Error> {
@@ -160,8 +189,8 @@ impl Reader<'_> {
     }
 
     /// glslang still reads the tokens of text that a conditional leaves out.
-    fn check_skipped(&mut self, text: &[u8]) {
-        if !can_be_skipped(text, self.options.is_hlsl) {
+    fn check_skipped(&mut self, text: &[u8], is_good: bool) {
+        if !is_good && !can_be_skipped(text, self.options.is_hlsl) {
             self.leave_to_glslang();
         }
     }

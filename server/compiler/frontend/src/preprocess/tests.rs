@@ -8,6 +8,7 @@ impl Surroundings for Files<'_> {
         Some(Header {
             file: file(name, text),
             identity: name.to_string(),
+            has_only_good_tokens: false,
         })
     }
 

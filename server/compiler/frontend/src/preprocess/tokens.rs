@@ -54,6 +54,7 @@ pub(super) fn can_be_skipped(text: &[u8], is_hlsl: bool) -> bool {
 }
 
 /// The kind and the length of the token that a text starts with.
+#[inline(always)]
 pub(super) fn first(text: &[u8], is_hlsl: bool) -> (Kind, usize) {
     let (kind, length) = match text {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => numbers::read(text, is_hlsl),
