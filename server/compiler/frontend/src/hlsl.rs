@@ -48,6 +48,7 @@ struct Facts {
     /// The `ByteAddressBuffer`s, if anything is asked for its dimensions.
     byte_buffers: HashSet<String>,
     has_wrappers: bool,
+    has_push_constants: bool,
 }
 
 /// The work of reading one text.
@@ -64,6 +65,8 @@ type Refusal = (usize, String);
 pub fn needs_reading(text: &[u8]) -> bool {
     let signs = [
         "vk",
+        "(\"",
+        ")\"",
         "##",
         "%",
         "fmod",
@@ -71,6 +74,7 @@ pub fn needs_reading(text: &[u8]) -> bool {
         "GetDimensions",
         "ConstantBuffer",
         "packoffset",
+        "typedef",
     ];
     let text = String::from_utf8_lossy(text);
     let lower = text.to_ascii_lowercase();
@@ -93,6 +97,7 @@ impl Reading {
         };
         let read = reader
             .attributes()
+            .and_then(|()| reader.refuse_strings_as_numbers())
             .and_then(|()| reader.blocks(text.contains("pack_matrix")));
         if let Err((at, message)) = read {
             return Err(remark(&text, reader.tokens.start(at), message));

@@ -6,6 +6,7 @@
 mod alignment;
 mod bindings;
 mod discard;
+mod initializers;
 mod layouts;
 mod lets;
 mod operations;
@@ -90,6 +91,7 @@ fn translate(source: &str, options: &Options, checks: ValidationFlags) -> Result
                 let types = std::mem::take(&mut module.types);
                 for function in functions(&mut module) {
                     vectors::drop_swizzles(function, &types);
+                    initializers::store_computed(function);
                     restore_spans(&mut function.body, &changed);
                 }
                 module.types = types;

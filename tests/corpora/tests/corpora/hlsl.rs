@@ -49,6 +49,9 @@ fn push_constants_are_pushed_however_they_are_declared() {
         ),
         format!("[[vk::push_constant]]\nstruct {members} p;"),
         format!("struct P {members}; [[vk::push_constant]] ConstantBuffer<P> p;"),
+        format!(
+            "struct P {members}; [[vk::push_constant]] ConstantBuffer<P> p : register(b0, space1);"
+        ),
     ] {
         let source = (&*declaration, "x[0] = p.a; x[1] = p.b[x[1]]; x[2] = p.c;");
         gives(&desk, source, &pushed, &[0, 1], &[10, 12, 18]);
@@ -70,6 +73,11 @@ fn constant_buffers_have_the_layout_that_they_state() {
     let rows = "struct S { row_major float2x2 m; [[vk::offset(48)]] float last; }; ConstantBuffer<S> s : register(b1);";
     let body = "x[0] = s.m[0][1]; x[1] = s.m[1][0]; x[2] = s.last;";
     gives(&desk, (rows, body), &floats, &[], &[1, 4, 12]);
+    let named = format!(
+        "typedef row_major float2x2 M; {}",
+        rows.replace("row_major float2x2", "M")
+    );
+    gives(&desk, (&named, body), &floats, &[], &[1, 4, 12]);
     let unordered = "cbuffer C : register(b1) {\nfloat a : packoffset(c2.y);\nfloat2 b : packoffset(c0.z);\nfloat c : packoffset(c2); }";
     let body = "x[0] = a; x[1] = b.y; x[2] = c;";
     gives(&desk, (unordered, body), &floats, &[], &[9, 3, 8]);
@@ -139,6 +147,13 @@ fn a_remainder_has_the_sign_of_its_dividend() {
         &[-7, 3],
         &[-1, 1, -1, -1, -1, -1, 1, -3, 1, 4],
     );
+}
+
+#[test]
+fn specialization_constants_and_exponents_are_hlsls_too() {
+    let body = "x[0] = K % 3; x[1] = K << -K * 5; x[2] = ldexp(3.0, x[2]);";
+    let source = ("[[vk::constant_id(1)]] const int K = -7;", body);
+    gives(&Desk::new(), source, &[], &[0, 0, 2], &[-1, -56, 12]);
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn a_vector_inside_a_vector_keeps_its_lanes() {
         ("vec4i(vec4(mat2x2f()[1], 5, 6))", [0, 0, 5, 6]),
         ("vec4i(vec4(ZERO.b, true, false))", [0, 0, 1, 0]),
         ("vec4(vec2i(), 5, 6).wzyx", [6, 5, 0, 0]),
+        ("vec4(vec2(i32()), 5, 6)", [0, 0, 5, 6]),
         ("OUTER", [0, 0, 5, 6]),
         ("p", [5, 0, 0, 6]),
         ("q", [0, 0, 5, 6]),
@@ -124,6 +125,12 @@ fn a_let_is_no_constant() {
         &[0, 0, 5],
         &[7, 2, 0],
     );
+}
+
+#[test]
+fn a_variable_can_start_as_any_expression_of_overrides() {
+    let body = "var a = bitcast<i32>(two); if x[0] == 0 { var b = vec3(vec2(mix(f32(two), 4, 0.5)), 1); b.y += 1; x[1] = i32(b.y); } x[0] = a;";
+    gives(&Desk::new(), "override two = 2u;", body, &[], &[2, 4]);
 }
 
 #[test]

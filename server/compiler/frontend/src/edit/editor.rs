@@ -1,5 +1,7 @@
 //! A module that is being changed, with what every change needs to look up.
 
+mod numbers;
+
 use foldhash::HashMap;
 use rspirv::{
     binary::Assemble,
@@ -7,6 +9,7 @@ use rspirv::{
     spirv::{Capability, Decoration, Op, StorageClass, Word},
 };
 
+pub(crate) use self::numbers::{Kind, Number};
 use super::BOUND;
 use crate::words::{HEADER_WORDS, minor_version};
 
@@ -17,24 +20,10 @@ pub(crate) struct Editor {
     /// The types, constants and global variables.
     declarations: HashMap<Word, Instruction>,
     types: HashMap<Word, Word>,
-    /// The declarations that may be used again, by their words without the id.
+    /// The types that may be used again, by their words without the id.
     shared: HashMap<Vec<u32>, Word>,
-}
-
-/// A scalar or vector type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Number {
-    pub(crate) kind: Kind,
-    pub(crate) bits: u32,
-    pub(crate) lanes: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Bool,
-    Signed,
-    Unsigned,
-    Float,
+    /// Likewise for the constants that have been added.
+    constants: HashMap<Vec<u32>, Word>,
 }
 
 impl Editor {
@@ -50,7 +39,7 @@ impl Editor {
             use Op::*;
             matches!(
                 it.class.opcode,
-                TypeBool | TypeInt | TypeFloat | TypeVector | TypePointer | Constant
+                TypeBool | TypeInt | TypeFloat | TypeVector | TypePointer
             )
         };
         let shared = declared().filter(|(_, it)| is_shared(it));
@@ -59,6 +48,7 @@ impl Editor {
             declarations: declared().map(|(id, it)| (id, it.clone())).collect(),
             types: module.all_inst_iter().filter_map(typed).collect(),
             shared: shared.map(|(id, it)| (without_id(it), id)).collect(),
+            constants: HashMap::default(),
             module,
         })
     }
@@ -104,39 +94,18 @@ impl Editor {
         ty
     }
 
-    pub(crate) fn number(&self, ty: Word) -> Option<Number> {
-        use Operand::{IdRef, LiteralBit32};
-        let (kind, bits) = match self.declaration(ty)? {
-            (Op::TypeBool, _) => (Kind::Bool, 1),
-            (Op::TypeInt, &[LiteralBit32(bits), LiteralBit32(0)]) => (Kind::Unsigned, bits),
-            (Op::TypeInt, &[LiteralBit32(bits), _]) => (Kind::Signed, bits),
-            (Op::TypeFloat, &[LiteralBit32(bits), ..]) => (Kind::Float, bits),
-            (Op::TypeVector, &[IdRef(element), LiteralBit32(lanes)]) => {
-                return self.number(element).map(|it| Number { lanes, ..it });
-            }
-            _ => return None,
-        };
-        let lanes = 1;
-        Some(Number { kind, bits, lanes })
-    }
-
-    /// The bits of a scalar constant of up to 32.
-    pub(crate) fn literal(&self, value: Word) -> Option<u32> {
-        match self.declaration(value)? {
-            (Op::Constant, &[Operand::LiteralBit32(bits)]) => Some(bits),
-            _ => None,
-        }
-    }
-
     /// A type or a constant, which is declared unless it has been.
     pub(crate) fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let declaration = Instruction::new(op, ty, None, operands);
         let key = without_id(&declaration);
-        if let Some(&id) = self.shared.get(&key) {
+        if let Some(&id) = self.shared.get(&key).or(self.constants.get(&key)) {
             return id;
         }
         let id = self.new_id();
-        self.shared.insert(key, id);
+        match ty {
+            Some(_) => self.constants.insert(key, id),
+            None => self.shared.insert(key, id),
+        };
         self.declare_as(id, declaration);
         id
     }
@@ -150,41 +119,9 @@ impl Editor {
         self.module.types_global_values.push(declaration);
     }
 
-    pub(crate) fn number_type(&mut self, number: Number) -> Word {
-        let Number { kind, bits, lanes } = number;
-        let (op, literals) = match kind {
-            Kind::Bool => (Op::TypeBool, vec![]),
-            Kind::Signed => (Op::TypeInt, vec![bits, 1]),
-            Kind::Unsigned => (Op::TypeInt, vec![bits, 0]),
-            Kind::Float => (Op::TypeFloat, vec![bits]),
-        };
-        let literals = literals.into_iter().map(Operand::LiteralBit32);
-        let scalar = self.declare(op, None, literals.collect());
-        if lanes == 1 {
-            return scalar;
-        }
-        let operands = vec![Operand::IdRef(scalar), Operand::LiteralBit32(lanes)];
-        self.declare(Op::TypeVector, None, operands)
-    }
-
     pub(crate) fn pointer_type(&mut self, class: StorageClass, to: Word) -> Word {
         let operands = vec![class.into(), Operand::IdRef(to)];
         self.declare(Op::TypePointer, None, operands)
-    }
-
-    /// An integer constant with this value in every lane.
-    pub(crate) fn integer(&mut self, number: Number, value: u32) -> Word {
-        let ty = Some(self.number_type(number));
-        if number.lanes > 1 {
-            let lane = self.integer(Number { lanes: 1, ..number }, value);
-            let lanes = vec![Operand::IdRef(lane); number.lanes as usize];
-            return self.declare(Op::ConstantComposite, ty, lanes);
-        }
-        let literal = match number.bits {
-            64 => Operand::LiteralBit64(value.into()),
-            _ => Operand::LiteralBit32(value),
-        };
-        self.declare(Op::Constant, ty, vec![literal])
     }
 
     /// Gives a global variable another type, which may have been declared after it.
@@ -223,6 +160,38 @@ impl Editor {
             }
         }
         self.module.functions = functions;
+    }
+
+    /// As [`Self::rewrite`], and for the operations on specialization constants too. Of those,
+    /// `change` must make only such instructions as a constant can have.
+    pub(crate) fn rewrite_with_constants(
+        &mut self,
+        mut change: impl FnMut(&mut Self, &mut Instruction, &mut Vec<Instruction>),
+    ) {
+        for mut declaration in std::mem::take(&mut self.module.types_global_values) {
+            let Some(&Operand::LiteralSpecConstantOpInteger(op)) = declaration.operands.first()
+            else {
+                self.module.types_global_values.push(declaration);
+                continue;
+            };
+            // A constant that is there already may be declared after this one.
+            self.constants.clear();
+            let (ty, id, mut code) = (declaration.result_type, declaration.result_id, Vec::new());
+            declaration = Instruction::new(op, ty, id, declaration.operands.split_off(1));
+            change(self, &mut declaration, &mut code);
+            for mut step in code.into_iter().chain([declaration]) {
+                step.operands
+                    .insert(0, Operand::LiteralSpecConstantOpInteger(step.class.opcode));
+                let step = Instruction::new(
+                    Op::SpecConstantOp,
+                    step.result_type,
+                    step.result_id,
+                    step.operands,
+                );
+                self.module.types_global_values.push(step);
+            }
+        }
+        self.rewrite(change);
     }
 
     /// The target and the operands of each decoration of one kind.
@@ -267,14 +236,6 @@ impl Editor {
     pub(crate) fn minor_version(&self) -> u8 {
         minor_version(&self.header)
     }
-}
-
-impl Number {
-    pub(crate) const U32: Self = Self {
-        kind: Kind::Unsigned,
-        bits: 32,
-        lanes: 1,
-    };
 }
 
 pub(crate) fn ids(words: &[Word]) -> Vec<Operand> {

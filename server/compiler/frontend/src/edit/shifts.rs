@@ -6,7 +6,7 @@ use super::editor::{Editor, operand};
 
 /// Masks the count of every shift that may need it, which neither glslang nor naga does.
 pub(crate) fn wrap_shift_counts(editor: &mut Editor) {
-    editor.rewrite(|editor, shift, code| {
+    editor.rewrite_with_constants(|editor, shift, code| {
         if !is_shift(shift.class.opcode) {
             return;
         }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Reader, Refusal,
@@ -16,7 +16,7 @@ use super::{
 /// How the name of such a `cbuffer` starts. The variable's follows.
 pub(super) const WRAPPER: &str = "spvc_around_";
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn push_constant(
         &mut self,
         attribute: Range<usize>,
@@ -27,6 +27,7 @@ impl Reader<'_> {
             let mut before_name = tokens.level(start).take_while(|&at| at < name);
             before_name.find(|&at| words.contains(&tokens.get(at)))
         };
+        self.facts.has_push_constants = true;
         if find(&["cbuffer", "ConstantBuffer"]).is_some() {
             return Ok(());
         }
@@ -63,7 +64,9 @@ impl Reader<'_> {
 
     pub(super) fn blocks(&mut self, has_matrix_pragma: bool) -> Result<(), Refusal> {
         let tokens = self.tokens;
+        let aliases = self.restore_matrix_orders(has_matrix_pragma)?;
         let states_layout = |at: usize| match tokens.get(at) {
+            word if aliases.contains_key(word) => true,
             "row_major" | "packoffset" => true,
             "column_major" => has_matrix_pragma,
             "[" => tokens.has(at + 1, &["[", "vk", ":", ":", "offset"]),
@@ -76,6 +79,9 @@ impl Reader<'_> {
                     if tokens.get(at + 2) == "{" && tokens.level(at + 3).any(states_layout) =>
                 {
                     laid_out.insert(tokens.get(at + 1));
+                }
+                "typedef" if laid_out.contains(tokens.get(at + 1)) => {
+                    laid_out.insert(tokens.get(at + 2));
                 }
                 "ConstantBuffer" => {
                     let after = tokens.after_template(at + 1);
@@ -93,6 +99,33 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// glslang forgets the matrix order of a `typedef`, so each declaration states it again. Gives
+    /// the order of each such name.
+    fn restore_matrix_orders(
+        &mut self,
+        has_pragma: bool,
+    ) -> Result<HashMap<&'a str, &'a str>, Refusal> {
+        let (tokens, mut orders) = (self.tokens, HashMap::default());
+        for at in 0..tokens.len() {
+            let word = tokens.get(at);
+            let is_stated = word == "row_major" || word == "column_major" && has_pragma;
+            let Some(order) = is_stated.then_some(word).or(orders.get(word).copied()) else {
+                continue;
+            };
+            if tokens.before(at) == "typedef" {
+                orders.insert(tokens.get(Declaration::at(tokens, at).name), order);
+            } else if !is_stated && tokens.is_word(at + 1) {
+                self.changes.insert(tokens.start(at), format!("{order} "));
+            } else if tokens.before(at) == "<" && tokens.get(at + 1) == ">" {
+                return Err((
+                    at,
+                    format!("`{word}` would lose its order here: put it in a struct"),
+                ));
+            }
+        }
+        Ok(orders)
     }
 
     fn wrap_constant_buffer(&mut self, keyword: usize, name: usize) -> Result<(), Refusal> {
@@ -162,27 +195,6 @@ impl Reader<'_> {
         register
             .checked_mul(4)?
             .checked_add(lane.map_or(Some(0), |it| "xyzw".find(it))? as u32)
-    }
-
-    pub(super) fn find_byte_buffers(&mut self) {
-        let tokens = self.tokens;
-        if tokens.each("GetDimensions").next().is_none() {
-            return;
-        }
-        let mut types: HashSet<_> = ["ByteAddressBuffer", "RWByteAddressBuffer"]
-            .into_iter()
-            .collect();
-        for at in globals(tokens) {
-            let mut next = types.contains(tokens.get(at)).then_some(at + 1);
-            while let Some(name) = next.filter(|&name| tokens.is_word(name)) {
-                match tokens.before(at) {
-                    "typedef" => types.insert(tokens.get(name)),
-                    _ => self.facts.byte_buffers.insert(tokens.get(name).into()),
-                };
-                let end = Declaration::at(tokens, name).end;
-                next = (tokens.get(end) == ",").then_some(end + 1);
-            }
-        }
     }
 }
 

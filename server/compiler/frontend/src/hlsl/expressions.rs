@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::Reader;
+use super::{Reader, Refusal};
 
 impl Reader<'_> {
     pub(super) fn expressions(&mut self) {
@@ -77,6 +77,23 @@ impl Reader<'_> {
         let tokens = self.tokens;
         let first = operator + 1 + usize::from(matches!(tokens.get(operator + 1), "-" | "+"));
         tokens.closing(first + usize::from(tokens.is_word(first) && tokens.get(first + 1) == "("))
+    }
+
+    /// glslang would use the string's address, which differs from run to run.
+    pub(super) fn refuse_strings_as_numbers(&self) -> Result<(), Refusal> {
+        let tokens = self.tokens;
+        let kinds = ["bool", "int", "uint", "dword", "half", "float", "double"];
+        let is_type =
+            |at: usize| kinds.contains(&tokens.get(at).trim_end_matches(['1', '2', '3', '4', 'x']));
+        let is_converted = |&at: &usize| {
+            tokens.get(at).starts_with('"')
+                && matches!(tokens.before(at), "(" | ")")
+                && is_type(at - 2)
+        };
+        match (2..tokens.len()).find(is_converted) {
+            Some(at) => Err((at, "a string cannot be converted to a number".into())),
+            None => Ok(()),
+        }
     }
 
     /// glslang's preprocessor writes `1.#INF` without its `#`.

@@ -2,7 +2,7 @@
 
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{Op, Word},
+    spirv::{GlslStd450Op, Op, Word},
 };
 
 use crate::{
@@ -16,13 +16,17 @@ use crate::{
 /// For a module that is yet to be legalized, which would fold these by SPIR-V's rules.
 pub fn mend_operations(words: Vec<u32>) -> Vec<u32> {
     let is_suspect = |op| is_shift(op) || is_atomic(op) || matches!(op, Op::SMod | Op::FMod);
-    let is_needed = instructions(&words).any(|it| it.op().is_some_and(is_suspect));
+    let is_needed = instructions(&words).any(|it| match (it.op(), it.operands()) {
+        (Some(Op::SpecConstantOp), &[_, _, op, ..]) => Op::from_u32(op).is_some_and(is_suspect),
+        (Some(Op::ExtInst), &[_, _, _, number, ..]) => number == GlslStd450Op::Ldexp as u32,
+        (op, _) => op.is_some_and(is_suspect),
+    });
     // What cannot be read here is for the validator to refuse.
     let Some(mut editor) = is_needed.then(|| Editor::of(&words).ok()).flatten() else {
         return words;
     };
     wrap_shift_counts(&mut editor);
-    editor.rewrite(|editor, instruction, code| {
+    editor.rewrite_with_constants(|editor, instruction, code| {
         let (left, right) = (operand(instruction, 0), operand(instruction, 1));
         let ty = instruction.result_type.unwrap_or_default();
         // A remainder has the sign of the dividend. Vulkan leaves `OpSRem` of a negative undefined.
@@ -33,11 +37,35 @@ pub fn mend_operations(words: Vec<u32>) -> Vec<u32> {
                 let product = editor.push(code, Op::IMul, ty, &[quotient, right]);
                 replace(instruction, Op::ISub, &[left, product]);
             }
+            Op::ExtInst => scale_by_float(editor, instruction, code),
             op if is_atomic(op) => _ = match_destination(editor, instruction, code),
             _ => {}
         }
     });
     editor.finish()
+}
+
+/// The exponent of HLSL's `ldexp` is a float, and that of SPIR-V's an integer.
+fn scale_by_float(editor: &mut Editor, call: &mut Instruction, code: &mut Vec<Instruction>) {
+    let number = |op: GlslStd450Op| Operand::LiteralExtInstInteger(op as u32);
+    let [set, value, exponent] = [0, 2, 3].map(|index| operand(call, index));
+    let ty = editor.type_of(exponent);
+    let is_float = editor.number(ty).is_some_and(|it| it.kind == Kind::Float);
+    if call.operands[1] == number(GlslStd450Op::Ldexp) && is_float {
+        let power = editor.new_id();
+        let operands = vec![
+            Operand::IdRef(set),
+            number(GlslStd450Op::Exp2),
+            Operand::IdRef(exponent),
+        ];
+        code.push(Instruction::new(
+            Op::ExtInst,
+            Some(ty),
+            Some(power),
+            operands,
+        ));
+        replace(call, Op::FMul, &[value, power]);
+    }
 }
 
 fn is_atomic(op: Op) -> bool {

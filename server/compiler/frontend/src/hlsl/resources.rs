@@ -4,16 +4,42 @@
 use foldhash::{HashMap, HashSet};
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{BuiltIn, Capability, Decoration, Op, Word},
+    spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word},
 };
 
 use super::{
-    Reading, Remark, attributes::BUILT_IN_LOCATION, blocks::WRAPPER, declarations::unqualified,
+    Reader, Reading, Remark,
+    attributes::BUILT_IN_LOCATION,
+    blocks::WRAPPER,
+    declarations::{Declaration, globals, unqualified},
 };
 use crate::{
     edit::editor::{Editor, Number, operand, replace},
     words::{declarations, string},
 };
+
+impl Reader<'_> {
+    pub(super) fn find_byte_buffers(&mut self) {
+        let tokens = self.tokens;
+        if tokens.each("GetDimensions").next().is_none() {
+            return;
+        }
+        let mut types: HashSet<_> = ["ByteAddressBuffer", "RWByteAddressBuffer"]
+            .into_iter()
+            .collect();
+        for at in globals(tokens) {
+            let mut next = types.contains(tokens.get(at)).then_some(at + 1);
+            while let Some(name) = next.filter(|&name| tokens.is_word(name)) {
+                match tokens.before(at) {
+                    "typedef" => types.insert(tokens.get(name)),
+                    _ => self.facts.byte_buffers.insert(tokens.get(name).into()),
+                };
+                let end = Declaration::at(tokens, name).end;
+                next = (tokens.get(end) == ",").then_some(end + 1);
+            }
+        }
+    }
+}
 
 impl Reading {
     pub fn finish(&self, words: Vec<u32>) -> Result<Vec<u32>, Remark> {
@@ -26,6 +52,7 @@ impl Reading {
             return Err(self.at_declarations(vec![(&name, text)]).remove(0));
         }
         let is_needed = facts.has_wrappers
+            || facts.has_push_constants
             || !facts.counters.is_empty()
             || !facts.built_ins.is_empty()
             || !facts.byte_buffers.is_empty();
@@ -37,6 +64,7 @@ impl Reading {
         let variables = editor.names().filter(|(id, _)| is_variable(*id));
         let variables: HashMap<_, _> = variables.map(|(id, name)| (name.to_owned(), id)).collect();
         bind_counters(&mut editor, &facts.counters, &variables);
+        unbind_push_constants(&mut editor);
         mark_built_ins(&mut editor, &facts.built_ins);
         let buffers = variables
             .iter()
@@ -88,6 +116,23 @@ fn bind_counters(
         );
         editor.decorate(counter, Decoration::Binding, Some((*binding).into()));
     }
+}
+
+/// A register on push constants is for Direct3D.
+fn unbind_push_constants(editor: &mut Editor) {
+    let class = Operand::from(StorageClass::PushConstant);
+    let module = &mut editor.module;
+    let variables = module
+        .types_global_values
+        .iter()
+        .filter(|it| it.class.opcode == Op::Variable);
+    let pushed: HashSet<_> = variables
+        .filter(|it| it.operands[0] == class)
+        .filter_map(|it| it.result_id)
+        .collect();
+    module
+        .annotations
+        .retain(|it| !pushed.contains(&operand(it, 0)));
 }
 
 fn mark_built_ins(editor: &mut Editor, built_ins: &[BuiltIn]) {

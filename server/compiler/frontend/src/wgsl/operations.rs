@@ -2,13 +2,18 @@
 
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{BuiltIn, Decoration, GlslStd450Op, Op, Word},
+    spirv::{BuiltIn, Capability, Decoration, GlslStd450Op, Op, Word},
 };
 
 use crate::edit::editor::{Editor, Kind, Number, ids, operand, replace};
 
 pub(super) fn mend(editor: &mut Editor) {
     flatten_constant_vectors(editor);
+    // naga leaves out the extension where only expressions have 16 bits.
+    let narrow = Capability::StorageBuffer16BitAccess;
+    if (editor.module.capabilities.iter()).any(|it| it.operands[0] == narrow.into()) {
+        editor.require(narrow, "SPV_KHR_16bit_storage", 3);
+    }
     let masks = make_sample_masks_arrays(editor);
     let standard = editor.module.ext_inst_imports.first();
     let standard = standard.and_then(|it| it.result_id).unwrap_or_default();
@@ -111,7 +116,7 @@ fn open_clamp(editor: &mut Editor, clamp: &mut Instruction, code: &mut Vec<Instr
         return;
     }
     let [set, value, low, high] = [0, 2, 3, 4].map(|index| operand(clamp, index));
-    // Bounds that are constants in the wrong order are an error in WGSL.
+    // WGSL wants constant bounds in order, and a driver can use them to saturate.
     if editor.declaration(low).is_some() && editor.declaration(high).is_some() {
         return;
     }

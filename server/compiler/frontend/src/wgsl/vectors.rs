@@ -92,6 +92,11 @@ fn constructors(tokens: &Tokens) -> (Vec<(usize, String)>, Vec<Site>) {
     let (mut zeros, mut sites) = (Vec::new(), Vec::new());
     for name in (0..tokens.len()).filter(|&at| matches!(tokens.get(at + 1), "(" | "<")) {
         let word = tokens.get(name);
+        // The evaluator cannot put a zero scalar in a vector either.
+        let is_scalar = matches!(word, "bool" | "f16" | "f32" | "i32" | "u32");
+        if is_scalar && tokens.has(name + 1, &["(", ")"]) && !declared.contains_key(word) {
+            zeros.push((tokens.end(name + 1), "0".into()));
+        }
         let lanes = declared
             .get(word)
             .copied()

@@ -95,6 +95,7 @@ fn what_cannot_be_honoured_is_refused_with_its_line() {
             "[[vk::shader_record_ext]] ConstantBuffer<S> c;",
             "vk::shader_record_ext",
         ),
+        (r#"int f() { return int("s"); }"#, "a string"),
         ("[[vk::bindng(1)]] Texture2D t;", "vk::bindng"),
         (
             r#"void f([[vk::builtin("HelperInvocation")]] bool b : B) {}"#,

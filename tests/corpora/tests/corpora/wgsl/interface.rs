@@ -101,6 +101,20 @@ fn buffers_need_no_extension_on_vulkan_1_0() {
 }
 
 #[test]
+fn a_half_in_an_expression_compiles_for_spirv_1_0() {
+    let mut shader = shader("wgsl", "", "x[0] = i32(f16(x[0]) * 1.5);");
+    shader.source = [b"enable f16;", &shader.source[..]].concat().into();
+    check(
+        &Desk::new(),
+        &shader,
+        &["vulkan1.0", "opengl"],
+        &[],
+        &[4],
+        &[6],
+    );
+}
+
+#[test]
 fn built_in_arrays_are_as_vulkan_wants_them() {
     let source = "enable clip_distances;
         struct Out { @builtin(position) at: vec4f, @builtin(clip_distances) planes: array<f32, 2> }
