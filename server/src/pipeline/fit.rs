@@ -29,22 +29,20 @@ struct Misfit {
 pub(super) fn fit(words: Vec<u32>, options: &Options) -> Result<Vec<u32>, Failure> {
     let target = &options.target;
     let mut words = hints::without_hints(&words, target).unwrap_or(words);
-    mend_memory_semantics(&mut words, target);
     let misfit = match declared_misfit(&mut words, target) {
         Some(misfit) => {
             check_any_flavour(&words)?;
             misfit
         }
-        None => match layout_misfit(&words, target)? {
-            Some(misfit) => misfit,
-            None => {
-                let broken =
-                    |rule| Kind::InvalidSource.because(format!("the module is not valid: {rule}"));
-                return check_newer_rules(&words, target)
-                    .map(|()| words)
-                    .map_err(broken);
-            }
-        },
+        None => {
+            // Only now is it known to be a shader: OpenCL has other kinds of memory.
+            mend_memory_semantics(&mut words, target);
+            let Some(misfit) = layout_misfit(&words, target)? else {
+                check_newer_rules(&words, target).map_err(invalid)?;
+                return Ok(words);
+            };
+            misfit
+        }
     };
     retarget(&words, options, &misfit.cause).map_err(|mut failure| {
         if let (Kind::Unsupported, Some(features)) = (failure.kind, misfit.remedy) {
@@ -171,7 +169,7 @@ fn only_in_vulkan(words: &[u32]) -> Option<&'static str> {
     })
 }
 
-fn invalid(error: spvc_khronos::Error) -> Failure {
+fn invalid(error: impl std::error::Error) -> Failure {
     let words = error.to_string();
     if words.contains("Maximum Control Flow nesting depth exceeded") {
         return Kind::OverLimit.because(

@@ -43,7 +43,7 @@ fn with_indexing_extension(words: &[u32], error: &Error) -> Option<Vec<u32>> {
     if !error.message.starts_with(complaint) || words[1] < SPIRV_1_5 {
         return None;
     }
-    let capabilities = words[HEADER_WORDS..].chunks_exact(2);
+    let capabilities = words[HEADER_WORDS..].as_chunks::<2>().0.iter();
     let at = HEADER_WORDS + 2 * capabilities.take_while(|it| it[0] == OP_CAPABILITY).count();
     let name = NAME.as_chunks().0.iter().copied().map(u32::from_le_bytes);
     let mut mended = words.to_vec();

@@ -6,10 +6,11 @@ use std::{
     thread,
 };
 
+use spvc_codegen::Capability;
 use spvc_drivers::newest_validator;
 use spvc_khronos::{BlockLayout, validate};
 
-use crate::desk::{Desk, words};
+use crate::desk::{Desk, request, words};
 
 /// What stands before the module in an entry of the disk cache.
 const ENTRY_HEADER_BYTES: usize = 40;
@@ -34,21 +35,33 @@ impl Drop for Desk {
         if thread::panicking() {
             return;
         }
-        // The server writes its last entries as it stops.
-        self.server.terminate();
         newest_validator::turn_on();
-        for file in files_in(&self.server.cache_folder()) {
-            let stored = fs::read(file).unwrap();
-            let module = words(stored.get(ENTRY_HEADER_BYTES..).unwrap_or_default());
-            if module.first() == Some(&MAGIC_NUMBER) {
-                let takes = |name: &&str| {
-                    validate(&module, name.parse().unwrap(), BlockLayout::Scalar).is_ok()
-                };
-                let environment = ENVIRONMENTS.into_iter().find(takes);
-                let environment = environment.expect("the server stores only valid modules");
-                newest_validator::check(&module, environment, true).unwrap();
-            }
+        for module in self.stored_modules() {
+            let takes =
+                |name: &&str| validate(&module, name.parse().unwrap(), BlockLayout::Scalar).is_ok();
+            let environment = ENVIRONMENTS.into_iter().find(takes);
+            let environment = environment.expect("the server stores only valid modules");
+            newest_validator::check(&module, environment, true).unwrap();
         }
+    }
+}
+
+impl Desk {
+    /// Stops the server, which then writes its last entries.
+    fn stored_modules(&mut self) -> Vec<Vec<u32>> {
+        self.server.terminate();
+        let read = |file| {
+            words(
+                fs::read(file)
+                    .unwrap()
+                    .get(ENTRY_HEADER_BYTES..)
+                    .unwrap_or_default(),
+            )
+        };
+        let contents = files_in(&self.server.cache_folder()).into_iter().map(read);
+        contents
+            .filter(|it| it.first() == Some(&MAGIC_NUMBER))
+            .collect()
     }
 }
 
@@ -67,4 +80,26 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
             }
         })
         .collect()
+}
+
+#[test]
+fn the_newest_validator_sees_each_module_and_can_refuse_one() {
+    let mut desk = Desk::new();
+    let source = r#"kernel k(u: buffer<u32>) workgroup(1) { u[0] = spirv<u32>("OpUDot", u[0], u[1], u32(0)) }"#;
+    let mut job = request("kir", source);
+    job.target = "vulkan1.3".into();
+    let mut module = words(&desk.compile(job).module);
+    assert_eq!(desk.stored_modules(), std::slice::from_ref(&module));
+    desk.server.restart();
+
+    // The linked validator takes the module without this capability.
+    let declaration = [2 << 16 | 17, Capability::DotProductInput4x8BitPacked as u32];
+    let at = module.windows(2).position(|it| it == declaration).unwrap();
+    module.drain(at..at + 2);
+    newest_validator::turn_on();
+    let error = newest_validator::check(&module, "vulkan1.3", false).unwrap_err();
+    assert!(
+        error.to_string().contains("DotProductInput4x8BitPacked"),
+        "{error}"
+    );
 }

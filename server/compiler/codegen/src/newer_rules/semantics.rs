@@ -13,7 +13,7 @@ const ORDERS: Semantics = (Semantics::ACQUIRE.union(Semantics::RELEASE))
 const MEMORIES: Semantics = (Semantics::UNIFORM_MEMORY.union(Semantics::WORKGROUP_MEMORY))
     .union(Semantics::IMAGE_MEMORY.union(Semantics::OUTPUT_MEMORY));
 
-/// The words may be anything. They change only if the newest validator would refuse them.
+/// For a shader, which need not be valid. It changes only if the newest validator would refuse it.
 pub fn mend_memory_semantics(words: &mut Vec<u32>, target: &Target) {
     if target.api() != Api::Vulkan {
         return;

@@ -46,6 +46,26 @@ fn old_spellings_of_memory_semantics_are_mended() {
 }
 
 #[test]
+fn an_opencl_fence_on_global_memory_still_orders_buffers() {
+    let kernel = r#"OpCapability Addresses OpCapability Kernel OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %main "main"
+        %void = OpTypeVoid %signature = OpTypeFunction %void %uint = OpTypeInt 32 0
+        %group = OpConstant %uint 2 %global = OpConstant %uint 0x210
+        %main = OpFunction %void None %signature %start = OpLabel
+        OpMemoryBarrier %group %global OpReturn OpFunctionEnd"#;
+    let text = Desk::new()
+        .compile(job("spirv", kernel, "vulkan1.1"))
+        .disassembly;
+    let fence = text
+        .lines()
+        .find(|it| it.contains("OpMemoryBarrier"))
+        .unwrap();
+    let semantics: u32 = fence.rsplit_once('_').unwrap().1.parse().unwrap();
+    // Acquire and release, of buffers.
+    assert_eq!(semantics & 0x48, 0x48, "{fence}");
+}
+
+#[test]
 fn an_address_is_aligned_for_its_widest_scalar() {
     let desk = Desk::new();
     for (member, write, bytes) in [
