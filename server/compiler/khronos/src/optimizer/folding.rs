@@ -63,10 +63,11 @@ impl Hazards<'_> {
         let lane = || module.lane(ty);
         let only_if = |is_hazard: bool, veiled| is_hazard.then_some::<&[_]>(veiled);
         match (op, rest) {
-            // Each lane is taken for a word of its own.
+            // Each lane is taken for a word of its own, and a narrow float keeps an integer's sign bits.
             (Op::Bitcast, _) => {
-                let (from, to) = (module.lane_of(a)?.bits(), lane()?.bits());
-                only_if(from != to || to < 32, &[A])
+                let (from, to) = (module.lane_of(a)?, lane()?);
+                let is_narrow_float = matches!(to, Lane::Float { bits: ..32 });
+                only_if(from.bits() != to.bits() || is_narrow_float, &[A])
             }
             (Op::BitReverse, _) => only_if(lane()?.bits() != 32, &[A]),
             // A type that the module may only store can have no constants.

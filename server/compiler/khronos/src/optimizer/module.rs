@@ -2,7 +2,6 @@
 
 use std::{cell::OnceCell, sync::LazyLock};
 
-use foldhash::HashMap;
 use rspirv::{
     grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier},
     spirv::{Capability, Op},
@@ -15,7 +14,8 @@ pub(super) struct Module<'a> {
     words: &'a [u32],
     /// An instruction's place is its position here.
     pub(super) instructions: Vec<Instruction<'a>>,
-    definitions: OnceCell<HashMap<u32, Instruction<'a>>>,
+    /// The place of each id's instruction, or 0, where no instruction with a result can be.
+    definitions: OnceCell<Vec<u32>>,
 }
 
 /// The type of a scalar, or of each lane of a vector.
@@ -65,12 +65,12 @@ impl<'a> Module<'a> {
 
     /// The kind and the operands of the instruction whose result this is.
     pub(super) fn definition(&self, id: u32) -> Option<(Op, &'a [u32])> {
-        let found = self.definitions().get(&id)?;
+        let found = self.find(id)?;
         Some((found.op()?, found.operands()))
     }
 
     pub(super) fn type_of(&self, value: u32) -> Option<u32> {
-        let found = *self.definitions().get(&value)?;
+        let found = self.find(value)?;
         (grammar(found).first()?.kind == OperandKind::IdResultType).then(|| found.0[1])
     }
 
@@ -120,14 +120,18 @@ impl<'a> Module<'a> {
         }
     }
 
-    fn definitions(&self) -> &HashMap<u32, Instruction<'a>> {
-        self.definitions.get_or_init(|| {
-            let mut definitions = HashMap::default();
-            definitions.reserve(self.instructions.len());
-            definitions
-                .extend((self.instructions.iter()).filter_map(|it| Some((result(*it)?, *it))));
-            definitions
-        })
+    fn find(&self, id: u32) -> Option<Instruction<'a>> {
+        let places = self.definitions.get_or_init(|| {
+            let mut places = vec![0; self.words[BOUND] as usize];
+            for (instruction, place) in self.instructions.iter().zip(0..) {
+                if let Some(id) = result(*instruction) {
+                    places[id as usize] = place;
+                }
+            }
+            places
+        });
+        let place = places.get(id as usize).filter(|it| **it > 0)?;
+        Some(self.instructions[*place as usize])
     }
 }
 
@@ -211,10 +215,15 @@ pub(super) fn for_each_use(instruction: Instruction, mut visit: impl FnMut(usize
 }
 
 fn grammar(instruction: Instruction) -> &'static [LogicalOperand] {
-    static BY_OPCODE: LazyLock<HashMap<u32, &[LogicalOperand]>> = LazyLock::new(|| {
-        let known = INSTRUCTION_TABLE.iter();
-        known.map(|it| (it.opcode as u32, it.operands)).collect()
+    static BY_OPCODE: LazyLock<Vec<&[LogicalOperand]>> = LazyLock::new(|| {
+        let mut table = Vec::new();
+        for known in INSTRUCTION_TABLE.iter() {
+            let opcode = known.opcode as usize;
+            table.resize(table.len().max(opcode + 1), &[][..]);
+            table[opcode] = known.operands;
+        }
+        table
     });
-    let found = BY_OPCODE.get(&(instruction.0[0] & 0xffff));
+    let found = BY_OPCODE.get(instruction.0[0] as usize & 0xffff);
     found.copied().unwrap_or_default()
 }

@@ -61,6 +61,7 @@ const INLINE: &[&CStr] = &[
 const FORWARD_STORES: &[&CStr] = &[BLOCK_LOADS, SINGLE_STORES, DEAD_CODE];
 
 /// The passes of `spirv-opt --legalize-hlsl`, but for one that only DXC's modules need.
+#[rustfmt::skip]
 const LEGALIZATION: &[&[&CStr]] = &[
     INLINE,
     &[LOCALIZE, c"--fix-storage-class"],
@@ -68,18 +69,14 @@ const LEGALIZATION: &[&[&CStr]] = &[
     &[SPLIT_VARIABLES],
     FORWARD_STORES,
     &[PHIS, DEAD_CODE, CONSTANTS, UNROLL, DEAD_BRANCHES, SIMPLIFY],
-    &[
-        DEAD_CODE,
-        COPY_ARRAYS,
-        DEAD_LANES,
-        DEAD_INSERTS,
-        NARROW_LOADS,
-    ],
+    &[DEAD_CODE, COPY_ARRAYS, DEAD_LANES, DEAD_INSERTS, NARROW_LOADS],
     &[DEAD_CODE, c"--remove-unused-interface-variables"],
     &[c"--interpolate-fixup", c"--fix-opextinst-opcodes"],
 ];
 
-/// The passes of `spirv-opt -O`.
+/// The passes of `spirv-opt -O`. Blocks are merged once more than there, which saves the search for
+/// repeats about as much time as the guards take.
+#[rustfmt::skip]
 const PERFORMANCE: &[&[&CStr]] = &[
     INLINE,
     &[DEAD_CODE, LOCALIZE],
@@ -87,72 +84,22 @@ const PERFORMANCE: &[&[&CStr]] = &[
     &[SPLIT_VARIABLES, CONVERT_CHAINS],
     FORWARD_STORES,
     &[PHIS, DEAD_CODE, CONSTANTS, DEAD_CODE, UNROLL, DEAD_BRANCHES],
-    &[
-        REPEATS,
-        COMBINE_CHAINS,
-        SIMPLIFY,
-        SPLIT_VARIABLES,
-        CONVERT_CHAINS,
-    ],
+    &[MERGE_BLOCKS, REPEATS, COMBINE_CHAINS, SIMPLIFY, SPLIT_VARIABLES, CONVERT_CHAINS],
     FORWARD_STORES,
-    &[
-        PHIS,
-        DEAD_CODE,
-        DEAD_LANES,
-        DEAD_INSERTS,
-        DEAD_BRANCHES,
-        SIMPLIFY,
-    ],
-    &[
-        FLATTEN_IFS,
-        COPY_ARRAYS,
-        NARROW_LOADS,
-        DEAD_CODE,
-        MERGE_BLOCKS,
-    ],
+    &[PHIS, DEAD_CODE, DEAD_LANES, DEAD_INSERTS, DEAD_BRANCHES, SIMPLIFY],
+    &[FLATTEN_IFS, COPY_ARRAYS, NARROW_LOADS, DEAD_CODE, MERGE_BLOCKS],
     &[REPEATS, DEAD_BRANCHES, MERGE_BLOCKS, SIMPLIFY],
 ];
 
 /// The passes of `spirv-opt -Os`.
+#[rustfmt::skip]
 const SIZE: &[&[&CStr]] = &[
     INLINE,
-    &[
-        LOCALIZE,
-        SPLIT_VARIABLES,
-        PHIS,
-        CONSTANTS,
-        UNROLL,
-        DEAD_BRANCHES,
-    ],
-    &[
-        SIMPLIFY,
-        SPLIT_VARIABLES,
-        SINGLE_STORES,
-        FLATTEN_IFS,
-        SIMPLIFY,
-    ],
-    &[
-        DEAD_CODE,
-        DEAD_BRANCHES,
-        MERGE_BLOCKS,
-        CONVERT_CHAINS,
-        BLOCK_LOADS,
-    ],
-    &[
-        DEAD_CODE,
-        COPY_ARRAYS,
-        DEAD_LANES,
-        DEAD_INSERTS,
-        DEAD_MEMBERS,
-    ],
-    &[
-        SINGLE_STORES,
-        MERGE_BLOCKS,
-        PHIS,
-        REPEATS,
-        SIMPLIFY,
-        DEAD_CODE,
-    ],
+    &[LOCALIZE, SPLIT_VARIABLES, PHIS, CONSTANTS, UNROLL, DEAD_BRANCHES],
+    &[SIMPLIFY, SPLIT_VARIABLES, SINGLE_STORES, FLATTEN_IFS, SIMPLIFY],
+    &[DEAD_CODE, DEAD_BRANCHES, MERGE_BLOCKS, CONVERT_CHAINS, BLOCK_LOADS],
+    &[DEAD_CODE, COPY_ARRAYS, DEAD_LANES, DEAD_INSERTS, DEAD_MEMBERS],
+    &[SINGLE_STORES, MERGE_BLOCKS, PHIS, REPEATS, SIMPLIFY, DEAD_CODE],
     &[c"--cfg-cleanup"],
 ];
 

@@ -68,8 +68,8 @@ pub(super) fn lift(words: Vec<u32>) -> Vec<u32> {
     lifted
 }
 
+/// The optimizer may have put an integer of the other sign behind it.
 fn is_veil(module: &Module, operands: &[u32]) -> bool {
-    let is_test = module.lane(operands[0]) == Some(Lane::Bool)
-        && matches!(module.lane_of(operands[2]), Some(Lane::Float { .. }));
-    !is_test
+    module.type_of(operands[2]) == Some(operands[0])
+        || matches!(module.lane(operands[0]), Some(Lane::Int { .. }))
 }

@@ -18,6 +18,7 @@ layout(constant_id = 3) const uint64_t SPECIAL64 = 0x8000000180000002ul;
 struct Pair { uvec2 a; uint b[2]; };
 uint g = 5u;
 ";
+const MAIN: &str = "void main()";
 /// Every function has these, and can store to the places in `PARTS`.
 const COMPOSITES: &str = "mat2 m = mat2(1, 2, 3, 4); uint t[3] = uint[](5u, 6u, 7u);
 mediump uvec2 r[2]; r[0] = uvec2(8); r[1] = uvec2(9); Pair p = Pair(uvec2(1, 2), uint[](3u, 4u));
@@ -81,7 +82,7 @@ pub(super) fn program(seed: u64) -> String {
         2,
     );
     writer.procedures.push("change".into());
-    program + &writer.function("void main()", None, &[("g", UINT)], 4)
+    program + &writer.function(MAIN, None, &[("g", UINT)], 4)
 }
 
 impl Writer {
@@ -106,17 +107,31 @@ impl Writer {
             let parts = PARTS.iter().map(|it| (it.0.into(), UINT.with_lanes(it.1)));
             self.scope.values.extend(parts);
         }
-        let depth = if self.scope.is_mixed { 1 } else { size };
-        (0..size).for_each(|_| self.statement(depth));
+        let is_flow = !self.scope.is_mixed && !self.has_parts;
+        for _ in 0..size {
+            match is_flow && head == MAIN {
+                true => self.repeat(3),
+                false => self.statement(if self.scope.is_mixed { 1 } else { 2 }),
+            }
+            // Later statements would overwrite most faults.
+            if head == MAIN {
+                (self.scope.values.clone().iter()).for_each(|it| self.record(&it.0));
+            }
+        }
         match result {
             Some(_) => self.leave(),
-            None if head == "void main()" => self.store_results(),
+            None if head == MAIN => self.store_results(),
             None => {}
         }
         let constants = std::mem::take(&mut self.scope.constants).join("\n");
         let composites = if self.has_parts { COMPOSITES } else { "" };
         let body = std::mem::take(&mut self.text);
         format!("{head} {{\n{constants}\n{composites}{body}}}\n")
+    }
+
+    fn record(&mut self, value: &str) {
+        let at = INPUTS + self.scope.random.usize(..8);
+        self.line(format!("w[{at}] = w[{at}] * 3u + uint({value});"));
     }
 
     fn store_results(&mut self) {
@@ -175,12 +190,10 @@ impl Writer {
                 Some(procedure) if ty == UINT && name != "g" => {
                     self.line(format!("{procedure}({name});"))
                 }
-                _ => {
-                    let at = INPUTS + self.scope.random.usize(..8);
-                    self.line(format!("w[{at}] = w[{at}] * 3u + uint({name});"));
-                }
+                _ => self.record(&name),
             },
-            7..11 => self.exit(),
+            7..9 => self.exit(),
+            9 | 10 => self.line(format!("{name} += {ty}(1);")),
             11..14 => {
                 let condition = self.scope.condition(1);
                 self.block(format!("if ({condition})"), depth);
