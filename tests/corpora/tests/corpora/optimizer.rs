@@ -8,13 +8,15 @@ mod programs;
 use std::env;
 
 use spvc_client::proto::{CompileRequest, CompileResponse};
+use spvc_corpora::{llama, vello};
 use spvc_drivers::Driver;
+use spvc_farm::program as built;
 
 use self::{
     expressions::INPUTS,
     programs::{WORDS, program},
 };
-use crate::desk::{Desk, dispatch, is_whole, request, storage};
+use crate::desk::{Desk, Run, dispatch, is_whole, request, slice, storage};
 
 const LEVELS: [&str; 3] = ["none", "performance", "size"];
 
@@ -65,4 +67,22 @@ fn random_programs_give_the_same_values() {
         }
     }
     assert!(faults.is_empty(), "{faults:?}");
+}
+
+/// A module that the optimizer failed on would still have its calls.
+#[test]
+fn real_shaders_are_still_optimized() {
+    let (desk, mut jobs) = (Desk::new(), llama::jobs().unwrap());
+    jobs.retain(llama::Job::is_optimized);
+    for job in slice(jobs, 31) {
+        let mut command = desk.command(built("spvc-glslc"));
+        let text = Run::of(command.args(job.arguments()).args(["-O", "-S", "-o", "-"])).text();
+        assert!(!text.contains("OpFunctionCall"), "{}", job.name);
+    }
+    for (name, source) in slice(vello::shaders().unwrap(), 6) {
+        for level in &LEVELS[1..] {
+            let text = desk.compile(at_level("wgsl", &source, level)).disassembly;
+            assert!(!text.contains("OpFunctionCall"), "{name} for {level}");
+        }
+    }
 }

@@ -6,7 +6,7 @@
 //! is completed after this has lost the store:
 //!
 //! ```text
-//! for (..) { if (..) break; x = 0; for (..) { .. } x = x | y; }  use(x);
+//! for (..) { if (..) use(x); else { x = 0; for (..) {..} x |= y; } }
 //! ```
 //!
 //! A load at the top of the outer loop makes its phi come first. The load is dead, and soon removed.

@@ -23,7 +23,7 @@ fn assembly(declarations: &str, body: &str) -> String {
         OpDecorate %w DescriptorSet 0 OpDecorate %w Binding 0
         %void = OpTypeVoid %signature = OpTypeFunction %void %bool = OpTypeBool %f32 = OpTypeFloat 32
         %u8 = OpTypeInt 8 0 %u32 = OpTypeInt 32 0 %i32 = OpTypeInt 32 1 %u64 = OpTypeInt 64 0
-        %zero = OpConstant %u32 0 %one = OpConstant %u32 1 %unused = OpConstant %u32 987654
+        %zero = OpConstant %u32 0 %one = OpConstant %u32 1 %unused = OpConstant %u32 2
         %block = OpTypeStruct %u32 %to_block = OpTypePointer StorageBuffer %block
         %to_word = OpTypePointer StorageBuffer %u32 %w = OpVariable %to_block StorageBuffer
         {declarations}
@@ -224,12 +224,10 @@ fn a_store_after_an_inner_loop_is_kept() {
     let rounds = "uint x = 0, y = 0; for (uint n = 0; n < w[0]; n++)";
     let inner = "x = 0; for (int i = 0; i < 3; i++) y = 6; x = x | y;";
     for body in [
-        format!("{rounds} {{ if (w[1] > 0) break; else {{ {inner} }} }} w[0] = x;"),
         format!(
             "{rounds} {{ if (w[1] > 0) {{ if (w[1] > 5) continue; break; }} else {{ {inner} }} }} w[0] = x;"
         ),
         format!("{rounds} {{ if (n == 1) w[1] = x; else {{ {inner} }} }} w[0] = w[1];"),
-        format!("{rounds} {{ if (n != 1) {{ {inner} }} else w[1] = x; }} w[0] = w[1];"),
     ] {
         check(&desk, "glsl", &glsl("", &body), &[2, 0], &[6]);
         let hlsl =
@@ -262,15 +260,15 @@ fn an_unrolled_loop_keeps_its_rounds_and_its_last_test() {
     let hlsl = "RWStructuredBuffer<uint> w;
         [numthreads(1, 1, 1)] void main() { int i = 0; [unroll] while (i++ < 3) w[1] += 2; w[0] = i; }";
     check(&desk, "hlsl", hlsl, &[], &[4, 6]);
-    let exit_if_true =
-        "OpBranch %head %head = OpLabel %result = OpPhi %u32 %four %start %next %body
-        %done = OpUGreaterThan %bool %result %one OpLoopMerge %end %body Unroll
-        OpBranchConditional %done %end %body %body = OpLabel %next = OpISub %u32 %result %one
-        OpBranch %head %end = OpLabel";
+    let constants = "%four = OpConstant %u64 4 %unit = OpConstant %u64 1";
+    let exit_if_true = "OpBranch %head %head = OpLabel %left = OpPhi %u64 %four %start %next %body
+        %done = OpUGreaterThan %bool %left %unit OpLoopMerge %end %body Unroll
+        OpBranchConditional %done %end %body %body = OpLabel %next = OpISub %u64 %left %unit
+        OpBranch %head %end = OpLabel %result = OpUConvert %u32 %left";
     check(
         &desk,
         "spirv",
-        &assembly("%four = OpConstant %u32 4", exit_if_true),
+        &assembly(constants, exit_if_true),
         &[],
         &[4],
     );

@@ -22,7 +22,7 @@ const MAIN: &str = "void main()";
 /// Every function has these, and can store to the places in `PARTS`.
 const COMPOSITES: &str = "mat2 m = mat2(1, 2, 3, 4); uint t[3] = uint[](5u, 6u, 7u);
 mediump uvec2 r[2]; r[0] = uvec2(8); r[1] = uvec2(9); Pair p = Pair(uvec2(1, 2), uint[](3u, 4u));
-uvec2 q = uvec2(w[0] & 7u, 1);
+uvec2 q = uvec2(w[0] & 7u, 1); uint d[3] = t, e[3] = uint[](w[1], w[2], w[3]); Pair o = p;
 ";
 /// Each with its lanes, and the type that a store converts to.
 const PARTS: &[(&str, u32, &str)] = &[
@@ -38,6 +38,18 @@ const PARTS: &[(&str, u32, &str)] = &[
     ("p.a.y", 1, "uint"),
     ("p.b[1]", 1, "uint"),
     ("q.x", 1, "uint"),
+    ("d[g % 3u]", 1, "uint"),
+    ("o.a[g & 1u]", 1, "uint"),
+];
+const COPIES: &[&str] = &[
+    "d = t;",
+    "t = e;",
+    "o = p;",
+    "p = o;",
+    "q = q.yx;",
+    "q.y = e[g % 3u];",
+    "m = mat2(q & 7u, m[0]);",
+    "p.b = uint[](t[2], d[0]);",
 ];
 
 struct Writer {
@@ -214,10 +226,12 @@ impl Writer {
     }
 
     fn store_parts(&mut self) {
+        let copy = self.scope.pick(COPIES);
+        self.line(copy);
         for _ in 0..3 {
             let (place, lanes, ty) = self.scope.pick(PARTS);
             let value = match self.scope.random.u32(..3) {
-                0 if lanes == 2 => "q".into(),
+                0 if ty == "uvec2" => "q".into(),
                 _ => format!(
                     "{ty}({} & 255u)",
                     self.scope.integer(UINT.with_lanes(lanes), 0)
