@@ -3,7 +3,10 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::desk::{Desk, Run, words};
+use spvc_corpora::llama;
+use spvc_farm::program;
+
+use crate::desk::{Desk, Run, slice, words};
 
 const START: &str = "layout(binding = 0) buffer B { int v; };\nvoid main() {\n";
 const EITHER: &str = "v = 1;\n#else\nv = 2;\n#endif";
@@ -38,7 +41,7 @@ fn assert_as_glslc(desk: &Desk, name: &str, compiles: bool) {
 }
 
 #[test]
-fn the_given_values_are_stored() {
+fn comments_continue_and_file_counts_as_in_glslang() {
     let desk = Desk::new();
     let pack = "#extension GL_ARB_shading_language_420pack : enable\n";
     let comment = "out int v;\nvoid main() { v = 1; // a comment \\\nv = 2;\n}";
@@ -69,6 +72,15 @@ fn a_pragma_sets_the_stage_for_the_lines_above_it_too() {
     desk.write("a.glsl", both("vertex"));
     desk.spvc_glslc("a.glsl").exits(1, "conflicting stages");
     assert_eq!(value(&desk, "-fshader-stage=comp a.glsl"), "1");
+
+    for stage in ["", "vertex fragment", "Vertex"] {
+        desk.write(
+            "a.comp",
+            shader("450", &format!("#pragma shader_stage({stage})")),
+        );
+        desk.spvc_glslc("a.comp")
+            .exits(1, "a.comp:4: error: '#pragma' : invalid stage");
+    }
 
     // The name's stage is one that this version does not have.
     let old = "#version 400\n#ifndef VULKAN\n#error\n#endif\nvoid main() {}";
@@ -170,6 +182,30 @@ fn verdicts_places_and_modules_are_those_of_glslc() {
     desk.write("a.comp", shader("450", "#include \"call.h\"\n2);"));
     desk.spvc_glslc("a.comp")
         .exits(1, "call.h:2: error: 'macro expansion' : unexpected '#'");
+}
+
+#[test]
+fn an_es_version_comes_first_whether_it_is_stated_or_forced() {
+    let desk = Desk::new();
+    for (version, option) in [("310 es", ""), ("450", "-std=310es")] {
+        desk.write("a.comp", format!("// c\n{}", shader(version, "")));
+        desk.spvc_glslc(&format!("{option} a.comp"))
+            .exits(1, "must appear first");
+    }
+}
+
+/// A source that is left to glslang would take one run for each.
+#[test]
+fn real_shaders_share_a_run_of_glslang_with_a_permutation_that_makes_no_difference() {
+    let desk = Desk::new();
+    for job in slice(llama::jobs().unwrap(), 120) {
+        let runs = ["-DUNUSED=1", "-DUNUSED=2"].map(|define| {
+            let mut command = desk.command(program("spvc-glslc"));
+            Run::of(command.args(job.arguments()).arg(define)).quiet();
+            desk.server.stats().front_end_runs
+        });
+        assert_eq!(runs[0], runs[1], "{}", job.name);
+    }
 }
 
 #[test]

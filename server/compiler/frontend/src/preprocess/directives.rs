@@ -144,11 +144,13 @@ impl Reader<'_> {
                 self.read_once.insert(self.identity.clone());
                 return self.replace_line("#");
             }
-            (b"pragma", [b"shader_stage", stage]) if rest.starts_with(b"shader_stage") => {
+            (b"pragma", _) if let (b"shader_stage", stage) = split_word(rest) => {
                 self.check_dropped(rest);
                 let place = self.place();
                 self.charge(place.file.len())?;
-                self.surroundings.stage_pragma(&text(stage), place);
+                let stage = text(stage);
+                let stage = stage.trim_matches(['(', ')', ' ']);
+                self.surroundings.stage_pragma(stage, place);
                 return Ok(());
             }
             (b"extension", [extension, behavior]) => self.extension(text(extension), behavior)?,

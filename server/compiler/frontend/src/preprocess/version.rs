@@ -69,12 +69,13 @@ impl Reader<'_> {
             return Ok(false);
         };
         let line = self.current;
+        let raw = line.raw.of(self.program.text_of(line.file));
         self.version_line = Some(line);
         match self.version {
             None => {
                 self.version = Version::parse(&stated.to_string());
                 let is_plain = self.version.is_some()
-                    && stated.is_plain_in(line.raw.of(self.program.text_of(line.file)))
+                    && stated.is_plain_in(raw)
                     && (line.raw.0 == 0 || !stated.is_es())
                     && !(self.scanned.is_continued || self.scanned.comment_has_backslash)
                     && !self.had_continuation;
@@ -82,6 +83,14 @@ impl Reader<'_> {
                     self.leave_version_to_glslang();
                     return Ok(true);
                 }
+            }
+            Some(used)
+                if used.is_es()
+                    && (line.raw.0 > 0 || !raw.trim_ascii_start().starts_with(b"#")) =>
+            {
+                let cause =
+                    "statement must appear first in es-profile shader; before comments or newlines";
+                return Err(self.error("#version", cause));
             }
             Some(used) if used != stated => {
                 let pair =
