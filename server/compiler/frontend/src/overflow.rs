@@ -43,6 +43,6 @@ pub fn too_long(words: &[u32]) -> Option<String> {
         }
     }
     (read != words.len()).then(|| {
-        format!("a `switch`, a struct or a string is too long for one SPIR-V instruction: the limit is {MAX_WORDS} words")
+        format!("a `switch`, struct or string is too long for one instruction: the limit is {MAX_WORDS} words")
     })
 }

@@ -38,6 +38,7 @@ impl<'a> Importer<'_, 'a> {
             Op::FunctionCall => {
                 let arguments = it.from(1).iter().map(|id| self.argument(*id));
                 let arguments = arguments.collect::<Result<_>>()?;
+                self.note_arguments(it)?;
                 self.call(it.word(0)?, arguments)
             }
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(it)?,

@@ -112,6 +112,10 @@ fn main() -> Result<()> {
             "values::volatile",
             values::volatile_local_memory_stays_volatile,
         ),
+        trial(
+            "values::coherent",
+            values::an_image_is_as_coherent_as_a_function_takes_it,
+        ),
         trial("refusals::damaged", refusals::damage_never_causes_a_panic),
     ];
     for path in cases::paths()? {

@@ -185,3 +185,17 @@ pub(crate) fn volatile_local_memory_stays_volatile(rig: &mut Rig) -> Result<()> 
     );
     expect(rig, &module, Driver::SwiftShader, &[1], &[7])
 }
+
+pub(crate) fn an_image_is_as_coherent_as_a_function_takes_it(rig: &mut Rig) -> Result<()> {
+    let source = "layout(binding = 0) writeonly uniform image2D seen;
+        layout(binding = 1) writeonly uniform image2D plain;
+        void fill(coherent writeonly image2D it) { imageStore(it, ivec2(0), vec4(uint16_t(gl_LocalInvocationIndex))); }
+        void main() { fill(seen); imageStore(plain, ivec2(0), vec4(0)); }";
+    let facts = contract::of(&compile(rig, "compute", source, "vulkan1.1 all,-Int16")?.words)?;
+    let coherent: Vec<_> = facts.iter().filter(|it| it.contains("Coherent")).collect();
+    ensure!(
+        matches!(coherent[..], [only] if only.contains("Binding 0")),
+        "{facts:#?}"
+    );
+    Ok(())
+}

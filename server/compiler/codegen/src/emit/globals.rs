@@ -71,8 +71,8 @@ impl Emitter<'_, '_> {
             return *id;
         }
         let global = self.unit.globals[index as usize];
-        if let Some(first) = self.earlier_at_binding(index) {
-            let id = self.declared_global(first);
+        if let Some(earlier) = self.earlier_at_binding(index) {
+            let id = self.declared_global(earlier);
             self.variables.insert(Key::Global(index), id);
             return id;
         }
@@ -135,18 +135,20 @@ impl Emitter<'_, '_> {
         id
     }
 
-    /// On OpenGL, the first of the blocks that `shared_bindings` has made one with this one.
+    /// On OpenGL, an earlier block that `shared_bindings` has made one with this one.
     fn earlier_at_binding(&self, index: u32) -> Option<u32> {
         let (globals, it) = (&self.unit.globals, self.unit.globals[index as usize]);
         let is_block = matches!(
             self.unit.types[self.one_descriptor(it.ty)],
             Type::Resource { .. }
         );
-        let mut earlier = (0..index).take_while(|_| is_block && self.unit.is_opengl());
-        earlier.find(|other| {
-            let other = &globals[*other as usize];
-            (other.ty, other.role, other.entry_point) == (it.ty, it.role, it.entry_point)
-        })
+        if !is_block || !self.unit.is_opengl() {
+            return None;
+        }
+        let earlier = (0..index).zip(globals).rev();
+        let mut siblings = earlier.take_while(|(_, other)| other.entry_point == it.entry_point);
+        let found = siblings.find(|(_, other)| (other.ty, other.role) == (it.ty, it.role));
+        found.map(|(index, _)| index)
     }
 
     pub(super) fn storage(&mut self, global: &Global) -> (StorageClass, Layout) {

@@ -42,6 +42,33 @@ impl Importer<'_, '_> {
         Ok(place)
     }
 
+    /// A function may take an image as coherent or volatile, although its variable is not.
+    pub(crate) fn note_arguments(&mut self, call: &Instruction) -> Result<()> {
+        let source = self.source;
+        let callee = source
+            .functions
+            .get(&call.word(0)?)
+            .filter(|_| !source.is_kernel);
+        for (parameter, &argument) in callee
+            .iter()
+            .flat_map(|it| &it.parameters)
+            .zip(call.from(1))
+        {
+            let stated = [Decoration::Coherent, Decoration::Volatile].into_iter();
+            for decoration in stated.filter(|it| source.has(parameter.id, *it)) {
+                self.mark_handle(argument, decoration);
+                if source.is_pointer(argument) {
+                    let place = self.place(argument)?;
+                    let resource = self.resource_of(&place);
+                    self.shader
+                        .marks
+                        .extend(resource.map(|it| (it, decoration)));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// For an instruction that makes one handle from others.
     pub(crate) fn note_handle(&mut self, it: &Instruction) {
         let parts = it

@@ -4,10 +4,10 @@ use crate::importer::Importer;
 use crate::instruction::Instruction;
 use crate::refusal::Result;
 use crate::source::EntryPoint;
+use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
 use spvc_codegen::Api;
 use spvc_ir::Traits;
-use std::fmt::Write;
 
 impl Importer<'_, '_> {
     /// The attributes, and the `workgroup(...)` of a kernel.
@@ -22,7 +22,8 @@ impl Importer<'_, '_> {
                 (ExecutionMode::DenormPreserve..=ExecutionMode::RoundingModeRTZ).contains(&mode);
             let is_emulated =
                 is_for_floats && operands == [16] && self.emulated.contains(Traits::FLOAT16);
-            is_relaxed &= mode != ExecutionMode::SignedZeroInfNanPreserve;
+            let is_native = self.is_same_family && !is_emulated;
+            is_relaxed &= is_native || mode != ExecutionMode::SignedZeroInfNanPreserve;
             if mode == ExecutionMode::RoundingModeRTZ {
                 self.shader.truncated.extend(operands);
             }
@@ -36,17 +37,21 @@ impl Importer<'_, '_> {
                 ExecutionMode::RoundingModeRTE
                 | ExecutionMode::SignedZeroInfNanPreserve
                 | ExecutionMode::DenormPreserve
-                    if is_emulated || !self.is_same_family => {}
-                _ if is_emulated || !self.is_same_family || is_lost => {
+                    if !is_native =>
+                {
+                    // It still holds where a 16-bit input or output is converted.
+                    let needs = Operand::ExecutionMode(mode).required_capabilities();
+                    if self.is_same_family && needs.iter().all(|it| self.target.has(*it)) {
+                        attributes += &stated(mode, operands);
+                    }
+                }
+                _ if !is_native || is_lost => {
                     refuse!("the execution mode {mode:?} cannot be retargeted")
                 }
                 ExecutionMode::OriginLowerLeft if self.target.api() == Api::Vulkan => {
                     refuse!("Vulkan has no execution mode OriginLowerLeft")
                 }
-                _ => {
-                    let operands: String = operands.iter().map(|it| format!(" {it}")).collect();
-                    let _ = writeln!(attributes, "@mode(\"{mode:?}{operands}\")");
-                }
+                _ => attributes += &stated(mode, operands),
             }
         }
         let is_size =
@@ -66,4 +71,9 @@ impl Importer<'_, '_> {
             _ => (attributes, String::new()),
         })
     }
+}
+
+fn stated(mode: ExecutionMode, operands: &[u32]) -> String {
+    let operands: String = operands.iter().map(|it| format!(" {it}")).collect();
+    format!("@mode(\"{mode:?}{operands}\")\n")
 }
