@@ -4,6 +4,7 @@
 mod addresses;
 mod admit;
 mod barriers;
+mod buffer_arrays;
 mod empty;
 mod exits;
 mod image_access;
@@ -35,6 +36,7 @@ pub(crate) fn lower(unit: &mut Unit<'_>) -> Result<(), Error> {
         barriers::lower,
         image_access::lower,
         // These leave pointers, loads and stores for `memory`.
+        buffer_arrays::lower,
         indexing::lower,
         addresses::lower,
         // Needs every type's layout as it was declared.

@@ -32,6 +32,13 @@ impl Writer {
             self.exchange(&scratch);
         }
         self.statements(5);
+        // NVIDIA optimizes a kernel further, and with more faults, if it has such a division.
+        if self.random.bool() {
+            self.observe_part(
+                "div(not(u64(1)), cast<u64>(states[i].m6))".to_owned(),
+                Type::Scalar(Scalar::U32),
+            );
+        }
         self.observe();
         self.depth -= 1;
         self.line("}");

@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::Capability;
 use rspirv::spirv::{self, Word};
 use smallvec::SmallVec;
-use spvc_ir::{Derivative, ImageOp, Instruction, Lowered, Op, TypeId, Value};
+use spvc_ir::{Derivative, ImageOp, Instruction, Lowered, Op, Type, TypeId, Value};
 
 impl Emitter<'_, '_> {
     /// Gives the result's id, or 0 if it has none of its own.
@@ -13,7 +13,7 @@ impl Emitter<'_, '_> {
         self.note_line();
         match op {
             Op::Math(math) => return self.math(math, ty, operands),
-            Op::Make => return self.direct(spirv::Op::CompositeConstruct, ty, operands),
+            Op::Make => return self.construct(ty, operands),
             Op::ExtractDynamic => {
                 return self.direct(spirv::Op::VectorExtractDynamic, ty, operands);
             }
@@ -106,6 +106,19 @@ impl Emitter<'_, '_> {
             }
         };
         self.direct(op, ty, operands)
+    }
+
+    /// NVIDIA's OpenGL takes an array whose elements all have one id for a vector, and fills it wrongly.
+    fn construct(&mut self, ty: TypeId, operands: &[Value]) -> Word {
+        let mut parts = self.operands(operands);
+        if self.unit.is_opengl()
+            && let Type::Array { element, .. } = self.unit.types[ty]
+            && let [first, rest @ ..] = &mut parts[..]
+            && rest.iter().all(|it| it == first)
+        {
+            *first = self.compute(spirv::Op::CopyObject, element, &[*first]);
+        }
+        self.compute(spirv::Op::CompositeConstruct, ty, &parts)
     }
 
     fn shuffle(&mut self, ty: TypeId, operands: &[Value]) -> Word {

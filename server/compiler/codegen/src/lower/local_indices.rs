@@ -1,14 +1,17 @@
-//! Gives each run-time index into an invocation's own memory an instruction to itself.
+//! Takes out what drivers get wrong of run-time indices into an invocation's own memory.
 //!
 //! Mesa 22's CPU drivers let a variable's next value take its register as soon as an address has been
 //! formed from it, and read the register only at the load or store. So `a[j] = a[j - 1]` in a loop
-//! that counts `j` down stores to `a[j - 1]`. The absolute value of an index is no variable's value,
-//! and is the one operation that Mesa merges with none that is likely to have made the index.
+//! that counts `j` down stores to `a[j - 1]`. Each index therefore becomes its absolute value: that is
+//! no variable's value, and Mesa merges it with no operation that is likely to have made the index.
+//!
+//! NVIDIA can load the wrong value through a pointer to a lane, so the whole vector is accessed.
 
-use crate::rewrite::rewrite_instructions;
+use crate::builder::Builder;
+use crate::rewrite::{Step, rewrite_instructions};
 use crate::unit::Unit;
-use rspirv::spirv::GlslStd450Op as Glsl;
-use spvc_ir::{Function, Instruction, Lowered, Op, Space, TypeId, Types};
+use rspirv::spirv::{self, GlslStd450Op as Glsl};
+use spvc_ir::{Function, Instruction, Lowered, Op, Space, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     let is_concerned = |function: &Function| {
@@ -20,17 +23,47 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     rewrite_instructions(
         unit,
         |function| dynamic_elements(function).next().is_some(),
-        |b, step| match (step.op, step.operands) {
-            (Op::Element, &[array, index])
-                if index.as_constant().is_none() && is_in_registers(&b.types, step.ty) =>
-            {
-                let absolute = Op::Lowered(Lowered::Extended(Glsl::SAbs as u16));
-                let index = b.push_exactly(absolute, b.ty(index), &[index]);
-                b.push_exactly(step.op, step.ty, &[array, index])
-            }
-            _ => step.copy(b),
-        },
+        |b, step| replace(b, step).unwrap_or_else(|| step.copy(b)),
     );
+}
+
+fn replace(b: &mut Builder<'_, '_>, step: &Step<'_>) -> Option<Value> {
+    match (step.op, step.operands) {
+        (Op::Element, &[array, index]) if is_dynamic(b, array, index) && !is_vector(b, array) => {
+            let absolute = Op::Lowered(Lowered::Extended(Glsl::SAbs as u16));
+            let index = b.push_exactly(absolute, b.ty(index), &[index]);
+            Some(b.push_exactly(step.op, step.ty, &[array, index]))
+        }
+        (Op::Load, &[lane]) => {
+            let (vector, index) = dynamic_lane(b, lane)?;
+            let whole = b.load(vector);
+            Some(b.push_exactly(Op::ExtractDynamic, step.ty, &[whole, index]))
+        }
+        (Op::Store, &[lane, value]) => {
+            let (vector, index) = dynamic_lane(b, lane)?;
+            let whole = b.load(vector);
+            let insert = spirv::Op::VectorInsertDynamic;
+            let changed = b.core(insert, b.ty(whole), &[whole, value, index]);
+            Some(b.store(vector, changed))
+        }
+        _ => None,
+    }
+}
+
+/// The pointer to the vector, and the index.
+fn dynamic_lane(b: &Builder<'_, '_>, pointer: Value) -> Option<(Value, Value)> {
+    let (Op::Element, &[vector, index]) = b.definition(pointer)? else {
+        return None;
+    };
+    (is_dynamic(b, vector, index) && is_vector(b, vector)).then_some((vector, index))
+}
+
+fn is_dynamic(b: &Builder<'_, '_>, whole: Value, index: Value) -> bool {
+    index.as_constant().is_none() && is_in_registers(&b.types, b.ty(whole))
+}
+
+fn is_vector(b: &Builder<'_, '_>, pointer: Value) -> bool {
+    b.types.lanes(b.pointee(pointer)) > 1
 }
 
 fn dynamic_elements(function: &Function) -> impl Iterator<Item = &Instruction> {

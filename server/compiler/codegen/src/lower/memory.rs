@@ -9,6 +9,7 @@ mod access;
 mod aliases;
 mod bytes;
 mod form;
+mod length;
 mod ownership;
 mod packing;
 mod place;

@@ -15,13 +15,19 @@ mod float_functions;
 mod halves;
 mod instructions;
 mod limbs;
+mod long_comparisons;
 mod nans;
+mod narrow;
 mod odd_widths;
+mod opaque;
 mod reductions;
 mod selects;
 mod soft_float;
 mod vectors;
 mod widening;
+mod word_division;
+
+pub(super) use opaque::low_bits;
 
 use crate::builder::Builder;
 use crate::rewrite::rewrite_instructions;
@@ -50,6 +56,10 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
     // Every type is native now.
     instructions::lower(unit);
+    // These four only keep drivers from going wrong.
+    narrow::lower(unit);
+    word_division::lower(unit);
+    long_comparisons::lower(unit);
     widening::lower(unit);
     selects::lower(unit);
 }

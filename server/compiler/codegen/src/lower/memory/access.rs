@@ -5,6 +5,7 @@ use super::ownership::Owner;
 use super::place::Place;
 use super::subword;
 use crate::builder::Builder;
+use crate::lower::numbers::low_bits;
 use smallvec::SmallVec;
 use spvc_ir::{Lowered, Math, Op, Space, Type, TypeId, Value};
 
@@ -84,7 +85,11 @@ impl Piece {
             return b.push_exactly(op, ty, &[self.pointer]);
         }
         let words = b.types.with_element(ty, TypeId::U32);
-        let words = b.push_exactly(op, words, &[self.pointer]);
+        let mut words = b.push_exactly(op, words, &[self.pointer]);
+        // NVIDIA would narrow what follows, and get it as wrong as with a native narrow integer.
+        if !b.is_kernel() {
+            words = low_bits(b, words, b.types.bits(ty));
+        }
         b.cast(words, b.types.scalar(ty))
     }
 

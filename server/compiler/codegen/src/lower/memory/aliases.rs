@@ -2,6 +2,7 @@
 //! variable at the same binding, of 64-bit integers.
 
 use super::bytes::Base;
+use super::form::atomic_long;
 use super::place::Place;
 use crate::builder::Builder;
 use crate::unit::Role;
@@ -25,7 +26,7 @@ pub(super) fn widened(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Opt
     if !is_buffer || b.types.bits(ty) != 64 || scalar != TypeId::U32 {
         return None;
     }
-    let element = b.types.int(64, false);
+    let element = atomic_long(b);
     let array = b.types.intern(Type::RuntimeArray { element, stride: 8 });
     let contents = b.types.structure_at(&[Field {
         ty: array,

@@ -1,6 +1,6 @@
 //! A position in memory as a count of bytes, and the native pointers that reach it.
 
-use super::form::{aligned_after, storage_scalar};
+use super::form::{MOST_BYTES_AT_ONCE, aligned_after, storage_scalar};
 use crate::builder::Builder;
 use crate::lower::queries::size_type;
 use crate::unit::Unit;
@@ -112,7 +112,15 @@ impl Bytes {
                 },
                 _ => {
                     let alignment = aligned_after(here.dynamic_alignment(), here.offset);
-                    (widest_piece(b, count - done), Some(alignment.min(16) as u8))
+                    let most = if b.is_kernel() {
+                        count
+                    } else {
+                        MOST_BYTES_AT_ONCE / size
+                    };
+                    (
+                        widest_piece(b, most.min(count - done)),
+                        Some(alignment.min(16) as u8),
+                    )
                 }
             };
             let piece = b.types.vector(lanes, scalar);

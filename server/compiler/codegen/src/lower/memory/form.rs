@@ -3,11 +3,15 @@
 use crate::unit::Unit;
 use crate::{Api, Capability};
 use foldhash::{HashMap, HashSet};
-use spvc_ir::{Field, Traits, Type, TypeId};
+use spvc_ir::{Field, Function, Traits, Type, TypeId, Uses};
 use std::rc::Rc;
 
 /// What the start of any bound range is aligned to, as far as any type can tell.
 pub(super) const ROOT_ALIGNMENT: u32 = 32;
+
+/// The most that a shader loads or stores with one instruction. With four 64-bit lanes, NVIDIA's Vulkan
+/// can lose the device if only one word is used, and its OpenGL mixes up those that it negates.
+pub(super) const MOST_BYTES_AT_ONCE: u32 = 24;
 
 pub(super) struct Form {
     /// The type that SPIR-V is told.
@@ -75,6 +79,11 @@ impl Forms {
             {
                 Some(units(unit, element, Some(lanes.into())))
             }
+            (Type::Int { bits: 64, .. }, Rules::Private) if has_long_atomics(unit) => Some(Form {
+                declared: atomic_long(unit),
+                shape: Shape::Units,
+                alignment: 1,
+            }),
             (_, Rules::Private) => Some(same(ty)),
             (_, Rules::Storage) if self.lane_addressed_in_buffers.contains(&ty) => None,
             _ => leaf(unit, ty, alignment, rules),
@@ -224,6 +233,9 @@ pub(super) fn storage_scalar(unit: &mut Unit<'_>, element: TypeId) -> Option<Typ
     let (integer, storage) = match unit.types.size(element) {
         1 => (Capability::Int8, Capability::StorageBuffer8BitAccess),
         2 => (Capability::Int16, Capability::StorageBuffer16BitAccess),
+        8 if unit.types.is_int(element) && has_long_atomics(unit) => {
+            return Some(atomic_long(unit));
+        }
         size => {
             let widest = if unit.emulated.contains(Traits::INT64) {
                 4
@@ -242,6 +254,20 @@ pub(super) fn storage_scalar(unit: &mut Unit<'_>, element: TypeId) -> Option<Typ
     unit.target
         .has(feature)
         .then(|| itself_or_unsigned(unit, element, size))
+}
+
+/// The 64-bit integer that atomics work on. NVIDIA's OpenGL cannot add to or exchange an unsigned one.
+pub(super) fn atomic_long(unit: &mut Unit<'_>) -> TypeId {
+    let is_signed = unit.is_opengl();
+    unit.types.int(64, is_signed)
+}
+
+/// Whether memory must hold every 64-bit integer as an [`atomic_long`].
+pub(super) fn has_long_atomics(unit: &Unit<'_>) -> bool {
+    let has_atomics = |function: &Function| function.uses().contains(Uses::ATOMIC);
+    unit.is_opengl()
+        && unit.target.has(Capability::Int64Atomics)
+        && unit.functions.iter().any(has_atomics)
 }
 
 /// The alignment of an address that is some multiple of `step` after one with `alignment`.
@@ -290,7 +316,8 @@ fn leaf(unit: &mut Unit<'_>, ty: TypeId, alignment: u32, rules: Rules) -> Option
     let count = size / scalar_size;
     let fits = |lanes: &u32| {
         let divides = count == *lanes || (*lanes != 3 && count.is_multiple_of(*lanes));
-        divides && lanes.next_power_of_two() * scalar_size <= alignment
+        let is_safe = lanes * scalar_size <= MOST_BYTES_AT_ONCE;
+        divides && is_safe && lanes.next_power_of_two() * scalar_size <= alignment
     };
     let lanes = [4, 3, 2, 1].into_iter().find(fits)?;
     let declared = unit.types.vector(lanes as u16, scalar);

@@ -11,9 +11,14 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
     let traits = unit.types.traits(ty);
     let narrow = unit.emulated & (Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
     let is_large = traits.intersects(narrow) && unit.types.size(ty) > UNPACKED_SHARED_BYTES;
-    // NVIDIA's OpenGL misplaces a bool there, and the 64-bit fields of a struct.
-    let has_wide_fields = unit.types.scalar_alignment(ty) == 8 && holds_struct(unit, ty);
-    let is_misplaced = unit.is_opengl() && (traits.contains(Traits::BOOL) || has_wide_fields);
+    // NVIDIA's OpenGL misplaces a bool there, the 64-bit fields of a struct, and four 64-bit lanes.
+    let inner = inside_arrays(unit, ty);
+    let has_wide_parts = unit.types.scalar_alignment(ty) == 8
+        && match unit.types[inner] {
+            Type::Struct(_) | Type::Matrix { .. } => true,
+            _ => unit.types.lanes(inner) >= 4 && holds_native_64_bits(unit, inner),
+        };
+    let is_misplaced = unit.is_opengl() && (traits.contains(Traits::BOOL) || has_wide_parts);
     // An atomic needs a pointer to its whole number.
     let has_atomics = |function: &Function| function.uses().contains(Uses::ATOMIC);
     let must_stay_whole = || {
@@ -23,11 +28,11 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
     (is_large || is_misplaced) && has_layout(unit, ty) && !must_stay_whole()
 }
 
-/// For a variable that is indexed at run time, which NVIDIA's OpenGL cannot do with these.
+/// For a variable that is indexed at run time, which NVIDIA cannot do with these.
 pub(super) fn packs_indexed_local(unit: &Unit<'_>, ty: TypeId) -> bool {
     let is_fragile =
         holds_native_64_bits(unit, ty) || unit.types.traits(ty).contains(Traits::MATRIX);
-    unit.is_opengl() && is_fragile && has_layout(unit, ty)
+    ((unit.is_opengl() && is_fragile) || nests_native_halves(unit, ty)) && has_layout(unit, ty)
 }
 
 /// On OpenCL a table is memory that the host can see, where SPIR-V allows no bool. NVIDIA's OpenGL
@@ -43,18 +48,27 @@ pub(super) fn packs_table(unit: &Unit<'_>, ty: TypeId) -> bool {
         true => types.traits(ty).contains(Traits::BOOL),
         false => unit.is_opengl() && (!is_flat || holds_native_64_bits(unit, ty)),
     };
-    is_fragile && has_layout(unit, ty)
+    (is_fragile || nests_native_halves(unit, ty)) && has_layout(unit, ty)
+}
+
+/// Whether it has `f16`s in a vector or a struct, inside something else. NVIDIA's compiler fails or
+/// crashes on indexing that.
+fn nests_native_halves(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let (types, inner) = (&unit.types, inside_arrays(unit, ty));
+    let is_native = !unit.emulated.contains(Traits::FLOAT16) && !unit.is_kernel();
+    let nests = !types.is_scalar_or_vector(ty) && types.part_count(inner).is_some();
+    is_native && nests && types.traits(ty).contains(Traits::FLOAT16)
 }
 
 fn has_layout(unit: &Unit<'_>, ty: TypeId) -> bool {
     !unit.types.traits(ty).contains(Traits::SPECIALIZED) && !unit.types.is_empty(ty)
 }
 
-fn holds_struct(unit: &Unit<'_>, ty: TypeId) -> bool {
-    match unit.types.element(ty) {
-        Some((element, _)) => holds_struct(unit, element),
-        None => matches!(unit.types[ty], Type::Struct(_)),
+fn inside_arrays(unit: &Unit<'_>, mut ty: TypeId) -> TypeId {
+    while let Type::Array { element, .. } = unit.types[ty] {
+        ty = element;
     }
+    ty
 }
 
 fn holds_native_64_bits(unit: &Unit<'_>, ty: TypeId) -> bool {

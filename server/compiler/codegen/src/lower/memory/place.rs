@@ -2,6 +2,7 @@
 
 use super::bytes::{Base, Bytes};
 use super::form::{Form, ROOT_ALIGNMENT, Shape, has_no_bytes};
+use super::length::measure;
 use super::roots::{filler, generic_pointer};
 use crate::builder::Builder;
 use spvc_ir::{Lowered, Math, Op, TypeId, Value};
@@ -87,13 +88,13 @@ impl Place {
     pub(super) fn length(&self, b: &mut Builder<'_, '_>, ty: TypeId) -> Value {
         let stride = b.types.element(ty).map_or(0, |(_, stride)| stride);
         match self {
-            Self::Mirror(pointer, _) => b.push_exactly(Op::Length, TypeId::U32, &[*pointer]),
+            Self::Mirror(pointer, _) => measure(b, *pointer),
             Self::Bytes(Bytes {
                 base: Base::Units(words),
                 offset,
                 ..
             }) if stride > 0 => {
-                let words = b.push_exactly(Op::Length, TypeId::U32, &[*words]);
+                let words = measure(b, *words);
                 let mut bytes = b.math_by(Math::Shl, words, 2);
                 if *offset > 0 {
                     bytes = b.math_by(Math::SubSat, bytes, (*offset).into());

@@ -112,8 +112,9 @@ impl Roots {
     fn survey(&mut self, unit: &Unit<'_>) {
         for function in &unit.functions {
             let target = |it| unit.types.target_of(function.type_of(it, &unit.constants));
-            let is_concerned =
-                unit.is_kernel() || unit.is_opengl() || function.traits().intersects(unit.emulated);
+            let is_concerned = unit.is_kernel()
+                || unit.is_opengl()
+                || (function.traits()).intersects(unit.emulated | Traits::FLOAT16);
             for instruction in function.instructions().iter().filter(|_| is_concerned) {
                 let operands = function.operands(instruction);
                 let pointer = match instruction.op {
@@ -254,7 +255,8 @@ impl Roots {
             let form = words(unit, ty, TypeId::U32);
             (form.declared, Root::Typed(form))
         } else {
-            let may_change = !self.forms.lane_addressed.is_empty();
+            let may_change = !self.forms.lane_addressed.is_empty()
+                || (space == Space::Shared && form::has_long_atomics(unit));
             let form = may_change.then(|| self.forms.of(unit, ty, 1, Rules::Private))?;
             let form = form.filter(|it| !matches!(it.shape, Shape::Same))?;
             (form.declared, Root::Typed(form))

@@ -1,5 +1,6 @@
 //! Removes the operations on native integers that are not one instruction of the target's API.
 
+use super::opaque::hide;
 use super::rewrite_math;
 use crate::Capability;
 use crate::builder::Builder;
@@ -76,7 +77,7 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
         }
         BitReverse => {
             let pattern = b.unsigned(x);
-            formula!(b, Cast({ reverse_bits(b, pattern) }, element))
+            formula!(b, Cast({ reverse(b, pattern, reverse_bits) }, element))
         }
         // NVIDIA recognizes a swap of two bytes by shifts, in any integer, and takes the wrong ones.
         ByteSwap if bits >= 16 && used_bits(b, x) <= 16 => {
@@ -84,7 +85,11 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             let swapped = formula!(b, Cast(And(Shr(twice, 8), 0xffff), element));
             formula!(b, Shl(swapped, { bits - 16 }))
         }
-        ByteSwap => reverse_groups(b, x, 8),
+        ByteSwap if bits == 8 => x,
+        ByteSwap => {
+            let pattern = b.unsigned(x);
+            formula!(b, Cast({ reverse(b, pattern, swap_bytes) }, element))
+        }
         MulHi if bits == 64 && b.is_opengl() => high_product(b, x, all[1]),
         MulHi if bits < 32 => {
             let word = b.types.int(32, is_signed);
@@ -177,9 +182,14 @@ fn count_bits(b: &mut Builder<'_, '_>, math: Math, pattern: Value) -> Value {
     }
 }
 
-fn reverse_bits(b: &mut Builder<'_, '_>, pattern: Value) -> Value {
+/// Reverses an integer of any native width, given the way to reverse a word.
+fn reverse(
+    b: &mut Builder<'_, '_>,
+    pattern: Value,
+    reverse_word: fn(&mut Builder<'_, '_>, Value) -> Value,
+) -> Value {
     let (bits, low) = (b.bits(pattern), b.cast(pattern, U32));
-    let reversed = b.core(spirv::Op::BitReverse, b.ty(low), &[low]);
+    let reversed = reverse_word(b, low);
     if bits < 64 {
         return formula!(b, Shr(reversed, { 32 - bits }));
     }
@@ -187,8 +197,18 @@ fn reverse_bits(b: &mut Builder<'_, '_>, pattern: Value) -> Value {
         formula!(b, Cast(Shr(pattern, 32), U32)),
         b.element_type(pattern),
     );
-    let high = reverse_bits(b, high);
+    let high = reverse_word(b, high);
     formula!(b, Or(Shl(Cast(reversed, double), 32), Cast(high, double)))
+}
+
+fn reverse_bits(b: &mut Builder<'_, '_>, word: Value) -> Value {
+    b.core(spirv::Op::BitReverse, b.ty(word), &[word])
+}
+
+/// Where only part of the result is used, NVIDIA would be left with a swap of two bytes.
+fn swap_bytes(b: &mut Builder<'_, '_>, word: Value) -> Value {
+    let swapped = reverse_groups(b, word, 8);
+    hide(b, swapped)
 }
 
 /// Reverses the order of groups of so many bits, by swapping ever larger neighbours.

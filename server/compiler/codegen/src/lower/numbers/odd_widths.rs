@@ -2,11 +2,10 @@
 //! width that is, with the same sign and value: what can disturb the bits above it restores them.
 
 use super::formula::{ones, power_of_two};
-use super::{Widths, is_wide};
+use super::{Widths, is_wide, low_bits};
 use crate::builder::Builder;
 use crate::rewrite::{Lowering, Step, rewrite};
 use crate::unit::Unit;
-use rspirv::spirv;
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -119,12 +118,8 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
 /// through these instructions.
 fn lowest_bit(b: &mut Builder<'_, '_>, value: Value) -> Value {
     let (element, is_signed) = (b.element_type(value), b.types.is_signed(b.ty(value)));
-    let (op, word) = match is_signed {
-        true => (spirv::Op::BitFieldSExtract, TypeId::I32),
-        false => (spirv::Op::BitFieldUExtract, TypeId::U32),
-    };
-    let operands = [b.cast(value, word), b.word(0), b.word(1)];
-    let extended = b.core(op, b.ty(operands[0]), &operands);
+    let word = b.cast(value, if is_signed { TypeId::I32 } else { TypeId::U32 });
+    let extended = low_bits(b, word, 1);
     if !is_signed || b.bits(value) < 64 {
         return b.cast(extended, element);
     }

@@ -1,0 +1,33 @@
+//! Hides from NVIDIA's Vulkan driver what is known of a 32-bit dividend.
+//!
+//! It divides a number of few digits through a float, and counts a small negative number that was cast to
+//! `u32` as one. It also finds the overflow test in `div(mul(a, b), a)`, and then fails to compile that.
+
+use super::opaque::hide;
+use super::rewrite_math;
+use crate::Api;
+use crate::simplify::used_bits;
+use crate::unit::Unit;
+use spvc_ir::Math::{DivUnchecked, RemUnchecked};
+use spvc_ir::{MathSet, Op};
+
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    if unit.target.api() != Api::Vulkan {
+        return;
+    }
+    let divisions = MathSet::of(&[DivUnchecked, RemUnchecked]);
+    rewrite_math(unit, divisions, |b, math, ty, operands| {
+        let (dividend, divisor) = (operands[0], operands[1]);
+        // A driver multiplies by a constant's reciprocal.
+        let is_constant = matches!(
+            b.definition(divisor),
+            None | Some((Op::Specialization(_), _))
+        );
+        let is_word = b.types.is_int(ty) && b.types.bits(ty) == 32;
+        if is_constant || !is_word || used_bits(b, dividend) < 32 {
+            return None;
+        }
+        let hidden = hide(b, dividend);
+        Some(b.math(math, &[hidden, divisor]))
+    });
+}
