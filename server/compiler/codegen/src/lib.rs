@@ -1,7 +1,6 @@
 //! SPIR-V from the kernel IR: [`compile`] lowers a checked program to what a [`Target`] has and
 //! emits it, and [`reflect`] tells a host how to bind the result.
 
-mod builder;
 mod declarations;
 mod emit;
 mod interface;
@@ -9,8 +8,6 @@ mod lower;
 mod newer_rules;
 mod reflect;
 pub mod reflection;
-mod rewrite;
-mod simplify;
 mod target;
 mod unit;
 

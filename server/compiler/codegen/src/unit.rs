@@ -3,9 +3,10 @@
 use crate::{Capability, Error, Refusal, Target};
 use foldhash::HashMap;
 use rspirv::spirv::BuiltIn;
+use spvc_ir::build::{BuildState, Context};
 use spvc_ir::limits::{MAX_DIAGNOSTICS, MAX_INSTRUCTIONS};
 use spvc_ir::{
-    Constants, DiagnosticKind, Function, FunctionId, Module, Site, Traits, TypeId, Types, Varying,
+    ConstantId, Constants, DiagnosticKind, Function, Module, Site, Traits, TypeId, Types, Varying,
 };
 
 /// No lowering may depend on the numbers of types or constants, or walk their tables: both hold
@@ -27,15 +28,11 @@ pub(crate) struct Unit<'a> {
     pub relaxed: bool,
     /// For each global that shares its binding with another, that other.
     pub aliases: HashMap<usize, usize>,
-    /// The functions that lowerings have made, so that each is made once.
-    pub helpers: HashMap<HelperKey, FunctionId>,
     pub refusals: Vec<Refusal>,
-    /// How many instructions the current lowering has made.
-    pub spent: usize,
+    build_state: BuildState,
 }
 
-/// A helper's name, the types of its parameters, and the type of its result.
-pub(crate) type HelperKey = (&'static str, Vec<TypeId>, TypeId);
+pub(crate) type Builder<'u, 'a> = spvc_ir::build::Builder<'u, Unit<'a>>;
 
 /// Something that an entry point has from the start.
 #[derive(Clone, Copy, Debug)]
@@ -86,9 +83,8 @@ impl<'a> Unit<'a> {
             decorations: HashMap::default(),
             relaxed: source.entry_points.iter().all(|it| it.relaxed),
             aliases: HashMap::default(),
-            helpers: HashMap::default(),
             refusals: Vec::new(),
-            spent: 0,
+            build_state: BuildState::default(),
         }
     }
 
@@ -128,12 +124,6 @@ impl<'a> Unit<'a> {
         self.refuse(site, message);
     }
 
-    /// Whether the module has grown past its limit. Whatever can make many instructions from one
-    /// asks this and stops early; the module is then refused.
-    pub(crate) fn is_exhausted(&self) -> bool {
-        self.spent > MAX_INSTRUCTIONS
-    }
-
     /// Fails if anything has been refused.
     pub(crate) fn verdict(&mut self) -> Result<(), Error> {
         match self.refusals.is_empty() {
@@ -151,6 +141,56 @@ impl<'a> Unit<'a> {
                 message,
             });
         }
+    }
+}
+
+impl Context for Unit<'_> {
+    fn types(&self) -> &Types {
+        &self.types
+    }
+
+    fn constants(&self) -> &Constants {
+        &self.constants
+    }
+
+    fn tables_mut(&mut self) -> (&mut Types, &mut Constants) {
+        (&mut self.types, &mut self.constants)
+    }
+
+    fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    fn functions_mut(&mut self) -> &mut Vec<Function> {
+        &mut self.functions
+    }
+
+    fn global_types(&self) -> impl Iterator<Item = TypeId> {
+        self.globals.iter().map(|it| it.ty)
+    }
+
+    fn global_initial(&self, _index: usize) -> Option<ConstantId> {
+        None
+    }
+
+    fn retype_global(&mut self, index: usize, ty: TypeId, _initial: Option<ConstantId>) {
+        self.globals[index].ty = ty;
+    }
+
+    fn state(&self) -> &BuildState {
+        &self.build_state
+    }
+
+    fn state_mut(&mut self) -> &mut BuildState {
+        &mut self.build_state
+    }
+
+    #[cold]
+    fn report_too_many_instructions(&mut self, site: Site) {
+        let message = format!(
+            "the module has too many instructions for this target: the limit is {MAX_INSTRUCTIONS}"
+        );
+        self.record(site, DiagnosticKind::Limit, message);
     }
 }
 

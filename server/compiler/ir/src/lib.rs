@@ -7,6 +7,7 @@
 #[macro_use]
 mod named;
 
+pub mod build;
 mod check;
 mod constants;
 mod diagnostic;
@@ -20,6 +21,7 @@ mod module;
 mod number;
 mod op;
 mod program;
+pub mod rewrite;
 pub mod syntax;
 mod text;
 mod types;

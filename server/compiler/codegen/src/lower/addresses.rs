@@ -1,9 +1,8 @@
 //! Takes out physical pointers as values: each is a `u64`, and a pointer only for one access.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use foldhash::HashMap;
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Field, Lowered, Math, Op, Space, Traits, Type, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -51,7 +50,7 @@ impl Addresses {
     }
 }
 
-impl Lowering for Addresses {
+impl Rewriter<Unit<'_>> for Addresses {
     fn replaced(&self) -> Traits {
         Traits::PHYSICAL_POINTER
     }

@@ -4,10 +4,9 @@
 //! Each element has a binding to itself there, so it can as well be a variable of its own. An access
 //! to one that is chosen at run time becomes a `switch`.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::{Global, Role, Unit};
+use crate::unit::{Builder, Global, Role, Unit};
 use foldhash::HashMap;
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Op, Type, TypeId, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -61,7 +60,7 @@ struct BufferArrays {
     chosen: HashMap<Value, (u32, Value)>,
 }
 
-impl Lowering for BufferArrays {
+impl Rewriter<Unit<'_>> for BufferArrays {
     fn concerns(&self, function: &Function) -> bool {
         let is_split = |op| matches!(op, Op::Global(index) if self.elements.contains_key(&index));
         function.instructions().iter().any(|it| is_split(it.op))

@@ -1,10 +1,9 @@
 //! Takes out the types of no bytes, which SPIR-V cannot declare. Their values, and pointers to them
 //! or into them, become an idle constant; their fields, parameters and results go.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use foldhash::HashMap;
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Constant, ConstantId, Op, Traits, Type, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -70,7 +69,7 @@ impl Empty {
     }
 }
 
-impl Lowering for Empty {
+impl Rewriter<Unit<'_>> for Empty {
     fn replaced(&self) -> Traits {
         Traits::EMPTY
     }

@@ -5,9 +5,8 @@
 //! A longer exit notes its number in a variable and leaves the innermost of these. After each that
 //! it leaves, a test either finishes the exit or leaves the next.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Math, Op, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -92,7 +91,7 @@ impl Exits {
     }
 }
 
-impl Lowering for Exits {
+impl Rewriter<Unit<'_>> for Exits {
     fn concerns(&self, function: &Function) -> bool {
         let mut walk = Self {
             is_strict: self.is_strict,

@@ -2,10 +2,9 @@
 //! A constant gets a table, and any other value a variable, filled once where it is defined.
 
 use super::specialize::table;
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use foldhash::{HashMap, HashSet};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Op, Traits, Type, TypeId, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -58,7 +57,7 @@ struct Indexing {
     homeless: Vec<Value>,
 }
 
-impl Lowering for Indexing {
+impl Rewriter<Unit<'_>> for Indexing {
     fn concerns(&self, function: &Function) -> bool {
         function.uses().contains(Uses::EXTRACT_DYNAMIC)
     }

@@ -4,10 +4,9 @@
 //! gives zero to those that have left, which changes their results. Only what comes round to the top
 //! of the loop is safe. So such an exit sets a flag and continues, and the top tests the flag.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use foldhash::{HashMap, HashSet};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Lowered, Op, Space, TypeId, Uses, Value};
 use std::mem::discriminant;
 
@@ -186,7 +185,7 @@ impl LateExits {
     }
 }
 
-impl Lowering for LateExits {
+impl Rewriter<Unit<'_>> for LateExits {
     fn concerns(&self, function: &Function) -> bool {
         may_leave_loop(function, self.exit) && !self.find(function).is_empty()
     }

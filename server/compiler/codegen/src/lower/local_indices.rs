@@ -7,10 +7,9 @@
 //!
 //! NVIDIA can load the wrong value through a pointer to a lane, so the whole vector is accessed.
 
-use crate::builder::Builder;
-use crate::rewrite::{Step, rewrite_instructions};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use rspirv::spirv::{self, GlslStd450Op as Glsl};
+use spvc_ir::rewrite::{Step, rewrite_instructions};
 use spvc_ir::{Function, Instruction, Lowered, Op, Space, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {

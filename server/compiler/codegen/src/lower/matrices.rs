@@ -1,8 +1,7 @@
 //! Takes out the matrices that the target lacks: each becomes an array of its columns.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -15,7 +14,7 @@ struct Matrices {
     emulated: Traits,
 }
 
-impl Lowering for Matrices {
+impl Rewriter<Unit<'_>> for Matrices {
     fn replaced(&self) -> Traits {
         Traits::MATRIX
     }

@@ -20,13 +20,12 @@ mod subword;
 mod tables;
 
 use super::indexing::{has_no_lane_pointer, in_memory};
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use bytes::{Base, Bytes};
 use foldhash::HashMap;
 use place::Place;
 use roots::Roots;
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Lowered, Op, Space, Type, TypeId, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -51,7 +50,7 @@ struct Memory {
     tables: HashMap<Value, Value>,
 }
 
-impl Lowering for Memory {
+impl Rewriter<Unit<'_>> for Memory {
     fn concerns(&self, function: &Function) -> bool {
         let may_be_laid_out = |it: &spvc_ir::Instruction| {
             matches!(

@@ -3,9 +3,6 @@
 //! Each lowering writes its result in operations and types that the later ones remove, so that an
 //! algorithm is written once for every width, length and feature set.
 
-#[macro_use]
-mod formula;
-
 mod bitcasts;
 mod compound;
 mod division;
@@ -29,9 +26,8 @@ mod word_division;
 
 pub(super) use opaque::low_bits;
 
-use crate::builder::Builder;
-use crate::rewrite::rewrite_instructions;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
+use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Math, MathSet, Op, Traits, TypeId, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {

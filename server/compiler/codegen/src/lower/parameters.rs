@@ -1,8 +1,7 @@
 //! Takes out an entry point's parameters: each becomes a global, or is loaded from one.
 
-use crate::builder::Builder;
 use crate::interface::{Interface, Slot, is_native_scalar};
-use crate::unit::{Global, Role};
+use crate::unit::{Builder, Global, Role};
 use foldhash::HashMap;
 use spvc_ir::{Field, ImageOp, Op, Passing, ResourceKind, Space, Type, TypeId, Value};
 

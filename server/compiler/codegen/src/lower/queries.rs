@@ -1,7 +1,6 @@
 //! Takes out `Query`: each becomes a load of a built-in variable, or a constant.
 
-use crate::builder::Builder;
-use crate::unit::{Global, Role};
+use crate::unit::{Builder, Global, Role};
 use rspirv::spirv::BuiltIn;
 use spvc_ir::{EntryPoint, Op, Query, Space, Stage, TypeId, Value};
 

@@ -7,10 +7,10 @@
 
 use super::{parameters, queries};
 use crate::Capability;
-use crate::builder::Builder;
 use crate::interface::{Interface, specialization_bits};
-use crate::unit::{Global, Role, Unit};
+use crate::unit::{Builder, Global, Role, Unit};
 use foldhash::HashMap;
+use spvc_ir::build::Context;
 use spvc_ir::{
     EntryPoint, FunctionId, ImageOp, Instruction, Op, Space, Stage, Traits, TypeId, Uses, Value,
     callees_first,

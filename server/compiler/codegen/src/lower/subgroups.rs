@@ -1,10 +1,9 @@
 //! Takes out subgroup operations on types that not every device with subgroups can exchange.
 //! What is left works on 32-bit numbers, and does arithmetic on native 64-bit ones.
 
-use crate::builder::Builder;
-use crate::rewrite::{Step, rewrite_instructions};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use crate::{Api, Capability};
+use spvc_ir::rewrite::{Step, rewrite_instructions};
 use spvc_ir::{Math, Op, Scan, Subgroup, TypeId, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {

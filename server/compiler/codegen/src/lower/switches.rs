@@ -1,9 +1,8 @@
 //! Takes out switches on anything but a `u32`.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use foldhash::HashMap;
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Math, Op, TypeId, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
@@ -16,7 +15,7 @@ struct Switches {
     cases: HashMap<usize, Vec<usize>>,
 }
 
-impl Lowering for Switches {
+impl Rewriter<Unit<'_>> for Switches {
     fn concerns(&self, function: &Function) -> bool {
         function.uses().contains(Uses::SWITCH)
     }

@@ -4,9 +4,10 @@ use super::bytes::{Base, Bytes, Piece};
 use super::ownership::Owner;
 use super::place::Place;
 use super::subword;
-use crate::builder::Builder;
 use crate::lower::numbers::low_bits;
+use crate::unit::Builder;
 use smallvec::SmallVec;
+use spvc_ir::build::Context;
 use spvc_ir::{Lowered, Math, Op, Space, Type, TypeId, Value};
 
 pub(super) fn load(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Value {
@@ -172,7 +173,7 @@ fn store_scalars(b: &mut Builder<'_, '_>, bytes: &Bytes, value: Value, scalar: T
 
 fn is_laid_out(b: &Builder<'_, '_>, piece: Piece) -> bool {
     let target = b.types.target_of(b.ty(piece.pointer));
-    target.is_some_and(|(space, _)| crate::rewrite::is_laid_out(space))
+    target.is_some_and(|(space, _)| spvc_ir::rewrite::is_laid_out(space))
 }
 
 /// Integers that fill the bytes of each lane of `ty`.

@@ -4,8 +4,7 @@
 use super::bytes::Base;
 use super::form::atomic_long;
 use super::place::Place;
-use crate::builder::Builder;
-use crate::unit::Role;
+use crate::unit::{Builder, Role};
 use spvc_ir::{Field, Op, ResourceKind, Space, Type, TypeId};
 
 /// The same place in the second variable, if a `ty` cannot be reached whole in the first.

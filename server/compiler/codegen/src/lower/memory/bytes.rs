@@ -1,9 +1,8 @@
 //! A position in memory as a count of bytes, and the native pointers that reach it.
 
 use super::form::{MOST_BYTES_AT_ONCE, aligned_after, storage_scalar};
-use crate::builder::Builder;
 use crate::lower::queries::size_type;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
 use spvc_ir::{Lowered, Math, Op, Space, Traits, TypeId, Value};
 

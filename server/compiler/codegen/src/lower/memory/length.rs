@@ -1,6 +1,6 @@
 //! The length of a runtime array, as it is declared.
 
-use crate::builder::Builder;
+use crate::unit::Builder;
 use spvc_ir::{Math, Op, TypeId, Value};
 
 /// NVIDIA's OpenGL passes a program no buffer after the last one that it accesses, so a later one has

@@ -1,9 +1,8 @@
 //! Finds the buffers in which each invocation stores only to elements of its own, so that a narrow
 //! store there needs one atomic and not two.
 
-use crate::builder::Builder;
 use crate::lower::queries;
-use crate::unit::{Role, Unit};
+use crate::unit::{Builder, Role, Unit};
 use rspirv::spirv::BuiltIn;
 use spvc_ir::{Function, Math, Op, Query, Traits, Value};
 

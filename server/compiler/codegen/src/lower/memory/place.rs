@@ -4,7 +4,7 @@ use super::bytes::{Base, Bytes};
 use super::form::{Form, ROOT_ALIGNMENT, Shape, has_no_bytes};
 use super::length::measure;
 use super::roots::{filler, generic_pointer};
-use crate::builder::Builder;
+use crate::unit::Builder;
 use spvc_ir::{Lowered, Math, Op, TypeId, Value};
 use std::rc::Rc;
 

@@ -2,7 +2,7 @@
 
 use super::bytes::{Bytes, Piece};
 use super::ownership::Owner;
-use crate::builder::Builder;
+use crate::unit::Builder;
 use spvc_ir::{Atomic, Math, Op, Space, TypeId, Value};
 use std::ops::Range;
 

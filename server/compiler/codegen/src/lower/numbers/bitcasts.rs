@@ -2,9 +2,8 @@
 
 use super::vectors::Splitter;
 use super::{Widths, rewrite_math};
-use crate::builder::Builder;
-use crate::unit::Unit;
-use spvc_ir::{Math, MathSet, TypeId, Value};
+use crate::unit::{Builder, Unit};
+use spvc_ir::{Math, MathSet, TypeId, Value, formula};
 use std::ops::Range;
 
 pub(super) fn lower(unit: &mut Unit<'_>) {

@@ -2,12 +2,11 @@
 //! report overflow, guarded shifts, rotations and `clamp`; and for several limbs also `abs`, `min`,
 //! `max` and signed `mul_hi`. What OpenCL.std has for a native type stays.
 
-use super::formula::ones;
 use super::{division, is_too_wide_to_convert, is_wide, rewrite_math};
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{MathSet, TypeId, Value};
+use spvc_ir::build::ones;
+use spvc_ir::{MathSet, TypeId, Value, formula};
 
 #[rustfmt::skip]
 const REMOVED: MathSet = MathSet::of(&[

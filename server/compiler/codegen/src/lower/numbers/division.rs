@@ -1,13 +1,12 @@
 //! Removes every integer division but `div_unchecked` and `rem_unchecked` of one limb. A shader is
 //! left no signed remainder, which its API does not define for negative operands.
 
-use super::formula::power_of_two;
 use super::{Widths, is_wide, rewrite_math};
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use num_bigint::BigInt;
 use spvc_ir::Math::*;
-use spvc_ir::{MathSet, TypeId, Value};
+use spvc_ir::build::power_of_two;
+use spvc_ir::{MathSet, TypeId, Value, formula};
 
 const F32: TypeId = TypeId::F32;
 const U32: TypeId = TypeId::U32;

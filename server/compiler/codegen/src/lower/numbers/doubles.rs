@@ -2,9 +2,9 @@
 //! short range and sums a Taylor series there.
 
 use super::soft_float;
-use crate::builder::Builder;
+use crate::unit::Builder;
 use spvc_ir::Math::{self, *};
-use spvc_ir::{TypeId, Value};
+use spvc_ir::{TypeId, Value, formula};
 use std::f64::consts::{
     FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, LOG10_E, PI, SQRT_2,
 };

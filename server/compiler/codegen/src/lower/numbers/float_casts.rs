@@ -1,14 +1,13 @@
 //! Removes the casts to and from floats that SPIR-V leaves open, rounds as it likes, or has no types
 //! for. What is left is exact or rounds to nearest even, and has no integer of several limbs.
 
-use super::formula::{ones, power_of_two};
 use super::soft_float::{self, Format, Unpacked};
 use super::{halves, is_too_wide_to_convert, rewrite_math};
-use crate::builder::Builder;
-use crate::simplify::used_bits;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use rspirv::spirv;
-use spvc_ir::{Math, MathSet, TypeId, Value};
+use spvc_ir::build::used_bits;
+use spvc_ir::build::{ones, power_of_two};
+use spvc_ir::{Math, MathSet, TypeId, Value, formula};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     let removed = MathSet::of(&[Math::Cast, Math::CastUnchecked]);

@@ -1,10 +1,9 @@
 //! Removes the operations on floats that the API's extended set lacks, or does not round as KIR does.
 
 use super::{doubles, rewrite_math, soft_float};
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{MathSet, TypeId, Value};
+use spvc_ir::{MathSet, TypeId, Value, formula};
 use std::f64::consts::LOG10_2;
 
 #[rustfmt::skip]

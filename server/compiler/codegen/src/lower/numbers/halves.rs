@@ -4,10 +4,9 @@
 //! An `f32` has more than twice the digits, so rounding its sum, product, quotient or root gives what
 //! rounding once would. Every subnormal `f16` is a normal `f32`, which no driver flushes.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
-use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
+use crate::unit::{Builder, Unit};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
+use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value, formula};
 
 const F32: TypeId = TypeId::F32;
 const U32: TypeId = TypeId::U32;
@@ -52,7 +51,7 @@ pub(super) fn round(b: &mut Builder<'_, '_>, single: Value) -> Value {
 
 struct Halves;
 
-impl Lowering for Halves {
+impl Rewriter<Unit<'_>> for Halves {
     fn replaced(&self) -> Traits {
         Traits::FLOAT16
     }

@@ -3,12 +3,11 @@
 use super::opaque::hide;
 use super::rewrite_math;
 use crate::Capability;
-use crate::builder::Builder;
-use crate::simplify::used_bits;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{Lowered, MathSet, Op, TypeId, Value};
+use spvc_ir::build::used_bits;
+use spvc_ir::{Lowered, MathSet, Op, TypeId, Value, formula};
 
 const U32: TypeId = TypeId::U32;
 

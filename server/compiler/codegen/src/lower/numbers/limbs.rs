@@ -6,11 +6,10 @@ mod arithmetic;
 mod bits;
 
 use super::{Widths, is_wide};
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
-use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
+use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value, formula};
 
 /// An operation that carries between more limbs than this is a call.
 const MOST_INLINE_LIMBS: usize = 4;
@@ -23,7 +22,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 struct Divider(Widths);
 
-impl Lowering for Divider {
+impl Rewriter<Unit<'_>> for Divider {
     fn replaced(&self) -> Traits {
         self.0.emulated & (Traits::INT64 | Traits::ODD_INT)
     }

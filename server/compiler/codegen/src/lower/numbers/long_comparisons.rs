@@ -7,10 +7,9 @@
 use super::opaque::hide;
 use super::rewrite_math;
 use crate::Api;
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::Math::*;
-use spvc_ir::{Function, MathSet, Op, Traits, TypeId, Uses, Value};
+use spvc_ir::{Function, MathSet, Op, Traits, TypeId, Uses, Value, formula};
 
 const COMPARING: MathSet = MathSet::of(&[Eq, Ne, Lt, Le, Gt, Ge, Min, Max]);
 

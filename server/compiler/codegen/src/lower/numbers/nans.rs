@@ -2,10 +2,9 @@
 //! or `max` is a NaN: the pattern is tested as an integer. OpenCL has no such freedom.
 
 use super::{rewrite_math, soft_float};
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{MathSet, Op, Value};
+use spvc_ir::{MathSet, Op, Value, formula};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     let concerned = match unit.is_kernel() || unit.relaxed {

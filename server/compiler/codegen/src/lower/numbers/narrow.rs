@@ -6,11 +6,10 @@
 //! instruction. What only carries upward, such as `add` and `mul`, stays narrow.
 
 use super::{low_bits, rewrite_math};
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
 use spvc_ir::Math::*;
-use spvc_ir::{MathSet, Traits, TypeId, Value};
+use spvc_ir::{MathSet, Traits, TypeId, Value, formula};
 
 #[rustfmt::skip]
 const NEED_HIGH_BITS: MathSet = MathSet::of(&[

@@ -1,12 +1,11 @@
 //! Removes the integers that are neither native nor a whole number of limbs. Each is kept in the next
 //! width that is, with the same sign and value: what can disturb the bits above it restores them.
 
-use super::formula::{ones, power_of_two};
 use super::{Widths, is_wide, low_bits};
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
-use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value};
+use crate::unit::{Builder, Unit};
+use spvc_ir::build::{ones, power_of_two};
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
+use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value, formula};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     rewrite(unit, &mut Widener(Widths::of(unit)));
@@ -14,7 +13,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 struct Widener(Widths);
 
-impl Lowering for Widener {
+impl Rewriter<Unit<'_>> for Widener {
     fn replaced(&self) -> Traits {
         self.0.emulated & (Traits::INT8 | Traits::INT16 | Traits::ODD_INT)
     }

@@ -1,6 +1,6 @@
 //! Instructions on words that NVIDIA's optimizer does not see through.
 
-use crate::builder::Builder;
+use crate::unit::Builder;
 use rspirv::spirv;
 use spvc_ir::Value;
 

@@ -2,8 +2,7 @@
 
 use super::rewrite_math;
 use super::vectors::Splitter;
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
 use spvc_ir::{MathSet, Value};
 

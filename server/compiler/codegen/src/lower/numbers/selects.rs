@@ -1,8 +1,7 @@
 //! Removes each `select` that SPIR-V lacks before 1.4: of a vector by one bool, or of an aggregate.
 
 use super::rewrite_math;
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::{Math, MathSet, Op, TypeId, Value};
 
 /// A larger aggregate is copied under a branch, in a helper.

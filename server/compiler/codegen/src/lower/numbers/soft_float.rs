@@ -1,9 +1,9 @@
 //! Floats taken apart and put together with integers alone, so that no driver's rounding, flushing
 //! or algebra can change the result.
 
-use super::formula::ones;
-use crate::builder::Builder;
-use spvc_ir::{TypeId, Value};
+use crate::unit::Builder;
+use spvc_ir::build::ones;
+use spvc_ir::{TypeId, Value, formula};
 
 const I32: TypeId = TypeId::I32;
 const U32: TypeId = TypeId::U32;

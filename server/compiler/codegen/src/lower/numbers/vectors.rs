@@ -1,10 +1,9 @@
 //! Removes the vectors whose length the target lacks. Each becomes a struct of the widest native
 //! vectors, with a scalar at its end if one lane is left over.
 
-use crate::builder::Builder;
-use crate::rewrite::{Lowering, Step, rewrite};
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
+use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
 use std::ops::Range;
 
@@ -107,7 +106,7 @@ impl Splitter {
     }
 }
 
-impl Lowering for Splitter {
+impl Rewriter<Unit<'_>> for Splitter {
     fn replaced(&self) -> Traits {
         self.long
     }

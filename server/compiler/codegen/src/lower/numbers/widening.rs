@@ -2,10 +2,9 @@
 //! constant, even one that only the driver knows of or makes, as it does for a division.
 
 use super::rewrite_math;
-use crate::builder::Builder;
-use crate::unit::Unit;
+use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{MathSet, Traits, TypeId, Value};
+use spvc_ir::{MathSet, Traits, TypeId, Value, formula};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     if (unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64)) {

@@ -6,9 +6,9 @@
 use super::opaque::hide;
 use super::rewrite_math;
 use crate::Api;
-use crate::simplify::used_bits;
 use crate::unit::Unit;
 use spvc_ir::Math::{DivUnchecked, RemUnchecked};
+use spvc_ir::build::used_bits;
 use spvc_ir::{MathSet, Op};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {

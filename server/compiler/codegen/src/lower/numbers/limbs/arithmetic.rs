@@ -1,9 +1,9 @@
 //! Sums, products and comparisons of limbs.
 
 use super::{Limbs, count, count_in_use, inline_or_call, join, split};
-use crate::builder::Builder;
+use crate::unit::Builder;
 use rspirv::spirv;
-use spvc_ir::{Math, TypeId, Value};
+use spvc_ir::{Math, TypeId, Value, formula};
 
 /// A product of more limbs than this is a loop.
 const MOST_UNROLLED_LIMBS: usize = 8;

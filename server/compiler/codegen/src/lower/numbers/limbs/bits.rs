@@ -1,8 +1,8 @@
 //! Shifts, counts and reversals of the bits of limbs.
 
 use super::{Limbs, extension, inline_or_call, join, split};
-use crate::builder::Builder;
-use spvc_ir::{Math, TypeId, Value};
+use crate::unit::Builder;
+use spvc_ir::{Math, TypeId, Value, formula};
 
 /// `shl_unchecked` or `shr_unchecked`.
 pub(super) fn shift(

@@ -1,25 +1,27 @@
 //! Nested operations, written much as KIR writes them.
 
-use crate::builder::Builder;
+use super::{Builder, Context};
+use crate::{Math, Op, TypeId, Value};
 use num_bigint::BigInt;
 use smallvec::SmallVec;
-use spvc_ir::{Math, Op, TypeId, Value};
 
 /// Builds `formula!(b, Lt(And(x, {mask + 1}), 0))`, where each call is a [`Math`], and a leaf is a
 /// name, a literal, or Rust in braces. As in KIR, a number takes the type that its place requires.
 /// A cast's second operand is the scalar type of its result.
+#[macro_export]
 macro_rules! formula {
     ($b:ident, $math:ident($($head:tt $(($($inner:tt)*))?),* $(,)?)) => {{
         let operands = [$(
-            $crate::lower::numbers::formula::Term::from(formula!($b, $head $(($($inner)*))?))
+            $crate::build::Term::from($crate::formula!($b, $head $(($($inner)*))?))
         ),*];
-        $b.apply(spvc_ir::Math::$math, &operands)
+        $b.apply($crate::Math::$math, &operands)
     }};
     ($b:ident, { $rust:expr }) => { $rust };
     ($b:ident, $leaf:tt) => { $leaf };
 }
 
-pub(super) enum Term {
+/// An operand in a [`formula!`].
+pub enum Term {
     Value(Value),
     Type(TypeId),
     Integer(i128),
@@ -39,18 +41,18 @@ macro_rules! terms {
 terms!(Value(Value) Type(TypeId) Integer(u16, i32, u32, u64) Wide(BigInt) Float(f64));
 
 /// 2 to the power of `exponent`.
-pub(super) fn power_of_two(exponent: u16) -> BigInt {
+pub fn power_of_two(exponent: u16) -> BigInt {
     BigInt::from(1) << exponent
 }
 
 /// The number whose lowest `count` bits are set.
-pub(super) fn ones(count: u16) -> BigInt {
+pub fn ones(count: u16) -> BigInt {
     power_of_two(count) - 1
 }
 
-impl<'a> Builder<'_, 'a> {
+impl<C: Context> Builder<'_, C> {
     /// One call of a formula.
-    pub(super) fn apply(&mut self, math: Math, terms: &[Term]) -> Value {
+    pub fn apply(&mut self, math: Math, terms: &[Term]) -> Value {
         use Math::*;
         let typed = |term: &Term| match term {
             Term::Value(value) => Some(self.ty(*value)),
@@ -62,9 +64,9 @@ impl<'a> Builder<'_, 'a> {
             (_, [_, Term::Type(element)]) => *element,
             (Eq | Ne | Lt | Le | Gt | Ge, _) => TypeId::BOOL,
             (Clz | Ctz | Popcount, _) => TypeId::U32,
-            _ => self.types.scalar(main),
+            _ => self.types().scalar(main),
         };
-        let result = self.types.with_element(main, element);
+        let result = self.types_mut().with_element(main, element);
         let mut operands = SmallVec::<[Value; 3]>::new();
         for term in terms {
             let is_shift = matches!(math, Shl | Shr | ShlUnchecked | ShrUnchecked);
@@ -73,58 +75,58 @@ impl<'a> Builder<'_, 'a> {
                 Term::Type(_) if result == main => return operands[0],
                 Term::Type(_) => break,
                 _ if is_shift && !operands.is_empty() => self.number_like(main, TypeId::U32, term),
-                _ => self.number_like(main, self.types.scalar(main), term),
+                _ => self.number_like(main, self.types().scalar(main), term),
             });
         }
         self.push(Op::Math(math), result, &operands)
     }
 
     /// A constant of a scalar or vector type. An integer wraps, and a float rounds.
-    pub(super) fn number(&mut self, ty: TypeId, number: impl Into<Term>) -> Value {
-        self.number_like(ty, self.types.scalar(ty), &number.into())
+    pub fn number(&mut self, ty: TypeId, number: impl Into<Term>) -> Value {
+        self.number_like(ty, self.types().scalar(ty), &number.into())
     }
 
     /// The same bits, as unsigned integers.
-    pub(super) fn unsigned(&mut self, value: Value) -> Value {
+    pub fn unsigned(&mut self, value: Value) -> Value {
         self.as_integer(value, false)
     }
 
     /// The same bits, as signed integers.
-    pub(super) fn signed(&mut self, value: Value) -> Value {
+    pub fn signed(&mut self, value: Value) -> Value {
         self.as_integer(value, true)
     }
 
     /// Casts each lane to an unsigned integer of this width.
-    pub(super) fn resize(&mut self, value: Value, bits: u16) -> Value {
-        let element = self.types.int(bits, false);
+    pub fn resize(&mut self, value: Value, bits: u16) -> Value {
+        let element = self.types_mut().int(bits, false);
         self.cast(value, element)
     }
 
-    pub(super) fn bits(&self, value: Value) -> u16 {
-        self.types.bits(self.ty(value))
+    pub fn bits(&self, value: Value) -> u16 {
+        self.types().bits(self.ty(value))
     }
 
-    pub(super) fn lanes(&self, value: Value) -> u16 {
-        self.types.lanes(self.ty(value))
+    pub fn lanes(&self, value: Value) -> u16 {
+        self.types().lanes(self.ty(value))
     }
 
-    pub(super) fn element_type(&self, value: Value) -> TypeId {
-        self.types.scalar(self.ty(value))
+    pub fn element_type(&self, value: Value) -> TypeId {
+        self.types().scalar(self.ty(value))
     }
 
     /// A struct of two values.
-    pub(super) fn pair(&mut self, first: Value, second: Value) -> Value {
+    pub fn pair(&mut self, first: Value, second: Value) -> Value {
         let fields = [self.ty(first), self.ty(second)];
-        let ty = self.types.structure(&fields);
+        let ty = self.types_mut().structure(&fields);
         self.push(Op::Make, ty, &[first, second])
     }
 
-    pub(super) fn unpair(&mut self, pair: Value) -> (Value, Value) {
+    pub fn unpair(&mut self, pair: Value) -> (Value, Value) {
         (self.extract(pair, 0), self.extract(pair, 1))
     }
 
     /// Applies `each` to the lanes of a vector in turn.
-    pub(super) fn map_lanes(
+    pub fn map_lanes(
         &mut self,
         vector: Value,
         mut each: impl FnMut(&mut Self, Value) -> Value,
@@ -138,12 +140,12 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// As [`Self::call_helper`], but builds `body` in place if it will fold to a constant.
-    pub(super) fn call_or_fold(
+    pub fn call_or_fold(
         &mut self,
         name: &'static str,
         arguments: &[Value],
         result: TypeId,
-        body: impl FnOnce(&mut Builder<'_, 'a>, &[Value]) -> Value,
+        body: impl FnOnce(&mut Builder<'_, C>, &[Value]) -> Value,
     ) -> Value {
         match arguments.iter().all(|it| it.as_constant().is_some()) {
             true => body(self, arguments),
@@ -153,24 +155,24 @@ impl<'a> Builder<'_, 'a> {
 
     fn as_integer(&mut self, value: Value, signed: bool) -> Value {
         let bits = self.bits(value);
-        let element = self.types.int(bits, signed);
+        let element = self.types_mut().int(bits, signed);
         formula!(self, Bitcast(value, element))
     }
 
     fn number_like(&mut self, shape: TypeId, element: TypeId, number: &Term) -> Value {
-        let ty = self.types.with_element(shape, element);
+        let ty = self.types_mut().with_element(shape, element);
         match *number {
-            Term::Integer(it) if self.types.is_float(ty) => self.number(ty, it as f64),
-            Term::Integer(it) if it >= 0 || self.types.bits(ty) <= 64 => {
+            Term::Integer(it) if self.types().is_float(ty) => self.number(ty, it as f64),
+            Term::Integer(it) if it >= 0 || self.types().bits(ty) <= 64 => {
                 self.constant(ty, it as u64)
             }
             Term::Integer(it) => self.wide_constant(ty, &it.into()),
             Term::Wide(ref it) => self.wide_constant(ty, it),
             Term::Float(it) => {
-                let double = self.types.float(64);
+                let double = self.types_mut().float(64);
                 let exact = self.constant(double, it.to_bits());
                 let lane = self.cast(exact, element);
-                self.splat(lane, self.types.lanes(ty))
+                self.splat(lane, self.types().lanes(ty))
             }
             Term::Value(_) | Term::Type(_) => unreachable!("this term is no number"),
         }

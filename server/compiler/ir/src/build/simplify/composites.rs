@@ -1,8 +1,8 @@
 //! Follows parts and lanes back to where they came from.
 
-use crate::builder::Builder;
+use crate::build::{Builder, Context};
+use crate::{Math, Op, TypeId, Value};
 use smallvec::SmallVec;
-use spvc_ir::{Math, Op, TypeId, Value};
 
 /// Longer vectors are left until they are split, so that no search here grows with their length.
 const MOST_LANES: u16 = 16;
@@ -12,13 +12,13 @@ type Lane = (Value, u32);
 type Lanes = SmallVec<[Lane; MOST_LANES as usize]>;
 
 pub(super) fn extract(
-    b: &mut Builder<'_, '_>,
+    b: &mut Builder<'_, impl Context>,
     ty: TypeId,
     whole: Value,
     index: u32,
 ) -> Option<Value> {
     match b.definition(whole)? {
-        (Op::Make, parts) if b.types.part_count(b.ty(whole)) == Some(parts.len() as u32) => {
+        (Op::Make, parts) if b.types().part_count(b.ty(whole)) == Some(parts.len() as u32) => {
             Some(parts[index as usize])
         }
         (Op::Math(Math::Splat), &[lane]) => Some(lane),
@@ -35,9 +35,13 @@ pub(super) fn extract(
     }
 }
 
-pub(super) fn make(b: &mut Builder<'_, '_>, ty: TypeId, parts: &[Value]) -> Option<Value> {
-    if let 2..=MOST_LANES = b.types.lanes(ty) {
-        let lanes_of = |&part: &Value| (0..b.types.lanes(b.ty(part))).map(move |it| (part, it));
+pub(super) fn make(
+    b: &mut Builder<'_, impl Context>,
+    ty: TypeId,
+    parts: &[Value],
+) -> Option<Value> {
+    if let 2..=MOST_LANES = b.types().lanes(ty) {
+        let lanes_of = |&part: &Value| (0..b.types().lanes(b.ty(part))).map(move |it| (part, it));
         let lanes = parts.iter().flat_map(lanes_of);
         let lanes = lanes.map(|(part, lane)| (part, lane.into())).collect();
         return Some(gather(b, ty, lanes));
@@ -49,23 +53,27 @@ pub(super) fn make(b: &mut Builder<'_, '_>, ty: TypeId, parts: &[Value]) -> Opti
     (b.ty(whole) == ty && (0..).zip(parts).all(is_its_part)).then_some(whole)
 }
 
-pub(super) fn shuffle(b: &mut Builder<'_, '_>, ty: TypeId, operands: &[Value]) -> Option<Value> {
-    let count = Some(b.types.lanes(ty)).filter(|it| *it <= MOST_LANES)?;
+pub(super) fn shuffle(
+    b: &mut Builder<'_, impl Context>,
+    ty: TypeId,
+    operands: &[Value],
+) -> Option<Value> {
+    let count = Some(b.types().lanes(ty)).filter(|it| *it <= MOST_LANES)?;
     let lanes = (0..count.into()).map(|lane| shuffled(b, operands, lane));
     let lanes = lanes.collect::<Option<_>>()?;
     Some(gather(b, ty, lanes))
 }
 
 /// Where a lane of a shuffle's result comes from.
-fn shuffled(b: &Builder<'_, '_>, operands: &[Value], lane: usize) -> Option<Lane> {
+fn shuffled(b: &Builder<'_, impl Context>, operands: &[Value], lane: usize) -> Option<Lane> {
     let index = b.known(operands[2 + lane])? as u32;
-    let in_second = index.checked_sub(b.types.lanes(b.ty(operands[0])).into());
+    let in_second = index.checked_sub(b.types().lanes(b.ty(operands[0])).into());
     Some(in_second.map_or((operands[0], index), |lane| (operands[1], lane)))
 }
 
 /// A vector that there is already, a shuffle of two vectors of one type, or one made of scalars:
 /// the forms that every driver takes.
-fn gather(b: &mut Builder<'_, '_>, ty: TypeId, given: Lanes) -> Value {
+fn gather(b: &mut Builder<'_, impl Context>, ty: TypeId, given: Lanes) -> Value {
     let lanes: Lanes = given.iter().map(|lane| origin(b, *lane)).collect();
     let first = lanes[0].0;
     if b.ty(first) == ty && (0..).zip(&lanes).all(|(at, it)| *it == (first, at)) {
@@ -85,11 +93,11 @@ fn gather(b: &mut Builder<'_, '_>, ty: TypeId, given: Lanes) -> Value {
 }
 
 /// The operands of a shuffle, if the lanes come from one or two vectors of one type.
-fn as_shuffle(b: &mut Builder<'_, '_>, lanes: &[Lane]) -> Option<SmallVec<[Value; 8]>> {
+fn as_shuffle(b: &mut Builder<'_, impl Context>, lanes: &[Lane]) -> Option<SmallVec<[Value; 8]>> {
     let first = lanes[0].0;
     let mut sources = lanes.iter().map(|lane| lane.0);
     let second = sources.clone().find(|it| *it != first).unwrap_or(first);
-    let length = u32::from(b.types.lanes(b.ty(first)));
+    let length = u32::from(b.types().lanes(b.ty(first)));
     let are_alike = length > 1 && b.ty(second) == b.ty(first);
     (are_alike && sources.all(|it| it == first || it == second)).then(|| {
         let index = |&(source, lane): &Lane| lane + if source == first { 0 } else { length };
@@ -98,8 +106,8 @@ fn as_shuffle(b: &mut Builder<'_, '_>, lanes: &[Lane]) -> Option<SmallVec<[Value
     })
 }
 
-fn origin(b: &Builder<'_, '_>, (value, lane): Lane) -> Lane {
-    let count = b.types.lanes(b.ty(value)).into();
+fn origin(b: &Builder<'_, impl Context>, (value, lane): Lane) -> Lane {
+    let count = b.types().lanes(b.ty(value)).into();
     let (value, lane) = match b.definition(value) {
         Some((Op::Make, parts)) if parts.len() == count => (parts[lane as usize], 0),
         Some((Op::Math(Math::Splat), &[scalar])) => (scalar, 0),
@@ -107,7 +115,7 @@ fn origin(b: &Builder<'_, '_>, (value, lane): Lane) -> Lane {
         _ => (value, lane),
     };
     match b.definition(value) {
-        Some((Op::Extract(lane), &[vector])) if b.types.lanes(b.ty(vector)) > 1 => (vector, lane),
+        Some((Op::Extract(lane), &[vector])) if b.types().lanes(b.ty(vector)) > 1 => (vector, lane),
         _ => (value, lane),
     }
 }

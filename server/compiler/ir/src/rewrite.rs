@@ -1,16 +1,16 @@
-//! What every lowering shares: it builds each function anew, one instruction at a time.
+//! The frame of a pass that builds each function anew, one instruction at a time.
 
-use crate::builder::Builder;
-use crate::unit::{Global, Unit};
-use foldhash::HashMap;
-use spvc_ir::{
+use crate::build::{Builder, Context};
+use crate::{
     Constant, ConstantId, Function, Instruction, Op, Site, Space, Traits, Type, TypeId, Types,
     Value,
 };
+use foldhash::HashMap;
+use std::marker::PhantomData;
 
-/// A lowering that may also replace types, wherever they stand: in composites, in signatures, and
+/// A pass. It may also replace types, wherever they stand: in composites, in signatures, and
 /// behind pointers to memory that the host does not see. Memory that it does see is left as it is.
-pub(crate) trait Lowering {
+pub trait Rewriter<C: Context> {
     /// Whether to rewrite this function, even if it has none of the [`Self::replaced`] traits.
     fn concerns(&self, _function: &Function) -> bool {
         false
@@ -20,7 +20,7 @@ pub(crate) trait Lowering {
     fn start(&mut self, _source: &Function) {}
 
     /// Builds what stands for one instruction, and gives its result, of type `step.ty`.
-    fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value;
+    fn instruction(&mut self, b: &mut Builder<'_, C>, step: &Step<'_>) -> Value;
 
     /// The traits of the types that may be replaced.
     fn replaced(&self) -> Traits {
@@ -34,18 +34,13 @@ pub(crate) trait Lowering {
     }
 
     /// What stands for a constant that is not zero and whose type was replaced by `ty`.
-    fn replace_constant(
-        &mut self,
-        _b: &mut Builder<'_, '_>,
-        old: ConstantId,
-        _ty: TypeId,
-    ) -> Value {
+    fn replace_constant(&mut self, _b: &mut Builder<'_, C>, old: ConstantId, _ty: TypeId) -> Value {
         old.into()
     }
 }
 
 /// One instruction, with its type and operands already translated.
-pub(crate) struct Step<'s> {
+pub struct Step<'s> {
     pub op: Op,
     pub ty: TypeId,
     pub operands: &'s [Value],
@@ -56,112 +51,132 @@ pub(crate) struct Step<'s> {
 
 impl Step<'_> {
     /// Builds the same instruction again.
-    pub(crate) fn copy(&self, b: &mut Builder<'_, '_>) -> Value {
+    pub fn copy(&self, b: &mut Builder<'_, impl Context>) -> Value {
         b.push(self.op, self.ty, self.operands)
     }
 
-    pub(crate) fn old(&self) -> &Instruction {
+    pub fn old(&self) -> &Instruction {
         &self.source.instructions()[self.index]
     }
 
-    pub(crate) fn old_operand(&self, position: usize) -> Value {
+    pub fn old_operand(&self, position: usize) -> Value {
         self.source.operands(self.old())[position]
     }
 
-    pub(crate) fn old_operand_type(&self, b: &Builder<'_, '_>, position: usize) -> TypeId {
+    pub fn old_operand_type(&self, b: &Builder<'_, impl Context>, position: usize) -> TypeId {
         self.source
-            .type_of(self.old_operand(position), &b.constants)
+            .type_of(self.old_operand(position), b.constants())
     }
 }
 
-/// Rewrites the functions that a lowering concerns, and the helpers that it makes on the way.
-pub(crate) fn rewrite(unit: &mut Unit<'_>, lowering: &mut impl Lowering) {
-    unit.spent = 0;
-    let replaced = lowering.replaced();
-    let is_replaced = |it: &Global| unit.types.traits(it.ty).intersects(replaced);
-    let mut functions = unit.functions.iter();
-    // Most lowerings have nothing to do in most modules.
-    if functions.any(|it| is_concerned(lowering, &unit.types, it))
-        || (!replaced.is_empty() && unit.globals.iter().any(is_replaced))
+/// Rewrites the functions that a pass concerns, and the helpers that it makes on the way.
+pub fn rewrite<C: Context>(context: &mut C, rewriter: &mut impl Rewriter<C>) {
+    context.state_mut().instruction_count = 0;
+    let (types, replaced) = (context.types(), rewriter.replaced());
+    let is_replaced = |ty| types.traits(ty).intersects(replaced);
+    let mut functions = context.functions().iter();
+    // Most passes have nothing to do in most modules.
+    if functions.any(|it| is_concerned(rewriter, types, it))
+        || (!replaced.is_empty() && context.global_types().any(is_replaced))
     {
-        translate(unit, lowering);
+        translate(context, rewriter);
     }
 }
 
 /// Rewrites, with no change of types, the functions for which `concerns` holds.
-pub(crate) fn rewrite_instructions(
-    unit: &mut Unit<'_>,
+pub fn rewrite_instructions<C: Context>(
+    context: &mut C,
     concerns: impl Fn(&Function) -> bool,
-    instruction: impl FnMut(&mut Builder<'_, '_>, &Step<'_>) -> Value,
+    instruction: impl FnMut(&mut Builder<'_, C>, &Step<'_>) -> Value,
 ) {
-    struct Closures<C, I>(C, I);
-    impl<C, I> Lowering for Closures<C, I>
+    struct Closures<F, I>(F, I);
+    impl<C: Context, F, I> Rewriter<C> for Closures<F, I>
     where
-        C: Fn(&Function) -> bool,
-        I: FnMut(&mut Builder<'_, '_>, &Step<'_>) -> Value,
+        F: Fn(&Function) -> bool,
+        I: FnMut(&mut Builder<'_, C>, &Step<'_>) -> Value,
     {
         fn concerns(&self, function: &Function) -> bool {
             self.0(function)
         }
 
-        fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
+        fn instruction(&mut self, b: &mut Builder<'_, C>, step: &Step<'_>) -> Value {
             self.1(b, step)
         }
     }
-    rewrite(unit, &mut Closures(concerns, instruction));
+    rewrite(context, &mut Closures(concerns, instruction));
 }
 
 /// Whether the host, or a pointer cast, sees the bytes of memory in this space.
-pub(crate) fn is_laid_out(space: Space) -> bool {
+pub fn is_laid_out(space: Space) -> bool {
     use Space::{Constant, Generic, Global, Physical, Values};
     matches!(space, Global | Constant | Generic | Physical | Values)
 }
 
-fn is_concerned(lowering: &impl Lowering, types: &Types, function: &Function) -> bool {
+fn is_concerned<C: Context>(
+    rewriter: &impl Rewriter<C>,
+    types: &Types,
+    function: &Function,
+) -> bool {
     let traits = function.traits() | types.traits(function.result);
-    traits.intersects(lowering.replaced()) || lowering.concerns(function)
+    traits.intersects(rewriter.replaced()) || rewriter.concerns(function)
 }
 
-/// Out of line, so that the tests of the idle lowerings lie close together.
+/// Out of line, so that the tests of the idle passes lie close together.
 #[inline(never)]
-fn translate(unit: &mut Unit<'_>, lowering: &mut impl Lowering) {
+fn translate<C: Context>(context: &mut C, rewriter: &mut impl Rewriter<C>) {
     let mut translator = Translator {
-        replaced: lowering.replaced(),
-        lowering,
+        context: PhantomData,
+        replaced: rewriter.replaced(),
+        rewriter,
         types: HashMap::default(),
         constants: HashMap::default(),
     };
-    for global in &mut unit.globals {
-        global.ty = translator.ty(&mut unit.types, global.ty);
+    if !translator.replaced.is_empty() {
+        translator.globals(context);
     }
     let mut index = 0;
-    while let Some(function) = unit.functions.get_mut(index) {
-        if is_concerned(translator.lowering, &unit.types, function) {
+    while let Some(function) = context.functions().get(index) {
+        if is_concerned(translator.rewriter, context.types(), function) {
             let placeholder = Function::new(TypeId::VOID, Site::default());
-            let source = std::mem::replace(function, placeholder);
-            unit.functions[index] = translator.function(unit, &source);
+            let source = std::mem::replace(&mut context.functions_mut()[index], placeholder);
+            let function = translator.function(context, &source);
+            context.functions_mut()[index] = function;
         }
         index += 1;
     }
-    // Their signatures are in types that the next lowering may replace.
-    unit.helpers.clear();
+    // The helpers' signatures may be in types that the next pass replaces.
+    context.state_mut().helpers.clear();
 }
 
-struct Translator<'l, L> {
-    lowering: &'l mut L,
+struct Translator<'l, C, L> {
+    context: PhantomData<C>,
+    rewriter: &'l mut L,
     replaced: Traits,
     types: HashMap<TypeId, TypeId>,
     constants: HashMap<ConstantId, Value>,
 }
 
-impl<L: Lowering> Translator<'_, L> {
-    fn function(&mut self, unit: &mut Unit<'_>, source: &Function) -> Function {
-        let result = self.ty(&mut unit.types, source.result);
-        let mut b = Builder::new(unit, result, source.site);
+impl<C: Context, L: Rewriter<C>> Translator<'_, C, L> {
+    fn globals(&mut self, context: &mut C) {
+        let old_types: Vec<_> = context.global_types().collect();
+        let mut b = Builder::new(context, TypeId::VOID, Site::default());
+        for (index, old) in old_types.into_iter().enumerate() {
+            let new = self.ty(b.tables_mut().0, old);
+            if new != old {
+                let initial = b.global_initial(index);
+                let initial = initial.and_then(|it| self.constant(&mut b, it).as_constant());
+                b.retype_global(index, new, initial);
+            }
+        }
+    }
+
+    fn function(&mut self, context: &mut C, source: &Function) -> Function {
+        let result = self.ty(context.tables_mut().0, source.result);
+        let mut b = Builder::new(context, result, source.site);
         b.function.reserve(source.instructions().len() * 5 / 4);
         let mut values = Vec::with_capacity(source.instructions().len());
         let mut operands = Vec::new();
-        self.lowering.start(source);
+        self.rewriter.start(source);
         for (index, instruction) in source.instructions().iter().enumerate() {
             if b.is_exhausted() {
                 break;
@@ -179,12 +194,12 @@ impl<L: Lowering> Translator<'_, L> {
             }
             let step = Step {
                 op: instruction.op,
-                ty: self.ty(&mut b.types, instruction.ty),
+                ty: self.ty(b.tables_mut().0, instruction.ty),
                 operands: &operands,
                 source,
                 index,
             };
-            values.push(self.lowering.instruction(&mut b, &step));
+            values.push(self.rewriter.instruction(&mut b, &step));
         }
         b.function
     }
@@ -200,7 +215,7 @@ impl<L: Lowering> Translator<'_, L> {
     #[inline(never)]
     fn replacement(&mut self, types: &mut Types, ty: TypeId) -> TypeId {
         self.types.get(&ty).copied().unwrap_or_else(|| {
-            let replacement = self.lowering.replace_type(types, ty);
+            let replacement = self.rewriter.replace_type(types, ty);
             let new = replacement.unwrap_or_else(|| self.with_parts_replaced(types, ty));
             self.types.insert(ty, new);
             new
@@ -238,22 +253,24 @@ impl<L: Lowering> Translator<'_, L> {
         }
     }
 
-    fn constant(&mut self, b: &mut Builder<'_, '_>, constant: ConstantId) -> Value {
-        let old = b.constants.ty(constant);
-        let ty = self.ty(&mut b.types, old);
+    fn constant(&mut self, b: &mut Builder<'_, C>, constant: ConstantId) -> Value {
+        let old = b.constants().ty(constant);
+        let ty = self.ty(b.tables_mut().0, old);
         if ty == old {
             return constant.into();
         }
         if let Some(known) = self.constants.get(&constant) {
             return *known;
         }
-        let new = match b.constants[constant].clone() {
+        let new = match b.constants()[constant].clone() {
             Constant::Zero | Constant::Bits(0) => b.zero(ty),
-            Constant::Parts(parts) if self.lowering.replace_type(&mut b.types, old).is_none() => {
+            Constant::Parts(parts)
+                if self.rewriter.replace_type(b.tables_mut().0, old).is_none() =>
+            {
                 let parts: Vec<_> = parts.iter().map(|part| self.constant(b, *part)).collect();
                 b.push(Op::Make, ty, &parts)
             }
-            _ => self.lowering.replace_constant(b, constant, ty),
+            _ => self.rewriter.replace_constant(b, constant, ty),
         };
         debug_assert!(new.as_constant().is_some() && b.ty(new) == ty);
         self.constants.insert(constant, new);
