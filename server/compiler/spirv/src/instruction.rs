@@ -1,0 +1,192 @@
+//! One instruction, as a view of the module's words.
+//!
+//! rspirv gives the grammar. Its loader is not used: it searches the grammar for each instruction,
+//! and cuts short an `OpSpecConstantOp` that has a list of operands.
+
+use crate::binary::{self, HEADER_WORDS};
+use crate::error::{Error, Result};
+use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
+use rspirv::spirv::{MAGIC_NUMBER, Op};
+use std::sync::LazyLock;
+
+pub type Id = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction<'a> {
+    pub op: Op,
+    /// The result's type, or 0.
+    pub ty: Id,
+    /// The result, or 0.
+    pub id: Id,
+    /// The words after the result's type and the result.
+    pub operands: &'a [u32],
+    /// The index of the instruction's first word in the module.
+    pub offset: u32,
+    kinds: &'static [LogicalOperand],
+}
+
+/// Every instruction of a module, in order. Nothing follows an error.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>>> {
+    let has_header = words.len() >= HEADER_WORDS && words[0] == MAGIC_NUMBER;
+    let mut bad_header =
+        (!has_header).then(|| Error::malformed("it does not start as SPIR-V does"));
+    let mut offset = HEADER_WORDS;
+    std::iter::from_fn(move || {
+        let next = match bad_header.take() {
+            Some(error) => Err(error),
+            None if offset >= words.len() => return None,
+            None => Instruction::at(words, offset),
+        };
+        offset = match next {
+            Ok(_) => offset + (words[offset] >> 16) as usize,
+            Err(_) => words.len(),
+        };
+        Some(next)
+    })
+}
+
+impl<'a> Instruction<'a> {
+    /// The instruction that starts at this word of a module.
+    #[inline]
+    pub fn at(words: &'a [u32], offset: usize) -> Result<Self> {
+        let first = words.get(offset).copied().unwrap_or(0);
+        let Some([_, rest @ ..]) = words.get(offset..offset + (first >> 16) as usize) else {
+            return Err(Error::malformed("an instruction's length is wrong"));
+        };
+        let grammar = Grammar::of(first & 0xffff)?;
+        let results = usize::from(grammar.has_type) + usize::from(grammar.has_result);
+        let Some((results, operands)) = rest.split_at_checked(results) else {
+            return Err(lacks_operand(grammar.op));
+        };
+        Ok(Self {
+            op: grammar.op,
+            ty: if grammar.has_type { results[0] } else { 0 },
+            id: results.last().copied().unwrap_or(0),
+            operands,
+            offset: offset as u32,
+            kinds: grammar.kinds,
+        })
+    }
+
+    /// The instruction inside an `OpSpecConstantOp`.
+    pub fn unwrapped(&self) -> Result<Self> {
+        let grammar = Grammar::of(self.word(0)?)?;
+        Ok(Self {
+            op: grammar.op,
+            operands: self.from(1),
+            kinds: grammar.kinds,
+            ..*self
+        })
+    }
+
+    /// An `OpExtInst` without its set and number. `kinds` describes the operands that remain.
+    pub fn extended(&self, kinds: &'static [LogicalOperand]) -> Self {
+        Self {
+            operands: self.from(2),
+            kinds,
+            ..*self
+        }
+    }
+
+    pub fn with_operands<'b>(&self, operands: &'b [u32]) -> Instruction<'b> {
+        Instruction {
+            op: self.op,
+            ty: self.ty,
+            id: self.id,
+            operands,
+            offset: self.offset,
+            kinds: self.kinds,
+        }
+    }
+
+    /// The position at which an image instruction has, or may have, its mask of image operands.
+    pub fn image_operands(&self) -> Option<usize> {
+        let mut kinds = self.kinds.iter();
+        kinds.position(|it| it.kind == OperandKind::ImageOperands)
+    }
+
+    #[inline]
+    pub fn word(&self, position: usize) -> Result<u32> {
+        let word = self.operands.get(position).copied();
+        word.ok_or_else(|| lacks_operand(self.op))
+    }
+
+    /// The operands from this position on.
+    #[inline]
+    pub fn from(&self, position: usize) -> &'a [u32] {
+        self.operands.get(position..).unwrap_or_default()
+    }
+
+    /// An operand that is an enumerant, as in `it.known(0, StorageClass::from_u32)`.
+    pub fn known<T>(&self, position: usize, from_u32: fn(u32) -> Option<T>) -> Result<T> {
+        let number = self.word(position)?;
+        let unknown = || format!("an `Op{:?}` has the unknown operand {number}", self.op);
+        from_u32(number).ok_or_else(|| Error::Unknown(unknown()))
+    }
+
+    /// The string that starts at an operand, and the operands after it.
+    pub fn text(&self, position: usize) -> (String, &'a [u32]) {
+        let words = self.from(position);
+        let full = words.iter().take_while(|it| !it.to_le_bytes().contains(&0));
+        (binary::text(words), self.from(position + full.count() + 1))
+    }
+
+    /// Whether an operand is an id, and not a literal.
+    pub fn is_id(&self, position: usize) -> bool {
+        use OperandKind::{IdMemorySemantics, IdRef, IdScope, ImageOperands, PairIdRefIdRef};
+        let kind = match (self.kinds.get(position), self.kinds.last()) {
+            (Some(it), _) => it.kind,
+            (_, Some(last)) if last.kind == ImageOperands => IdRef,
+            (_, Some(last)) if last.quantifier == OperandQuantifier::ZeroOrMore => last.kind,
+            _ => return false,
+        };
+        matches!(kind, IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef)
+    }
+
+    /// The operands that are ids.
+    pub fn ids(self) -> impl Iterator<Item = Id> {
+        let operands = self.operands.iter().enumerate();
+        operands.filter_map(move |(position, id)| self.is_id(position).then_some(*id))
+    }
+}
+
+#[cold]
+fn lacks_operand(op: Op) -> Error {
+    Error::malformed(format_args!("an `Op{op:?}` lacks an operand"))
+}
+
+#[derive(Clone, Copy)]
+struct Grammar {
+    op: Op,
+    has_type: bool,
+    has_result: bool,
+    /// The operands after the result's type and the result.
+    kinds: &'static [LogicalOperand],
+}
+
+impl Grammar {
+    #[inline]
+    fn of(opcode: u32) -> Result<Self> {
+        static BY_OPCODE: LazyLock<Vec<Option<Grammar>>> = LazyLock::new(Grammar::table);
+        let found = BY_OPCODE.get(opcode as usize).copied().flatten();
+        found.ok_or_else(|| Error::Unknown(format!("the instruction {opcode} is unknown")))
+    }
+
+    fn table() -> Vec<Option<Self>> {
+        let mut table = Vec::new();
+        for known in INSTRUCTION_TABLE.iter() {
+            let has = |kind| known.operands.iter().any(|it| it.kind == kind);
+            let has_type = has(OperandKind::IdResultType);
+            let has_result = has(OperandKind::IdResult);
+            let opcode = known.opcode as usize;
+            table.resize(table.len().max(opcode + 1), None);
+            table[opcode] = Some(Self {
+                op: known.opcode,
+                has_type,
+                has_result,
+                kinds: &known.operands[usize::from(has_type) + usize::from(has_result)..],
+            });
+        }
+        table
+    }
+}

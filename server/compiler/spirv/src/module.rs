@@ -1,0 +1,205 @@
+//! An index of a module: its parts, and look-ups by id.
+
+mod definitions;
+mod lines;
+mod read;
+
+pub use lines::{Location, SourceFile};
+
+use crate::binary::pattern;
+use crate::error::{Error, Result};
+use crate::instruction::{Id, Instruction};
+use definitions::Definitions;
+use foldhash::{HashMap, HashSet};
+use rspirv::grammar::ext_inst_table;
+use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op};
+
+#[derive(Default)]
+pub struct Module<'a> {
+    pub words: &'a [u32],
+    pub capabilities: Vec<Capability>,
+    pub extensions: Vec<String>,
+    /// Whether it is for OpenCL, where pointers are addresses and control flow has no structure.
+    pub is_kernel: bool,
+    pub pointer_bytes: u32,
+    pub entry_points: Vec<EntryPoint<'a>>,
+    /// Everything outside the functions that has a result: types, constants and variables, in order.
+    pub declarations: Vec<Instruction<'a>>,
+    pub functions: HashMap<Id, Function<'a>>,
+    /// Each id or member that has a decoration, in order.
+    pub decorated: Vec<(Id, Option<u32>)>,
+    /// What each `OpSource` says.
+    pub sources: Vec<SourceFile>,
+    modes: HashMap<Id, Vec<Instruction<'a>>>,
+    definitions: Definitions,
+    names: HashMap<(Id, Option<u32>), &'a [u32]>,
+    decorations: HashMap<(Id, Option<u32>), Vec<Decorated<'a>>>,
+    sets: HashMap<Id, String>,
+    /// Each offset at which the source location changes, in order.
+    lines: Vec<(u32, Option<Location>)>,
+}
+
+/// A decoration and its operands.
+pub type Decorated<'a> = (Decoration, &'a [u32]);
+
+pub struct EntryPoint<'a> {
+    pub model: ExecutionModel,
+    pub function: Id,
+    pub name: String,
+    pub interface: &'a [Id],
+}
+
+/// A function with no blocks is only declared.
+pub struct Function<'a> {
+    pub id: Id,
+    /// The type that it returns.
+    pub result: Id,
+    pub parameters: Vec<Instruction<'a>>,
+    pub blocks: Vec<Block<'a>>,
+}
+
+pub struct Block<'a> {
+    pub label: Id,
+    pub phis: Vec<Instruction<'a>>,
+    /// Leaves out debug information and hints to an optimizer.
+    pub body: Vec<Instruction<'a>>,
+    pub merge: Option<Instruction<'a>>,
+    pub terminator: Instruction<'a>,
+}
+
+impl<'a> Function<'a> {
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = &Instruction<'a>> {
+        self.blocks.iter().flat_map(Block::instructions)
+    }
+}
+
+impl<'a> Block<'a> {
+    /// The phis, the body and the terminator.
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = &Instruction<'a>> {
+        self.phis.iter().chain(&self.body).chain([&self.terminator])
+    }
+}
+
+impl<'a> Module<'a> {
+    /// The instruction whose result this is.
+    #[inline]
+    pub fn get(&self, id: Id) -> Option<Instruction<'a>> {
+        Instruction::at(self.words, self.definitions.offset(id)?).ok()
+    }
+
+    /// Like [`Self::get`], for an id that has to be defined.
+    #[inline]
+    pub fn definition(&self, id: Id) -> Result<Instruction<'a>> {
+        let undefined = || Error::malformed(format_args!("%{id} is not defined"));
+        self.get(id).ok_or_else(undefined)
+    }
+
+    /// The declaration of a value's type.
+    pub fn type_of(&self, value: Id) -> Result<Instruction<'a>> {
+        self.definition(self.definition(value)?.ty)
+    }
+
+    pub fn is_pointer(&self, value: Id) -> bool {
+        let ty = self.get(value).and_then(|it| self.get(it.ty));
+        ty.is_some_and(|it| it.op == Op::TypePointer)
+    }
+
+    /// The type that a pointer points to.
+    pub fn pointee(&self, pointer: Id) -> Result<Id> {
+        self.type_of(pointer)?.word(1)
+    }
+
+    /// Each struct that a type is or holds, once, outermost first.
+    pub fn structs_in(&self, ty: Id) -> Vec<Instruction<'a>> {
+        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::default(), vec![ty]);
+        while let Some(id) = pending.pop() {
+            match self.get(id).filter(|_| seen.insert(id)) {
+                Some(it) if it.op == Op::TypeStruct => {
+                    found.push(it);
+                    pending.extend(it.operands);
+                }
+                Some(it) if matches!(it.op, Op::TypeArray | Op::TypeRuntimeArray) => {
+                    pending.extend(it.operands.first())
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    pub fn builtin(&self, id: Id) -> Option<BuiltIn> {
+        BuiltIn::from_u32(self.decoration(id, None, Decoration::BuiltIn)?)
+    }
+
+    /// The bits of a scalar constant. `None` for a specialization constant.
+    pub fn number(&self, id: Id) -> Option<u64> {
+        let it = self.get(id)?;
+        match it.op {
+            Op::Constant => Some(pattern(it.operands)),
+            Op::ConstantNull | Op::ConstantFalse | Op::Undef => Some(0),
+            Op::ConstantTrue => Some(1),
+            _ => None,
+        }
+    }
+
+    /// An entry point's `OpExecutionMode` and `OpExecutionModeId` instructions.
+    pub fn modes(&self, entry: &EntryPoint) -> &[Instruction<'a>] {
+        self.modes.get(&entry.function).map_or(&[], Vec::as_slice)
+    }
+
+    /// The debug name of an id, or of a member of a struct. Empty if it has none.
+    pub fn name(&self, id: Id, member: Option<u32>) -> String {
+        let name = self.names.get(&(id, member));
+        name.map(|it| crate::text(it)).unwrap_or_default()
+    }
+
+    /// What a message calls a function or variable, such as ``the function `main` ``.
+    pub fn describe(&self, kind: &str, id: Id) -> String {
+        let entry_point = self.entry_points.iter().find(|it| it.function == id);
+        let name = entry_point.map_or_else(|| self.name(id, None), |it| it.name.clone());
+        match name.escape_debug().take(200).collect::<String>() {
+            name if name.is_empty() => format!("the {kind} %{id}"),
+            name => format!("the {kind} `{name}`"),
+        }
+    }
+
+    /// The decorations of an id or of a member, with those that it has from a group.
+    pub fn decorations(&self, id: Id, member: Option<u32>) -> &[Decorated<'a>] {
+        let all = self.decorations.get(&(id, member));
+        all.map_or(&[], Vec::as_slice)
+    }
+
+    /// The first operand of a decoration, or 0 if it takes none.
+    pub fn decoration(&self, id: Id, member: Option<u32>, wanted: Decoration) -> Option<u32> {
+        let mut all = self.decorations(id, member).iter();
+        let found = all.find(|it| it.0 == wanted);
+        found.map(|it| it.1.first().copied().unwrap_or(0))
+    }
+
+    pub fn has(&self, id: Id, wanted: Decoration) -> bool {
+        self.decoration(id, None, wanted).is_some()
+    }
+
+    /// Whether anything in the module has this decoration.
+    pub fn uses_decoration(&self, wanted: Decoration) -> bool {
+        self.decorations.values().flatten().any(|it| it.0 == wanted)
+    }
+
+    /// The name of the instruction set that an `OpExtInst` is from.
+    pub fn set_of(&self, extended: &Instruction) -> &str {
+        let set = extended.operands.first().and_then(|id| self.sets.get(id));
+        set.map_or("", String::as_str)
+    }
+
+    /// The name of an `OpExtInst`, and the instruction with only its own operands.
+    pub fn extended(&self, it: &Instruction<'a>) -> Result<(&'static str, Instruction<'a>)> {
+        let set = self.set_of(it);
+        let Some(table) = ext_inst_table(set) else {
+            let message = format!("the instruction set {set:?} is unknown");
+            return Err(Error::Unknown(message));
+        };
+        let grammar = table.lookup_opcode(it.word(1)?);
+        let grammar = grammar.ok_or_else(|| Error::malformed("an unknown extended instruction"))?;
+        Ok((grammar.opname, it.extended(grammar.operands)))
+    }
+}
