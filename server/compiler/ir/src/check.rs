@@ -25,6 +25,7 @@ mod entry_points;
 mod expressions;
 mod handle_types;
 mod images;
+mod instance;
 mod intrinsics;
 mod literals;
 mod math;
@@ -33,6 +34,8 @@ mod specializations;
 mod statements;
 mod types;
 mod variables;
+
+pub use instance::{Overrides, check_function};
 
 use crate::limits::{MAX_DEFINITION_DEPTH, MAX_DIAGNOSTICS};
 use crate::{
@@ -43,19 +46,7 @@ use declarations::Declarations;
 
 /// Checks every declaration, and keeps what the entry points reach: all of them, or the one named.
 pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program, Vec<Diagnostic>> {
-    let mut checker = Checker {
-        syntax,
-        program: Program::with_room(),
-        declarations: Declarations::default(),
-        specializations: Default::default(),
-        body: Body::default(),
-        exported: Default::default(),
-        pending: Vec::new(),
-        stage_rules: Vec::new(),
-        overflow_spelling: None,
-        errors: Vec::new(),
-        depth: 0,
-    };
+    let mut checker = Checker::new(syntax);
     checker.module(entry);
 
     let Checker {
@@ -136,7 +127,23 @@ impl Typed {
     }
 }
 
-impl Checker<'_> {
+impl<'s> Checker<'s> {
+    fn new(syntax: &'s syntax::Module<'s>) -> Self {
+        Self {
+            syntax,
+            program: Program::with_room(),
+            declarations: Declarations::default(),
+            specializations: Default::default(),
+            body: Body::default(),
+            exported: Default::default(),
+            pending: Vec::new(),
+            stage_rules: Vec::new(),
+            overflow_spelling: None,
+            errors: Vec::new(),
+            depth: 0,
+        }
+    }
+
     fn types(&self) -> &Types {
         &self.program.module.types
     }

@@ -26,7 +26,7 @@ pub mod syntax;
 mod text;
 mod types;
 
-pub use check::check;
+pub use check::{Overrides, check, check_function};
 pub use constants::{Constant, ConstantId, Constants};
 pub use diagnostic::{Diagnostic, DiagnosticKind, Location, Severity};
 pub use fold::fold;

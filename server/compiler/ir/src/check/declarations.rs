@@ -108,7 +108,7 @@ impl<'s> Checker<'s> {
         })
     }
 
-    fn collect_declarations(&mut self) {
+    pub(super) fn collect_declarations(&mut self) {
         fn add<'s, S, T>(table: &mut IndexMap<&'s str, Lazy<S, T>>, name: Name<'s>, it: S) -> bool {
             let new = !table.contains_key(name.text);
             table.entry(name.text).or_insert(Lazy::Waiting(it));
@@ -149,7 +149,7 @@ impl<'s> Checker<'s> {
         self.check_queued_functions();
     }
 
-    fn check_queued_functions(&mut self) {
+    pub(super) fn check_queued_functions(&mut self) {
         let next =
             |it: &Self| (it.declarations.queue.get(it.program.module.functions.len())).cloned();
         while let Some((syntax, signature)) = next(self) {
