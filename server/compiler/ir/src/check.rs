@@ -1,19 +1,9 @@
-//! The verifier: resolves names, checks types, and builds the typed module.
+//! The checker: resolves the names and types of a syntax tree, and builds the typed module.
 //!
-//! Later code may assume all this of a [`Program`]:
+//! Its result would pass [`verify`](crate::verify), so that is not run on it.
 //!
-//! - Every operand has the type that its [`Op`](crate::Op) documents, and is a constant or is
-//!   defined earlier in an arm or construct that is still open.
-//! - Constructs are bracketed, `Break` and `Continue` name an enclosing one, and no path reaches the
-//!   end of a function. Unreachable code may follow a terminator.
-//! - A `Switch` has at most one default, and no value twice. A constant index is within its bounds.
-//! - No function recurses or calls an entry point. What belongs to one stage is reached only from it.
-//! - References (resources, handles, pointers that are not physical) are never stored, selected,
-//!   returned or put in a composite, so each comes from a parameter or variable by a fixed path.
-//! - Nothing is written through a read-only pointer, and only data is loaded.
-//! - Every size, depth and count is within the [`limits`](crate::limits).
-//! - The order of functions, sites, globals and specialization constants follows from the structure
-//!   alone: checking starts at the entry points, by name, and takes up a function at its first call.
+//! The order of functions, sites, globals and specialization constants follows from the structure
+//! alone: checking starts at the entry points, by name, and takes up a function at its first call.
 
 mod attributes;
 mod body;
@@ -39,7 +29,8 @@ pub use instance::{Overrides, check_function};
 
 use crate::limits::{MAX_DEFINITION_DEPTH, MAX_DIAGNOSTICS};
 use crate::{
-    Diagnostic, DiagnosticKind, Location, Program, Severity, Spelling, TypeId, Types, Value, syntax,
+    Diagnostic, DiagnosticKind, Location, Program, Severity, SourceMap, Spelling, TypeId, Types,
+    Value, syntax,
 };
 use body::Body;
 use declarations::Declarations;
@@ -60,6 +51,17 @@ pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program
     }
     errors.sort_by_key(|it| it.location);
     Err(errors)
+}
+
+/// Whether KIR has an operation or a type of this name, which a declaration would hide.
+pub(crate) fn is_built_in(name: &str) -> bool {
+    let is_integer = |digits: &str| digits.parse::<u64>().is_ok();
+    let mut known = calls::known_operations()
+        .chain(calls::TYPED)
+        .chain(types::BUILT_IN);
+    known.any(|it| it == name)
+        || intrinsics::subgroup_named(name).is_some()
+        || name.strip_prefix(['u', 'i']).is_some_and(is_integer)
 }
 
 struct Checker<'s> {
@@ -131,7 +133,10 @@ impl<'s> Checker<'s> {
     fn new(syntax: &'s syntax::Module<'s>) -> Self {
         Self {
             syntax,
-            program: Program::with_room(),
+            program: Program {
+                source_map: SourceMap::with_room(),
+                ..Program::default()
+            },
             declarations: Declarations::default(),
             specializations: Default::default(),
             body: Body::default(),
@@ -218,7 +223,7 @@ impl<'s> Checker<'s> {
             .map(distance)
             .min();
         let closest = closest.filter(|it| it.0 <= allowed && it.0 < name.text.len());
-        let meant = crate::habits::instead_of_name(what, name.text).or(closest.map(|it| it.1));
+        let meant = crate::hints::instead_of_name(what, name.text).or(closest.map(|it| it.1));
         let hint = match meant {
             Some(it) => format!("; did you mean `{it}`?"),
             None if what == "entry point" => {

@@ -122,6 +122,10 @@ impl Constants {
         }
     }
 
+    pub(crate) fn has(&self, constant: ConstantId) -> bool {
+        constant.index() < self.constants.len()
+    }
+
     fn intern(&mut self, ty: TypeId, constant: Constant) -> ConstantId {
         ConstantId(self.constants.insert_full((ty, constant)).0 as u32)
     }

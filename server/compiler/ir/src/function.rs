@@ -219,6 +219,11 @@ impl Function {
         self.note(new);
     }
 
+    /// For changing the indices in operations, but not their kinds.
+    pub(crate) fn ops_mut(&mut self) -> impl Iterator<Item = &mut Op> {
+        self.instructions.iter_mut().map(|it| &mut it.op)
+    }
+
     pub fn uses(&self) -> Uses {
         self.uses
     }

@@ -2,7 +2,10 @@
 //!
 //! [`parse`] turns text into a [`syntax::Module`], which a front end can also build as data.
 //! [`check`] turns that into a [`Program`]: a typed [`Module`] in canonical form, with the names
-//! and places of its source kept beside it.
+//! and places of its source kept beside it in a [`SourceMap`].
+//!
+//! A module can also be made with [`build`] and changed with [`rewrite`]. [`Program::from_module`]
+//! then puts it through [`verify`], and a [`Listing`] prints it at any point.
 
 #[macro_use]
 mod named;
@@ -13,18 +16,24 @@ mod constants;
 mod diagnostic;
 mod fold;
 mod function;
-mod habits;
 mod hash;
+mod hints;
 pub mod limits;
 mod math;
 mod module;
 mod number;
 mod op;
+mod op_name;
+mod print;
 mod program;
+mod prune;
 pub mod rewrite;
+mod rules;
+mod source_map;
 pub mod syntax;
 mod text;
 mod types;
+mod verify;
 
 pub use check::{Overrides, check, check_function};
 pub use constants::{Constant, ConstantId, Constants};
@@ -37,12 +46,15 @@ pub use module::{
     Stage, Varying,
 };
 pub use op::{Atomic, Derivative, ImageOp, Lowered, Op, Query, Scan, Subgroup};
-pub use program::Program;
+pub use print::{Listing, LoweredGlobal};
+pub use program::{InvalidModule, Program};
+pub use source_map::{FileId, SourceFile, SourceMap};
 pub use text::{is_name, parse};
 pub use types::{
     Access, Dimension, Field, Format, Image, ResourceKind, Space, Spelling, Spellings, StructId,
     Traits, Type, TypeId, Types, Usage,
 };
+pub use verify::{VerifyError, verify, verify_lowered, verify_type};
 
 type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;

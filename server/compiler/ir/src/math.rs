@@ -106,6 +106,25 @@ named_enum! {
 }
 
 impl Math {
+    /// Whether the second operand is the amount of a shift or rotation.
+    pub fn takes_amount(self) -> bool {
+        use Math::*;
+        matches!(
+            self,
+            Shl | Shr | ShlUnchecked | ShrUnchecked | ShlSat | ShlOverflow | Rotl | Rotr
+        )
+    }
+
+    /// Whether the result has the type of the main operands. Not for casts or matrices.
+    pub(crate) fn keeps_type(self) -> bool {
+        use Math::*;
+        let changes = matches!(
+            self,
+            Clz | Ctz | Popcount | Eq | Ne | Lt | Le | Gt | Ge | Dot
+        );
+        !changes && self.overflowing().or(self.reduced()).is_none()
+    }
+
     /// The operation that a reduction applies from lane to lane.
     pub fn reduced(self) -> Option<Self> {
         Some(match self {

@@ -1,6 +1,8 @@
 //! A typed module: all that decides the compiled bytes, and no names but those that a host sees.
 
-use crate::{ConstantId, Constants, Function, FunctionId, Math, Site, Space, TypeId, Types, Value};
+use crate::{
+    ConstantId, Constants, Function, FunctionId, Math, Site, Space, Type, TypeId, Types, Value,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -8,7 +10,7 @@ pub struct Module {
     pub constants: Constants,
     /// Those that an entry point reaches: the entry points, then the rest in order of first call.
     pub functions: Vec<Function>,
-    /// In order of name.
+    /// Entry point N is function N. The checker puts them in order of name.
     pub entry_points: Vec<EntryPoint>,
     pub globals: Vec<GlobalVariable>,
     /// In order of first use.
@@ -101,11 +103,48 @@ pub struct GlobalVariable {
     pub decorations: Vec<String>,
 }
 
+impl GlobalVariable {
+    /// The type of the `Op::Global` that points to it.
+    pub fn pointer_type(&self, types: &mut Types) -> TypeId {
+        types.intern(self.pointer_shape())
+    }
+
+    pub(crate) fn pointer_shape(&self) -> Type {
+        let (space, writable) = match self.space {
+            Space::Shared => (Space::Shared, true),
+            Space::Private | Space::Output => (Space::Local, true),
+            Space::Input => (Space::Local, false),
+            _ => (Space::Constant, false),
+        };
+        Type::Pointer {
+            space,
+            pointee: self.ty,
+            writable,
+        }
+    }
+}
+
 /// A scalar that is settled when the host loads the module.
 #[derive(Clone, Debug)]
 pub struct Specialization {
     pub origin: Origin,
     pub default: ConstantId,
+}
+
+impl Specialization {
+    /// Whether SPIR-V has this operation, as KIR defines it, for specialization constants.
+    pub fn is_derivable(types: &Types, math: Math, result: TypeId, operands: &[TypeId]) -> bool {
+        use Math::*;
+        let is_word = |ty: &TypeId| matches!(types[*ty], Type::Bool | Type::Int { bits: 32, .. });
+        let is_known = match math {
+            Add | Sub | Mul | Neg | And | Or | Xor | Not | Select => true,
+            Eq | Ne | Lt | Le | Gt | Ge | DivUnchecked | ShlUnchecked | ShrUnchecked => true,
+            RemUnchecked => result == TypeId::U32,
+            Cast | Bitcast => operands != [TypeId::BOOL],
+            _ => false,
+        };
+        is_known && is_word(&result) && operands.iter().all(is_word)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

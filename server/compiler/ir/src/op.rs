@@ -130,7 +130,22 @@ named_enum! {
     }
 }
 
+impl Atomic {
+    /// How many operands it takes, counting the pointer.
+    pub fn operand_count(self) -> usize {
+        match self {
+            Self::Load => 1,
+            Self::CompareExchange => 3,
+            _ => 2,
+        }
+    }
+}
+
 impl Query {
+    pub fn is_only_for_kernels(self) -> bool {
+        !matches!(self, Self::SubgroupSize | Self::SubgroupLocalId)
+    }
+
     /// Whether it is about the grid of workgroups, and so has three axes.
     pub fn has_axes(self) -> bool {
         use Query::*;

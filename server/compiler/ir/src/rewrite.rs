@@ -2,8 +2,7 @@
 
 use crate::build::{Builder, Context};
 use crate::{
-    Constant, ConstantId, Function, Instruction, Op, Site, Space, Traits, Type, TypeId, Types,
-    Value,
+    Constant, ConstantId, Function, Instruction, Op, Site, Traits, Type, TypeId, Types, Value,
 };
 use foldhash::HashMap;
 use std::marker::PhantomData;
@@ -104,12 +103,6 @@ pub fn rewrite_instructions<C: Context>(
         }
     }
     rewrite(context, &mut Closures(concerns, instruction));
-}
-
-/// Whether the host, or a pointer cast, sees the bytes of memory in this space.
-pub fn is_laid_out(space: Space) -> bool {
-    use Space::{Constant, Generic, Global, Physical, Values};
-    matches!(space, Global | Constant | Generic | Physical | Values)
 }
 
 fn is_concerned<C: Context>(
@@ -245,7 +238,7 @@ impl<C: Context, L: Rewriter<C>> Translator<'_, C, L> {
                 space,
                 pointee,
                 writable,
-            } if !is_laid_out(space) => {
+            } if !space.is_laid_out() => {
                 let pointee = self.ty(types, pointee);
                 types.pointer(space, pointee, writable)
             }

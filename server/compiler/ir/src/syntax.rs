@@ -6,6 +6,7 @@
 //! checked as they are added.
 
 use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_EXPRESSIONS, MAX_OPERANDS};
+use crate::rules::message;
 use crate::{Diagnostic, Location, Stage};
 use std::borrow::Cow;
 use std::ops::Index;
@@ -242,8 +243,11 @@ impl<'a> Module<'a> {
         location: Location,
     ) -> Result<Operands, Diagnostic> {
         if operands.len() > MAX_OPERANDS {
-            let what = "too many operands";
-            return Err(Diagnostic::over_limit(location, what, MAX_OPERANDS));
+            return Err(Diagnostic::over_limit(
+                location,
+                message::MANY_OPERANDS,
+                MAX_OPERANDS,
+            ));
         }
         let start = self.operands.len() as u32;
         self.operands.extend_from_slice(operands);

@@ -7,6 +7,7 @@ mod spelling;
 pub use image::{Access, Dimension, Format, Image, Usage};
 pub use layout::Traits;
 pub use spelling::{Spelling, Spellings};
+pub(crate) use spelling::{unusual_offsets, write_shape};
 
 use crate::{IndexMap, IndexSet};
 use layout::Facts;
@@ -125,6 +126,29 @@ named_enum! {
     }
 }
 
+impl ResourceKind {
+    /// The space of a pointer to its contents.
+    pub fn space(self) -> Space {
+        match self {
+            Self::Uniform => Space::Constant,
+            _ => Space::Global,
+        }
+    }
+}
+
+impl Space {
+    /// Whether KIR can write a pointer to it.
+    pub fn has_spelling(self) -> bool {
+        !self.name().starts_with('(')
+    }
+
+    /// Whether the host, or a pointer cast, sees the bytes of memory in this space.
+    pub fn is_laid_out(self) -> bool {
+        use Space::{Constant, Generic, Global, Physical, Values};
+        matches!(self, Global | Constant | Generic | Physical | Values)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Types {
     types: IndexMap<Type, Facts>,
@@ -192,8 +216,8 @@ impl Types {
     pub fn structure(&mut self, fields: &[TypeId]) -> TypeId {
         let mut end = 0_u32;
         let place = |&ty: &TypeId| {
-            let offset = end.next_multiple_of(self.alignment(ty));
-            end = offset + self.size(ty);
+            let offset = layout::aligned(end, self.alignment(ty));
+            end = offset.saturating_add(self.size(ty));
             Field { ty, offset }
         };
         let fields: Vec<_> = fields.iter().map(place).collect();
@@ -344,6 +368,24 @@ impl Types {
             _ => Field { ty, offset: 0 },
         };
         matches!(self[last.ty], Type::RuntimeArray { .. }).then_some(last)
+    }
+
+    /// The attributes of an image or sampled image, and whether it has a sampler.
+    pub fn image_of(&self, handle: TypeId) -> Option<(Image, bool)> {
+        match self[handle] {
+            Type::Image(image) => Some((image, false)),
+            Type::SampledImage(image) => Some((self.image_of(image)?.0, true)),
+            _ => None,
+        }
+    }
+
+    /// The width of a scalar, or of all the lanes of a vector.
+    pub fn total_bits(&self, ty: TypeId) -> u32 {
+        u32::from(self.lanes(ty)) * u32::from(self.bits(ty))
+    }
+
+    pub(crate) fn has(&self, ty: TypeId) -> bool {
+        ty.index() < self.types.len()
     }
 
     #[inline]

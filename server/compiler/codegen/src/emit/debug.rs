@@ -1,32 +1,57 @@
 //! Writes names and lines, if they were asked for.
 
 use super::Emitter;
-use super::writer::Section;
+use super::writer::{MAX_WORDS, Section};
 use rspirv::spirv::{Op, SourceLanguage, Word};
-use spvc_ir::{Program, Site};
+use spvc_ir::{Program, Site, SourceFile};
 
 pub(super) struct Lines<'u> {
     program: &'u Program,
-    file: Word,
-    /// The line that holds for the next instruction, or 0.
-    line: u32,
+    /// The `OpString` of each of the program's files.
+    files: Vec<Word>,
+    /// The `OpString` of the file that was compiled, if the program names none.
+    own_file: Option<Word>,
+    /// The file and line that hold for the next instruction.
+    current: Option<(Word, u32)>,
 }
 
 impl<'u> Emitter<'u, '_> {
+    /// Declares the program's source files, or else the file called `name`.
     pub(super) fn start_debug(&mut self, name: &str, program: &'u Program) {
-        const LONGEST_PATH: usize = 4096;
-        let file = self.new_id();
-        let name = name[..name.floor_char_boundary(LONGEST_PATH)].replace('\0', "");
-        self.writer
-            .write_text(Section::Sources, Op::String, &[file], &name, &[]);
-        let source = [SourceLanguage::Unknown as u32, 0, file];
-        self.writer
-            .write(Section::Sources, Op::Source, &source, &[]);
+        let files = program.source_map().files();
+        let own = files.is_empty().then(|| SourceFile {
+            name: name.to_owned(),
+            language: SourceLanguage::Unknown as u32,
+            ..SourceFile::default()
+        });
         self.debug = Some(Lines {
             program,
-            file,
-            line: 0,
+            files: files.iter().map(|it| self.source_file(it)).collect(),
+            own_file: own.map(|it| self.source_file(&it)),
+            current: None,
         });
+    }
+
+    fn source_file(&mut self, file: &SourceFile) -> Word {
+        const LONGEST_PATH: usize = 4096;
+        const LONGEST_PIECE: usize = (MAX_WORDS - 5) * 4;
+        let id = self.new_id();
+        let name = file.name[..file.name.floor_char_boundary(LONGEST_PATH)].replace('\0', "");
+        let (writer, section) = (&mut self.writer, Section::Sources);
+        writer.write_text(section, Op::String, &[id], &name, &[]);
+        let head = [file.language, file.version, id];
+        let Some(text) = file.text.as_ref().map(|it| it.replace('\0', "")) else {
+            writer.write(section, Op::Source, &head, &[]);
+            return id;
+        };
+        let (first, mut rest) = text.split_at(text.floor_char_boundary(LONGEST_PIECE));
+        writer.write_text(section, Op::Source, &head, first, &[]);
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(rest.floor_char_boundary(LONGEST_PIECE));
+            writer.write_text(section, Op::SourceContinued, &[], piece, &[]);
+            rest = after;
+        }
+        id
     }
 
     /// Gives an id the name that was declared at a site, if one was.
@@ -98,16 +123,23 @@ impl<'u> Emitter<'u, '_> {
             return;
         };
         let location = lines.program.locate(self.site);
-        if std::mem::replace(&mut lines.line, location.line) != location.line {
-            let operands = [lines.file, location.line, location.column];
-            self.perform(Op::Line, &operands);
+        let file = lines.program.source_map().file_id(self.site);
+        let file = file.map(|it| lines.files[it.index()]).or(lines.own_file);
+        let wanted = file
+            .filter(|_| location.line > 0)
+            .map(|it| (it, location.line));
+        if std::mem::replace(&mut lines.current, wanted) != wanted {
+            match wanted {
+                Some((file, line)) => self.perform(Op::Line, &[file, line, location.column]),
+                None => self.perform(Op::NoLine, &[]),
+            }
         }
     }
 
     /// A line holds only to the end of its block.
     pub(super) fn forget_line(&mut self) {
         if let Some(lines) = &mut self.debug {
-            lines.line = 0;
+            lines.current = None;
         }
     }
 }

@@ -95,12 +95,12 @@ enum Node {
 }
 
 /// What a function can tell of its entry point.
-type Context = Option<(Stage, [u32; 3], [Option<u32>; 3])>;
+type EntryFacts = Option<(Stage, [u32; 3], [Option<u32>; 3])>;
 
 struct Specializer<'a> {
     /// By new id: the function to copy, and an entry point that it is for.
     copies: Vec<(FunctionId, Shape, &'a EntryPoint)>,
-    ids: HashMap<(FunctionId, Shape, Context), FunctionId>,
+    ids: HashMap<(FunctionId, Shape, EntryFacts), FunctionId>,
     lengths: HashMap<usize, u32>,
     depends_on_entry: Vec<bool>,
     has_generic: bool,

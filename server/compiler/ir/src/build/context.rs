@@ -1,7 +1,6 @@
 //! What a builder needs of the module that it builds in.
 
 use crate::limits::MAX_INSTRUCTIONS;
-use crate::rewrite::is_laid_out;
 use crate::{ConstantId, Constants, Function, FunctionId, Module, Site, TypeId, Types};
 use foldhash::HashMap;
 use std::ops::{Deref, DerefMut};
@@ -108,7 +107,7 @@ impl Context for Editor {
 
     fn retype_global(&mut self, index: usize, ty: TypeId, initial: Option<ConstantId>) {
         let global = &mut self.module.globals[index];
-        if !is_laid_out(global.space) {
+        if !global.space.is_laid_out() {
             (global.ty, global.initial) = (ty, initial);
         }
     }

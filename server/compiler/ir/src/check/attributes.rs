@@ -97,10 +97,7 @@ impl<'s> Checker<'s> {
         let within = u32::try_from(number).ok().filter(|it| range.contains(it));
         within.ok_or_else(|| {
             let (least, most) = range.into_inner();
-            self.error(
-                location,
-                format!("the {what} must be from {least} to {most}"),
-            )
+            self.error(location, crate::rules::out_of_range(what, least, most))
         })
     }
 

@@ -3,6 +3,7 @@
 use super::control_flow::Construct;
 use super::{Checked, Checker, Spelled, Typed};
 use crate::limits::MAX_INSTRUCTIONS;
+use crate::rules::message;
 use crate::{Function, FunctionId, Location, Op, Site, Stage, TypeId, Value, syntax};
 use foldhash::HashMap;
 
@@ -94,8 +95,8 @@ impl Checker<'_> {
         if self.body.id.is_none() {
             return Ok(result.of(self.work_out(op, result.ty, operands, location)?));
         }
-        let count = self.program.locations.len();
-        self.limit(count, MAX_INSTRUCTIONS, location, "too many operations")?;
+        let count = self.program.source_map.site_count();
+        self.limit(count, MAX_INSTRUCTIONS, location, message::MANY_OPERATIONS)?;
         let site = self.new_site(location);
         let module = &self.program.module;
         let tables = (&module.types, &module.constants);
@@ -111,12 +112,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn new_site(&mut self, location: Location) -> Site {
-        self.program.locations.push(location);
-        self.last_site()
+        self.program.source_map.add_site(None, location)
     }
 
     pub(super) fn last_site(&self) -> Site {
-        Site(self.program.locations.len() as u32 - 1)
+        Site(self.program.source_map.site_count() as u32 - 1)
     }
 
     pub(super) fn scalar(&mut self, ty: TypeId, bits: u64) -> Typed {

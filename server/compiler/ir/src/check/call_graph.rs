@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::syntax::Name;
-use crate::{FunctionId, Stage, callees_first};
+use crate::{FunctionId, Stage, callees_first, rules};
 
 /// A function's use of an operation that only one stage has.
 #[derive(Clone, Copy)]
@@ -43,17 +43,15 @@ impl<'s> Checker<'s> {
 
         for (callee, site) in cycles {
             let name = self.declarations.queue[callee.index()].0.name.text;
-            let message = format!("this call makes `{name}` recursive; recursion is not allowed");
+            let message = rules::recursion(name);
             self.error(self.program.locate(site), message);
         }
         for (index, rules) in reached.into_iter().enumerate() {
             let entry = self.declarations.queue[index].0;
             let Some(stage) = entry.stage else { continue };
             for rule in rules.into_iter().flatten().filter(|it| it.stage != stage) {
-                let message = format!(
-                    "`{}` is only for a {}, and the {stage} `{}` reaches it",
-                    rule.operation.text, rule.stage, entry.name.text
-                );
+                let message =
+                    rules::wrong_stage(rule.operation.text, rule.stage, stage, entry.name.text);
                 self.error(rule.operation.location, message);
             }
         }

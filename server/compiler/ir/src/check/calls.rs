@@ -3,6 +3,7 @@
 use super::expressions::{Form, Operand};
 use super::literals::Pending;
 use super::{Checked, Checker, Reported, Spelled, Typed};
+use crate::rules::message;
 use crate::syntax::{self, Expression, ExpressionKind, Name};
 use crate::{Atomic, Derivative, ImageOp, Math, Op, Query};
 use smallvec::SmallVec;
@@ -15,7 +16,7 @@ pub(super) struct Call<'s> {
 }
 
 /// The operations that are written `name<Type>(operands)`.
-const TYPED: [&str; 8] = [
+pub(super) const TYPED: [&str; 8] = [
     "cast",
     "cast_unchecked",
     "bitcast",
@@ -127,8 +128,7 @@ impl<'s> Checker<'s> {
             .0
             .stage
             .is_none();
-        let message = "an entry point cannot be called: move what it does into a `fn`";
-        self.require(is_plain, at, message)?;
+        self.require(is_plain, at, message::CALLED_ENTRY)?;
         let count = signature.parameters.len();
         self.arity(call, count..=count)?;
         let arguments = self.each_operand(call.operands, |checker, index, operand| {
@@ -159,7 +159,7 @@ impl<'s> Checker<'s> {
     }
 }
 
-fn known_operations() -> impl Iterator<Item = &'static str> {
+pub(super) fn known_operations() -> impl Iterator<Item = &'static str> {
     let others = ["make", "shuffle", "len", "barrier", "discard", "spirv"];
     (Math::ALL.iter().map(|it| it.name()))
         .chain(Atomic::ALL.iter().map(|it| it.name()))

@@ -2,6 +2,7 @@
 
 use super::{Checked, Checker, Spelled};
 use crate::limits::{MAX_BLOCK_DEPTH, MAX_BRANCHES, MAX_CASE_VALUES};
+use crate::rules::message;
 use crate::syntax::{Arm, Case, Expression, Name, Statement};
 use crate::{Location, Op, TypeId, Value};
 use foldhash::HashSet;
@@ -62,11 +63,11 @@ impl<'s> Checker<'s> {
         at: Location,
     ) -> Checked<()> {
         let count = cases.iter().map(|case| case.values.len()).sum();
-        self.limit(count, MAX_CASE_VALUES, at, "a switch has too many values")?;
+        self.limit(count, MAX_CASE_VALUES, at, message::MANY_CASES)?;
         let operand = self.operand(selector)?;
         let selector = self.typed_or(operand, Spelled::plain(TypeId::U32))?;
         let integer = self.types().is_int(selector.ty) && self.types().lanes(selector.ty) == 1;
-        self.require(integer, operand.location, "a switch chooses by an integer")?;
+        self.require(integer, operand.location, message::SWITCH_SELECTOR)?;
 
         let reachable = self.body.reachable;
         let switch = self.open(Op::Switch, &[selector.value], None, at)?;
@@ -75,7 +76,7 @@ impl<'s> Checker<'s> {
             let value = |it: &Expression| self.case_value(*it, selector.spelled(), &mut seen).ok();
             let values: Vec<_> = case.values.iter().filter_map(value).collect();
             if case.values.is_empty() && std::mem::replace(&mut has_default, true) {
-                self.error(case.location, "a switch has one `default`");
+                self.error(case.location, message::SECOND_DEFAULT);
             }
             self.count_branch(case.location)?;
             self.effect(Op::Case, &values, case.location)?;
@@ -110,7 +111,7 @@ impl<'s> Checker<'s> {
             self.leave(depth);
         } else {
             let is_loop = self.body.constructs[depth].op == Op::Loop;
-            self.require(is_loop, at, "only a `loop` can be continued, not a `block`")?;
+            self.require(is_loop, at, message::CONTINUED_BLOCK)?;
         }
         self.body.reachable = false;
         self.effect(op, &[opener], at).map(drop)
@@ -161,7 +162,7 @@ impl<'s> Checker<'s> {
         let at = self.syntax[it].location;
         let message = "a case cannot depend on a specialization constant";
         self.require(value.as_constant().is_some(), at, message)?;
-        self.require(seen.insert(value), at, "an earlier case has this value too")?;
+        self.require(seen.insert(value), at, message::REPEATED_CASE)?;
         Ok(value)
     }
 
@@ -174,12 +175,7 @@ impl<'s> Checker<'s> {
         at: Location,
     ) -> Checked<usize> {
         let depth = self.body.constructs.len();
-        self.limit(
-            depth + 1,
-            MAX_BLOCK_DEPTH,
-            at,
-            "blocks are nested too deeply",
-        )?;
+        self.limit(depth + 1, MAX_BLOCK_DEPTH, at, message::DEEP_BLOCKS)?;
         self.count_branch(at)?;
         let opener = self.effect(op, operands, at)?.value;
         self.body.constructs.push(Construct {
@@ -203,7 +199,6 @@ impl<'s> Checker<'s> {
 
     fn count_branch(&mut self, at: Location) -> Checked<()> {
         self.body.branches += 1;
-        let what = "a function has too many blocks (`if`s, loops and cases)";
-        self.limit(self.body.branches, MAX_BRANCHES, at, what)
+        self.limit(self.body.branches, MAX_BRANCHES, at, message::MANY_BRANCHES)
     }
 }

@@ -5,6 +5,7 @@ use super::body::{Body, Local};
 use super::variables::Declared;
 use super::{Checked, Checker, Reported, Spelled, Typed};
 use crate::limits::MAX_PARAMETERS;
+use crate::rules::message;
 use crate::syntax::{self, Declaration, Name};
 use crate::{Function, FunctionId, IndexMap, Op, TypeId};
 use foldhash::HashSet;
@@ -45,7 +46,10 @@ impl<'s> Checker<'s> {
         let module = &self.program.module;
         let (functions, entry_points) = (module.functions.len(), module.entry_points.len());
         let (globals, raws) = (module.globals.len(), module.raw_instructions.len());
-        let (sites, specializations) = (self.program.locations.len(), module.specializations.len());
+        let (sites, specializations) = (
+            self.program.source_map.site_count(),
+            module.specializations.len(),
+        );
         self.check_unused_declarations();
         self.check_call_graph();
 
@@ -55,7 +59,7 @@ impl<'s> Checker<'s> {
         module.globals.truncate(globals);
         module.raw_instructions.truncate(raws);
         module.specializations.truncate(specializations);
-        self.program.truncate_sites(sites);
+        self.program.source_map.truncate(sites);
     }
 
     /// The type that an alias stands for; `None` if the module has none of that name.
@@ -155,6 +159,7 @@ impl<'s> Checker<'s> {
         while let Some((syntax, signature)) = next(self) {
             let site = self.new_site(syntax.name.location);
             self.program
+                .source_map
                 .declare(site, syntax.name.text, Default::default());
             let result = signature.result.ok();
             self.body.id = Some(signature.id);
@@ -199,6 +204,7 @@ impl<'s> Checker<'s> {
     pub(super) fn declared(&mut self, op: Op, ty: Spelled, name: Name<'_>) -> Checked<Typed> {
         let value = self.emit(op, ty, &[], name.location)?;
         self.program
+            .source_map
             .declare(self.last_site(), name.text, ty.spelling);
         Ok(value)
     }
@@ -206,7 +212,12 @@ impl<'s> Checker<'s> {
     fn function_signature(&mut self, syntax: &'s syntax::Function<'s>) -> Checked<Rc<Signature>> {
         let members = || syntax.parameters.iter().chain(&syntax.outputs);
         let at = syntax.name.location;
-        self.limit(members().count(), MAX_PARAMETERS, at, "too many parameters")?;
+        self.limit(
+            members().count(),
+            MAX_PARAMETERS,
+            at,
+            message::MANY_PARAMETERS,
+        )?;
         let _ = self.distinct(members().map(|it| it.name));
         if syntax.stage.is_none() {
             let _ = self.attributes(&syntax.attributes, [], "a `fn`");

@@ -3,13 +3,11 @@
 use super::body::Local;
 use super::declarations::Signature;
 use super::{Checked, Checker, Spelled};
+use crate::rules::{self, MAX_BINDING, MAX_WORKGROUP_SIZE, collide, message};
 use crate::syntax::{self, Attribute, Declaration, Member, Name};
 use crate::{
-    Builtin, EntryPoint, Interpolation, Location, Op, Passing, Space, Stage, Type, TypeId, Varying,
+    Builtin, EntryPoint, Interpolation, Location, Op, Passing, Space, Stage, Type, Varying,
 };
-
-const MAX_BINDING: u32 = 0xffff;
-const MAX_WORKGROUP_SIZE: u32 = 0xffff;
 
 impl<'s> Checker<'s> {
     /// The entry points to keep, in order of name.
@@ -91,11 +89,10 @@ impl<'s> Checker<'s> {
             let Ok(next) = ty.and_then(|ty| self.passing(stage, member, ty, is_output)) else {
                 continue;
             };
-            let message = "a plain value cannot be decorated";
             let _ = self.require(
                 own.is_empty() || next != Passing::Value,
                 member.name.location,
-                message,
+                message::DECORATED_VALUE,
             );
             decorations.push(own);
             let free = overlaps || !passing.iter().any(|earlier| collide(*earlier, next));
@@ -124,11 +121,7 @@ impl<'s> Checker<'s> {
             None => syntax.name.text.to_owned(),
         };
         let is_new = self.exported.insert((stage, name.clone()));
-        self.require(
-            is_new,
-            syntax.name.location,
-            "an earlier entry point has this name too",
-        )?;
+        self.require(is_new, syntax.name.location, message::REPEATED_ENTRY)?;
         self.program.module.entry_points.push(EntryPoint {
             name,
             stage,
@@ -157,14 +150,16 @@ impl<'s> Checker<'s> {
         }
         if self.types().is_reference(ty.ty) {
             let is_pointer = matches!(self.types()[ty.ty], Type::Pointer { .. });
-            let message = "a host cannot pass this pointer: use a `buffer`, `block` or `uniform`";
-            self.require(!is_pointer, at, message)?;
+            self.require(!is_pointer, at, message::POINTER_PARAMETER)?;
             let names = ["set", "binding"];
             let [set, binding] = self.attributes(&member.attributes, names, "a resource")?;
             let set = self.number_attribute(set, MAX_BINDING)?.unwrap_or(0);
             let binding = self.number_attribute(binding, MAX_BINDING)?;
-            let message = "a graphics stage states its bindings, as in `@binding(0)`";
-            self.require(binding.is_some() || stage == Stage::Kernel, at, message)?;
+            self.require(
+                binding.is_some() || stage == Stage::Kernel,
+                at,
+                message::NO_BINDING,
+            )?;
             return Ok(Passing::Descriptor { set, binding });
         }
         if stage == Stage::Kernel || member.attributes.is_empty() {
@@ -189,8 +184,11 @@ impl<'s> Checker<'s> {
         if let Some(attribute) = flat.or(noperspective) {
             let alone =
                 flat.and(noperspective).or(builtin).is_none() && attribute.argument.is_none();
-            let message = "one `@flat` or `@noperspective` goes with a location between the stages";
-            self.require(between_stages && alone, attribute.name.location, message)?;
+            self.require(
+                between_stages && alone,
+                attribute.name.location,
+                message::INTERPOLATION,
+            )?;
         }
         let location = match (self.number_attribute(location, MAX_BINDING)?, builtin) {
             (Some(location), None) => location,
@@ -198,14 +196,13 @@ impl<'s> Checker<'s> {
             _ => return Err(self.error(at, "give either a `@location` or a `@builtin` here")),
         };
         let types = self.types();
-        let fits = types.is_scalar_or_vector(ty.ty) && types.bits(ty.ty) == 32;
+        let fits = rules::fits_a_location(types, ty.ty);
         let interpolation = match (flat.is_some() || types.is_int(ty.ty), noperspective) {
             (true, _) if between_stages => Interpolation::Flat,
             (_, Some(_)) => Interpolation::NoPerspective,
             _ => Interpolation::Perspective,
         };
-        let message = "a location holds an `f32`, `i32` or `u32`, or a vector of up to 4 of them";
-        self.require(fits && types.lanes(ty.ty) <= 4, at, message)?;
+        self.require(fits, at, message::LOCATION_TYPE)?;
         Ok(Varying::Location(location, interpolation))
     }
 
@@ -215,32 +212,12 @@ impl<'s> Checker<'s> {
             let known: Vec<_> = Builtin::ALL.iter().map(|it| it.name()).collect();
             return Err(self.unknown("built-in", Name { text, location }, &known));
         };
-        let (stage, is_output, lanes, element) = match builtin {
-            Builtin::VertexIndex | Builtin::InstanceIndex => (Stage::Vertex, false, 1, TypeId::U32),
-            Builtin::Position => (Stage::Vertex, true, 4, TypeId::F32),
-            Builtin::PointSize => (Stage::Vertex, true, 1, TypeId::F32),
-            Builtin::FragCoord => (Stage::Fragment, false, 4, TypeId::F32),
-            Builtin::FrontFacing => (Stage::Fragment, false, 1, TypeId::BOOL),
-            Builtin::PointCoord => (Stage::Fragment, false, 2, TypeId::F32),
-            Builtin::FragDepth => (Stage::Fragment, true, 1, TypeId::F32),
-        };
+        let (stage, is_output, lanes, element) = rules::builtin_signature(builtin);
         let wanted = self.types_mut().vector(lanes, element);
         if role != (stage, is_output) || ty.ty != wanted {
-            let direction = if is_output { "output" } else { "input" };
-            let wanted = self.show(Spelled::plain(wanted));
-            let message = format!("`{builtin}` is a {stage} {direction} of type {wanted}");
+            let message = rules::builtin_usage(builtin);
             return Err(self.error(location, message));
         }
         Ok(Varying::Builtin(builtin))
-    }
-}
-
-fn collide(a: Passing, b: Passing) -> bool {
-    match (a, b) {
-        (Passing::Descriptor { binding, .. }, _) => binding.is_some() && a == b,
-        (Passing::Input(a), Passing::Input(b)) | (Passing::Output(a), Passing::Output(b)) => {
-            matches!((a, b), (Varying::Location(a, _), Varying::Location(b, _)) if a == b) || a == b
-        }
-        _ => false,
     }
 }

@@ -4,7 +4,7 @@ use super::body::Local;
 use super::literals::{Literal, PendingId};
 use super::{Checked, Checker, Spelled, Typed};
 use crate::syntax::{Expression, ExpressionKind, Name};
-use crate::{Location, Op, Space, Type, TypeId};
+use crate::{Location, Op, Space, TypeId, rules};
 
 /// An evaluated expression.
 #[derive(Clone, Copy)]
@@ -102,7 +102,7 @@ impl<'s> Checker<'s> {
         if found.ty == wanted.ty {
             return Ok(wanted.of(found.value));
         }
-        if self.converts(found.ty, wanted.ty) {
+        if rules::converts(self.types(), found.ty, wanted.ty) {
             return self.emit(Op::ConvertPointer, wanted, &[found.value], operand.location);
         }
         let types = self.types();
@@ -166,26 +166,5 @@ impl<'s> Checker<'s> {
             .take(10_000)
             .collect();
         Err(self.unknown("name", name, &known))
-    }
-
-    /// Writable converts to read-only, and a pointer to a local, shared or global to a generic one.
-    fn converts(&self, from: TypeId, to: TypeId) -> bool {
-        let (mut from, to) = (self.types()[from], self.types()[to]);
-        if let (
-            Type::Pointer { space, .. },
-            Type::Pointer {
-                space: Space::Generic,
-                ..
-            },
-        ) = (&mut from, to)
-            && matches!(space, Space::Local | Space::Shared | Space::Global)
-        {
-            *space = Space::Generic;
-        }
-        let same = from == to;
-        if let Type::Pointer { writable, .. } | Type::Resource { writable, .. } = &mut from {
-            *writable = false;
-        }
-        same || from == to
     }
 }

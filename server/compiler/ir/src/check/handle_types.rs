@@ -1,11 +1,9 @@
 //! Resolves the types that refer to data: resources, pointers, images and arrays of them.
 
-use super::types::NESTED_RUNTIME_ARRAYS;
 use super::{Checked, Checker, Spelled};
+use crate::rules::{self, MAX_DESCRIPTORS, message};
 use crate::syntax::{self, Expression, ExpressionKind, Name, TypeKind};
 use crate::{Access, Dimension, Format, Image, Location, ResourceKind, Space, Traits, Type, Usage};
-
-const MAX_DESCRIPTORS: u32 = 1 << 20;
 
 impl<'s> Checker<'s> {
     pub(super) fn resource_type(
@@ -30,8 +28,11 @@ impl<'s> Checker<'s> {
         let message = "buffers, handles and pointers that are not physical cannot be in a buffer";
         self.require(!self.types().is_reference(spelled.ty), at, message)?;
         let is_struct = matches!(self.types()[spelled.ty], Type::Struct(_));
-        let message = "a `block` or `uniform` holds one struct";
-        self.require(is_struct || kind == ResourceKind::Buffer, at, message)?;
+        self.require(
+            is_struct || kind == ResourceKind::Buffer,
+            at,
+            message::BLOCK_CONTENTS,
+        )?;
         let resource = Type::Resource {
             kind,
             contents: spelled.ty,
@@ -63,21 +64,18 @@ impl<'s> Checker<'s> {
         spelled: Spelled,
         at: Location,
     ) -> Checked<Spelled> {
-        let message = match self.types()[spelled.ty] {
-            Type::Descriptors { length: None, .. } if length.is_none() => NESTED_RUNTIME_ARRAYS,
-            Type::Descriptors { .. } => "an array of descriptors has one dimension",
-            Type::Pointer { .. } => "only physical pointers can be put in an array",
-            _ => {
-                let what = "length of an array of descriptors";
-                let length = length.map(|it| self.within(it, 1..=MAX_DESCRIPTORS, at, what));
-                let descriptors = Type::Descriptors {
-                    length: length.transpose()?,
-                    element: spelled.ty,
-                };
-                return Ok(spelled.as_type(self.types_mut().intern(descriptors)));
-            }
+        if let Some(problem) =
+            rules::descriptors_problem(self.types(), spelled.ty, length.is_none())
+        {
+            return Err(self.error(at, problem));
+        }
+        let what = "length of an array of descriptors";
+        let length = length.map(|it| self.within(it, 1..=MAX_DESCRIPTORS, at, what));
+        let descriptors = Type::Descriptors {
+            length: length.transpose()?,
+            element: spelled.ty,
         };
-        Err(self.error(at, message))
+        Ok(spelled.as_type(self.types_mut().intern(descriptors)))
     }
 
     pub(super) fn image_type(
@@ -103,8 +101,11 @@ impl<'s> Checker<'s> {
             self.types()[image.channel],
             Type::Int { .. } | Type::Float { .. }
         );
-        let message = "an image's channels are integers or floats, such as `f32`";
-        self.require(number, self.syntax[channel].location, message)?;
+        self.require(
+            number,
+            self.syntax[channel].location,
+            message::IMAGE_CHANNELS,
+        )?;
         let mut format = None;
         for &attribute in attributes {
             let expected = "a format, `depth`, `not_depth`, `arrayed`, `multisampled`, `read`, \
@@ -136,8 +137,7 @@ impl<'s> Checker<'s> {
     pub(super) fn sampled_image_of(&mut self, image: Spelled, at: Location) -> Checked<Spelled> {
         if !matches!(self.types()[image.ty], Type::Image(it) if it.usage == Usage::Sampled) {
             let found = self.show(image);
-            let message =
-                format!("a sampled_image needs an image with usage `sampled`, not {found}");
+            let message = format!("{}, not {found}", message::SAMPLED);
             return Err(self.error(at, message));
         }
         Ok(Spelled::plain(

@@ -3,7 +3,7 @@
 use super::calls::Call;
 use super::{Checked, Checker, Spelled, Typed};
 use crate::syntax::Expression;
-use crate::{Access, Dimension, Image, ImageOp, Math, Op, Type, TypeId, Usage, Value};
+use crate::{Image, ImageOp, Math, Op, Type, TypeId, Value, rules};
 
 impl<'s> Checker<'s> {
     pub(super) fn image_call(&mut self, op: ImageOp, call: Call<'s>) -> Checked<Typed> {
@@ -21,9 +21,7 @@ impl<'s> Checker<'s> {
         }
         let image = self.image_for(op, call, handle)?;
         let texel = Spelled::plain(self.types_mut().vector(4, image.channel));
-        let has_levels = image.usage == Usage::Sampled
-            && !image.multisampled
-            && !matches!(image.dimension, Dimension::Rect | Dimension::Buffer);
+        let has_levels = image.has_levels();
         // After the image: the coordinate and texel, then a level or a sample's number.
         let fixed = match op {
             ImageOp::Size => 1,
@@ -73,34 +71,13 @@ impl<'s> Checker<'s> {
 
     /// The attributes of the image that a handle is or has, if the operation takes such a one.
     fn image_for(&mut self, op: ImageOp, call: Call<'_>, handle: Typed) -> Checked<Image> {
-        let (ty, has_sampler) = match self.types()[handle.ty] {
-            Type::SampledImage(image) => (image, true),
-            _ => (handle.ty, false),
-        };
-        let Type::Image(image) = self.types()[ty] else {
+        let Some((image, has_sampler)) = self.types().image_of(handle.ty) else {
             return Err(self.wrong_type(call.name, "an image", handle.spelled()));
         };
-        let sampled = image.usage == Usage::Sampled;
-        let is_whole = matches!(image.dimension, Dimension::Rect | Dimension::Buffer);
-        let wanted = match op {
-            _ if image.dimension == Dimension::Subpass => {
-                "an image that is no subpass (`spirv` reads one)"
-            }
-            ImageOp::Sample if is_whole => "an image that has levels",
-            ImageOp::Sample if !has_sampler => "a `sampled_image`, which `image_combine` can make",
-            ImageOp::Sample if image.multisampled => "an image that is not multisampled",
-            ImageOp::Fetch if !sampled => "a `sampled` image (`image_load` takes the others)",
-            ImageOp::Fetch if image.dimension == Dimension::Cube => "an image that is no cube",
-            ImageOp::Load | ImageOp::Store if sampled => "a `storage` image",
-            ImageOp::Store if image.access == Some(Access::Read) => "an image that may be written",
-            ImageOp::Sample | ImageOp::Fetch | ImageOp::Load
-                if image.access == Some(Access::Write) =>
-            {
-                "an image that may be read"
-            }
-            _ => return Ok(image),
-        };
-        Err(self.wrong_type(call.name, wanted, handle.spelled()))
+        match rules::image_wanted(op, image, has_sampler) {
+            Some(wanted) => Err(self.wrong_type(call.name, wanted, handle.spelled())),
+            None => Ok(image),
+        }
     }
 
     /// So many `i32`s, for which `u32`s will do.

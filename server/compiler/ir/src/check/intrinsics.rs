@@ -2,9 +2,9 @@
 
 use super::calls::Call;
 use super::expressions::Form;
-use super::math::Class;
 use super::{Checked, Checker, Reported, Spelled, Typed};
 use crate::limits::MAX_LANES;
+use crate::rules::{self, OperandClass, message};
 use crate::syntax::{self, ExpressionKind};
 use crate::{
     Atomic, Derivative, ImageOp, Math, Op, Query, Scan, Space, Stage, Subgroup, Type, TypeId, Value,
@@ -91,9 +91,7 @@ impl<'s> Checker<'s> {
                 return self.in_function(length, at);
             }
             (_, Some(_)) if is_physical => {
-                return Err(
-                    self.error(at, "an array behind a physical pointer has no known length")
-                );
+                return Err(self.error(at, message::PHYSICAL_LENGTH));
             }
             (Type::Struct(_), None) => None,
             (_, None) => types.part_count(whole.ty),
@@ -124,11 +122,7 @@ impl<'s> Checker<'s> {
         let (a, b, types) = (a?, b?, self.types());
         let (element, lanes) = (types.scalar(a.ty), [a, b].map(|it| types.lanes(it.ty)));
         let alike = lanes[0] > 1 && lanes[1] > 1 && types.scalar(b.ty) == element;
-        self.require(
-            alike,
-            at,
-            "`shuffle` takes two vectors with one type of element",
-        )?;
+        self.require(alike, at, message::SHUFFLE_OPERANDS)?;
 
         let node = &self.syntax[list];
         let indices = match node.kind {
@@ -162,7 +156,7 @@ impl<'s> Checker<'s> {
     }
 
     fn query(&mut self, query: Query, call: Call<'s>) -> Checked<Typed> {
-        if !matches!(query, Query::SubgroupSize | Query::SubgroupLocalId) {
+        if query.is_only_for_kernels() {
             self.only_in(Stage::Kernel, call.name);
         }
         let axis = if query.has_axes() {
@@ -190,21 +184,11 @@ impl<'s> Checker<'s> {
     }
 
     fn atomic(&mut self, atomic: Atomic, call: Call<'s>) -> Checked<Typed> {
-        let count = match atomic {
-            Atomic::Load => 1,
-            Atomic::CompareExchange => 3,
-            _ => 2,
-        };
+        let count = atomic.operand_count();
         self.arity(call, count..=count)?;
         let (pointer, at) = (self.value(call.operands[0])?, call.name.location);
-        let types = self.types();
-        let fits = types.target_of(pointer.ty).is_some_and(|(space, pointee)| {
-            !matches!(space, Space::Local | Space::Constant)
-                && matches!(types[pointee], Type::Int { bits: 32 | 64, .. })
-        });
-        if !fits {
-            let wanted = "`&place`, for a 32- or 64-bit integer in a buffer or in shared memory";
-            return Err(self.wrong_type(call.name, wanted, pointer.spelled()));
+        if !rules::takes_atomics(self.types(), pointer.ty) {
+            return Err(self.wrong_type(call.name, message::ATOMIC_POINTER, pointer.spelled()));
         }
         let integer = match atomic {
             Atomic::Load => self.pointee(pointer),
@@ -228,8 +212,7 @@ impl<'s> Checker<'s> {
             .is_scalar_or_vector(value.ty)
             .then(|| types.lanes(value.ty));
         if types.scalar(value.ty) != TypeId::F32 || !matches!(lanes, Some(..=4)) {
-            let wanted = "an `f32` or a vector of up to 4 of them";
-            return Err(self.wrong_type(call.name, wanted, value.spelled()));
+            return Err(self.wrong_type(call.name, message::DERIVATIVE_OPERAND, value.spelled()));
         }
         self.only_in(Stage::Fragment, call.name);
         let (op, at) = (Op::Derivative(derivative), call.name.location);
@@ -250,9 +233,9 @@ impl<'s> Checker<'s> {
                 };
                 return self.emit(op, result, &[condition.value], at);
             }
-            Subgroup::Combine(math, _) => (Class::of(math).0, 1),
-            Subgroup::BroadcastFirst => (Class::Any, 1),
-            _ => (Class::Any, 2),
+            Subgroup::Combine(math, _) => (OperandClass::of(math).0, 1),
+            Subgroup::BroadcastFirst => (OperandClass::Any, 1),
+            _ => (OperandClass::Any, 2),
         };
         self.arity(call, count..=count)?;
         let value = self.value(*call.operands.first().ok_or(Reported)?)?;
@@ -262,13 +245,12 @@ impl<'s> Checker<'s> {
         };
         let lane = self.value_as(lane, word)?.value;
         let known = subgroup != Subgroup::Broadcast || lane.as_constant().is_some();
-        let message = "`subgroup_broadcast` takes a constant lane; `subgroup_shuffle` takes any";
-        self.require(known, at, message)?;
+        self.require(known, at, message::BROADCAST_LANE)?;
         self.emit(op, value.spelled(), &[value.value, lane], at)
     }
 }
 
-fn subgroup_named(name: &str) -> Option<Subgroup> {
+pub(super) fn subgroup_named(name: &str) -> Option<Subgroup> {
     let name = name.strip_prefix("subgroup_")?;
     Some(match name {
         "elect" => Subgroup::Elect,

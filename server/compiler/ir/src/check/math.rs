@@ -4,72 +4,14 @@ use super::calls::Call;
 use super::expressions::{Form, Operand};
 use super::literals::Pending;
 use super::{Checked, Checker, Spelled, Typed};
+use crate::rules::{self, OperandClass, message};
 use crate::syntax::Name;
-use crate::{IndexMap, Math, Op, Spelling, Traits, Type, TypeId, Types, Value};
+use crate::{IndexMap, Math, Op, Spelling, Traits, Type, TypeId, Value};
 use smallvec::SmallVec;
-
-/// What the lanes of an operand may be.
-#[derive(Clone, Copy)]
-pub(super) enum Class {
-    Integer,
-    Float,
-    Number,
-    Bitwise,
-    Any,
-}
-
-impl Class {
-    /// The class of an operation's operands, and their count.
-    pub(super) fn of(math: Math) -> (Self, usize) {
-        use Math::*;
-        match math {
-            Neg | Abs | ReduceAdd | ReduceMul | ReduceMin | ReduceMax => (Self::Number, 1),
-            Add | Sub | Mul | Min | Max | Lt | Le | Gt | Ge | Dot => (Self::Number, 2),
-            Div | Rem | DivFloor | Mod => (Self::Number, 2),
-            DivUnchecked | RemUnchecked | DivFloorUnchecked | ModUnchecked => (Self::Number, 2),
-            Clamp => (Self::Number, 3),
-            Clz | Ctz | Popcount | BitReverse | ByteSwap => (Self::Integer, 1),
-            AddSat | SubSat | MulSat | ShlSat | MulHi => (Self::Integer, 2),
-            AddOverflow | SubOverflow | MulOverflow | ShlOverflow => (Self::Integer, 2),
-            Shl | Shr | ShlUnchecked | ShrUnchecked | Rotl | Rotr => (Self::Integer, 2),
-            Not | ReduceAnd | ReduceOr | ReduceXor => (Self::Bitwise, 1),
-            And | Or | Xor => (Self::Bitwise, 2),
-            Cast | CastUnchecked | Bitcast | Splat => (Self::Any, 1),
-            Eq | Ne => (Self::Any, 2),
-            Select => (Self::Any, 3),
-            Floor | Ceil | Trunc | Round | Sqrt | Rsqrt | Transpose => (Self::Float, 1),
-            Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh => (Self::Float, 1),
-            Exp | Exp2 | Log | Log2 | Log10 => (Self::Float, 1),
-            Atan2 | Pow | Cross | MatMul => (Self::Float, 2),
-            Fma | Mad => (Self::Float, 3),
-        }
-    }
-
-    fn admits(self, types: &Types, ty: TypeId) -> bool {
-        types.is_scalar_or_vector(ty)
-            && match self {
-                Self::Integer => types.is_int(ty),
-                Self::Float => types.is_float(ty),
-                Self::Number => !types.is_bool(ty),
-                Self::Bitwise => !types.is_float(ty),
-                Self::Any => true,
-            }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Integer => "integers",
-            Self::Float => "floats",
-            Self::Number => "numbers",
-            Self::Bitwise => "integers or bools",
-            Self::Any => "scalars or vectors",
-        }
-    }
-}
 
 impl<'s> Checker<'s> {
     pub(super) fn math(&mut self, math: Math, call: Call<'s>) -> Checked<Form> {
-        let count = Class::of(math).1;
+        let count = OperandClass::of(math).1;
         self.arity(call, count..=count)?;
         let operands = self.each_operand(call.operands, |checker, _, it| checker.operand(it))?;
         if let Math::Transpose | Math::MatMul = math {
@@ -79,7 +21,7 @@ impl<'s> Checker<'s> {
         }
         let siblings = match math {
             Math::Select => &operands[1..],
-            _ if takes_amount(math) => &operands[..1],
+            _ if math.takes_amount() => &operands[..1],
             _ => &operands[..],
         };
         if let Some(typed) = siblings.iter().find_map(|it| it.typed()) {
@@ -89,7 +31,7 @@ impl<'s> Checker<'s> {
         }
         let others = &operands[usize::from(math == Math::Select)..];
         let own = others.iter().find_map(|it| self.own_type(*it));
-        if keeps_type(math) {
+        if math.keeps_type() {
             return Ok(self.defer(Pending::Math {
                 math,
                 name: call.name,
@@ -117,7 +59,7 @@ impl<'s> Checker<'s> {
                     Some(2..) => self.lanes_of(ty, TypeId::BOOL),
                     _ => Spelled::plain(TypeId::BOOL),
                 },
-                (_, 1) if takes_amount(math) => self.lanes_of(ty, TypeId::U32),
+                (_, 1) if math.takes_amount() => self.lanes_of(ty, TypeId::U32),
                 _ => ty,
             };
             values.push(self.coerce(*operand, wanted)?.value);
@@ -127,11 +69,11 @@ impl<'s> Checker<'s> {
 
     pub(super) fn require_class(
         &mut self,
-        class: Class,
+        class: OperandClass,
         name: Name<'_>,
         ty: Spelled,
     ) -> Checked<()> {
-        match class.admits(self.types(), ty.ty) {
+        match class.includes(self.types(), ty.ty) {
             true => Ok(()),
             false => Err(self.wrong_type(name, class.name(), ty)),
         }
@@ -171,11 +113,11 @@ impl<'s> Checker<'s> {
         {
             return self.emit(Op::ConvertPointer, to, &[from.value], at);
         }
-        self.require_class(Class::Any, name, from.spelled())?;
-        self.require_class(Class::Any, name, to)?;
+        self.require_class(OperandClass::Any, name, from.spelled())?;
+        self.require_class(OperandClass::Any, name, to)?;
         let types = self.types();
         let (what, [before, after]) = match math {
-            Math::Bitcast => ("bits", [from.ty, to.ty].map(|it| total_bits(types, it))),
+            Math::Bitcast => ("bits", [from.ty, to.ty].map(|it| types.total_bits(it))),
             _ => ("lanes", [from.ty, to.ty].map(|it| types.lanes(it).into())),
         };
         if before != after {
@@ -251,23 +193,19 @@ impl<'s> Checker<'s> {
     fn result_type(&mut self, math: Math, name: Name<'_>, ty: Spelled) -> Checked<Spelled> {
         if math == Math::Select {
             let is_fixed = !self.types().traits(ty.ty).contains(Traits::SPECIALIZED);
-            self.require(
-                is_fixed,
-                name.location,
-                "an array whose length the host sets cannot be selected",
-            )?;
+            self.require(is_fixed, name.location, message::SELECTED_SPECIALIZED)?;
             return self
                 .require_data(ty, name.location, "selected")
                 .map(|()| ty);
         }
-        self.require_class(Class::of(math).0, name, ty)?;
+        self.require_class(OperandClass::of(math).0, name, ty)?;
         let (lanes, scalar) = (self.types().lanes(ty.ty), self.types().scalar(ty.ty));
         Ok(match math {
             Math::ByteSwap if !self.types().bits(ty.ty).is_multiple_of(8) => {
                 return Err(self.wrong_type(name, "a width that is a multiple of 8", ty));
             }
             Math::Cross if lanes != 3 => return Err(self.wrong_type(name, "vectors of 3", ty)),
-            _ if keeps_type(math) => ty,
+            _ if math.keeps_type() => ty,
             Math::Clz | Math::Ctz | Math::Popcount => self.lanes_of(ty, TypeId::U32),
             _ if math.overflowing().is_some() => self.overflow_type(ty),
             _ if math != Math::Dot && math.reduced().is_none() => self.lanes_of(ty, TypeId::BOOL),
@@ -281,21 +219,12 @@ impl<'s> Checker<'s> {
             self.typed(operands[0])?,
             self.typed(operands[operands.len() - 1])?,
         );
-        let types = self.types_mut();
-        let element = types.scalar(a.ty);
-        // Columns and rows. A vector is one row on the left, and one column on the right.
-        let size = |ty, is_left| match types[ty] {
-            Type::Matrix { columns, column } => (columns, types.lanes(column)),
-            _ if is_left => (types.lanes(ty), 1),
-            _ => (1, types.lanes(ty)),
-        };
-        let ((inner, rows), (columns, other_inner)) = (size(a.ty, true), size(b.ty, false));
-        let fits = inner == other_inner && inner > 1 && types.scalar(b.ty) == element;
-        let (columns, rows) = match math {
-            Math::Transpose if rows > 1 => (rows, inner),
-            Math::Transpose => return Err(self.wrong_type(name, "a matrix", a.spelled())),
-            _ if fits && rows.max(columns) > 1 => (columns, rows),
-            _ => {
+        let (columns, rows) = match rules::matrix_result(self.types(), math, a.ty, b.ty) {
+            Some(size) => size,
+            None if math == Math::Transpose => {
+                return Err(self.wrong_type(name, "a matrix", a.spelled()));
+            }
+            None => {
                 let (a, b) = (self.show(a.spelled()), self.show(b.spelled()));
                 let message = format!(
                     "`matmul` cannot multiply {a} by {b}: one is a matrix, and the first has as \
@@ -304,6 +233,8 @@ impl<'s> Checker<'s> {
                 return Err(self.error(name.location, message));
             }
         };
+        let types = self.types_mut();
+        let element = types.scalar(a.ty);
         let column = types.vector(rows, element);
         let result = match rows.min(columns) {
             1 => types.vector(rows.max(columns), element),
@@ -326,31 +257,12 @@ impl<'s> Checker<'s> {
         let flag = self.lanes_of(value, TypeId::BOOL);
         let spelling = *self.overflow_spelling.get_or_insert_with(|| {
             let names = ["value", "overflow"].map(|name| (name.into(), Spelling::NONE));
-            self.program.spellings.add(IndexMap::from_iter(names))
+            self.program
+                .source_map
+                .spellings
+                .add("", IndexMap::from_iter(names))
         });
         let ty = self.types_mut().structure(&[value.ty, flag.ty]);
         Spelled { ty, spelling }
     }
-}
-
-fn takes_amount(math: Math) -> bool {
-    use Math::*;
-    matches!(
-        math,
-        Shl | Shr | ShlUnchecked | ShrUnchecked | ShlSat | ShlOverflow | Rotl | Rotr
-    )
-}
-
-/// Whether the result has the type of the main operands.
-fn keeps_type(math: Math) -> bool {
-    use Math::*;
-    let changes = matches!(
-        math,
-        Clz | Ctz | Popcount | Eq | Ne | Lt | Le | Gt | Ge | Dot
-    );
-    !changes && math.overflowing().or(math.reduced()).is_none()
-}
-
-fn total_bits(types: &Types, ty: TypeId) -> u32 {
-    u32::from(types.lanes(ty)) * u32::from(types.bits(ty))
 }

@@ -3,8 +3,9 @@
 use super::calls::Call;
 use super::expressions::Form;
 use super::{Checked, Checker, Spelled, Typed};
+use crate::rules::message;
 use crate::syntax::{self, Expression, Name};
-use crate::{Location, Math, Op, ResourceKind, Space, Traits, Type, TypeId, Value};
+use crate::{Location, Math, Op, Traits, Type, TypeId, Value};
 
 impl<'s> Checker<'s> {
     /// A pointer to the place that an expression names, which is to be `role`.
@@ -32,8 +33,7 @@ impl<'s> Checker<'s> {
             self.types()[pointer.ty],
             Type::Pointer { writable: true, .. }
         );
-        let message = "this place is read-only: it is declared `read`, a uniform or a constant";
-        self.require(writable, at, message)?;
+        self.require(writable, at, message::READ_ONLY)?;
         Ok(self.pointee(pointer))
     }
 
@@ -101,7 +101,7 @@ impl<'s> Checker<'s> {
             base.spelled()
         };
         let found = match self.types()[whole.ty] {
-            Type::Struct(_) => self.program.spellings.find(whole.spelling, name.text),
+            Type::Struct(_) => self.program.spellings().find(whole.spelling, name.text),
             _ => None,
         };
         let Some((index, spelling)) = found else {
@@ -133,14 +133,9 @@ impl<'s> Checker<'s> {
         let holds_words = types.lanes(array) == 1 && types.element(array) == Some((TypeId::U32, 4));
         let fits = is_place && holds_words && types.is_reference(words.ty);
         let traits = types.traits(ty.ty);
-        let message = "`view` takes a buffer, variable or constant that is an array of `u32`";
-        self.require(fits, at, message)?;
+        self.require(fits, at, message::VIEW_OPERAND)?;
         let has_layout = !traits.intersects(Traits::REFERENCE | Traits::SPECIALIZED);
-        self.require(
-            has_layout,
-            at,
-            "`view` gives a type that has a fixed layout",
-        )?;
+        self.require(has_layout, at, message::VIEW_RESULT)?;
         self.inner_place(Op::View, words, ty, &[words.value], at)
     }
 
@@ -186,13 +181,7 @@ impl<'s> Checker<'s> {
                 contents,
                 writable,
             } => {
-                let uniform = kind == ResourceKind::Uniform;
-                let space = if uniform {
-                    Space::Constant
-                } else {
-                    Space::Global
-                };
-                let pointer = self.types_mut().pointer(space, contents, writable);
+                let pointer = self.types_mut().pointer(kind.space(), contents, writable);
                 let pointer = value.spelled().as_type(pointer);
                 self.emit(Op::Contents, pointer, &[value.value], at)
                     .map(Some)

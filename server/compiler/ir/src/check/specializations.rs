@@ -4,8 +4,9 @@
 //! module's specializations.
 
 use super::{Checked, Checker, Spelled, Typed};
+use crate::rules::message;
 use crate::syntax::{Expression, Name};
-use crate::{ConstantId, Location, Math, Op, Origin, Specialization, Type, TypeId, Value};
+use crate::{ConstantId, Location, Op, Origin, Specialization, TypeId, Value};
 use foldhash::HashMap;
 
 #[derive(Default)]
@@ -29,8 +30,11 @@ impl<'s> Checker<'s> {
     ) -> Checked<Typed> {
         let (at, types) = (name.location, self.types());
         let fits = types.lanes(it.ty) == 1 && (1..=64).contains(&types.bits(it.ty));
-        let message = "a specialization constant is a bool or a number of at most 64 bits";
-        self.require(fits && types.is_scalar_or_vector(it.ty), at, message)?;
+        self.require(
+            fits && types.is_scalar_or_vector(it.ty),
+            at,
+            message::SPECIALIZATION_TYPE,
+        )?;
         let Some(default) = it.value.as_constant() else {
             return Err(self.error(
                 at,
@@ -62,19 +66,13 @@ impl<'s> Checker<'s> {
                 .map(Value::from)
                 .ok_or_else(|| self.error(location, message));
         }
-        let is_word = |ty| matches!(module.types[ty], Type::Bool | Type::Int { bits: 32, .. });
         let types: Vec<_> = defaults.iter().map(|it| module.constants.ty(*it)).collect();
         match op {
-            Op::Math(math) if is_word(ty) && types.iter().all(|it| is_word(*it)) && is_derivable(math, types[0]) => {
+            Op::Math(math) if Specialization::is_derivable(&module.types, math, ty, &types) => {
                 let default = folded.unwrap_or_else(|| module.constants.scalar(ty, 0));
                 Ok(self.add_specialization(Origin::Derived(math, operands.into()), default, ""))
             }
-            _ => Err(self.error(
-                location,
-                "a specialization constant is not known until the module is loaded; other constants \
-                 can follow from it only in 32 bits, by `add sub mul neg and or xor not select`, \
-                 comparisons, casts between integers, and `_unchecked` shifts and divisions",
-            )),
+            _ => Err(self.error(location, message::NOT_DERIVABLE)),
         }
     }
 
@@ -90,8 +88,11 @@ impl<'s> Checker<'s> {
 
     pub(super) fn size_of(&mut self, it: Typed, at: Location) -> Checked<Size> {
         let index = it.value.as_instruction().map(|index| index as u32);
-        let message = "a size that the host can set is a `u32`";
-        self.require(index.is_none() || it.ty == TypeId::U32, at, message)?;
+        self.require(
+            index.is_none() || it.ty == TypeId::U32,
+            at,
+            message::SPECIALIZED_SIZE,
+        )?;
         let default = Spelled::plain(it.ty).of(self.default_of(it.value));
         Ok((self.natural_value(default, at)?, index))
     }
@@ -111,21 +112,9 @@ impl<'s> Checker<'s> {
             .indices
             .entry((origin.clone(), default));
         Value::of_instruction(*known.or_insert_with(|| {
-            self.program.specialization_names.push(name.to_owned());
+            self.program.source_map.name_specialization(all.len(), name);
             all.push(Specialization { origin, default });
             all.len() - 1
         }))
-    }
-}
-
-/// Whether SPIR-V has this operation, as KIR defines it, for specialization constants.
-fn is_derivable(math: Math, first: TypeId) -> bool {
-    use Math::*;
-    match math {
-        Add | Sub | Mul | Neg | And | Or | Xor | Not | Select | Eq | Ne | Lt | Le | Gt | Ge => true,
-        DivUnchecked | ShlUnchecked | ShrUnchecked => true,
-        RemUnchecked => first == TypeId::U32,
-        Cast | Bitcast => first != TypeId::BOOL,
-        _ => false,
     }
 }

@@ -93,7 +93,7 @@ impl<'s> Checker<'s> {
         globals.push(GlobalVariable {
             space: Space::Shared,
             ty: ty.ty,
-            site: Site(self.program.locations.len() as u32),
+            site: Site(self.program.source_map.site_count() as u32),
             initial: None,
             decorations: Vec::new(),
         });

@@ -5,10 +5,11 @@ use super::{Checked, Checker, Spelled};
 use crate::limits::{
     MAX_FIELDS, MAX_INTEGER_BITS, MAX_LANES, MAX_TYPE_BYTES, MAX_TYPE_DEPTH, MAX_VALUE_BYTES,
 };
+use crate::rules::{self, message};
 use crate::syntax::{self, ExpressionKind, Member, Name, TypeKind};
 use crate::{Field, IndexMap, Location, Traits, Type, TypeId};
 
-const BUILT_IN: [&str; 21] = [
+pub(super) const BUILT_IN: [&str; 21] = [
     "bool",
     "u8",
     "u16",
@@ -47,10 +48,7 @@ impl<'s> Checker<'s> {
             TypeKind::Struct(members) => checker.struct_type(members, location),
             TypeKind::Expression(expression) => checker.opaque_type(*expression),
         })?;
-        let (depth, what) = (
-            self.types().depth(spelled.ty),
-            "a type is nested too deeply",
-        );
+        let (depth, what) = (self.types().depth(spelled.ty), message::DEEP_TYPE);
         self.limit(depth, MAX_TYPE_DEPTH, location, what)?;
         Ok(spelled)
     }
@@ -73,17 +71,14 @@ impl<'s> Checker<'s> {
     pub(super) fn require_value(&mut self, ty: Spelled, at: Location, role: &str) -> Checked<()> {
         self.require_data(ty, at, role)?;
         let size = u64::from(self.types().size(ty.ty));
-        self.limit(size, MAX_VALUE_BYTES, at, "a value has too many bytes")
+        self.limit(size, MAX_VALUE_BYTES, at, message::LARGE_VALUE)
     }
 
     pub(super) fn require_data(&mut self, ty: Spelled, at: Location, role: &str) -> Checked<()> {
         if self.types().is_data(ty.ty) {
             return Ok(());
         }
-        let reason = match self.types().is_reference(ty.ty) {
-            true => "buffers, handles and pointers are parameters or `let` values only",
-            false => "a runtime_array has no size, and may only end the struct of a `block`",
-        };
+        let reason = rules::why_not_data(self.types(), ty.ty);
         Err(self.error(at, format!("{} cannot be {role}: {reason}", self.show(ty))))
     }
 
@@ -166,8 +161,11 @@ impl<'s> Checker<'s> {
         let lanes = self.within(count, 2..=MAX_LANES.into(), at, "length of a vector")?;
         let (ty, types) = (self.ty(element)?.ty, self.types());
         let scalar = types.is_scalar_or_vector(ty) && types.lanes(ty) == 1;
-        let message = "a vector's element is a bool, an integer or a float";
-        self.require(scalar, self.syntax[element].location, message)?;
+        self.require(
+            scalar,
+            self.syntax[element].location,
+            message::VECTOR_ELEMENT,
+        )?;
         Ok(Spelled::plain(self.types_mut().vector(lanes as u16, ty)))
     }
 
@@ -184,7 +182,7 @@ impl<'s> Checker<'s> {
         let ty = self.ty(element)?.ty;
         let float = matches!(self.types()[ty], Type::Float { .. });
         let at = self.syntax[element].location;
-        self.require(float, at, "a matrix's element is a float")?;
+        self.require(float, at, message::MATRIX_ELEMENT)?;
         let (columns, column) = (columns? as u16, self.types_mut().vector(rows? as u16, ty));
         let matrix = self.types_mut().intern(Type::Matrix { columns, column });
         Ok(Spelled::plain(matrix))
@@ -210,7 +208,7 @@ impl<'s> Checker<'s> {
             return self.descriptors_type(length.map(|it| it.0), spelled, at);
         }
         if length.is_none() && self.types().traits(element).contains(Traits::UNSIZED) {
-            return Err(self.error(at, NESTED_RUNTIME_ARRAYS));
+            return Err(self.error(at, message::NESTED_RUNTIME_ARRAYS));
         }
         self.require_data(spelled, at, "an array's element")?;
         let stride = match stride {
@@ -246,19 +244,14 @@ impl<'s> Checker<'s> {
             let least = self.types().size(element).into();
             self.require_placement(stride, least, element, node.location, "stride")?;
             let empty = stride == 0 || least > 0;
-            self.require(empty, node.location, "an element of no bytes has no stride")?;
+            self.require(empty, node.location, message::EMPTY_STRIDE)?;
             return Ok(stride as u32);
         }
         Err(self.error(node.location, "expected a stride here, as in `stride(16)`"))
     }
 
     fn struct_type(&mut self, members: &'s [Member<'s>], at: Location) -> Checked<Spelled> {
-        self.limit(
-            members.len(),
-            MAX_FIELDS,
-            at,
-            "a struct has too many fields",
-        )?;
+        self.limit(members.len(), MAX_FIELDS, at, message::MANY_FIELDS)?;
         let mut failure = self.distinct(members.iter().map(|it| it.name));
         let (mut fields, mut names) = (Vec::<Field>::new(), IndexMap::default());
         for (index, member) in members.iter().enumerate() {
@@ -274,7 +267,7 @@ impl<'s> Checker<'s> {
         failure?;
         Ok(Spelled {
             ty: self.types_mut().structure_at(&fields),
-            spelling: self.program.spellings.add(names),
+            spelling: self.program.source_map.spellings.add("", names),
         })
     }
 
@@ -305,17 +298,14 @@ impl<'s> Checker<'s> {
         what: &str,
     ) -> Checked<u64> {
         self.limit_size(bytes, at)?;
-        let alignment = self.types().scalar_alignment(ty);
-        if bytes < least || !bytes.is_multiple_of(alignment.into()) {
-            let message =
-                format!("this {what} must be {least} or more, and a multiple of {alignment}");
-            return Err(self.error(at, message));
+        match rules::misplacement(self.types(), ty, bytes, least, what) {
+            Some(message) => Err(self.error(at, message)),
+            None => Ok(bytes),
         }
-        Ok(bytes)
     }
 
     fn limit_size(&mut self, bytes: u64, at: Location) -> Checked<()> {
-        self.limit(bytes, MAX_TYPE_BYTES, at, "a type has too many bytes")
+        self.limit(bytes, MAX_TYPE_BYTES, at, message::LARGE_TYPE)
     }
 
     /// A count between a type's angle brackets.
@@ -355,6 +345,3 @@ impl<'s> Checker<'s> {
         }
     }
 }
-
-pub(super) const NESTED_RUNTIME_ARRAYS: &str =
-    "a runtime_array cannot hold another: no API has a runtime array of runtime arrays";

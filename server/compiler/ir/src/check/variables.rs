@@ -1,6 +1,7 @@
 //! The variables that stand at the top of a module, and that every function sees.
 
 use super::{Checked, Checker, Spelled, Typed};
+use crate::rules::message;
 use crate::syntax::{self, ExpressionKind, Name};
 use crate::{ConstantId, GlobalVariable, Op, Space, Stage};
 
@@ -40,10 +41,9 @@ impl<'s> Checker<'s> {
         };
         let message = "shared memory has no `@storage`";
         self.require(syntax.is_shared == (space == Space::Shared), at, message)?;
-        let message = "this variable cannot be given a value here";
         let may_have_value =
             matches!(space, Space::Private | Space::Uniform) || syntax.value.is_none();
-        self.require(may_have_value, at, message)?;
+        self.require(may_have_value, at, message::INITIAL_VALUE)?;
         let initial = match syntax.value {
             Some(value) if self.is_undefined(value) => self.value_as(value, ty).map(|_| None)?,
             Some(value) => Some(self.initial_value(value, ty)?),
@@ -52,23 +52,19 @@ impl<'s> Checker<'s> {
         };
 
         let site = self.new_site(at);
-        self.program.declare(site, syntax.name.text, ty.spelling);
-        let globals = &mut self.program.module.globals;
-        let index = globals.len() as u32;
-        globals.push(GlobalVariable {
+        self.program
+            .source_map
+            .declare(site, syntax.name.text, ty.spelling);
+        let module = &mut self.program.module;
+        let index = module.globals.len() as u32;
+        module.globals.push(GlobalVariable {
             space,
             ty: ty.ty,
             site,
             initial,
             decorations,
         });
-        let (spelled_space, writable) = match space {
-            Space::Shared => (space, true),
-            Space::Private | Space::Output => (Space::Local, true),
-            Space::Input => (Space::Local, false),
-            _ => (Space::Constant, false),
-        };
-        let pointer = self.types_mut().pointer(spelled_space, ty.ty, writable);
+        let pointer = module.globals[index as usize].pointer_type(&mut module.types);
         Ok((index, ty.as_type(pointer)))
     }
 

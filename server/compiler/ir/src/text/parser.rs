@@ -1,8 +1,9 @@
 //! The parser's state, and how it takes tokens and reports what it did not expect.
 
 use super::lexer::{Kind, Lexer, Token};
-use crate::habits::instead_of_tokens;
+use crate::hints::instead_of_tokens;
 use crate::limits::{MAX_DIAGNOSTICS, MAX_TOKEN_BYTES};
+use crate::rules::message;
 use crate::syntax::{Expression, Module, Name};
 use crate::{Diagnostic, DiagnosticKind, Location};
 
@@ -129,8 +130,8 @@ impl<'a> Parser<'a> {
         let advice = instead_of_tokens(text, self.peek().text);
         let message = match (self.token.kind, advice) {
             (Kind::TooLong, _) => {
-                let what = "a name, number or string is too long";
-                return Diagnostic::over_limit(location, what, MAX_TOKEN_BYTES).into();
+                return Diagnostic::over_limit(location, message::LONG_TOKEN, MAX_TOKEN_BYTES)
+                    .into();
             }
             (Kind::Malformed, _) => text.to_owned(),
             (Kind::End, _) => format!("expected {expected}, found the end of the file"),

@@ -4,6 +4,7 @@ use super::lexer::Kind;
 use super::parser::{Parsed, Parser, error};
 use crate::Diagnostic;
 use crate::limits::MAX_BLOCK_DEPTH;
+use crate::rules::message;
 use crate::syntax::{Arm, Case, ExpressionKind, Name, Statement, StatementKind};
 
 impl<'a> Parser<'a> {
@@ -12,8 +13,7 @@ impl<'a> Parser<'a> {
         let open = self.token.location;
         self.expect("{")?;
         if self.block_depth > MAX_BLOCK_DEPTH {
-            let what = "blocks are nested too deeply";
-            return Err(Diagnostic::over_limit(open, what, MAX_BLOCK_DEPTH).into());
+            return Err(Diagnostic::over_limit(open, message::DEEP_BLOCKS, MAX_BLOCK_DEPTH).into());
         }
         self.block_depth += 1;
         let mut statements = Vec::new();

@@ -18,6 +18,13 @@ pub struct Image {
 }
 
 impl Image {
+    /// Whether it has levels of detail.
+    pub fn has_levels(&self) -> bool {
+        self.usage == Usage::Sampled
+            && !self.multisampled
+            && !matches!(self.dimension, Dimension::Rect | Dimension::Buffer)
+    }
+
     /// How many numbers name a texel or a point to sample, the layer included.
     pub fn coordinates(&self, sampling: bool) -> u16 {
         match self.dimension {

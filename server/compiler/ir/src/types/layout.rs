@@ -52,7 +52,7 @@ impl Types {
     /// The default distance between elements of this type.
     #[inline]
     pub fn stride(&self, ty: TypeId) -> u32 {
-        self.size(ty).next_multiple_of(self.alignment(ty))
+        aligned(self.size(ty), self.alignment(ty))
     }
 
     #[inline]
@@ -96,7 +96,7 @@ impl Facts {
     pub(super) fn of(ty: Type, types: &Types) -> Self {
         let around = |inner| {
             let mut facts = *types.facts(inner);
-            facts.depth += 1;
+            facts.depth = facts.depth.saturating_add(1);
             facts
         };
         match ty {
@@ -107,9 +107,10 @@ impl Facts {
             Type::Float { bits: 64 } => Self::scalar(8, Traits::FLOAT64),
             Type::Float { .. } => Self::scalar(4, Traits::empty()),
             Type::Vector { lanes, element } => around(element).vector(lanes),
-            Type::Matrix { columns, column } => {
-                around(column).sized(types.stride(column) * u32::from(columns), Traits::MATRIX)
-            }
+            Type::Matrix { columns, column } => around(column).sized(
+                types.stride(column).saturating_mul(columns.into()),
+                Traits::MATRIX,
+            ),
             Type::Array {
                 length,
                 element,
@@ -129,7 +130,7 @@ impl Facts {
                 if facts.traits.contains(Traits::UNSIZED) {
                     return facts;
                 }
-                let size = facts.size.next_multiple_of(facts.alignment.into());
+                let size = aligned(facts.size, facts.alignment.into());
                 facts.sized(size, only_if(size == 0, Traits::EMPTY))
             }
             Type::Pointer {
@@ -176,14 +177,16 @@ impl Facts {
 
     fn vector(mut self, lanes: u16) -> Self {
         if lanes <= 4 && self.size <= 8 {
-            self.alignment *= lanes.next_power_of_two() as u8;
+            self.alignment = self
+                .alignment
+                .saturating_mul(lanes.next_power_of_two() as u8);
         }
         let traits = match lanes {
             ..=4 => Traits::empty(),
             8 | 16 => Traits::VECTOR16,
             _ => Traits::ODD_VECTOR,
         };
-        self.sized(self.size * u32::from(lanes), traits)
+        self.sized(self.size.saturating_mul(lanes.into()), traits)
     }
 
     fn sized(mut self, size: u32, traits: Traits) -> Self {
@@ -200,12 +203,19 @@ impl Facts {
     }
 
     fn include(&mut self, offset: u32, field: Self) {
-        self.size = offset + field.size;
+        self.size = offset.saturating_add(field.size);
         self.alignment = self.alignment.max(field.alignment);
         self.scalar_alignment = self.scalar_alignment.max(field.scalar_alignment);
         self.traits |= field.traits;
         self.depth = self.depth.max(field.depth);
     }
+}
+
+/// Rounds up. Sizes saturate here, so that the verifier can refuse a type that is too large.
+pub(super) fn aligned(bytes: u32, alignment: u32) -> u32 {
+    bytes
+        .checked_next_multiple_of(alignment)
+        .unwrap_or(u32::MAX)
 }
 
 fn only_if(condition: bool, traits: Traits) -> Traits {

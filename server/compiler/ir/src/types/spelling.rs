@@ -1,6 +1,7 @@
 //! Field names, which belong to how a type was written and not to the type, and types as text.
 
-use super::{Format, Image, ResourceKind, Space, Type, TypeId, Types};
+use super::layout::aligned;
+use super::{Field, Format, Image, ResourceKind, Space, Type, TypeId, Types};
 use std::fmt::{self, Write};
 
 /// The field names of the struct that a type is, or that it holds through any arrays, pointers and
@@ -15,13 +16,30 @@ impl Spelling {
 
 #[derive(Clone, Debug, Default)]
 pub struct Spellings {
-    structs: Vec<crate::IndexMap<Box<str>, Spelling>>,
+    structs: Vec<StructNames>,
+}
+
+#[derive(Clone, Debug)]
+struct StructNames {
+    /// May be empty.
+    name: Box<str>,
+    fields: crate::IndexMap<Box<str>, Spelling>,
 }
 
 impl Spellings {
+    /// The name of the struct itself, if it has one.
+    pub fn struct_name(&self, spelling: Spelling) -> Option<&str> {
+        let name = &self.structs.get(spelling.0? as usize)?.name;
+        (!name.is_empty()).then_some(name)
+    }
+
     /// The name and spelling of a struct's field.
     pub fn field(&self, spelling: Spelling, index: usize) -> Option<(&str, Spelling)> {
-        let (name, inner) = self.structs[spelling.0? as usize].get_index(index)?;
+        let (name, inner) = self
+            .structs
+            .get(spelling.0? as usize)?
+            .fields
+            .get_index(index)?;
         Some((name, *inner))
     }
 
@@ -36,84 +54,28 @@ impl Spellings {
 
     /// The position and spelling of the field with this name.
     pub(crate) fn find(&self, spelling: Spelling, name: &str) -> Option<(u32, Spelling)> {
-        let (index, _, inner) = self.structs[spelling.0? as usize].get_full(name)?;
+        let (index, _, inner) = self
+            .structs
+            .get(spelling.0? as usize)?
+            .fields
+            .get_full(name)?;
         Some((index as u32, *inner))
     }
 
-    pub(crate) fn add(&mut self, fields: crate::IndexMap<Box<str>, Spelling>) -> Spelling {
-        self.structs.push(fields);
+    pub(crate) fn add(
+        &mut self,
+        name: &str,
+        fields: crate::IndexMap<Box<str>, Spelling>,
+    ) -> Spelling {
+        let name = name.into();
+        self.structs.push(StructNames { name, fields });
         Spelling(Some(self.structs.len() as u32 - 1))
     }
 
     fn write(&self, out: &mut Bounded, types: &Types, ty: TypeId, names: Spelling) -> fmt::Result {
-        let inner = |ty| fmt::from_fn(move |f| f.write_str(&self.describe(types, ty, names)));
-        let read = |writable: bool| if writable { "" } else { ", read" };
-        let stated = |element, stride: u32| {
-            let differs = stride != types.stride(element);
-            fmt::from_fn(move |f| match differs {
-                true => write!(f, ", stride({stride})"),
-                false => Ok(()),
-            })
-        };
         match types[ty] {
-            Type::Void => out.write_str("no value"),
-            Type::Bool => out.write_str("bool"),
-            Type::Int { bits, signed } => write!(out, "{}{bits}", if signed { 'i' } else { 'u' }),
-            Type::Float { bits } => write!(out, "f{bits}"),
-            Type::Vector { lanes, element } => write!(out, "vec<{lanes}, {}>", inner(element)),
-            Type::Matrix { columns, column } => {
-                let (rows, element) = (types.lanes(column), inner(types.scalar(column)));
-                write!(out, "mat<{columns}, {rows}, {element}>")
-            }
-            Type::Array {
-                length,
-                element,
-                stride,
-                length_from,
-            } => {
-                let stride = stated(element, stride);
-                let open = if length_from.is_some() {
-                    " (specialized)"
-                } else {
-                    ""
-                };
-                write!(out, "array<{length}{open}, {}{stride}>", inner(element))
-            }
-            Type::RuntimeArray { element, stride } => {
-                let stride = stated(element, stride);
-                write!(out, "runtime_array<{}{stride}>", inner(element))
-            }
-            Type::Struct(_) => self.write_struct(out, types, ty, names),
-            Type::Pointer {
-                space,
-                pointee,
-                writable,
-            } => {
-                let read = read(writable || space == Space::Constant);
-                write!(out, "ptr<{space}, {}{read}>", inner(pointee))
-            }
-            Type::Resource {
-                kind,
-                contents,
-                writable,
-            } => {
-                let read = read(writable || kind == ResourceKind::Uniform);
-                match types[contents] {
-                    Type::RuntimeArray { element, stride } if kind == ResourceKind::Buffer => {
-                        let stride = stated(element, stride);
-                        write!(out, "buffer<{}{stride}{read}>", inner(element))
-                    }
-                    _ => write!(out, "{kind}<{}{read}>", inner(contents)),
-                }
-            }
-            Type::Descriptors { length, element } => match length {
-                Some(length) => write!(out, "array<{length}, {}>", inner(element)),
-                None => write!(out, "runtime_array<{}>", inner(element)),
-            },
-            Type::Sampler => out.write_str("sampler"),
-            Type::Image(image) => write_image(out, image, inner(image.channel)),
-            Type::SampledImage(image) => write!(out, "sampled_image<{}>", inner(image)),
-            Type::Opaque(name) => write!(out, "opaque(\"{}\")", types.opaque_name(name)),
+            Type::Struct(id) => self.write_struct(out, types, types.fields(id), names),
+            _ => write_shape(out, types, ty, None, |it| self.describe(types, it, names)),
         }
     }
 
@@ -121,29 +83,118 @@ impl Spellings {
         &self,
         out: &mut Bounded,
         types: &Types,
-        ty: TypeId,
+        fields: &[Field],
         names: Spelling,
     ) -> fmt::Result {
         out.write_str("struct {")?;
-        let mut end = 0_u32;
-        for index in 0..types.part_count(ty).unwrap_or(0) {
-            let field = types.part(ty, index);
+        for (index, (ty, offset)) in unusual_offsets(types, fields).enumerate() {
             out.write_str(if index == 0 { " " } else { ", " })?;
-            if field.offset != end.next_multiple_of(types.alignment(field.ty)) {
-                write!(out, "@offset({}) ", field.offset)?;
+            if let Some(offset) = offset {
+                write!(out, "@offset({offset}) ")?;
             }
-            end = field.offset + types.size(field.ty);
-            let named = self.field(names, index as usize);
+            let named = self.field(names, index);
             if let Some((name, _)) = named {
                 write!(out, "{name}: ")?;
             }
-            self.write(out, types, field.ty, named.unwrap_or_default().1)?;
+            self.write(out, types, ty, named.unwrap_or_default().1)?;
         }
         out.write_str(" }")
     }
 }
 
-fn write_image(out: &mut Bounded, image: Image, channel: impl fmt::Display) -> fmt::Result {
+/// The type of each field, and its offset if that is not the default.
+pub(crate) fn unusual_offsets(
+    types: &Types,
+    fields: &[Field],
+) -> impl Iterator<Item = (TypeId, Option<u32>)> {
+    let mut end = 0;
+    fields.iter().map(move |&Field { ty, offset }| {
+        let is_usual = offset == aligned(end, types.alignment(ty));
+        end = offset.saturating_add(types.size(ty));
+        (ty, (!is_usual).then_some(offset))
+    })
+}
+
+/// Writes a type. `inner` gives the text of a struct and of each type inside this one, and
+/// `length_name` stands for an array's length.
+pub(crate) fn write_shape(
+    out: &mut impl Write,
+    types: &Types,
+    ty: TypeId,
+    length_name: Option<String>,
+    mut inner: impl FnMut(TypeId) -> String,
+) -> fmt::Result {
+    let read = |writable: bool| if writable { "" } else { ", read" };
+    let stated = |element, stride: u32| {
+        let differs = stride != types.stride(element);
+        fmt::from_fn(move |f| match differs {
+            true => write!(f, ", stride({stride})"),
+            false => Ok(()),
+        })
+    };
+    match types[ty] {
+        Type::Void => out.write_str("no value"),
+        Type::Bool => out.write_str("bool"),
+        Type::Int { bits, signed } => write!(out, "{}{bits}", if signed { 'i' } else { 'u' }),
+        Type::Float { bits } => write!(out, "f{bits}"),
+        Type::Vector { lanes, element } => write!(out, "vec<{lanes}, {}>", inner(element)),
+        Type::Matrix { columns, column } => {
+            let (rows, element) = (types.lanes(column), inner(types.scalar(column)));
+            write!(out, "mat<{columns}, {rows}, {element}>")
+        }
+        Type::Array {
+            length,
+            element,
+            stride,
+            length_from,
+        } => {
+            let stride = stated(element, stride);
+            let length = match (length_name, length_from) {
+                (Some(name), _) => name,
+                (None, Some(_)) => format!("{length} (specialized)"),
+                (None, None) => length.to_string(),
+            };
+            write!(out, "array<{length}, {}{stride}>", inner(element))
+        }
+        Type::RuntimeArray { element, stride } => {
+            let stride = stated(element, stride);
+            write!(out, "runtime_array<{}{stride}>", inner(element))
+        }
+        Type::Struct(_) => out.write_str(&inner(ty)),
+        Type::Pointer {
+            space,
+            pointee,
+            writable,
+        } => {
+            let read = read(writable || space == Space::Constant);
+            write!(out, "ptr<{space}, {}{read}>", inner(pointee))
+        }
+        Type::Resource {
+            kind,
+            contents,
+            writable,
+        } => {
+            let read = read(writable || kind == ResourceKind::Uniform);
+            match types[contents] {
+                Type::RuntimeArray { element, stride } if kind == ResourceKind::Buffer => {
+                    let stride = stated(element, stride);
+                    write!(out, "buffer<{}{stride}{read}>", inner(element))
+                }
+                _ => write!(out, "{kind}<{}{read}>", inner(contents)),
+            }
+        }
+        Type::Descriptors { length, element } => match length {
+            Some(length) => write!(out, "array<{length}, {}>", inner(element)),
+            None => write!(out, "runtime_array<{}>", inner(element)),
+        },
+        Type::Sampler => out.write_str("sampler"),
+        Type::Image(image) => write_image(out, image, inner(image.channel)),
+        Type::SampledImage(image) => write!(out, "sampled_image<{}>", inner(image)),
+        Type::Opaque(name) => write!(out, "opaque(\"{}\")", types.opaque_name(name)),
+    }
+}
+
+fn write_image(out: &mut impl Write, image: Image, channel: impl fmt::Display) -> fmt::Result {
     write!(out, "image<{}, {channel}, {}", image.dimension, image.usage)?;
     let attributes = [
         (image.format != Format::Unknown).then(|| image.format.name()),

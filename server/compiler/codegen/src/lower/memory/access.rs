@@ -173,7 +173,7 @@ fn store_scalars(b: &mut Builder<'_, '_>, bytes: &Bytes, value: Value, scalar: T
 
 fn is_laid_out(b: &Builder<'_, '_>, piece: Piece) -> bool {
     let target = b.types.target_of(b.ty(piece.pointer));
-    target.is_some_and(|(space, _)| spvc_ir::rewrite::is_laid_out(space))
+    target.is_some_and(|(space, _)| space.is_laid_out())
 }
 
 /// Integers that fill the bytes of each lane of `ty`.
