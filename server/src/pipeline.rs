@@ -35,7 +35,7 @@ pub(crate) use self::{
     job::{Note, Outcome, Runner, Step, Times},
     options::{LANGUAGES, Language, OPTION_BYTES},
     predefined::Predefined,
-    retarget::{Original, original},
+    retarget::reflection_of_job,
     shader::{Purpose, Shader, Unready},
     source::{SOURCE_BYTES, convert},
 };

@@ -3,6 +3,7 @@
 use spvc_frontend::words;
 use spvc_import::Refusal;
 use spvc_proto::v1::CompileRequest;
+use spvc_spirv::reflection::{self, Reflection};
 
 use super::{
     Outcome,
@@ -53,31 +54,22 @@ pub(super) fn import(request: &CompileRequest) -> Result<Outcome, Failure> {
     })
 }
 
-/// What a retargeted module was made from, for its reflection.
-pub(crate) enum Original {
-    /// A module whose host's code still fits.
-    Module(Vec<u32>),
-    /// For another API, where the host binds it as it does any KIR.
-    Imported(spvc_codegen::Reflection),
-}
-
-/// `None` unless `finished`, which this job gave, went through the importer. `binds_alike` compares
-/// the job's module with it.
-pub(crate) fn original(
+/// The reflection of `finished`, which this job gave, unless the module alone tells it.
+pub(crate) fn reflection_of_job(
     job: &CompileRequest,
     finished: &[u32],
-    binds_alike: impl FnOnce(&[u32]) -> bool,
-) -> Result<Option<Original>, Failure> {
-    let options = Options::new(job)?;
-    let words = prepared(job, &options)?;
-    let is_retargeted = spvc_codegen::is_own(finished) && words::to_bytes(finished) != job.source;
-    Ok(match is_retargeted {
-        false => None,
-        true if binds_alike(&words) => Some(Original::Module(words)),
-        true => spvc_import::reflect(&words, &options.target, finished)
-            .ok()
-            .map(Original::Imported),
-    })
+) -> Result<Option<Reflection>, Failure> {
+    let found = if spvc_codegen::is_own(finished) && words::to_bytes(finished) != job.source {
+        let options = Options::new(job)?;
+        let words = prepared(job, &options)?;
+        let imported = || spvc_import::reflect(&words, &options.target, finished).ok();
+        reflection::of_retargeted(&words, finished, imported)
+    } else if job.shader.as_ref().is_some_and(|it| it.strip_names) {
+        reflection::of_stripped(&words::from_bytes(&job.source), finished)
+    } else {
+        return Ok(None);
+    };
+    found.map(Some).map_err(|it| Kind::OverLimit.because(it))
 }
 
 fn kind_of(refusal: &Refusal) -> Kind {

@@ -1,17 +1,7 @@
-//! Reflection, as a reply carries it: of KIR from the checked program, and of the other languages
-//! from the module.
+//! Converts the compiler's reflection to the message that a reply carries.
 
-mod declarations;
-mod entry_points;
-mod parameters;
-mod retargeted;
-mod types;
-mod wgsl;
-
-use spvc_codegen::reflection::*;
 use spvc_proto::v1;
-
-pub(super) use self::{entry_points::of_module, retargeted::of_retargeted, wgsl::of_stripped};
+use spvc_spirv::reflection::*;
 
 pub(super) fn to_message(reflection: Reflection) -> v1::Reflection {
     v1::Reflection {
@@ -24,14 +14,10 @@ pub(super) fn to_message(reflection: Reflection) -> v1::Reflection {
 }
 
 fn entry_point(entry: EntryPoint) -> v1::EntryPoint {
-    let stage = match entry.stage {
-        Stage::Kernel => "compute",
-        Stage::Vertex => "vertex",
-        Stage::Fragment => "fragment",
-    };
+    let axes = ["x", "y", "z"].into_iter().zip(entry.workgroup_size_ids);
     v1::EntryPoint {
         name: entry.name,
-        stage: stage.into(),
+        stage: entry.stage.name().into(),
         workgroup_size: entry.workgroup_size.into_iter().flatten().collect(),
         parameters: each(entry.parameters, parameter),
         values: (entry.values).map(|ValueBlock { size, binding }| v1::ValueBlock { size, binding }),
@@ -41,26 +27,17 @@ fn entry_point(entry: EntryPoint) -> v1::EntryPoint {
         }),
         inputs: each(entry.inputs, varying),
         outputs: each(entry.outputs, varying),
-        workgroup_size_ids: Default::default(),
+        workgroup_size_ids: axes
+            .filter_map(|(axis, id)| Some((axis.into(), id?)))
+            .collect(),
     }
 }
 
 fn parameter(parameter: Parameter) -> v1::Parameter {
-    let kind = match parameter.kind {
-        ParameterKind::Buffer => "buffer",
-        ParameterKind::Block => "block",
-        ParameterKind::Uniform => "uniform",
-        ParameterKind::Image => "image",
-        ParameterKind::StorageImage => "storage_image",
-        ParameterKind::Sampler => "sampler",
-        ParameterKind::SampledImage => "sampled_image",
-        ParameterKind::Opaque => "opaque",
-        ParameterKind::Value => "value",
-    };
     v1::Parameter {
         name: parameter.name,
         type_name: parameter.type_name,
-        kind: kind.into(),
+        kind: parameter.kind.name().into(),
         writable: parameter.writable,
         descriptor: parameter.descriptor.map(|descriptor| v1::Descriptor {
             set: descriptor.set,
@@ -72,7 +49,7 @@ fn parameter(parameter: Parameter) -> v1::Parameter {
         size: parameter.size,
         stride: parameter.stride,
         struct_index: parameter.struct_index,
-        location: None,
+        location: parameter.location,
     }
 }
 

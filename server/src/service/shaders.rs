@@ -77,7 +77,11 @@ impl Service {
         let describe = move |words: &[u32]| CompileResponse {
             reflection: (record.reflection.as_deref())
                 .and_then(|bytes| Message::decode(bytes).ok())
-                .or_else(|| Some(reflection::of_module(words))),
+                .or_else(|| {
+                    spvc_spirv::reflection::of_module(words)
+                        .ok()
+                        .map(reflection::to_message)
+                }),
             warnings: shader.diagnostics(&record.warnings),
             included: shader.included(),
             ..CompileResponse::default()
@@ -209,8 +213,7 @@ impl Service {
             0
         };
         let reflect = move || {
-            let retargeted = reflection::of_retargeted(&job, &finished)?;
-            Ok(retargeted.or_else(|| reflection::of_stripped(&job, &finished)))
+            Ok(crate::pipeline::reflection_of_job(&job, &finished)?.map(reflection::to_message))
         };
         let reflection = self.budget.work_on(size, reflect).await?;
 

@@ -272,7 +272,7 @@ impl Launch {
                     sized(&argument.bytes, parameter.size),
                 ));
             }
-            ParameterKind::Opaque => bail!("no host can make an opaque handle"),
+            kind => bail!("the tests' hosts cannot bind a parameter of the kind {kind:?}"),
         };
         Ok(Binding::new(number, resource, argument.bytes.clone()))
     }

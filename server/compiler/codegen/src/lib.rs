@@ -7,7 +7,6 @@ mod interface;
 mod lower;
 mod newer_rules;
 mod reflect;
-pub mod reflection;
 mod target;
 mod unit;
 
@@ -16,8 +15,8 @@ pub use declarations::{
 };
 pub use newer_rules::{BrokenRule, check_newer_rules, mend_memory_semantics};
 pub use reflect::reflect;
-pub use reflection::Reflection;
 pub use rspirv::spirv::Capability;
+pub use spvc_spirv::reflection::{self, Reflection};
 pub use target::{Api, Environment, Feature, SpirvVersion, Target, TargetError};
 pub use unit::emulated;
 

@@ -2,8 +2,8 @@
 
 use crate::interface::{Interface, Slot, interfaces, is_native_scalar, specialization_bits};
 use crate::reflection::{
-    EntryPoint, Field, HiddenLength, Parameter, ParameterKind, Reflection, SpecializationConstant,
-    StructLayout, Varying,
+    self, EntryPoint, Field, HiddenLength, Parameter, ParameterKind, Reflection,
+    SpecializationConstant, StructLayout, Varying,
 };
 use crate::{Target, declarations, unit};
 use foldhash::HashMap;
@@ -63,13 +63,14 @@ impl Reflector<'_> {
     fn entry_point(&mut self, entry: &spvc_ir::EntryPoint, plan: &Interface) -> EntryPoint {
         let mut reflected = EntryPoint {
             name: entry.name.clone(),
-            stage: entry.stage,
+            stage: match entry.stage {
+                Stage::Kernel => reflection::Stage::Compute,
+                Stage::Vertex => reflection::Stage::Vertex,
+                Stage::Fragment => reflection::Stage::Fragment,
+            },
             workgroup_size: (entry.stage == Stage::Kernel).then_some(entry.workgroup),
-            parameters: Vec::new(),
             values: plan.values,
-            hidden_arguments: Vec::new(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
+            ..EntryPoint::default()
         };
         let parameters = self.program.module().functions[entry.function.index()].parameters();
         for ((it, passing), slot) in parameters.iter().zip(&entry.passing).zip(&plan.slots) {
@@ -155,6 +156,7 @@ impl Reflector<'_> {
                 .runtime_array(data)
                 .and_then(|array| self.stride(array.ty)),
             struct_index: self.struct_index(data, spelling),
+            location: None,
         }
     }
 

@@ -12,7 +12,7 @@ mod lets;
 mod operations;
 mod panics;
 mod pointers;
-pub mod sizes;
+mod sizes;
 mod vectors;
 
 use std::borrow::Cow;
@@ -158,7 +158,7 @@ fn write(
         bindings::use_buffer_blocks(&mut editor);
     }
     layouts::repair(&mut editor).map_err(Fault::unplaced)?;
-    sizes::state(&mut editor, struct_sizes);
+    sizes::add_notes(&mut editor, struct_sizes);
     Ok(editor.finish())
 }
 

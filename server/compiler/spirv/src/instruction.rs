@@ -25,23 +25,42 @@ pub struct Instruction<'a> {
     kinds: &'static [LogicalOperand],
 }
 
-/// Every instruction of a module, in order. Nothing follows an error.
+/// Every instruction of a module, in order. A wrong header or length is the last item.
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>>> {
-    let has_header = words.len() >= HEADER_WORDS && words[0] == MAGIC_NUMBER;
-    let mut bad_header =
-        (!has_header).then(|| Error::malformed("it does not start as SPIR-V does"));
-    let mut offset = HEADER_WORDS;
+    let (error, start) = match words {
+        [MAGIC_NUMBER, _, _, _, _, ..] => (None, HEADER_WORDS),
+        _ => (Some("it does not start as SPIR-V does"), words.len()),
+    };
+    let error = error.map(|it| Err(Error::malformed(it)));
+    error.into_iter().chain(instructions_from(words, start))
+}
+
+/// The instructions that can be read, for work that leaves the finding of errors to the validator.
+pub fn scan(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
+    offsets(words, HEADER_WORDS).filter_map(|offset| Instruction::at(words, offset).ok())
+}
+
+/// Like [`scan`], but stops at the first function.
+pub fn scan_declarations(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
+    scan(words).take_while(|it| it.op != Op::Function)
+}
+
+pub(crate) fn instructions_from(
+    words: &[u32],
+    start: usize,
+) -> impl Iterator<Item = Result<Instruction<'_>>> {
+    offsets(words, start).map(|offset| Instruction::at(words, offset))
+}
+
+/// Where each instruction starts. A length of 0 ends the list.
+fn offsets(words: &[u32], mut next: usize) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let next = match bad_header.take() {
-            Some(error) => Err(error),
-            None if offset >= words.len() => return None,
-            None => Instruction::at(words, offset),
+        let offset = next;
+        next = match words.get(offset)? >> 16 {
+            0 => words.len(),
+            length => offset + length as usize,
         };
-        offset = match next {
-            Ok(_) => offset + (words[offset] >> 16) as usize,
-            Err(_) => words.len(),
-        };
-        Some(next)
+        Some(offset)
     })
 }
 

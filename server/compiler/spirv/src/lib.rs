@@ -8,8 +8,9 @@ mod binary;
 mod error;
 mod instruction;
 mod module;
+pub mod reflection;
 
 pub use binary::{HEADER_WORDS, from_bytes, is_binary, minor_version, pattern, text, to_bytes};
 pub use error::{Error, Result};
-pub use instruction::{Id, Instruction, instructions};
+pub use instruction::{Id, Instruction, instructions, scan, scan_declarations};
 pub use module::{Block, Decorated, EntryPoint, Function, Location, Module, SourceFile};

@@ -30,6 +30,12 @@ pub struct Module<'a> {
     pub decorated: Vec<(Id, Option<u32>)>,
     /// What each `OpSource` says.
     pub sources: Vec<SourceFile>,
+    /// The text of each `OpSourceExtension`.
+    pub source_extensions: Vec<&'a [u32]>,
+    /// Each `OpTypeForwardPointer`, which has no result and so is not among the declarations.
+    pub forward_pointers: Vec<Instruction<'a>>,
+    /// The offset of the first function, or the module's length if it has none.
+    pub functions_offset: usize,
     modes: HashMap<Id, Vec<Instruction<'a>>>,
     definitions: Definitions,
     names: HashMap<(Id, Option<u32>), &'a [u32]>,

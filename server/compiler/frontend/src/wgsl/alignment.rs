@@ -6,7 +6,9 @@
 use foldhash::HashMap;
 use naga::{ArraySize, Expression, Literal, Module, TypeInner, proc::Layouter};
 
-use super::sizes::{ByName, Size};
+use spvc_spirv::reflection::StructSize;
+
+use super::sizes::ByName;
 use crate::tokens::Tokens;
 
 /// The value of an attribute, by its name, its struct and the index of its member.
@@ -20,10 +22,10 @@ pub(super) fn lay_out(module: &mut Module, text: &str) -> ByName {
         return ByName::default();
     }
     let attributes = attributes(text);
-    let (mut sizes, mut by_name) = (Vec::<Size>::new(), ByName::default());
+    let (mut sizes, mut by_name) = (Vec::<StructSize>::new(), ByName::default());
     let types: Vec<_> = module.types.iter().map(|it| (it.0, it.1.clone())).collect();
     for (handle, mut ty) in types {
-        let mut own = Size {
+        let mut own = StructSize {
             bytes: natural[handle].size,
             alignment: natural[handle].alignment.round_up(1),
         };
@@ -42,7 +44,7 @@ pub(super) fn lay_out(module: &mut Module, text: &str) -> ByName {
                 if let Some(attributes) = &attributes {
                     let mut end = 0_u32;
                     for (index, member) in members.iter_mut().enumerate() {
-                        let Size { bytes, alignment } = sizes[member.ty.index()];
+                        let StructSize { bytes, alignment } = sizes[member.ty.index()];
                         let stated = |key| attributes.get(&(key, name, index)).map_or(0, |it| *it);
                         let alignment = alignment.max(stated("align"));
                         member.offset = round_up(end, alignment);

@@ -2,7 +2,7 @@
 
 use super::{Block, Decorated, Definitions, EntryPoint, Function, Module, SourceFile};
 use crate::error::{Error, Result};
-use crate::instruction::{Id, Instruction, instructions};
+use crate::instruction::{Id, Instruction, instructions, instructions_from};
 use rspirv::grammar::reflect;
 use rspirv::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, Op};
 use std::mem::take;
@@ -12,19 +12,41 @@ const MAX_DECORATIONS: usize = 256;
 
 impl<'a> Module<'a> {
     pub fn read(words: &'a [u32]) -> Result<Self> {
+        let mut module = Self::read_declarations(words)?;
+        module.read_functions()?;
+        Ok(module)
+    }
+
+    /// Reads only what comes before the first function, which is usually a small part of a module.
+    pub fn read_declarations(words: &'a [u32]) -> Result<Self> {
         let mut module = Self {
             words,
             definitions: Definitions::for_module(words),
+            functions_offset: words.len(),
             ..Self::default()
         };
-        let mut rest = instructions(words);
-        while let Some(it) = rest.next() {
-            match module.register(it?)? {
-                it if it.op == Op::Function => module.read_function(it, &mut rest)?,
-                it => module.read_declaration(it)?,
+        for it in instructions(words) {
+            let it = it?;
+            if it.op == Op::Function {
+                module.functions_offset = it.offset as usize;
+                break;
             }
+            module.register(it)?;
+            module.read_declaration(it)?;
         }
         Ok(module)
+    }
+
+    /// Completes an index from [`Self::read_declarations`].
+    pub(crate) fn read_functions(&mut self) -> Result<()> {
+        let mut rest = instructions_from(self.words, self.functions_offset);
+        while let Some(it) = rest.next() {
+            match self.register(it?)? {
+                it if it.op == Op::Function => self.read_function(it, &mut rest)?,
+                it => self.read_declaration(it)?,
+            }
+        }
+        Ok(())
     }
 
     #[inline]
@@ -79,6 +101,8 @@ impl<'a> Module<'a> {
                 version: it.word(1)?,
                 file: it.operands.get(2).copied(),
             }),
+            Op::SourceExtension => self.source_extensions.push(it.operands),
+            Op::TypeForwardPointer => self.forward_pointers.push(it),
             Op::Name => _ = self.names.insert((it.word(0)?, None), it.from(1)),
             Op::MemberName => {
                 let member = (it.word(0)?, Some(it.word(1)?));

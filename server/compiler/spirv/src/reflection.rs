@@ -1,9 +1,48 @@
 //! What a host needs to know to bind a compiled module.
+//!
+//! The code generator fills in these types from a KIR program. For every other language they are
+//! read from the module, by [`of_module`].
 
-pub use spvc_ir::Stage;
+mod entry_points;
+mod kinds;
+mod notes;
+mod parameters;
+mod retargeted;
+mod type_names;
+mod types;
+
+pub use kinds::{ParameterKind, Stage};
+pub use notes::{SPLIT_PREFIX, StructNote, StructSize};
+pub use retargeted::of_retargeted;
+
+use crate::{Module, Result};
+use rspirv::spirv::ExecutionModel;
+use serde::{Deserialize, Serialize};
+
+/// The reflection of a valid module.
+pub fn of_module(words: &[u32]) -> Result<Reflection> {
+    let module = read(words)?;
+    Ok(entry_points::reflect(&module, notes::of(&module)))
+}
+
+/// The reflection of `stripped`, which lost its [`StructNote`]s when it lost its names. `named` is
+/// the same module from before that.
+pub fn of_stripped(named: &[u32], stripped: &[u32]) -> Result<Reflection> {
+    let notes = notes::of(&Module::read_declarations(named)?);
+    Ok(entry_points::reflect(&read(stripped)?, notes))
+}
+
+/// Functions are read only for a kernel's arguments, or to tell which entry point uses a resource.
+fn read(words: &[u32]) -> Result<Module<'_>> {
+    let mut module = Module::read_declarations(words)?;
+    if !matches!(&module.entry_points[..], [only] if only.model != ExecutionModel::Kernel) {
+        module.read_functions()?;
+    }
+    Ok(module)
+}
 
 /// The interface of a module on one target, in the names of the program that was asked about.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reflection {
     /// In order of name.
     pub entry_points: Vec<EntryPoint>,
@@ -15,12 +54,14 @@ pub struct Reflection {
     pub extensions: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EntryPoint {
     pub name: String,
     pub stage: Stage,
-    /// Kernels only.
+    /// For a compute, task or mesh stage that states one. Specialization constants give their defaults.
     pub workgroup_size: Option<[u32; 3]>,
+    /// For each axis, the `SpecId` of the constant that sets its size.
+    pub workgroup_size_ids: [Option<u32>; 3],
     /// In declared order, without the inputs and outputs of a graphics stage.
     pub parameters: Vec<Parameter>,
     /// Where the plain values go on Vulkan and OpenGL, if there are any.
@@ -31,7 +72,8 @@ pub struct EntryPoint {
     pub outputs: Vec<Varying>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A resource or a plain value that the host supplies.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     /// The type, as KIR text.
@@ -53,23 +95,11 @@ pub struct Parameter {
     pub stride: Option<u32>,
     /// Index in [`Reflection::structs`], if the data is a struct or an array of them.
     pub struct_index: Option<u32>,
+    /// The location of an OpenGL uniform that is in no block.
+    pub location: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParameterKind {
-    Buffer,
-    Block,
-    Uniform,
-    /// An image that is sampled or fetched from, with no sampler of its own.
-    Image,
-    StorageImage,
-    Sampler,
-    SampledImage,
-    Opaque,
-    Value,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Descriptor {
     pub set: u32,
     pub binding: u32,
@@ -79,7 +109,7 @@ pub struct Descriptor {
 }
 
 /// The block that holds an entry point's plain values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ValueBlock {
     /// Bytes to supply: rounded up to 4 for push constants, and to 16 for a uniform block.
     pub size: u32,
@@ -88,7 +118,7 @@ pub struct ValueBlock {
 }
 
 /// An argument through which an OpenCL host passes the `len` of a parameter.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HiddenLength {
     pub argument: u32,
     /// The parameter's name.
@@ -96,7 +126,7 @@ pub struct HiddenLength {
 }
 
 /// An input or output of a graphics stage. It has either a location or a built-in meaning.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Varying {
     pub name: String,
     pub type_name: String,
@@ -104,24 +134,24 @@ pub struct Varying {
     pub builtin: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SpecializationConstant {
     pub name: String,
     pub type_name: String,
     pub id: u32,
-    /// Bytes that the host supplies: 4 for an integer that is computed in 32 bits, and for a bool
-    /// but on OpenCL, where that is 1.
+    /// Bytes that the host supplies: 4 for an integer that is computed in 32 bits. A bool takes 4,
+    /// or 1 on OpenCL.
     pub size: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StructLayout {
     pub size: u32,
     pub alignment: u32,
     pub fields: Vec<Field>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub type_name: String,

@@ -1,51 +1,47 @@
-//! The names and layouts of a module's types.
+//! The sizes and layouts of a module's types.
 
+use super::notes::{Notes, StructNote, as_declared, join_columns};
+use super::type_names::{image_name, matrix_name, space_name};
+use super::{Field, StructLayout};
+use crate::{Id, Module};
 use foldhash::HashMap;
-use rspirv::spirv::{AddressingModel, Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
-use spvc_frontend::wgsl::sizes::{Fact, fact};
-use spvc_proto::v1::{Field, StructLayout};
+use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::{
-    declarations::Declarations,
-    wgsl::{as_declared, join_columns, matrix_name},
-};
-
-/// A name that grows past this, as that of a deep array does, is cut.
+/// A longer name, such as that of a deeply nested array, is cut to this many bytes.
 const LONGEST_NAME: usize = 200;
 
 pub(super) struct Types<'a> {
-    module: &'a Declarations<'a>,
-    all: HashMap<u32, Type<'a>>,
+    module: &'a Module<'a>,
+    all: HashMap<Id, Type<'a>>,
+    /// Stands for any type that a host cannot supply.
     unknown: Type<'a>,
-    /// What a module from WGSL says of its structs.
-    facts: HashMap<u32, Fact>,
+    notes: Notes,
     is_opencl: bool,
-    has_narrow_addresses: bool,
-    /// The structs that have been given an index, in its order.
-    listed: Vec<u32>,
-    indices: HashMap<u32, u32>,
+    /// The structs that have been given an index, in that order.
+    listed: Vec<Id>,
+    indices: HashMap<Id, u32>,
 }
 
 #[derive(Clone)]
 pub(super) struct Type<'a> {
     pub(super) op: Op,
-    /// After the id.
+    /// The operands of its declaration.
     pub(super) operands: &'a [u32],
-    /// In KIR's spelling, but a struct goes by its name.
+    /// In KIR's spelling, except that a struct has its debug name.
     pub(super) name: String,
     pub(super) size: u32,
     pub(super) alignment: u32,
-    /// Of an array.
+    /// The stride of an array.
     pub(super) stride: Option<u32>,
-    /// The type itself, or what is in the innermost of its arrays.
+    /// The type itself, or the element of its innermost array.
     pub(super) innermost: u32,
-    /// How many of those there are, or 0 if the module does not say.
+    /// How many such elements it holds, or 0 if the module does not say.
     pub(super) count: u32,
 }
 
 impl<'a> Types<'a> {
-    /// A type's parts are declared before it, so one pass does it.
-    pub(super) fn of(module: &'a Declarations<'a>) -> Self {
+    /// One pass is enough, since a type's parts are declared before it.
+    pub(super) fn of(module: &'a Module<'a>, notes: Notes) -> Self {
         let unknown = Type {
             op: Op::Nop,
             operands: &[],
@@ -60,28 +56,31 @@ impl<'a> Types<'a> {
             module,
             all: HashMap::default(),
             unknown,
-            facts: module.all.iter().copied().filter_map(fact).collect(),
-            is_opencl: module
-                .each(Op::Capability)
-                .any(|it| it == [Capability::Kernel as u32]),
-            has_narrow_addresses: module
-                .each(Op::MemoryModel)
-                .any(|it| it[0] == AddressingModel::Physical32 as u32),
+            notes,
+            is_opencl: module.capabilities.contains(&Capability::Kernel),
             listed: Vec::new(),
             indices: HashMap::default(),
         };
-        for instruction in &module.all {
-            if let (Some(op), [id, operands @ ..]) = (instruction.op(), instruction.operands())
-                && let Some(mut ty) = types.describe(op, *id, operands)
-            {
-                if let Some(&fact) = types.facts.get(id).filter(|_| op == Op::TypeStruct) {
-                    ty = as_declared(ty, fact, &types);
-                }
-                ty.name.truncate(ty.name.floor_char_boundary(LONGEST_NAME));
-                types.all.insert(*id, ty);
+        for it in &module.forward_pointers {
+            if let [id, operands @ ..] = it.operands {
+                types.declare(it.op, *id, operands);
             }
         }
+        for it in &module.declarations {
+            types.declare(it.op, it.id, it.operands);
+        }
         types
+    }
+
+    fn declare(&mut self, op: Op, id: Id, operands: &'a [u32]) {
+        let Some(mut ty) = self.describe(op, id, operands) else {
+            return;
+        };
+        if let Some(&note) = self.notes.get(&id).filter(|_| op == Op::TypeStruct) {
+            ty = as_declared(ty, note, self);
+        }
+        ty.name.truncate(ty.name.floor_char_boundary(LONGEST_NAME));
+        self.all.insert(id, ty);
     }
 
     pub(super) fn get(&self, id: u32) -> &Type<'a> {
@@ -99,10 +98,10 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The struct that a variable was declared as, where its front end has put that in another.
+    /// The struct that a variable was declared as, if its front end wrapped that in another struct.
     pub(super) fn unwrapped(&self, id: u32) -> u32 {
-        match (self.facts.get(&id), self.get(id).operands) {
-            (Some(Fact::Wrapper), &[inner]) if self.get(inner).op == Op::TypeStruct => inner,
+        match (self.notes.get(&id), self.get(id).operands) {
+            (Some(StructNote::Wrapper), &[inner]) if self.get(inner).op == Op::TypeStruct => inner,
             _ => id,
         }
     }
@@ -138,27 +137,28 @@ impl<'a> Types<'a> {
         for (field, &ty) in fields.iter_mut().zip(members) {
             field.struct_index = self.struct_index(ty);
         }
-        match self.facts.get(&id) {
-            Some(Fact::Split(Some(_))) => join_columns(fields),
+        match self.notes.get(&id) {
+            Some(StructNote::Split(Some(_))) => join_columns(fields),
             _ => fields,
         }
     }
 
-    /// Where the module states no offsets, as for OpenCL, they are C's.
+    /// An OpenCL module states no offsets, so its structs are laid out as in C.
     fn lay_out(&self, id: u32, members: &[u32]) -> Vec<Field> {
         let (module, mut end) = (self.module, 0_u32);
-        let is_packed = module.has((id, None), Decoration::CPacked);
+        let is_packed = module.has(id, Decoration::CPacked);
         let field = |(index, &ty): (u32, &u32)| {
-            let (member, ty) = ((id, Some(index)), self.get(ty));
+            let ty = self.get(ty);
+            let decoration = |kind| module.decoration(id, Some(index), kind);
             let natural = if is_packed {
                 end
             } else {
                 round_up(end, ty.alignment)
             };
             let mut field = Field {
-                name: module.name(member),
+                name: module.name(id, Some(index)),
                 type_name: ty.name.clone(),
-                offset: module.number(member, Decoration::Offset).unwrap_or(natural),
+                offset: decoration(Decoration::Offset).unwrap_or(natural),
                 size: ty.size,
                 stride: ty.stride,
                 struct_index: None,
@@ -170,12 +170,12 @@ impl<'a> Types<'a> {
                     .get(1)
                     .copied()
                     .unwrap_or_default();
-                let count = if module.has(member, Decoration::RowMajor) {
+                let count = if decoration(Decoration::RowMajor).is_some() {
                     rows
                 } else {
                     columns
                 };
-                field.stride = module.number(member, Decoration::MatrixStride);
+                field.stride = decoration(Decoration::MatrixStride);
                 field.size = field.stride.map_or(ty.size, |it| it.saturating_mul(count));
             }
             end = field.offset.saturating_add(field.size);
@@ -210,24 +210,33 @@ impl<'a> Types<'a> {
             }
             (Op::TypeVector, &[element, lanes]) => {
                 let element = self.get(element);
-                let padded = element.size * lanes.next_power_of_two();
+                let padded = element
+                    .size
+                    .saturating_mul(lanes.checked_next_power_of_two().unwrap_or(lanes));
                 let size = if self.is_opencl {
                     padded
                 } else {
-                    element.size * lanes
+                    element.size.saturating_mul(lanes)
                 };
                 sized(format!("vec<{lanes}, {}>", element.name), size, padded)
             }
             (Op::TypeMatrix, &[column, columns]) => {
                 let column = self.get(column);
                 let name = matrix_name(&column.name, columns as usize);
-                sized(name, column.alignment * columns, column.alignment)
+                sized(
+                    name,
+                    column.alignment.saturating_mul(columns),
+                    column.alignment,
+                )
             }
             (Op::TypeArray | Op::TypeRuntimeArray, [element, length @ ..]) => {
                 let element = self.get(*element);
-                let stride = module.number((id, None), Decoration::ArrayStride);
+                let stride = module.decoration(id, None, Decoration::ArrayStride);
                 let stride = stride.unwrap_or(round_up(element.size, element.alignment));
-                let (name, length) = match length.first().map(|length| module.value(*length)) {
+                let (name, length) = match length
+                    .first()
+                    .map(|length| default_value(module, *length))
+                {
                     None => (format!("runtime_array<{}>", element.name), 0),
                     Some(None) => (format!("array<?, {}>", element.name), 0),
                     Some(Some(length)) => (format!("array<{length}, {}>", element.name), length),
@@ -248,11 +257,11 @@ impl<'a> Types<'a> {
                     .unwrap_or(0);
                 let aligned = members
                     .iter()
-                    .filter(|_| !module.has((id, None), Decoration::CPacked));
+                    .filter(|_| !module.has(id, Decoration::CPacked));
                 let alignment = aligned.map(|it| self.get(*it).alignment).max().unwrap_or(1);
                 // With stated offsets, the module says nothing of padding at the end.
-                let is_stated = module.has((id, Some(0)), Decoration::Offset);
-                let name = Some(module.name((id, None))).filter(|name| !name.is_empty());
+                let is_stated = module.decoration(id, Some(0), Decoration::Offset).is_some();
+                let name = Some(module.name(id, None)).filter(|name| !name.is_empty());
                 sized(
                     name.unwrap_or("struct".into()),
                     if is_stated {
@@ -264,20 +273,15 @@ impl<'a> Types<'a> {
                 )
             }
             (Op::TypePointer | Op::TypeForwardPointer, [class, pointee @ ..]) => {
-                let space = match StorageClass::from_u32(*class)? {
-                    StorageClass::PhysicalStorageBuffer => "physical",
-                    StorageClass::Workgroup => "shared",
-                    StorageClass::UniformConstant => "constant",
-                    StorageClass::Function => "local",
-                    StorageClass::Generic => "generic",
-                    _ => "global",
-                };
+                let space = space_name(StorageClass::from_u32(*class)?);
                 let pointee = pointee.first().map_or("struct", |it| &self.get(*it).name);
-                let is_narrow = self.has_narrow_addresses;
-                let size = if is_narrow { 4 } else { 8 };
+                let size = module.pointer_bytes;
                 sized(format!("ptr<{space}, {pointee}>"), size, size)
             }
-            (Op::TypeImage, _) => sized(self.image_name(operands)?, 0, 1),
+            (Op::TypeImage, [channel, rest @ ..]) => {
+                let channel = self.all.get(channel).map_or("void", |it| &it.name);
+                sized(image_name(channel, rest)?, 0, 1)
+            }
             (Op::TypeSampler, _) => sized("sampler".into(), 0, 1),
             (Op::TypeSampledImage, &[image]) => {
                 sized(format!("sampled_image<{}>", self.get(image).name), 0, 1)
@@ -286,39 +290,13 @@ impl<'a> Types<'a> {
             _ => return None,
         })
     }
+}
 
-    fn image_name(&self, operands: &[u32]) -> Option<String> {
-        let &[
-            channel,
-            dimension,
-            depth,
-            arrayed,
-            multisampled,
-            usage,
-            format,
-            ..,
-        ] = operands
-        else {
-            return None;
-        };
-        let dimension = format!("{:?}", Dim::from_u32(dimension)?).to_lowercase();
-        let channel = self.all.get(&channel).map_or("void", |it| &it.name);
-        let usage = ["unknown", "sampled", "storage"].get(usage as usize)?;
-        let mut name = format!(
-            "image<{}, {channel}, {usage}",
-            dimension.trim_start_matches("dim")
-        );
-        let format_name = format!("{:?}", ImageFormat::from_u32(format)?).to_lowercase();
-        for (is_so, word) in [
-            (format != 0, &*format_name),
-            (depth == 1, "depth"),
-            (arrayed == 1, "arrayed"),
-            (multisampled == 1, "multisampled"),
-        ] {
-            name.extend(is_so.then_some([", ", word]).into_iter().flatten());
-        }
-        Some(name + ">")
-    }
+/// The low word of an integer constant, or of the default of a specialization constant.
+pub(super) fn default_value(module: &Module, id: Id) -> Option<u32> {
+    let constant = module.get(id)?;
+    let is_literal = matches!(constant.op, Op::Constant | Op::SpecConstant);
+    constant.operands.first().copied().filter(|_| is_literal)
 }
 
 fn round_up(size: u32, alignment: u32) -> u32 {
