@@ -3,10 +3,10 @@
 use fastrand::Rng;
 use spvc_codegen::{Options, Target};
 use spvc_khronos::{BlockLayout, validate};
+use spvc_spirv::{from_bytes, raw_instructions, to_bytes};
 
 use crate::seeds;
 
-const HEADER_WORDS: usize = 5;
 const TARGETS: [(&str, &str); 5] = [
     ("vulkan1.0", ""),
     ("vulkan1.3", "all,-Int64,-Float16"),
@@ -17,7 +17,7 @@ const TARGETS: [(&str, &str); 5] = [
 
 /// Panics on a bug. Says whether the module was retargeted. Its generator's number picks the target.
 pub fn check(module: &[u8]) -> bool {
-    let words = words(module);
+    let words = from_bytes(module);
     match spvc_import::retarget(&words, &target(words.get(2).copied().unwrap_or(0))) {
         // The server imports only what is valid.
         Err(spvc_import::Error::Internal(bug)) => {
@@ -31,12 +31,10 @@ pub fn check(module: &[u8]) -> bool {
 
 /// Edits whole words and instructions. The first modules are those of the KIR seeds.
 pub fn mutate(module: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
-    let mut words = words(module);
-    let starts = std::iter::successors(Some(HEADER_WORDS), |at| {
-        Some(at + (*words.get(*at)? as usize >> 16).max(1))
-    });
-    let starts: Vec<_> = starts.take_while(|at| *at <= words.len()).collect();
-    if starts.len() < 3 || random.u8(..64) == 0 {
+    let mut words = from_bytes(module);
+    let ranges = raw_instructions(&words).map(|(offset, raw)| offset..offset + raw.len());
+    let ranges: Vec<_> = ranges.collect();
+    if ranges.len() < 2 || random.u8(..64) == 0 {
         let program = spvc_ir::check(
             &spvc_ir::parse(random.choice(&*seeds::TEXTS)?.as_bytes()).ok()?,
             None,
@@ -45,9 +43,7 @@ pub fn mutate(module: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
         let target = Target::new(random.choice(["vulkan", "opencl2.0"])?, None, ["all"]).ok()?;
         words = spvc_codegen::compile(&program, &target, &Options::default()).ok()?;
     } else {
-        let [one, other] = [(); 2]
-            .map(|()| random.usize(1..starts.len()))
-            .map(|at| starts[at - 1]..starts[at]);
+        let [one, other] = [(); 2].map(|()| ranges[random.usize(..ranges.len())].clone());
         let at = random.usize(one.clone());
         match random.u8(..16) {
             0 => words[2] = random.u32(..),
@@ -60,16 +56,7 @@ pub fn mutate(module: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
             _ => return None,
         }
     }
-    Some(words.iter().flat_map(|word| word.to_le_bytes()).collect())
-}
-
-fn words(module: &[u8]) -> Vec<u32> {
-    module
-        .as_chunks()
-        .0
-        .iter()
-        .map(|word| u32::from_le_bytes(*word))
-        .collect()
+    Some(to_bytes(&words))
 }
 
 fn target(number: u32) -> Target {

@@ -24,7 +24,6 @@ mod translate;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use spvc_codegen::Reflection;
-use spvc_frontend::words;
 use spvc_ir::Program;
 use spvc_proto::v1::{CompileRequest, Diagnostic};
 
@@ -118,7 +117,7 @@ pub fn fuzz_compile(request: &CompileRequest) -> Result<(), String> {
     checked.key_parts();
     checked.warnings();
     match job::outcome(Step::BuildKir, request, None) {
-        Outcome::Validated(module, _) => drop(checked.reflect(&words::from_bytes(&module))),
+        Outcome::Validated(module, _) => drop(checked.reflect(&spvc_spirv::from_bytes(&module))),
         Outcome::Refused(refusals) => drop(checked.locate(&refusals)),
         Outcome::Failed(Kind::Internal, message) => return Err(message),
         Outcome::Failed(..) | Outcome::Translated { .. } => {}

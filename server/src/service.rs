@@ -115,7 +115,7 @@ impl Service {
         let key = key.parse()?;
         // The tiers also hold records and includes, which start otherwise.
         let (entry, origin) = (self.cache.get(key).await)
-            .filter(|(entry, _)| spvc_frontend::words::is_binary(&entry.module()))
+            .filter(|(entry, _)| spvc_spirv::is_binary(&entry.module()))
             .ok_or_else(|| Kind::NotFound.because(format!("no module is cached under {key}")))?;
         Ok((key, entry, origin))
     }

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use spvc_codegen::{Feature, Target};
-use spvc_frontend::words;
 use spvc_ir::{Diagnostic, DiagnosticKind, Program, Severity, Site};
 use spvc_khronos::{BlockLayout, Environment};
 use spvc_proto::v1::CompileRequest;
@@ -86,7 +85,10 @@ pub(super) fn build(
         verdict => verdict?,
     };
     words = optimized(words, &options, &mut times)?;
-    Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
+    Ok(Outcome::Validated(
+        spvc_spirv::to_bytes(&words).into(),
+        times,
+    ))
 }
 
 pub(super) fn validator_environment(target: &Target) -> Result<Environment, Failure> {

@@ -4,8 +4,8 @@ mod optimize;
 
 use std::time::Instant;
 
-use spvc_frontend::{edit, words};
 use spvc_proto::v1::CompileRequest;
+use spvc_spirv::edit;
 
 pub(super) use self::optimize::optimized;
 pub(crate) use self::optimize::without_optimizing;
@@ -27,18 +27,20 @@ pub(super) fn finish(request: &CompileRequest) -> Result<Outcome, Failure> {
         ..Times::default()
     };
     words = optimized(words, &options, &mut times)?;
-    Ok(Outcome::Validated(words::to_bytes(&words).into(), times))
+    Ok(Outcome::Validated(
+        spvc_spirv::to_bytes(&words).into(),
+        times,
+    ))
 }
 
 /// The job's module, with the entry point and workgroup size that the request asks for.
 pub(super) fn prepared(request: &CompileRequest, options: &Options) -> Result<Vec<u32>, Failure> {
-    let mut words = words::from_bytes(&request.source);
-    if !request.source.len().is_multiple_of(4) || words.len() < words::HEADER_WORDS {
+    let mut words = spvc_spirv::from_bytes(&request.source);
+    if !request.source.len().is_multiple_of(4) || words.len() < spvc_spirv::HEADER_WORDS {
         return Err(Kind::InvalidSource.because("the module is cut short"));
     }
     // A module that is not even a list of instructions is left as it is, for the validator.
-    let lengths = words::instructions(&words).map(|instruction| instruction.0.len());
-    if words::HEADER_WORDS + lengths.sum::<usize>() == words.len() {
+    if spvc_spirv::has_valid_lengths(&words) {
         words = choose_entry_points(words, stated(&request.entry))?;
         if edit::has_mixed_dots(&words) {
             words = edit::expand_mixed_dots(&words);
@@ -55,7 +57,7 @@ pub(super) fn prepared(request: &CompileRequest, options: &Options) -> Result<Ve
 }
 
 fn choose_entry_points(words: Vec<u32>, wanted: Option<&str>) -> Result<Vec<u32>, Failure> {
-    let names = edit::entry_points(&words);
+    let names = spvc_spirv::entry_point_names(&words);
     match wanted {
         _ if names.is_empty() => Err(Kind::InvalidSource.because("the module has no entry point")),
         None => Ok(words),

@@ -6,8 +6,8 @@ use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
 use spvc_codegen::{
     Api, Feature, Target, check_newer_rules, complete_declarations, mend_memory_semantics,
 };
-use spvc_frontend::words::{declarations, minor_version};
 use spvc_khronos::{BlockLayout, validate};
+use spvc_spirv::{declares, edit, minor_version, scan_declarations};
 
 use super::{
     build::{block_layout, validator_environment},
@@ -63,7 +63,7 @@ fn layout_misfit(words: &[u32], target: &Target) -> Result<Option<Misfit>, Failu
     let Err(error) = validate(words, environment, block_layout(target)) else {
         return Ok(None);
     };
-    if let Some(rest) = spvc_import::without_other_widths(words)
+    if let Some(rest) = edit::without_other_widths(words)
         && validate(&rest, environment, BlockLayout::Scalar).is_ok()
     {
         return Ok(Some(Misfit {
@@ -93,9 +93,9 @@ pub(super) fn check_any_flavour(words: &[u32]) -> Result<(), Failure> {
     let verdict = check(words).or_else(|error| {
         // clang's optimized modules often have this one fault, which makes no difference to the importer.
         let is_misordered = error.to_string().contains("before its dominator");
-        match is_misordered.then(|| spvc_import::with_blocks_in_order(words)) {
+        match is_misordered.then(|| edit::with_blocks_in_order(words)) {
             Some(Ok(sorted)) => check(&sorted),
-            _ => check(&spvc_import::without_other_widths(words).ok_or(error)?),
+            _ => check(&edit::without_other_widths(words).ok_or(error)?),
         }
     });
     verdict.map_err(invalid)
@@ -111,9 +111,7 @@ fn declared_misfit(words: &mut Vec<u32>, target: &Target) -> Option<Misfit> {
         })
     };
     let (api, version) = (target.api(), target.spirv_version());
-    let is_kernel = declarations(words)
-        .take_while(|it| it.op() == Some(Op::Capability))
-        .any(|it| it.operands() == [Capability::Kernel as u32]);
+    let is_kernel = declares(words, Capability::Kernel);
     if is_kernel != (api == Api::OpenCl) {
         let kind = if api == Api::OpenCl {
             "a shader"
@@ -158,10 +156,10 @@ fn only_in_vulkan(words: &[u32]) -> Option<&'static str> {
     const VERTEX: u32 = BuiltIn::VertexIndex as u32;
     const INSTANCE: u32 = BuiltIn::InstanceIndex as u32;
     const SUBPASS: u32 = Dim::DimSubpassData as u32;
-    declarations(words).find_map(|it| match (it.op()?, it.operands()) {
-        (Op::Variable, [_, _, PUSH_CONSTANT, ..]) => Some("push constants"),
-        (Op::Variable, [_, _, STORAGE_BUFFER, ..]) => Some("the StorageBuffer storage class"),
-        (Op::TypeImage, [_, _, SUBPASS, ..]) => Some("a subpass image"),
+    scan_declarations(words).find_map(|it| match (it.op, it.operands) {
+        (Op::Variable, [PUSH_CONSTANT, ..]) => Some("push constants"),
+        (Op::Variable, [STORAGE_BUFFER, ..]) => Some("the StorageBuffer storage class"),
+        (Op::TypeImage, [_, SUBPASS, ..]) => Some("a subpass image"),
         (Op::TypeSampler, _) => Some("a separate sampler"),
         (Op::Decorate, [_, SET, set]) if *set > 0 => Some("descriptor sets"),
         (Op::Decorate, [_, BUILT_IN, VERTEX | INSTANCE]) => Some("VertexIndex or InstanceIndex"),

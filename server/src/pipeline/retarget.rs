@@ -1,6 +1,5 @@
 //! Imports a module that is valid but not for the target, and compiles it again.
 
-use spvc_frontend::words;
 use spvc_import::Refusal;
 use spvc_proto::v1::CompileRequest;
 use spvc_spirv::reflection::{self, Reflection};
@@ -59,13 +58,13 @@ pub(crate) fn reflection_of_job(
     job: &CompileRequest,
     finished: &[u32],
 ) -> Result<Option<Reflection>, Failure> {
-    let found = if spvc_codegen::is_own(finished) && words::to_bytes(finished) != job.source {
+    let found = if spvc_codegen::is_own(finished) && spvc_spirv::to_bytes(finished) != job.source {
         let options = Options::new(job)?;
         let words = prepared(job, &options)?;
         let imported = || spvc_import::reflect(&words, &options.target, finished).ok();
         reflection::of_retargeted(&words, finished, imported)
     } else if job.shader.as_ref().is_some_and(|it| it.strip_names) {
-        reflection::of_stripped(&words::from_bytes(&job.source), finished)
+        reflection::of_stripped(&spvc_spirv::from_bytes(&job.source), finished)
     } else {
         return Ok(None);
     };

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use prost::Message;
-use spvc_frontend::{Place, preprocess::Program, words};
+use spvc_frontend::{Place, preprocess::Program};
 use spvc_khronos::glslang::{Stage, is_newer_than_validator};
 use spvc_proto::v1::{CompileRequest, Diagnostic, Include};
 
@@ -98,7 +98,7 @@ impl Shader {
     /// The source, if it needs no front end.
     pub(crate) fn binary(&self) -> Option<Bytes> {
         let source = &self.job.source;
-        (self.options.language == Language::Spirv && words::is_binary(source))
+        (self.options.language == Language::Spirv && spvc_spirv::is_binary(source))
             .then(|| source.clone())
     }
 

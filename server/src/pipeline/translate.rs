@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use rspirv::spirv::Capability;
 use spvc_codegen::{Api, Target};
-use spvc_frontend::{edit, plain_text, preprocess, wgsl, words};
+use spvc_frontend::{plain_text, preprocess, sources, wgsl};
 use spvc_khronos::glslang::{self, Client, ResourceKind, Stage};
 use spvc_proto::v1::{CompileRequest, ShaderOptions};
+use spvc_spirv::edit;
 
 use super::{
     Language, Note, Outcome, Step,
@@ -29,7 +30,8 @@ type Made<T> = (Option<T>, Vec<Note>);
 pub(super) fn translate(step: Step, request: &CompileRequest) -> Result<Outcome, Failure> {
     let start = Instant::now();
     let options = Options::new(request)?;
-    let as_bytes = |(words, notes): Made<Vec<u32>>| (words.map(|it| words::to_bytes(&it)), notes);
+    let as_bytes =
+        |(words, notes): Made<Vec<u32>>| (words.map(|it| spvc_spirv::to_bytes(&it)), notes);
     let (product, mut notes) = match options.language {
         _ if step == Step::Preprocess => {
             let dialect = dialect(&options.target);
@@ -183,7 +185,7 @@ fn from_glslang(
             name: include.name.clone(),
             text: include.content.clone(),
         });
-        words = edit::name_sources(&words, &files.collect::<Vec<_>>());
+        words = sources::name_sources(&words, &files.collect::<Vec<_>>());
     }
     Ok((Some(words), notes))
 }

@@ -5,7 +5,6 @@ use prost::{
     DecodeError, Message,
     encoding::{DecodeContext, WireType},
 };
-use spvc_frontend::words;
 use spvc_proto::v1::CompileResponse;
 
 use crate::{
@@ -110,7 +109,7 @@ pub(super) fn details(
     disassemble: bool,
     describe: impl FnOnce(&[u32]) -> CompileResponse,
 ) -> Result<Bytes, Failure> {
-    let words = words::from_bytes(module);
+    let words = spvc_spirv::from_bytes(module);
     let mut details = describe(&words);
     // Unlike the other Khronos tools, this one only ever sees validated modules, and makes one pass
     // over them. In a worker it would make a hit wait behind compiles.

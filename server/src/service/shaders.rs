@@ -8,7 +8,6 @@ use std::{sync::Arc, time::Instant};
 use bytes::Bytes;
 use prost::Message;
 use serde::{Deserialize, Serialize};
-use spvc_frontend::words;
 use spvc_proto::v1::{CompileRequest, CompileResponse, ImportResponse, PreprocessResponse};
 
 use super::{
@@ -206,7 +205,7 @@ impl Service {
         let (entry, origin) = self
             .module_of(key, Step::Finish, unfinished.job.clone(), &asked)
             .await?;
-        let (job, finished) = (unfinished.job, words::from_bytes(&entry.module()));
+        let (job, finished) = (unfinished.job, spvc_spirv::from_bytes(&entry.module()));
         let size = if spvc_codegen::is_own(&finished) {
             UNFORESEEABLE
         } else {

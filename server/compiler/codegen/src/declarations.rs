@@ -1,7 +1,7 @@
 //! What a finished module asks of a device, whether or not it declares it.
 //!
-//! The validator compares a module's instructions with its declarations, but not all of them, and it
-//! never sees the device. Front ends leave out what it does not check.
+//! The validator checks that a module declares most of the capabilities that it uses, but not all,
+//! and it knows nothing of the device. Front ends leave out the declarations that it does not check.
 
 mod shortfall;
 pub(crate) mod types;
@@ -12,27 +12,31 @@ pub(crate) use types::Descriptor;
 
 use crate::target::FeatureSet;
 use crate::{Feature, Target};
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Operand};
 use rspirv::spirv::{Capability, Op};
 use shortfall::Lacks;
+use spvc_spirv::{HEADER_WORDS, Patch, scan, text, text_words};
 use uses::Use;
-
-pub(crate) const HEADER_WORDS: usize = 5;
 
 /// Checks that the target has all that a module declares or uses. The words may be anything.
 pub fn check_declarations(words: &[u32], target: &Target) -> Result<(), Shortfall> {
     missing_declarations(words, target).map(drop)
 }
 
-/// As [`check_declarations`], and adds to the module the declarations that it has left out.
+/// Like [`check_declarations`], but also adds to the module the declarations that it has left out.
 pub fn complete_declarations(words: &mut Vec<u32>, target: &Target) -> Result<(), Shortfall> {
-    let mut added = Vec::new();
+    let missing = missing_declarations(words, target)?;
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let mut patch = Patch::new(words);
+    // Capabilities come before extensions, so both can go where the capabilities end.
+    let last = scan(words).take_while(|it| it.op == Op::Capability).last();
+    let at = last.map_or(HEADER_WORDS as u32, |it| patch.end_of(it.offset));
     let mut names = Vec::new();
-    for feature in missing_declarations(words, target)? {
+    for feature in missing {
         match feature {
             Feature::Capability(capability) => {
-                added.push((Op::Capability, Operand::Capability(capability)));
+                patch.insert(at, Op::Capability, &[capability as u32]);
                 names.extend(target.extension_for(capability));
             }
             Feature::Extension(name) => names.push(name),
@@ -42,15 +46,10 @@ pub fn complete_declarations(words: &mut Vec<u32>, target: &Target) -> Result<()
     names.sort_unstable();
     names.dedup();
     names.retain(|name| extensions(words).all(|declared| declared != *name));
-    added.extend(names.into_iter().map(|name| (Op::Extension, name.into())));
-
-    // Capabilities come before extensions, so both can go where the capabilities end.
-    let capabilities = instructions(words).take_while(|(op, _)| *op == Op::Capability);
-    let at = HEADER_WORDS + capabilities.map(|it| it.1.len() + 1).sum::<usize>();
-    let assemble = |(op, operand)| dr::Instruction::new(op, None, None, vec![operand]).assemble();
-    if !added.is_empty() {
-        words.splice(at..at, added.into_iter().flat_map(assemble));
+    for name in names {
+        patch.insert(at, Op::Extension, &text_words(name));
     }
+    *words = patch.finish();
     Ok(())
 }
 
@@ -69,8 +68,8 @@ pub fn instruction_set_feature(name: &str) -> Feature {
 fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, Shortfall> {
     let (mut declared, mut lacks) = (FeatureSet::default(), Lacks::new(target));
     let mut missing = Vec::new();
-    for (op, operands) in instructions(words) {
-        match (op, operands) {
+    for it in scan(words) {
+        match (it.op, it.operands) {
             (Op::Capability, &[number]) => match Capability::from_u32(number).map(Feature::from) {
                 Some(feature) => {
                     declared.insert_all(feature.implied());
@@ -79,13 +78,13 @@ fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, 
                 None => lacks.add(None, number.to_string()),
             },
             (Op::Extension, name) => {
-                let name = string(name);
+                let name = text(name);
                 let feature = Feature::of_extension(&name);
                 declared.insert_all(feature.implied());
                 lacks.check_named(feature, &name);
             }
-            (Op::ExtInstImport, [_, name @ ..]) => {
-                let name = string(name);
+            (Op::ExtInstImport, name) => {
+                let name = text(name);
                 let feature = instruction_set_feature(&name);
                 lacks.check_named(feature, &name);
                 if feature.name() == name && !declared.contains(feature) {
@@ -106,15 +105,15 @@ fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, 
         let feature = *best.expect("a use has a choice");
         lacks.check(feature, &purpose);
         declared.insert_all(feature.implied());
-        if !goes_undeclared(feature) {
+        if !is_left_undeclared(feature) {
             missing.push(feature);
         }
     }
     lacks.verdict().map(|()| missing)
 }
 
-/// glslang never declares these, so no driver asks for that, and its modules can keep their words.
-fn goes_undeclared(feature: Feature) -> bool {
+/// glslang never declares these, so no driver requires that. Not adding them keeps its modules unchanged.
+fn is_left_undeclared(feature: Feature) -> bool {
     use Capability::*;
     matches!(
         feature,
@@ -132,7 +131,7 @@ pub(crate) fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
 }
 
 pub(crate) fn extensions(words: &[u32]) -> impl Iterator<Item = String> {
-    declared(words, Op::Extension).map(string)
+    declared(words, Op::Extension).map(text)
 }
 
 pub(crate) fn capability_name(number: u32) -> String {
@@ -141,23 +140,6 @@ pub(crate) fn capability_name(number: u32) -> String {
 
 /// The operands of each `wanted` instruction among the declarations that open a module.
 fn declared(words: &[u32], wanted: Op) -> impl Iterator<Item = &[u32]> {
-    instructions(words)
-        .take_while(|(opcode, _)| matches!(opcode, Op::Capability | Op::Extension))
-        .filter_map(move |(opcode, operands)| (opcode == wanted).then_some(operands))
-}
-
-/// Each opcode with its operands. An unknown one reads as `Nop`, and a wrong length ends the list.
-pub(crate) fn instructions(words: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let instruction = rest.split_off(..first as usize >> 16)?;
-        let op = Op::from_u32(first & 0xffff).unwrap_or(Op::Nop);
-        Some((op, instruction.get(1..)?))
-    })
-}
-
-fn string(operands: &[u32]) -> String {
-    let bytes = operands.iter().flat_map(|word| word.to_le_bytes());
-    (bytes.take_while(|byte| *byte != 0).map(char::from)).collect()
+    let opening = scan(words).take_while(|it| matches!(it.op, Op::Capability | Op::Extension));
+    opening.filter_map(move |it| (it.op == wanted).then_some(it.operands))
 }

@@ -1,14 +1,14 @@
-//! Rules of Vulkan that SPIRV-Tools checks since 2026 and the linked one does not, as far as a front
-//! end or a raw instruction can break them.
+//! Rules of Vulkan that SPIRV-Tools has checked since 2026, and that the linked version does not.
+//! Only the rules that a front end or a raw instruction can break are here.
 
 mod semantics;
 
 pub use semantics::mend_memory_semantics;
 
-use crate::declarations::instructions;
 use crate::declarations::types::{Shape, Types};
 use crate::{Api, Target};
 use rspirv::spirv::{AddressingModel, ImageFormat, ImageOperands, MemoryAccess, Op, StorageClass};
+use spvc_spirv::scan;
 
 /// A rule that a module breaks, in words.
 #[derive(Debug, thiserror::Error)]
@@ -20,23 +20,23 @@ pub fn check_newer_rules(words: &[u32], target: &Target) -> Result<(), BrokenRul
     if target.api() != Api::Vulkan {
         return Ok(());
     }
-    // Most modules have nothing in their functions that these rules speak of.
+    // Most modules have nothing in their functions that these rules apply to.
     let (mut types, mut reads_functions) = (Types::of(words), false);
-    for (op, operands) in instructions(words) {
-        match (op, operands) {
+    for it in scan(words) {
+        match (it.op, it.operands) {
             (Op::MemoryModel, &[addressing, _]) => {
                 reads_functions = addressing == AddressingModel::PhysicalStorageBuffer64 as u32;
             }
-            (Op::TypeImage, &[_, channel, _, _, _, _, _, format, ..]) if format != 0 => {
+            (Op::TypeImage, &[channel, _, _, _, _, _, format, ..]) if format != 0 => {
                 reads_functions = true;
                 image_format(&types, channel, format)?;
             }
             (Op::Function, _) if !reads_functions => break,
-            (Op::ImageRead | Op::ImageSparseRead, &[_, _, image, _, ref options @ ..])
+            (Op::ImageRead | Op::ImageSparseRead, &[image, _, ref options @ ..])
             | (Op::ImageWrite, &[image, _, _, ref options @ ..]) => {
                 texel_sign(&mut types, image, options.first().copied().unwrap_or(0))?;
             }
-            (Op::Load, &[_, _, pointer, access, alignment, ..])
+            (Op::Load, &[pointer, access, alignment, ..])
             | (Op::Store, &[pointer, _, access, alignment, ..])
                 if access & MemoryAccess::ALIGNED.bits() != 0 =>
             {
@@ -44,7 +44,7 @@ pub fn check_newer_rules(words: &[u32], target: &Target) -> Result<(), BrokenRul
             }
             _ => {}
         }
-        types.note(op, operands);
+        types.note(&it);
     }
     Ok(())
 }
@@ -85,7 +85,7 @@ fn texel_sign(types: &mut Types<'_>, image: u32, options: u32) -> Result<(), Bro
     same_texels(&name, describe(!name.ends_with("ui")), describe(is_signed))
 }
 
-/// It ends in `ui` for unsigned integers, and in `i` for any.
+/// The name ends in `ui` for unsigned integers, and in `i` for integers of either sign.
 fn format_name(format: u32) -> String {
     format!(
         "{:?}",

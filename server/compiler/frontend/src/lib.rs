@@ -1,16 +1,14 @@
-//! What spvc does to GLSL, HLSL, WGSL and SPIR-V without any C++.
+//! What spvc does to GLSL, HLSL and WGSL without any C++.
 //!
 //! [`preprocess`] reduces GLSL and HLSL to the text that matters, for glslang. [`wgsl`] is a whole
-//! front end, and [`hlsl`] mends what glslang gets wrong of that language. [`edit`] makes the small
-//! changes to a module that no front end has an option for.
+//! front end, and [`hlsl`] mends what glslang gets wrong of that language.
 
-pub mod edit;
 pub mod hlsl;
 pub mod overflow;
 pub mod preprocess;
+pub mod sources;
 mod tokens;
 pub mod wgsl;
-pub mod words;
 
 /// A point in one of the asker's files. A line or column of 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

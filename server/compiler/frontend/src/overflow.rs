@@ -1,37 +1,33 @@
-//! An instruction counts its words in 16 bits. glslang does not check that, so a long table
-//! leaves a module that cannot be read.
+//! An instruction's length is a 16-bit field. glslang does not check that, so a long table gives a
+//! module that cannot be read.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use rspirv::spirv::Op;
-
-use crate::words::{HEADER_WORDS, instructions};
+use spvc_spirv::{Instruction, has_valid_lengths, raw_instructions};
 
 const MAX_WORDS: usize = 0xffff;
-/// After the opcode, the type and the result.
+/// The opcode, the type and the result take the other words.
 const MAX_ELEMENTS: u32 = MAX_WORDS as u32 - 3;
 
-/// Names the limit, if glslang has written an instruction that is past it.
+/// A message that names the limit, if glslang has written an instruction that is past it.
 pub fn too_long(words: &[u32]) -> Option<String> {
     if words.len() <= MAX_WORDS {
         return None;
     }
-    // By constant, and by the type of an array of that length.
-    let mut long = HashMap::new();
-    let mut read = HEADER_WORDS;
-    for instruction in instructions(words) {
-        match (instruction.op(), instruction.operands()) {
-            (Some(Op::Constant), &[_, id, value]) if value > MAX_ELEMENTS => {
-                _ = long.insert(id, value)
+    // The constants that are over the limit, and the array types of such a length.
+    let mut long = HashMap::default();
+    for (offset, raw) in raw_instructions(words) {
+        if let Ok(it) = Instruction::at(words, offset) {
+            match (it.op, it.operands) {
+                (Op::Constant, &[value]) if value > MAX_ELEMENTS => _ = long.insert(it.id, value),
+                (Op::TypeArray, [_, length]) if let Some(&length) = long.get(length) => {
+                    long.insert(it.id, length);
+                }
+                _ => {}
             }
-            (Some(Op::TypeArray), &[id, _, length]) if let Some(&length) = long.get(&length) => {
-                long.insert(id, length);
-            }
-            _ => {}
         }
-        read += instruction.0.len();
-        // The count may have wrapped to less than the type needs, so the next instruction is looked at here.
-        if let Some(&[first, ty]) = words.get(read..read + 2)
+        // The next instruction is checked now, since the loop never reaches one whose length has wrapped to 0.
+        if let [first, ty, ..] = words[offset + raw.len()..]
             && let Some(Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct) =
                 Op::from_u32(first & 0xffff)
             && let Some(length) = long.get(&ty)
@@ -42,7 +38,7 @@ pub fn too_long(words: &[u32]) -> Option<String> {
             ));
         }
     }
-    (read != words.len()).then(|| {
+    (!has_valid_lengths(words)).then(|| {
         format!("a `switch`, struct or string is too long for one instruction: the limit is {MAX_WORDS} words")
     })
 }

@@ -27,11 +27,9 @@ use naga::{
     proc::{BoundsCheckPolicies, BoundsCheckPolicy},
     valid::{ModuleInfo, ValidationFlags, Validator},
 };
+use spvc_spirv::editor::{Editor, wrap_shift_counts};
 
-use crate::{
-    edit::{editor::Editor, shifts::wrap_shift_counts},
-    tokens::{Changed, Tokens},
-};
+use crate::tokens::{Changed, Tokens};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
@@ -149,7 +147,7 @@ fn write(
     let writer = writer_options(source, options);
     let words = spv::write_vec(module, info, &writer, pipeline.as_ref())
         .map_err(|error| Fault::unplaced(with_causes(&error)))?;
-    let mut editor = Editor::of(&words).map_err(Fault::unplaced)?;
+    let mut editor = Editor::of(&words).map_err(|error| Fault::unplaced(error.to_string()))?;
     wrap_shift_counts(&mut editor);
     operations::mend(&mut editor);
     bindings::mend(&mut editor);

@@ -1,22 +1,22 @@
-//! The Khronos optimizer, kept from the code that it gets wrong. docs/optimization.md lists that.
+//! Runs the Khronos optimizer, and works round its faults. docs/optimization.md lists them.
 //!
-//! The passes are those of `spirv-opt`. Between them stand guards, each of which edits the module
-//! so that a later pass does not meet its fault. The edits are taken back at the end.
+//! The passes are those of `spirv-opt`. Guards run between them. A guard edits the module so that a
+//! later pass does not meet its fault, and the edits are undone at the end.
 
+mod barriers;
 mod calls;
 mod flow;
 mod folding;
 mod inserts;
-mod module;
 mod passes;
 mod phis;
 mod size;
 mod unrolling;
-mod veils;
 
 use rspirv::spirv::Capability;
+use spvc_spirv::{Binary, declares};
 
-use self::{module::Module, passes::Step, size::Size};
+use self::{passes::Step, size::Size};
 use crate::{Environment, Error};
 
 /// What the optimizer aims for.
@@ -40,37 +40,35 @@ pub struct Recipe {
 }
 
 /// Runs the optimizer's passes. The module must have passed [`validate`](crate::validate), unless it
-/// is to be legalized. The result has not.
+/// is to be legalized. The result is not validated.
 pub fn transform(
     words: &[u32],
     environment: Environment,
     recipe: Recipe,
 ) -> Result<Vec<u32>, Error> {
-    let module = Module::new(words);
-    let size = Size::inlined(&module);
+    let size = Size::inlined(words);
     // The guards find loops by their merge instructions, which OpenCL's modules need not have.
-    if module.declares(Capability::Kernel) || !(size.can_be_optimized() || recipe.legalize) {
+    if declares(words, Capability::Kernel) || !(size.can_be_optimized() || recipe.legalize) {
         return tidy(words, environment, recipe);
     }
     let mut words = words.to_vec();
     let mut waiting = Vec::new();
-    for step in passes::steps(&module, size, recipe) {
+    for step in passes::steps(&words, size, recipe) {
         match step {
             Step::Pass(flag) => waiting.push(flag),
-            // To stop for a guard costs time, so it first says whether it can have anything to do.
-            Step::Guard(guard) if (guard.may_apply)(&Module::new(&words)) => {
+            // Stopping the optimizer for a guard costs time, so it is done only if the guard may apply.
+            Step::Guard(guard) if (guard.may_apply)(&words) => {
                 if !waiting.is_empty() {
                     words = calls::run(&words, environment, recipe, &waiting)?;
                     waiting.clear();
                 }
-                words = (guard.apply)(&Module::new(&words)).finish();
+                words = (guard.apply)(&Binary::new(&words)).finish();
             }
             Step::Guard(_) => {}
         }
     }
     words = calls::run(&words, environment, recipe, &waiting)?;
-    unrolling::release(&mut words);
-    Ok(veils::lift(words))
+    Ok(barriers::remove_all(unrolling::restore_hints(&words)))
 }
 
 /// Like [`transform`], but only removes code that is dead or repeats other code of its block. What

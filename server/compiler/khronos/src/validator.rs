@@ -1,4 +1,6 @@
+use rspirv::spirv::Op;
 use spirv_tools_sys::{shared::Binary, val};
+use spvc_spirv::{Patch, minor_version, scan, text_words};
 
 use crate::{
     Environment, Error,
@@ -31,24 +33,17 @@ pub fn validate(words: &[u32], environment: Environment, layout: BlockLayout) ->
     })
 }
 
-/// SPIRV-Tools 2025.3 does not know that Vulkan 1.2 took in `InputAttachmentArrayDynamicIndexing`.
+/// SPIRV-Tools 2025.3 does not know that Vulkan 1.2 includes `InputAttachmentArrayDynamicIndexing`.
 /// So it is shown a copy of such a module that declares the extension too.
 fn with_indexing_extension(words: &[u32], error: &Error) -> Option<Vec<u32>> {
-    const HEADER_WORDS: usize = 5;
-    const SPIRV_1_5: u32 = 0x1_0500;
-    const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    const OP_EXTENSION: u32 = 8 << 16 | 10;
-    const NAME: &[u8; 28] = b"SPV_EXT_descriptor_indexing\0";
     let complaint = "Capability InputAttachmentArrayDynamicIndexing is not allowed by Vulkan";
-    if !error.message.starts_with(complaint) || words[1] < SPIRV_1_5 {
+    if !error.message.starts_with(complaint) || minor_version(words) < 5 {
         return None;
     }
-    let capabilities = words[HEADER_WORDS..].as_chunks::<2>().0.iter();
-    let at = HEADER_WORDS + 2 * capabilities.take_while(|it| it[0] == OP_CAPABILITY).count();
-    let name = NAME.as_chunks().0.iter().copied().map(u32::from_le_bytes);
-    let mut mended = words.to_vec();
-    mended.splice(at..at, [OP_EXTENSION].into_iter().chain(name));
-    Some(mended)
+    let after_capabilities = scan(words).find(|it| it.op != Op::Capability)?;
+    let (mut patch, name) = (Patch::new(words), text_words("SPV_EXT_descriptor_indexing"));
+    patch.insert(after_capabilities.offset, Op::Extension, &name);
+    Some(patch.finish())
 }
 
 fn run(

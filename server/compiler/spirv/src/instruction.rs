@@ -3,10 +3,10 @@
 //! rspirv gives the grammar. Its loader is not used: it searches the grammar for each instruction,
 //! and cuts short an `OpSpecConstantOp` that has a list of operands.
 
-use crate::binary::{self, HEADER_WORDS};
 use crate::error::{Error, Result};
+use crate::words;
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
-use rspirv::spirv::{MAGIC_NUMBER, Op};
+use rspirv::spirv::Op;
 use std::sync::LazyLock;
 
 pub type Id = u32;
@@ -25,59 +25,21 @@ pub struct Instruction<'a> {
     kinds: &'static [LogicalOperand],
 }
 
-/// Every instruction of a module, in order. A wrong header or length is the last item.
-pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>>> {
-    let (error, start) = match words {
-        [MAGIC_NUMBER, _, _, _, _, ..] => (None, HEADER_WORDS),
-        _ => (Some("it does not start as SPIR-V does"), words.len()),
-    };
-    let error = error.map(|it| Err(Error::malformed(it)));
-    error.into_iter().chain(instructions_from(words, start))
-}
-
-/// The instructions that can be read, for work that leaves the finding of errors to the validator.
-pub fn scan(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
-    offsets(words, HEADER_WORDS).filter_map(|offset| Instruction::at(words, offset).ok())
-}
-
-/// Like [`scan`], but stops at the first function.
-pub fn scan_declarations(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
-    scan(words).take_while(|it| it.op != Op::Function)
-}
-
-pub(crate) fn instructions_from(
-    words: &[u32],
-    start: usize,
-) -> impl Iterator<Item = Result<Instruction<'_>>> {
-    offsets(words, start).map(|offset| Instruction::at(words, offset))
-}
-
-/// Where each instruction starts. A length of 0 ends the list.
-fn offsets(words: &[u32], mut next: usize) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let offset = next;
-        next = match words.get(offset)? >> 16 {
-            0 => words.len(),
-            length => offset + length as usize,
-        };
-        Some(offset)
-    })
-}
-
 impl<'a> Instruction<'a> {
     /// The instruction that starts at this word of a module.
     #[inline]
     pub fn at(words: &'a [u32], offset: usize) -> Result<Self> {
-        let first = words.get(offset).copied().unwrap_or(0);
-        let Some([_, rest @ ..]) = words.get(offset..offset + (first >> 16) as usize) else {
-            return Err(Error::malformed("an instruction's length is wrong"));
-        };
+        Self::decode(words, offset).ok_or_else(|| why_unreadable(words, offset))
+    }
+
+    #[inline]
+    pub(crate) fn decode(words: &'a [u32], offset: usize) -> Option<Self> {
+        let first = *words.get(offset)?;
+        let rest = words.get(offset + 1..offset + (first >> 16) as usize)?;
         let grammar = Grammar::of(first & 0xffff)?;
         let results = usize::from(grammar.has_type) + usize::from(grammar.has_result);
-        let Some((results, operands)) = rest.split_at_checked(results) else {
-            return Err(lacks_operand(grammar.op));
-        };
-        Ok(Self {
+        let (results, operands) = rest.split_at_checked(results)?;
+        Some(Self {
             op: grammar.op,
             ty: if grammar.has_type { results[0] } else { 0 },
             id: results.last().copied().unwrap_or(0),
@@ -89,7 +51,8 @@ impl<'a> Instruction<'a> {
 
     /// The instruction inside an `OpSpecConstantOp`.
     pub fn unwrapped(&self) -> Result<Self> {
-        let grammar = Grammar::of(self.word(0)?)?;
+        let opcode = self.word(0)?;
+        let grammar = Grammar::of(opcode).ok_or_else(|| unknown_opcode(opcode))?;
         Ok(Self {
             op: grammar.op,
             operands: self.from(1),
@@ -147,7 +110,7 @@ impl<'a> Instruction<'a> {
     pub fn text(&self, position: usize) -> (String, &'a [u32]) {
         let words = self.from(position);
         let full = words.iter().take_while(|it| !it.to_le_bytes().contains(&0));
-        (binary::text(words), self.from(position + full.count() + 1))
+        (words::text(words), self.from(position + full.count() + 1))
     }
 
     /// Whether an operand is an id, and not a literal.
@@ -167,6 +130,42 @@ impl<'a> Instruction<'a> {
         let operands = self.operands.iter().enumerate();
         operands.filter_map(move |(position, id)| self.is_id(position).then_some(*id))
     }
+
+    /// The position of each operand that may be an id, and whether it surely is one. Unlike
+    /// [`Self::ids`], this misses none: after a string or a mask, every word is listed as unsure.
+    pub fn possible_ids(self) -> impl Iterator<Item = (usize, bool)> {
+        use OperandKind::*;
+        let mut kinds = self.kinds;
+        (0..self.operands.len()).filter_map(move |position| {
+            let Some(next) = kinds.first() else {
+                return Some((position, false));
+            };
+            let is_id = match next.kind {
+                IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef => true,
+                LiteralInteger | LiteralExtInstInteger => false,
+                _ => return Some((position, false)),
+            };
+            if next.quantifier != OperandQuantifier::ZeroOrMore {
+                kinds = &kinds[1..];
+            }
+            is_id.then_some((position, true))
+        })
+    }
+}
+
+#[cold]
+fn why_unreadable(words: &[u32], offset: usize) -> Error {
+    let first = words.get(offset).copied().unwrap_or(0);
+    let (length, opcode) = ((first >> 16) as usize, first & 0xffff);
+    if length == 0 || offset + length > words.len() {
+        return Error::malformed("an instruction's length is wrong");
+    }
+    Grammar::of(opcode).map_or_else(|| unknown_opcode(opcode), |it| lacks_operand(it.op))
+}
+
+#[cold]
+fn unknown_opcode(opcode: u32) -> Error {
+    Error::Unknown(format!("the instruction {opcode} is unknown"))
 }
 
 #[cold]
@@ -185,10 +184,9 @@ struct Grammar {
 
 impl Grammar {
     #[inline]
-    fn of(opcode: u32) -> Result<Self> {
+    fn of(opcode: u32) -> Option<Self> {
         static BY_OPCODE: LazyLock<Vec<Option<Grammar>>> = LazyLock::new(Grammar::table);
-        let found = BY_OPCODE.get(opcode as usize).copied().flatten();
-        found.ok_or_else(|| Error::Unknown(format!("the instruction {opcode} is unknown")))
+        *BY_OPCODE.get(opcode as usize)?
     }
 
     fn table() -> Vec<Option<Self>> {

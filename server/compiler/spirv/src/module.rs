@@ -1,22 +1,21 @@
 //! An index of a module: its parts, and look-ups by id.
 
-mod definitions;
 mod lines;
 mod read;
 
 pub use lines::{Location, SourceFile};
 
-use crate::binary::pattern;
+use crate::binary::Binary;
 use crate::error::{Error, Result};
 use crate::instruction::{Id, Instruction};
-use definitions::Definitions;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rspirv::grammar::ext_inst_table;
-use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
+use std::ops::Deref;
 
+/// It dereferences to a [`Binary`], which has the look-ups of definitions, types and constants.
 #[derive(Default)]
 pub struct Module<'a> {
-    pub words: &'a [u32],
     pub capabilities: Vec<Capability>,
     pub extensions: Vec<String>,
     /// Whether it is for OpenCL, where pointers are addresses and control flow has no structure.
@@ -37,7 +36,7 @@ pub struct Module<'a> {
     /// The offset of the first function, or the module's length if it has none.
     pub functions_offset: usize,
     modes: HashMap<Id, Vec<Instruction<'a>>>,
-    definitions: Definitions,
+    binary: Binary<'a>,
     names: HashMap<(Id, Option<u32>), &'a [u32]>,
     decorations: HashMap<(Id, Option<u32>), Vec<Decorated<'a>>>,
     sets: HashMap<Id, String>,
@@ -86,66 +85,17 @@ impl<'a> Block<'a> {
     }
 }
 
+impl<'a> Deref for Module<'a> {
+    type Target = Binary<'a>;
+
+    fn deref(&self) -> &Binary<'a> {
+        &self.binary
+    }
+}
+
 impl<'a> Module<'a> {
-    /// The instruction whose result this is.
-    #[inline]
-    pub fn get(&self, id: Id) -> Option<Instruction<'a>> {
-        Instruction::at(self.words, self.definitions.offset(id)?).ok()
-    }
-
-    /// Like [`Self::get`], for an id that has to be defined.
-    #[inline]
-    pub fn definition(&self, id: Id) -> Result<Instruction<'a>> {
-        let undefined = || Error::malformed(format_args!("%{id} is not defined"));
-        self.get(id).ok_or_else(undefined)
-    }
-
-    /// The declaration of a value's type.
-    pub fn type_of(&self, value: Id) -> Result<Instruction<'a>> {
-        self.definition(self.definition(value)?.ty)
-    }
-
-    pub fn is_pointer(&self, value: Id) -> bool {
-        let ty = self.get(value).and_then(|it| self.get(it.ty));
-        ty.is_some_and(|it| it.op == Op::TypePointer)
-    }
-
-    /// The type that a pointer points to.
-    pub fn pointee(&self, pointer: Id) -> Result<Id> {
-        self.type_of(pointer)?.word(1)
-    }
-
-    /// Each struct that a type is or holds, once, outermost first.
-    pub fn structs_in(&self, ty: Id) -> Vec<Instruction<'a>> {
-        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::default(), vec![ty]);
-        while let Some(id) = pending.pop() {
-            match self.get(id).filter(|_| seen.insert(id)) {
-                Some(it) if it.op == Op::TypeStruct => {
-                    found.push(it);
-                    pending.extend(it.operands);
-                }
-                Some(it) if matches!(it.op, Op::TypeArray | Op::TypeRuntimeArray) => {
-                    pending.extend(it.operands.first())
-                }
-                _ => {}
-            }
-        }
-        found
-    }
-
     pub fn builtin(&self, id: Id) -> Option<BuiltIn> {
         BuiltIn::from_u32(self.decoration(id, None, Decoration::BuiltIn)?)
-    }
-
-    /// The bits of a scalar constant. `None` for a specialization constant.
-    pub fn number(&self, id: Id) -> Option<u64> {
-        let it = self.get(id)?;
-        match it.op {
-            Op::Constant => Some(pattern(it.operands)),
-            Op::ConstantNull | Op::ConstantFalse | Op::Undef => Some(0),
-            Op::ConstantTrue => Some(1),
-            _ => None,
-        }
     }
 
     /// An entry point's `OpExecutionMode` and `OpExecutionModeId` instructions.

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use rspirv::spirv::{Decoration, Op};
 use spvc_codegen::{Feature, Target, instruction_set_feature};
-use spvc_frontend::words::{HEADER_WORDS, declarations, instructions, minor_version, string};
+use spvc_spirv::{Instruction, Patch, minor_version, scan, scan_declarations, text};
 
 const NON_SEMANTIC: &str = "SPV_KHR_non_semantic_info";
 /// It lets debug information refer forwards, and has no other use.
@@ -55,41 +55,40 @@ pub(super) fn without_hints(words: &[u32], target: &Target) -> Option<Vec<u32>> 
     if extensions.is_empty() && ids.is_empty() {
         return None;
     }
-    let mut length = HEADER_WORDS;
-    for instruction in instructions(words) {
-        length += instruction.0.len();
-        if let (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, id, set, ..]) =
-            (instruction.op(), instruction.operands())
-            && ids.contains(set)
-        {
-            ids.insert(*id);
+    let is_extended =
+        |it: &Instruction| matches!(it.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
+    for it in scan(words).filter(is_extended) {
+        if it.operands.first().is_some_and(|set| ids.contains(set)) {
+            ids.insert(it.id);
         }
     }
-    let kept = instructions(words).filter(|it| match (it.op(), it.operands()) {
-        (Some(Op::Extension), name) => !extensions.contains(&&*string(name)),
-        (Some(Op::ExtInstImport | Op::Name), [id, ..])
-        | (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, id, ..]) => !ids.contains(id),
-        (Some(Op::Decorate | Op::DecorateId | Op::DecorateString), [id, decoration, ..])
-        | (Some(Op::MemberDecorate | Op::MemberDecorateString), [id, _, decoration, ..]) => {
-            !ids.contains(id) && !decorations.contains(decoration)
+    let is_unwanted = |it: &Instruction| match (it.op, it.operands) {
+        (Op::Extension, name) => extensions.contains(&&*text(name)),
+        (Op::ExtInstImport | Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => {
+            ids.contains(&it.id)
         }
-        _ => true,
-    });
-    // What is no instruction stays, for the validator to find.
-    let parts = [&words[..HEADER_WORDS]]
-        .into_iter()
-        .chain(kept.map(|it| it.0));
-    Some(parts.chain([&words[length..]]).flatten().copied().collect())
+        (Op::Name, [id, ..]) => ids.contains(id),
+        (Op::Decorate | Op::DecorateId | Op::DecorateString, [id, decoration, ..])
+        | (Op::MemberDecorate | Op::MemberDecorateString, [id, _, decoration, ..]) => {
+            ids.contains(id) || decorations.contains(decoration)
+        }
+        _ => false,
+    };
+    let mut patch = Patch::new(words);
+    for it in scan(words).filter(is_unwanted) {
+        patch.remove(it.offset);
+    }
+    Some(patch.finish())
 }
 
 fn unwanted(words: &[u32], target: &Target) -> Unwanted {
     let mut found = Unwanted::default();
     let lacks = |name| !target.has(Feature::Extension(name));
-    let preamble = declarations(words).take_while(|it| it.op() != Some(Op::MemoryModel));
+    let preamble = scan_declarations(words).take_while(|it| it.op != Op::MemoryModel);
     for instruction in preamble {
-        match (instruction.op(), instruction.operands()) {
-            (Some(Op::Extension), name) => {
-                let name = string(name);
+        match (instruction.op, instruction.operands) {
+            (Op::Extension, name) => {
+                let name = text(name);
                 let plain = [NON_SEMANTIC, FORWARD_REFERENCES].map(|it| (it, &[][..], 0));
                 let mut known = DECORATING.into_iter().chain(plain);
                 if let Some((name, decorations, core_since)) = known.find(|it| it.0 == name)
@@ -102,14 +101,14 @@ fn unwanted(words: &[u32], target: &Target) -> Unwanted {
                     }
                 }
             }
-            (Some(Op::ExtInstImport), [id, name @ ..]) => {
-                let name = string(name);
+            (Op::ExtInstImport, name) => {
+                let name = text(name);
                 let is_debug_info = name.contains("DebugInfo");
                 if (is_debug_info || name.starts_with("NonSemantic."))
                     && !target.has(instruction_set_feature(&name))
                     || is_debug_info && found.extensions.contains(&FORWARD_REFERENCES)
                 {
-                    found.ids.insert(*id);
+                    found.ids.insert(instruction.id);
                 }
             }
             _ => {}

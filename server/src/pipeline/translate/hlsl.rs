@@ -1,9 +1,6 @@
 //! HLSL through glslang, with the mending that goes before and after it.
 
-use spvc_frontend::{
-    hlsl::{self, Collisions, Reading, Remark},
-    words,
-};
+use spvc_frontend::hlsl::{self, Collisions, Reading, Remark};
 use spvc_khronos::{Recipe, glslang};
 use spvc_proto::v1::CompileRequest;
 
@@ -55,7 +52,7 @@ pub(super) fn from_hlsl(
         remove_unused_bindings: options.recipe.remove_unused_bindings,
         ..Recipe::default()
     };
-    let environment = universal(words::minor_version(&words))?;
+    let environment = universal(spvc_spirv::minor_version(&words))?;
     let legal = spvc_khronos::transform(&hlsl::mend_operations(words), environment, recipe);
     let legal = legal.map_err(|error| Remark {
         text: format!("the module cannot be legalized: {error}"),

@@ -1,4 +1,4 @@
-//! What a module needs and its target lacks, in words.
+//! The message for the features that a module needs and its target lacks.
 
 use crate::target::{FeatureSet, excerpt};
 use crate::{Feature, Target};
@@ -10,17 +10,17 @@ pub struct Shortfall(Vec<Lack>);
 
 #[derive(Debug)]
 struct Lack {
-    /// What the target would have to name, if anything would do.
+    /// The feature that would mend it, unless the environment forbids that.
     feature: Option<Feature>,
     description: String,
 }
 
-/// Gathers a [`Shortfall`] that names no more than the target would have to.
+/// Gathers a [`Shortfall`] that leaves out features which others in it imply.
 pub(super) struct Lacks<'t> {
     target: &'t Target,
     found: Vec<Lack>,
-    /// What naming those would bring.
-    brought: FeatureSet,
+    /// The features that those in `found` imply.
+    implied: FeatureSet,
 }
 
 impl<'t> Lacks<'t> {
@@ -31,15 +31,15 @@ impl<'t> Lacks<'t> {
         Self {
             target,
             found: Vec::new(),
-            brought: FeatureSet::default(),
+            implied: FeatureSet::default(),
         }
     }
 
     pub(super) fn check(&mut self, feature: Feature, purpose: &str) {
-        if self.target.has(feature) || self.brought.contains(feature) {
+        if self.target.has(feature) || self.implied.contains(feature) {
             return;
         }
-        self.brought.insert_all(self.target.brought_by(feature));
+        self.implied.insert_all(self.target.brought_by(feature));
         let description = match purpose {
             "" => feature.to_string(),
             _ => format!("{feature} (for {purpose})"),

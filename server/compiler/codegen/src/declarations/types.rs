@@ -1,10 +1,10 @@
-//! As much of a module's types as tells which features their uses need.
+//! A summary of each of a module's types, enough to tell which features its uses need.
 
-use super::instructions;
 use crate::Api;
 use foldhash::HashMap;
 use rspirv::spirv::{Capability, Dim, Op, StorageClass};
 use spvc_ir::{ResourceKind, TypeId, Usage};
+use spvc_spirv::{Binary, Instruction};
 
 /// What an array of descriptors holds, as Vulkan's features tell them apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,8 +60,8 @@ pub(crate) enum Shape<'m> {
 pub(crate) struct Types<'m> {
     words: &'m [u32],
     by_id: HashMap<u32, Type<'m>>,
-    /// The type of each value. Made only for the few modules that need it.
-    of_values: Option<HashMap<u32, u32>>,
+    /// Made only for the few modules in which the type of a value matters.
+    module: Option<Binary<'m>>,
 }
 
 impl Descriptor {
@@ -144,18 +144,20 @@ impl Descriptor {
 }
 
 impl<'m> Types<'m> {
-    /// Knows none until it is shown the module's instructions.
+    /// Starts empty. [`Self::note`] adds each type.
     pub(crate) fn of(words: &'m [u32]) -> Self {
         Self {
             words,
             by_id: HashMap::default(),
-            of_values: None,
+            module: None,
         }
     }
 
-    pub(crate) fn note(&mut self, op: Op, operands: &'m [u32]) {
-        if let (true, &[id, ref rest @ ..]) = (op.is_type(), operands) {
-            self.declare(op, id, rest);
+    pub(crate) fn note(&mut self, it: &Instruction<'m>) {
+        match (it.op, it.operands) {
+            (Op::TypeForwardPointer, [id, rest @ ..]) => self.declare(it.op, *id, rest),
+            (op, operands) if op.is_type() => self.declare(op, it.id, operands),
+            _ => {}
         }
     }
 
@@ -163,16 +165,10 @@ impl<'m> Types<'m> {
         self.by_id.get(&id).copied().unwrap_or_default()
     }
 
-    /// For use inside functions, once all types are known.
+    /// The type of a value. All types must have been noted.
     pub(crate) fn of_value(&mut self, value: u32) -> Type<'m> {
-        // Outside the declarations of types, an instruction that starts with one gives a value of it.
-        let typed = |(op, operands): (Op, &[u32])| match *operands {
-            [ty, id, ..] if self.by_id.contains_key(&ty) && !op.is_type() => Some((id, ty)),
-            _ => None,
-        };
-        let values = instructions(self.words).skip_while(|it| !it.0.is_type());
-        let types = (self.of_values).get_or_insert_with(|| values.filter_map(typed).collect());
-        let ty = types.get(&value).copied();
+        let module = self.module.get_or_insert_with(|| Binary::new(self.words));
+        let ty = module.type_id(value);
         ty.map(|ty| self.get(ty)).unwrap_or_default()
     }
 

@@ -2,20 +2,20 @@
 
 mod built_ins;
 
-use super::instructions;
 use super::types::{Descriptor, Shape, Type, Types};
 use crate::{Api, Feature};
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::Capability::{self, *};
 use rspirv::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, Op, StorageClass};
+use spvc_spirv::{Instruction, scan};
 
 pub(super) struct Use {
-    /// Any one of them will do.
+    /// Any one of these features is enough.
     pub(super) choices: Vec<Feature>,
     pub(super) purpose: String,
 }
 
-/// No two are alike. The words may be anything.
+/// Each use is listed once. The words may be anything.
 pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
     let mut reader = Reader {
         api,
@@ -30,11 +30,11 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
         chosen: HashMap::default(),
         stage_pointers: HashMap::default(),
     };
-    let mut rest = instructions(words);
-    for (op, operands) in rest.by_ref().take_while(|it| it.0 != Op::Function) {
-        reader.declaration(op, operands);
+    let mut rest = scan(words);
+    for it in rest.by_ref().take_while(|it| it.op != Op::Function) {
+        reader.declaration(&it);
     }
-    rest.for_each(|(op, operands)| reader.instruction(op, operands));
+    rest.for_each(|it| reader.instruction(&it));
     reader.found
 }
 
@@ -43,11 +43,11 @@ struct Reader<'m> {
     found: Vec<Use>,
     types: Types<'m>,
     stages: Vec<ExecutionModel>,
-    /// With the first word of each. A specialization constant counts as one.
+    /// The first word of each constant, including specialization constants.
     constants: HashMap<u32, u32>,
     buffer_blocks: HashSet<u32>,
     non_uniform: HashSet<u32>,
-    /// Those that need a feature only if they are used, by variable or by struct and member.
+    /// The built-ins that need a feature only if they are used, by variable or by struct and member.
     built_ins: HashMap<(u32, Option<u32>), BuiltIn>,
     descriptor_arrays: HashMap<u32, Descriptor>,
     /// Pointers to a descriptor that is chosen at run time.
@@ -68,13 +68,13 @@ impl<'m> Reader<'m> {
         }
     }
 
-    fn declaration(&mut self, op: Op, operands: &'m [u32]) {
+    fn declaration(&mut self, it: &Instruction<'m>) {
         const BUILT_IN: u32 = Decoration::BuiltIn as u32;
         const BUFFER_BLOCK: u32 = Decoration::BufferBlock as u32;
         const NON_UNIFORM: u32 = Decoration::NonUniform as u32;
         const PHYSICAL: u32 = StorageClass::PhysicalStorageBuffer as u32;
         const CUBE: u32 = Dim::DimCube as u32;
-        match (op, operands) {
+        match (it.op, it.operands) {
             (Op::EntryPoint, &[model, ..]) => {
                 let stage = ExecutionModel::from_u32(model).filter(|it| !self.stages.contains(it));
                 self.stages.extend(stage);
@@ -88,10 +88,10 @@ impl<'m> Reader<'m> {
                 self.non_uniform.insert(id);
                 self.need(&[ShaderNonUniform], "the NonUniform decoration");
             }
-            (Op::TypePointer, &[_, PHYSICAL, pointee]) => {
+            (Op::TypePointer, &[PHYSICAL, pointee]) => {
                 self.narrow_numbers(self.types.get(pointee), StorageClass::StorageBuffer);
             }
-            (Op::TypeImage, &[_, _, CUBE, _, 1, _, usage, ..]) => {
+            (Op::TypeImage, &[_, CUBE, _, 1, _, usage, ..]) => {
                 let capability = if usage == 2 {
                     ImageCubeArray
                 } else {
@@ -99,20 +99,20 @@ impl<'m> Reader<'m> {
                 };
                 self.need(&[capability], "an arrayed cube image");
             }
-            (Op::Variable, &[pointer, id, class, ref initial @ ..]) => {
+            (Op::Variable, &[class, ref initial @ ..]) => {
                 if let (Shape::Pointer { pointee, .. }, Some(class)) =
-                    (self.types.get(pointer).shape, StorageClass::from_u32(class))
+                    (self.types.get(it.ty).shape, StorageClass::from_u32(class))
                 {
-                    self.variable(id, pointee, class, !initial.is_empty());
+                    self.variable(it.id, pointee, class, !initial.is_empty());
                 }
             }
-            (_, &[_, id, ref value @ ..]) if op.is_constant() => {
+            (op, value) if op.is_constant() => {
                 self.constants
-                    .insert(id, value.first().copied().unwrap_or(0));
+                    .insert(it.id, value.first().copied().unwrap_or(0));
             }
             _ => {}
         }
-        self.types.note(op, operands);
+        self.types.note(it);
     }
 
     fn variable(&mut self, id: u32, pointee: u32, mut class: StorageClass, is_initialized: bool) {
@@ -169,15 +169,15 @@ impl<'m> Reader<'m> {
         }
     }
 
-    fn instruction(&mut self, op: Op, operands: &[u32]) {
+    fn instruction(&mut self, it: &Instruction) {
         use Op::*;
-        match (op, operands) {
-            (AccessChain | InBoundsAccessChain, &[_, id, base, ref indices @ ..]) => {
-                self.descriptor_choice(id, base, indices);
-                self.stage_access(Some(id), base, indices);
+        match (it.op, it.operands) {
+            (AccessChain | InBoundsAccessChain, &[base, ref indices @ ..]) => {
+                self.descriptor_choice(it.id, base, indices);
+                self.stage_access(Some(it.id), base, indices);
             }
-            (Load, &[_, id, pointer, ..]) => {
-                self.descriptor_choice(id, pointer, &[]);
+            (Load, &[pointer, ..]) => {
+                self.descriptor_choice(it.id, pointer, &[]);
                 self.stage_access(None, pointer, &[]);
             }
             (Store, &[pointer, ..]) => self.stage_access(None, pointer, &[]),
@@ -185,11 +185,11 @@ impl<'m> Reader<'m> {
                 self.stage_access(None, to, &[]);
                 self.stage_access(None, from, &[]);
             }
-            (ImageRead | ImageSparseRead, &[_, _, image, ..]) => {
+            (ImageRead | ImageSparseRead, &[image, ..]) => {
                 self.image_access(image, StorageImageReadWithoutFormat);
             }
             (ImageWrite, &[image, ..]) => self.image_access(image, StorageImageWriteWithoutFormat),
-            (SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat, &[_, _, factor, ..]) => {
+            (SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat, &[factor, ..]) => {
                 let ty = self.types.of_value(factor);
                 let choices: &[_] = match ty.shape {
                     Shape::Vector { lanes: 4 } if ty.has_8_bits => {
@@ -204,7 +204,7 @@ impl<'m> Reader<'m> {
         }
     }
 
-    /// `id` comes from `base` by these indices.
+    /// Notes that `id` is derived from the pointer `base` by these indices.
     fn descriptor_choice(&mut self, id: u32, base: u32, indices: &[u32]) {
         if self.descriptor_arrays.is_empty() {
             return;
@@ -218,8 +218,8 @@ impl<'m> Reader<'m> {
         let choices = kind.indexing(self.api);
         // A buffer's contents may differ between invocations even where the buffer does not.
         let is_buffer = matches!(kind, Descriptor::UniformBuffer | Descriptor::StorageBuffer);
-        let speaks_of_descriptor = index != id || !is_buffer;
-        match speaks_of_descriptor && [id, index].iter().any(|it| self.non_uniform.contains(it)) {
+        let is_about_descriptor = index != id || !is_buffer;
+        match is_about_descriptor && [id, index].iter().any(|it| self.non_uniform.contains(it)) {
             true => self.need(
                 &choices[1..],
                 "a descriptor that differs between invocations",

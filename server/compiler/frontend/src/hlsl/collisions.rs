@@ -4,11 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
-use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use foldhash::HashSet;
+use rspirv::spirv::{Decoration, Op, StorageClass};
+use spvc_spirv::{Id, Instruction, Module, scan};
 
 use super::{Reading, Remark, declarations::unqualified};
-use crate::words::{instructions, string};
 
 /// The resources that the code uses, at each set and binding that has several.
 pub struct Collisions(BTreeMap<(u32, u32), Vec<Resource>>);
@@ -28,74 +28,56 @@ enum Kind {
     StorageImage,
 }
 
+impl Resource {
+    fn of(module: &Module, variable: &Instruction) -> Option<Self> {
+        const STORAGE: u32 = 2;
+        let mut ty = module.get(module.pointee(variable.id).ok()?)?;
+        while matches!(ty.op, Op::TypeArray | Op::TypeRuntimeArray) {
+            // An element is declared before its array, and requiring that ends the loop.
+            ty = (module.get(*ty.operands.first()?)).filter(|it| it.offset < ty.offset)?;
+        }
+        let is_uniform = variable.operands.first() == Some(&(StorageClass::Uniform as u32));
+        let kind = match (ty.op, ty.operands) {
+            (Op::TypeImage, [_, _, _, _, _, STORAGE, ..]) => Kind::StorageImage,
+            (Op::TypeImage, _) => Kind::Texture,
+            (Op::TypeSampler, _) => Kind::Sampler,
+            _ if is_uniform && module.has(ty.id, Decoration::Block) => Kind::UniformBuffer,
+            _ => Kind::StorageBuffer,
+        };
+        let name = Some(module.name(variable.id, None)).filter(|it| !it.is_empty());
+        let name = name.unwrap_or_else(|| module.name(ty.id, None));
+        Some(Self { name, kind })
+    }
+}
+
+/// The pointer through which an instruction can use a resource.
+fn used_pointer(it: Instruction) -> Option<Id> {
+    use Op::{AccessChain, ArrayLength, CopyObject, ImageTexelPointer, Load};
+    let uses = matches!(
+        it.op,
+        Load | AccessChain | ArrayLength | ImageTexelPointer | CopyObject
+    );
+    it.operands.first().copied().filter(|_| uses)
+}
+
 impl Collisions {
     /// `None` if a legalized module has none.
     pub fn of(words: &[u32]) -> Option<Self> {
-        let (mut names, mut decorations) = (HashMap::default(), HashMap::default());
-        let (mut types, mut variables, mut used) =
-            (HashMap::default(), Vec::new(), HashSet::default());
-        for instruction in instructions(words) {
-            match (instruction.op(), instruction.operands()) {
-                (Some(Op::Name), [id, name @ ..]) => _ = names.insert(*id, name),
-                (Some(Op::Decorate), [id, kind, value @ ..]) => {
-                    decorations.insert((*id, *kind), value.first().copied().unwrap_or_default());
-                }
-                (Some(Op::TypePointer), &[id, _, inner])
-                | (Some(Op::TypeArray | Op::TypeRuntimeArray), &[id, inner, ..]) => {
-                    let innermost = types.get(&inner).copied();
-                    types.insert(id, innermost.unwrap_or((inner, None)));
-                }
-                (Some(Op::TypeImage), &[id, _, _, _, _, _, usage, ..]) => {
-                    let kind = if usage == 2 {
-                        Kind::StorageImage
-                    } else {
-                        Kind::Texture
-                    };
-                    types.insert(id, (id, Some(kind)));
-                }
-                (Some(Op::TypeSampler), &[id]) => _ = types.insert(id, (id, Some(Kind::Sampler))),
-                (Some(Op::Variable), &[ty, id, class, ..]) => variables.push((id, ty, class)),
-                (
-                    Some(
-                        Op::Load
-                        | Op::AccessChain
-                        | Op::ArrayLength
-                        | Op::ImageTexelPointer
-                        | Op::CopyObject,
-                    ),
-                    &[_, _, pointer, ..],
-                ) => _ = used.insert(pointer),
-                _ => {}
-            }
-        }
-        let number = |id: Word, kind: Decoration| decorations.get(&(id, kind as u32)).copied();
-        let name = |id| {
-            names
-                .get(&id)
-                .map(|it| string(it))
-                .filter(|it| !it.is_empty())
-        };
+        let module = Module::read_declarations(words).ok()?;
+        let used: HashSet<_> = scan(words).filter_map(used_pointer).collect();
         let mut slots = BTreeMap::<_, Vec<Resource>>::new();
-        for (id, ty, class) in variables.into_iter().filter(|it| used.contains(&it.0)) {
-            let (Some(binding), Some(&(inner, handle))) =
-                (number(id, Decoration::Binding), types.get(&ty))
-            else {
-                continue;
-            };
-            let is_uniform =
-                class == StorageClass::Uniform as u32 && number(inner, Decoration::Block).is_some();
-            let buffer = if is_uniform {
-                Kind::UniformBuffer
-            } else {
-                Kind::StorageBuffer
-            };
-            let kind = handle.unwrap_or(buffer);
-            let name = name(id).or_else(|| name(inner)).unwrap_or_default();
-            let set = number(id, Decoration::DescriptorSet).unwrap_or_default();
-            slots
-                .entry((set, binding))
-                .or_default()
-                .push(Resource { name, kind });
+        for variable in module
+            .declarations
+            .iter()
+            .filter(|it| used.contains(&it.id))
+        {
+            let number = |kind| module.decoration(variable.id, None, kind);
+            if let Some(binding) = number(Decoration::Binding)
+                && let Some(resource) = Resource::of(&module, variable)
+            {
+                let set = number(Decoration::DescriptorSet).unwrap_or_default();
+                slots.entry((set, binding)).or_default().push(resource);
+            }
         }
         for resources in slots.values_mut() {
             // A texture and a sampler are how HLSL spells one combined image sampler.

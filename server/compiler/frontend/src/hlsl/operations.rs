@@ -4,22 +4,19 @@ use rspirv::{
     dr::{Instruction, Operand},
     spirv::{GlslStd450Op, Op, Word},
 };
-
-use crate::{
-    edit::{
-        editor::{Editor, Kind, Number, operand, replace},
-        shifts::{is_shift, wrap_shift_counts},
-    },
-    words::instructions,
+use spvc_spirv::{
+    Number, NumberKind,
+    editor::{Editor, is_shift, operand, replace, wrap_shift_counts},
+    scan,
 };
 
 /// For a module that is yet to be legalized, which would fold these by SPIR-V's rules.
 pub fn mend_operations(words: Vec<u32>) -> Vec<u32> {
     let is_suspect = |op| is_shift(op) || is_atomic(op) || matches!(op, Op::SMod | Op::FMod);
-    let is_needed = instructions(&words).any(|it| match (it.op(), it.operands()) {
-        (Some(Op::SpecConstantOp), &[_, _, op, ..]) => Op::from_u32(op).is_some_and(is_suspect),
-        (Some(Op::ExtInst), &[_, _, _, number, ..]) => number == GlslStd450Op::Ldexp as u32,
-        (op, _) => op.is_some_and(is_suspect),
+    let is_needed = scan(&words).any(|it| match (it.op, it.operands) {
+        (Op::SpecConstantOp, &[op, ..]) => Op::from_u32(op).is_some_and(is_suspect),
+        (Op::ExtInst, &[_, number, ..]) => number == GlslStd450Op::Ldexp as u32,
+        (op, _) => is_suspect(op),
     });
     // What cannot be read here is for the validator to refuse.
     let Some(mut editor) = is_needed.then(|| Editor::of(&words).ok()).flatten() else {
@@ -50,7 +47,9 @@ fn scale_by_float(editor: &mut Editor, call: &mut Instruction, code: &mut Vec<In
     let number = |op: GlslStd450Op| Operand::LiteralExtInstInteger(op as u32);
     let [set, value, exponent] = [0, 2, 3].map(|index| operand(call, index));
     let ty = editor.type_of(exponent);
-    let is_float = editor.number(ty).is_some_and(|it| it.kind == Kind::Float);
+    let is_float = editor
+        .number(ty)
+        .is_some_and(|it| it.kind == NumberKind::Float);
     if call.operands[1] == number(GlslStd450Op::Ldexp) && is_float {
         let power = editor.new_id();
         let operands = vec![
@@ -79,9 +78,7 @@ fn match_destination(
     code: &mut Vec<Instruction>,
 ) -> Option<()> {
     let (_, ty) = editor.pointee(editor.type_of(operand(atomic, 0)))?;
-    let word = editor
-        .number(ty)
-        .filter(|it| matches!(it.kind, Kind::Signed | Kind::Unsigned))?;
+    let word = editor.number(ty).filter(|it| it.is_integer())?;
     let op = atomic.class.opcode;
     let first_value = if op == Op::AtomicCompareExchange {
         4
@@ -90,7 +87,7 @@ fn match_destination(
     };
     // As in DXC, such a method compares by the sign of its argument, and a plain literal has none.
     let value = operand(atomic, first_value);
-    let is_signed = editor.number(editor.type_of(value))?.kind == Kind::Signed
+    let is_signed = editor.number(editor.type_of(value))?.kind == NumberKind::Signed
         && editor.literal(value).is_none_or(|it| it.cast_signed() < 0);
     let op = match op {
         Op::AtomicUMin if is_signed => Op::AtomicSMin,
@@ -113,9 +110,9 @@ fn match_destination(
     let old = editor.new_id();
     code.push(Instruction::new(op, Some(ty), Some(old), operands));
     match editor.number(result_type)?.kind {
-        Kind::Float => replace(atomic, Op::ConvertUToF, &[old]),
-        Kind::Bool => replace(atomic, Op::INotEqual, &[old, editor.integer(word, 0)]),
-        Kind::Signed | Kind::Unsigned => replace(atomic, Op::Bitcast, &[old]),
+        NumberKind::Float => replace(atomic, Op::ConvertUToF, &[old]),
+        NumberKind::Bool => replace(atomic, Op::INotEqual, &[old, editor.integer(word, 0)]),
+        NumberKind::Signed | NumberKind::Unsigned => replace(atomic, Op::Bitcast, &[old]),
     }
     Some(())
 }
@@ -131,14 +128,14 @@ fn convert(
         .filter(|it| it.lanes == 1)?;
     let (op, operands) = match from.kind {
         _ if from == to => return Some(value),
-        Kind::Bool => (
+        NumberKind::Bool => (
             Op::Select,
             vec![value, editor.integer(to, 1), editor.integer(to, 0)],
         ),
-        Kind::Float => (Op::ConvertFToU, vec![value]),
+        NumberKind::Float => (Op::ConvertFToU, vec![value]),
         _ if from.bits == to.bits => (Op::Bitcast, vec![value]),
-        Kind::Signed => (Op::SConvert, vec![value]),
-        Kind::Unsigned => (Op::UConvert, vec![value]),
+        NumberKind::Signed => (Op::SConvert, vec![value]),
+        NumberKind::Unsigned => (Op::UConvert, vec![value]),
     };
     let ty = editor.number_type(to);
     Some(editor.push(code, op, ty, &operands))

@@ -6,16 +6,17 @@ use rspirv::{
     dr::{Instruction, Operand},
     spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word},
 };
+use spvc_spirv::{
+    Number,
+    editor::{Editor, operand, replace},
+    scan_declarations, text,
+};
 
 use super::{
     Reader, Reading, Remark,
     attributes::BUILT_IN_LOCATION,
     blocks::WRAPPER,
     declarations::{Declaration, globals, unqualified},
-};
-use crate::{
-    edit::editor::{Editor, Number, operand, replace},
-    words::{declarations, string},
 };
 
 impl Reader<'_> {
@@ -83,9 +84,9 @@ impl Reading {
 /// The members of the buffer in which glslang gathers the uniforms that are in no other.
 fn loose_uniforms(words: &[u32]) -> impl Iterator<Item = String> {
     let mut global = None;
-    declarations(words).filter_map(move |it| match (it.op()?, it.operands()) {
-        (Op::Name, [id, name @ ..]) if string(name) == "$Global" => global.replace(*id).and(None),
-        (Op::MemberName, [id, _, name @ ..]) if global == Some(*id) => Some(string(name)),
+    scan_declarations(words).filter_map(move |it| match (it.op, it.operands) {
+        (Op::Name, [id, name @ ..]) if text(name) == "$Global" => global.replace(*id).and(None),
+        (Op::MemberName, [id, _, name @ ..]) if global == Some(*id) => Some(text(name)),
         _ => None,
     })
 }

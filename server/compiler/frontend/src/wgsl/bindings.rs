@@ -5,8 +5,7 @@ use rspirv::{
     dr::Operand,
     spirv::{Capability, Decoration, Op, StorageClass, Word},
 };
-
-use crate::edit::editor::{Editor, operand};
+use spvc_spirv::editor::{Editor, operand};
 
 pub(super) fn mend(editor: &mut Editor) {
     let arrays = binding_arrays(editor);

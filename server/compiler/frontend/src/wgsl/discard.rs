@@ -12,7 +12,8 @@ use rspirv::{
 };
 
 use super::each_block;
-use crate::edit::editor::{Editor, Kind, Number, ids, operand};
+use spvc_spirv::editor::{Editor, ids, operand};
+use spvc_spirv::{Number, NumberKind};
 
 /// naga drops the code after a `discard`, but not that after `if true { discard; }`.
 pub(super) fn keep_what_follows(function: &mut naga::Function) {
@@ -117,7 +118,7 @@ struct Flag {
 impl Flag {
     fn declare(editor: &mut Editor) -> Self {
         let ty = editor.number_type(Number {
-            kind: Kind::Bool,
+            kind: NumberKind::Bool,
             ..Number::U32
         });
         let pointer = Some(editor.pointer_type(StorageClass::Private, ty));

@@ -9,8 +9,7 @@ use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::{Decoration, Op, StorageClass, Word},
 };
-
-use crate::edit::editor::Editor;
+use spvc_spirv::editor::Editor;
 
 /// Before SPIR-V 1.4 a conversion takes a few instructions for each element.
 const MAX_CONVERTED_PARTS: usize = 1 << 18;

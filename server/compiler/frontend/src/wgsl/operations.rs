@@ -4,8 +4,8 @@ use rspirv::{
     dr::{Instruction, Operand},
     spirv::{BuiltIn, Capability, Decoration, GlslStd450Op, Op, Word},
 };
-
-use crate::edit::editor::{Editor, Kind, Number, ids, operand, replace};
+use spvc_spirv::editor::{Editor, ids, operand, replace};
+use spvc_spirv::{Number, NumberKind};
 
 pub(super) fn mend(editor: &mut Editor) {
     flatten_constant_vectors(editor);
@@ -99,7 +99,9 @@ fn extend_by_source(editor: &mut Editor, convert: &mut Instruction, code: &mut V
     let to = convert.result_type.and_then(|ty| editor.number(ty));
     match from.zip(to) {
         Some((from, to)) if from.bits >= to.bits || from.kind == to.kind => {}
-        Some((from, _)) if from.kind == Kind::Signed => replace(convert, Op::SConvert, &[value]),
+        Some((from, _)) if from.kind == NumberKind::Signed => {
+            replace(convert, Op::SConvert, &[value])
+        }
         Some((Number { kind, .. }, to)) => {
             let unsigned = editor.number_type(Number { kind, ..to });
             let wide = editor.push(code, Op::UConvert, unsigned, &[value]);

@@ -5,9 +5,8 @@ use rspirv::{
     dr,
     spirv::{Op, Word},
 };
+use spvc_spirv::editor::{Editor, operand};
 use spvc_spirv::reflection::{SPLIT_PREFIX, StructNote, StructSize};
-
-use crate::edit::editor::{Editor, operand};
 
 pub(super) type ByName = HashMap<String, StructSize>;
 

@@ -1,80 +1,75 @@
 //! A module's blocks, the branches between them, and its loops.
 
-use std::ops::Range;
-
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::Op;
+use spvc_spirv::{Binary, Instruction, scan};
 
-use super::module::Module;
-
-/// Blocks go by their position here.
-pub(super) struct Flow {
-    pub(super) blocks: Vec<Block>,
+/// A block is referred to by its index in `blocks`.
+pub(super) struct Flow<'a> {
+    pub(super) blocks: Vec<Block<'a>>,
     /// Each comes after the loops inside it.
-    pub(super) loops: Vec<Loop>,
+    pub(super) loops: Vec<Loop<'a>>,
 }
 
 #[derive(Default)]
-pub(super) struct Block {
-    /// Of its instructions after the label.
-    pub(super) places: Range<usize>,
+pub(super) struct Block<'a> {
+    /// All that follow the label, including debug information, which the optimizer copies too.
+    pub(super) instructions: Vec<Instruction<'a>>,
     pub(super) successors: Vec<usize>,
     pub(super) predecessors: Vec<usize>,
 }
 
-pub(super) struct Loop {
-    /// The place of its `OpLoopMerge`.
-    pub(super) place: usize,
+pub(super) struct Loop<'a> {
+    /// Its `OpLoopMerge`.
+    pub(super) declaration: Instruction<'a>,
     pub(super) merge: usize,
     /// The header comes first. The blocks of inner loops are among them.
     pub(super) blocks: Vec<usize>,
 }
 
-impl Flow {
-    pub(super) fn new(module: &Module) -> Self {
-        let labels: Vec<_> = module.all(Op::Label).collect();
-        let numbers: HashMap<_, _> = labels.iter().map(|it| it.1[0]).zip(0..).collect();
-        let mut blocks: Vec<Block> = labels.iter().map(|_| Block::default()).collect();
-        let mut headers = Vec::new();
-        for (number, &(label, _)) in labels.iter().enumerate() {
-            let mut end = label + 1;
-            let mut targets = Vec::new();
-            for instruction in &module.instructions[label + 1..] {
-                match (instruction.op(), instruction.operands()) {
-                    (Some(Op::Label | Op::FunctionEnd), _) => break,
-                    (Some(Op::LoopMerge), [merge, ..]) => headers.push((number, end, *merge)),
-                    (Some(Op::Branch), target) => targets.extend(target),
-                    (Some(Op::BranchConditional), operands) => targets.extend(&operands[1..3]),
-                    (Some(Op::Switch), [selector, rest @ ..]) => {
-                        let bits = module.lane_of(*selector).map_or(32, |it| it.bits());
-                        targets.extend(rest.iter().step_by(1 + bits.div_ceil(32) as usize));
-                    }
-                    _ => {}
+impl<'a> Flow<'a> {
+    pub(super) fn new(module: &Binary<'a>) -> Self {
+        let labels = module.all(Op::Label).map(|it| it.id);
+        let numbers: HashMap<_, _> = labels.zip(0..).collect();
+        let (mut blocks, mut headers, mut current) = (Vec::new(), Vec::new(), None);
+        for it in scan(module.words) {
+            match (it.op, current) {
+                (Op::Label, _) => {
+                    current = Some(blocks.len());
+                    blocks.push(Block::default());
                 }
-                end += 1;
-            }
-            blocks[number].places = label + 1..end;
-            for target in targets.iter().map(|it| numbers[it]) {
-                blocks[number].successors.push(target);
-                blocks[target].predecessors.push(number);
+                (Op::FunctionEnd, _) => current = None,
+                (op, Some(number)) => {
+                    headers.extend((op == Op::LoopMerge).then_some((number, it)));
+                    let targets = module.branch_targets(&it).unwrap_or_default();
+                    let block = &mut blocks[number];
+                    (block.successors).extend(targets.iter().filter_map(|it| numbers.get(&it.0)));
+                    block.instructions.push(it);
+                }
+                _ => {}
             }
         }
-        let as_loop = |(header, place, merge)| {
-            let merge = numbers[&merge];
-            Loop {
-                place,
+        for number in 0..blocks.len() {
+            for index in 0..blocks[number].successors.len() {
+                let successor = blocks[number].successors[index];
+                blocks[successor].predecessors.push(number);
+            }
+        }
+        let as_loop = |(header, declaration): (usize, Instruction<'a>)| {
+            let merge = *numbers.get(declaration.operands.first()?)?;
+            Some(Loop {
+                declaration,
                 merge,
                 blocks: reached(&blocks, header, merge),
-            }
+            })
         };
-        let mut loops: Vec<_> = headers.into_iter().map(as_loop).collect();
+        let mut loops: Vec<_> = headers.into_iter().filter_map(as_loop).collect();
         loops.sort_by_key(|it| it.blocks.len());
         Self { blocks, loops }
     }
 
-    /// The places of the loop's instructions.
-    pub(super) fn places(&self, of: &Loop) -> impl Iterator<Item = usize> {
-        (of.blocks.iter()).flat_map(|it| self.blocks[*it].places.clone())
+    pub(super) fn instructions(&self, of: &Loop) -> impl Iterator<Item = &Instruction<'a>> {
+        (of.blocks.iter()).flat_map(|it| &self.blocks[*it].instructions)
     }
 }
 

@@ -5,52 +5,54 @@
 
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::{Op, StorageClass};
+use spvc_spirv::{Binary, Id, Patch, scan_declarations, scan_for};
 
-use super::{
-    module::{Edit, Module},
-    passes::Guard,
-    veils,
-};
+use super::{barriers, passes::Guard};
 
-const OBJECT: usize = 2;
-const COMPOSITE: usize = 3;
+const OBJECT: usize = 0;
+const COMPOSITE: usize = 1;
 
 pub(super) const GUARD: Guard = Guard { may_apply, apply };
 
-/// Stores to the parts of a variable become inserts.
-fn may_apply(module: &Module) -> bool {
-    let local = [StorageClass::Function, StorageClass::Private].map(|it| it as u32);
-    let pointers = module.all(Op::TypePointer).map(|it| it.1);
-    let pointees = pointers.filter(|it| local.contains(&it[1])).map(|it| it[2]);
-    let mut types = pointees.chain(module.all(Op::CompositeInsert).map(|it| it.1[0]));
-    types.any(|ty| (parts(module, ty).iter()).any(|part| !parts(module, *part).is_empty()))
+/// Local variables count too, since stores to their parts become inserts.
+fn may_apply(words: &[u32]) -> bool {
+    const FUNCTION: u32 = StorageClass::Function as u32;
+    const PRIVATE: u32 = StorageClass::Private as u32;
+    // The types that have parts, and those of them that have a part with parts.
+    let (mut composite, mut nested) = (HashSet::<Id>::default(), HashSet::default());
+    for it in scan_declarations(words) {
+        let parts = match (it.op, it.operands) {
+            (Op::TypeStruct, members @ [_, ..]) => members,
+            (Op::TypeArray | Op::TypeMatrix | Op::TypeVector, [_, _]) => &it.operands[..1],
+            (Op::TypePointer, [FUNCTION | PRIVATE, to]) if nested.contains(to) => return true,
+            _ => continue,
+        };
+        if parts.iter().any(|part| composite.contains(part)) {
+            nested.insert(it.id);
+        }
+        composite.insert(it.id);
+    }
+    scan_for(words, Op::CompositeInsert).any(|it| nested.contains(&it.ty))
 }
 
-fn apply<'a>(module: &'a Module<'a>) -> Edit<'a> {
+fn apply<'a>(module: &Binary<'a>) -> Patch<'a> {
+    // For each type that is inserted into, the most operands that such an insert has.
     let mut longest = HashMap::default();
-    for (_, insert) in module.all(Op::CompositeInsert) {
-        let length = longest.entry(insert[0]).or_insert(0);
-        *length = insert.len().max(*length);
+    let inserts: Vec<_> = module.all(Op::CompositeInsert).collect();
+    for insert in &inserts {
+        let length = longest.entry(insert.ty).or_insert(0);
+        *length = insert.operands.len().max(*length);
     }
-    let arrays: HashSet<_> = module.all(Op::TypeArray).map(|it| it.1[0]).collect();
-    let mut edit = module.edit();
-    for (place, insert) in module.all(Op::CompositeInsert) {
-        if insert.len() < longest[&insert[0]] {
-            veils::draw(&mut edit, place, COMPOSITE);
+    let mut patch = Patch::new(module.words);
+    for insert in &inserts {
+        if insert.operands.len() < longest[&insert.ty] {
+            barriers::insert(module, &mut patch, insert.offset, insert, COMPOSITE);
         }
-        let object = module.type_of(insert[OBJECT]);
-        if arrays.contains(&insert[0]) && object.is_some_and(|it| longest.contains_key(&it)) {
-            veils::draw(&mut edit, place, OBJECT);
+        let object = module.type_id(insert.operands[OBJECT]);
+        if module.is(insert.ty, Op::TypeArray) && object.is_some_and(|it| longest.contains_key(&it))
+        {
+            barriers::insert(module, &mut patch, insert.offset, insert, OBJECT);
         }
     }
-    edit
-}
-
-/// The types of a type's members, elements, columns or lanes.
-fn parts<'a>(module: &Module<'a>, ty: u32) -> &'a [u32] {
-    match module.definition(ty) {
-        Some((Op::TypeStruct, operands)) => &operands[1..],
-        Some((Op::TypeArray | Op::TypeMatrix | Op::TypeVector, operands)) => &operands[1..2],
-        _ => &[],
-    }
+    patch
 }

@@ -3,28 +3,24 @@
 use std::ffi::CStr;
 
 use rspirv::spirv::{Capability, Decoration, FunctionControl, MemoryAccess, Op, StorageClass};
+use spvc_spirv::{Binary, Patch, declares, scan_for};
 
 use self::Step::Pass;
-use super::{
-    Goal, Recipe, folding, inserts,
-    module::{Edit, Module},
-    phis,
-    size::Size,
-    unrolling,
-};
+use super::{Goal, Recipe, folding, inserts, phis, size::Size, unrolling};
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
-    /// By its flag in `spirv-opt`.
+    /// A pass, by its flag in `spirv-opt`.
     Pass(&'static CStr),
     Guard(Guard),
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Guard {
-    /// Is given the module as it was some passes ago, and answers for all that they can make of it.
-    pub(super) may_apply: fn(&Module) -> bool,
-    pub(super) apply: for<'a> fn(&'a Module<'a>) -> Edit<'a>,
+    /// Sees the module from before the passes that are waiting to run, so it must allow for whatever
+    /// they can make of it.
+    pub(super) may_apply: fn(&[u32]) -> bool,
+    pub(super) apply: for<'a> fn(&Binary<'a>) -> Patch<'a>,
 }
 
 const BLOCK_LOADS: &CStr = c"--eliminate-local-single-block";
@@ -60,7 +56,7 @@ const INLINE: &[&CStr] = &[
 ];
 const FORWARD_STORES: &[&CStr] = &[BLOCK_LOADS, SINGLE_STORES, DEAD_CODE];
 
-/// The passes of `spirv-opt --legalize-hlsl`, but for one that only DXC's modules need.
+/// The passes of `spirv-opt --legalize-hlsl`, except one that only DXC's modules need.
 #[rustfmt::skip]
 const LEGALIZATION: &[&[&CStr]] = &[
     INLINE,
@@ -111,7 +107,7 @@ pub(super) fn for_tidying(recipe: Recipe) -> Vec<&'static CStr> {
     passes
 }
 
-pub(super) fn steps(module: &Module, size: Size, recipe: Recipe) -> Vec<Step> {
+pub(super) fn steps(words: &[u32], size: Size, recipe: Recipe) -> Vec<Step> {
     let mut passes = Vec::new();
     if recipe.legalize {
         passes.extend(LEGALIZATION.concat());
@@ -122,7 +118,7 @@ pub(super) fn steps(module: &Module, size: Size, recipe: Recipe) -> Vec<Step> {
         Some(Goal::Size) => passes.extend(SIZE.concat()),
         None => {}
     }
-    passes.retain(|pass| !harms(pass, module, recipe));
+    passes.retain(|pass| !harms(pass, words, recipe));
     for pass in &mut passes {
         if *pass == REPEATS && !size.can_share_values() {
             *pass = REPEATS_IN_BLOCKS;
@@ -158,17 +154,17 @@ pub(super) fn steps(module: &Module, size: Size, recipe: Recipe) -> Vec<Step> {
 }
 
 /// Whether the pass has to be left out for this module.
-fn harms(pass: &CStr, module: &Module, recipe: Recipe) -> bool {
-    let any = |op, test: &dyn Fn(&[u32]) -> bool| module.all(op).any(|it| test(it.1));
+fn harms(pass: &CStr, words: &[u32], recipe: Recipe) -> bool {
+    let any = |op, test: &dyn Fn(&[u32]) -> bool| scan_for(words, op).any(|it| test(it.operands));
     if pass == LOCALIZE {
         // A private variable that only one function uses would lose its value between two calls.
-        module.declares(Capability::Linkage)
+        declares(words, Capability::Linkage)
             || any(Op::Function, &|it| {
-                it[2] & FunctionControl::DONT_INLINE.bits() != 0
+                it[0] & FunctionControl::DONT_INLINE.bits() != 0
             })
     } else if pass == CONSTANTS || pass == SIMPLIFY {
         // The rules for floats do not read the modes that this capability lets a module ask for.
-        module.declares(Capability::FloatControls2)
+        declares(words, Capability::FloatControls2)
     } else if pass == REPEATS {
         // Two loads of what the shader cannot write become one, even if it is volatile.
         let is_volatile = |access: &u32| access & MemoryAccess::VOLATILE.bits() != 0;
@@ -176,10 +172,10 @@ fn harms(pass: &CStr, module: &Module, recipe: Recipe) -> bool {
             || any(Op::MemberDecorate, &|it| {
                 it[2] == Decoration::Volatile as u32
             })
-            || any(Op::Load, &|it| it.get(3).is_some_and(is_volatile))
+            || any(Op::Load, &|it| it.get(1).is_some_and(is_volatile))
     } else if pass == DEAD_MEMBERS {
         // It changes reflection, and moves the members of what is shared without stated offsets.
-        !recipe.remove_unused_bindings || any(Op::Variable, &|it| is_shared_by_stages(it[2]))
+        !recipe.remove_unused_bindings || any(Op::Variable, &|it| is_shared_by_stages(it[0]))
     } else {
         false
     }

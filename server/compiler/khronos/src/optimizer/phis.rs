@@ -15,50 +15,49 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::{Op, StorageClass};
+use spvc_spirv::{Binary, Patch, scan_for};
 
-use super::{
-    flow::Flow,
-    module::{Edit, Module},
-    passes::Guard,
-};
+use super::{flow::Flow, passes::Guard};
 
 pub(super) const GUARD: Guard = Guard { may_apply, apply };
 
 /// Two loops can come to be nested when a function is inlined.
-fn may_apply(module: &Module) -> bool {
+fn may_apply(words: &[u32]) -> bool {
     let local = [StorageClass::Function, StorageClass::Private].map(|it| it as u32);
-    module.all(Op::LoopMerge).count() > 1
-        && module.all(Op::Variable).any(|it| local.contains(&it.1[2]))
+    scan_for(words, Op::LoopMerge).nth(1).is_some()
+        && scan_for(words, Op::Variable).any(|it| local.contains(&it.operands[0]))
 }
 
-fn apply<'a>(module: &'a Module<'a>) -> Edit<'a> {
+fn apply<'a>(module: &Binary<'a>) -> Patch<'a> {
     let flow = Flow::new(module);
     let variables = variables(module, &flow);
     let mut live = HashMap::default();
-    let mut edit = module.edit();
+    let mut patch = Patch::new(module.words);
     for outer in &flow.loops {
         let (mut stores, mut loops) = (BTreeMap::new(), 0);
-        for instruction in flow.places(outer).map(|it| module.instructions[it]) {
-            match (instruction.op(), instruction.operands()) {
-                (Some(Op::Store), [pointer, ..]) => *stores.entry(*pointer).or_insert(0) += 1,
-                (Some(Op::LoopMerge), _) => loops += 1,
+        for instruction in flow.instructions(outer) {
+            match (instruction.op, instruction.operands) {
+                (Op::Store, [pointer, ..]) => *stores.entry(*pointer).or_insert(0) += 1,
+                (Op::LoopMerge, _) => loops += 1,
                 _ => {}
             }
         }
-        // Without a store before the inner loop too, that loop's phi asks for the outer one's.
+        // The fault needs two stores. With no store before the inner loop, that loop's phi reads the
+        // outer loop's phi, which is then made first.
         for (id, _) in stores.into_iter().filter(|it| loops > 1 && it.1 > 1) {
             if let Some(variable) = variables.get(&id)
                 && let Some(ty) = variable.loaded_type
                 && (live.entry(id).or_insert_with(|| variable.live_at(&flow)))
                     .contains(&outer.blocks[0])
             {
-                let top = (flow.blocks[outer.blocks[0]].places.start..outer.place).rev();
-                let top = top.take_while(|it| module.instructions[*it].op() != Some(Op::Phi));
-                edit.add(top.last().unwrap_or(outer.place), Op::Load, ty, id);
+                let header = &flow.blocks[outer.blocks[0]].instructions;
+                let after_phis = header.iter().rev().take_while(|it| it.op != Op::Phi);
+                let top = after_phis.last().unwrap_or(&outer.declaration);
+                patch.insert_value(top.offset, Op::Load, ty, &[id]);
             }
         }
     }
-    edit
+    patch
 }
 
 #[derive(Default)]
@@ -83,23 +82,23 @@ impl Variable {
     }
 }
 
-fn variables(module: &Module, flow: &Flow) -> HashMap<u32, Variable> {
-    let declared = module.all(Op::Variable).map(|it| it.1);
+fn variables(module: &Binary, flow: &Flow) -> HashMap<u32, Variable> {
+    let declared = module.all(Op::Variable);
     let mut variables: HashMap<_, _> = declared
-        .filter(|it| it[2] == StorageClass::Function as u32)
-        .map(|it| (it[1], Variable::default()))
+        .filter(|it| it.operands[0] == StorageClass::Function as u32)
+        .map(|it| (it.id, Variable::default()))
         .collect();
     for (number, block) in flow.blocks.iter().enumerate() {
-        for instruction in &module.instructions[block.places.clone()] {
-            match (instruction.op(), instruction.operands()) {
-                (Some(Op::Store), [pointer, ..]) => {
+        for instruction in &block.instructions {
+            match (instruction.op, instruction.operands) {
+                (Op::Store, [pointer, ..]) => {
                     (variables.entry(*pointer)).and_modify(|it| _ = it.writers.insert(number));
                 }
-                (Some(Op::Load), [ty, _, pointer, ..]) => {
+                (Op::Load, [pointer, ..]) => {
                     if let Some(variable) = variables.get_mut(pointer)
                         && !variable.writers.contains(&number)
                     {
-                        variable.loaded_type = Some(*ty);
+                        variable.loaded_type = Some(instruction.ty);
                         variable.readers.push(number);
                     }
                 }

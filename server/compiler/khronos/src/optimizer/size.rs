@@ -4,8 +4,7 @@
 
 use foldhash::HashMap;
 use rspirv::spirv::Op;
-
-use super::module::Module;
+use spvc_spirv::scan;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Size {
@@ -14,29 +13,25 @@ pub(super) struct Size {
 }
 
 impl Size {
-    /// That of the entry points, once every call is inlined.
-    pub(super) fn inlined(module: &Module) -> Self {
+    /// The size of the entry points, once every call is inlined.
+    pub(super) fn inlined(words: &[u32]) -> Self {
+        // The size of each function, and the functions that it calls.
         let mut functions = HashMap::default();
         let mut current: Option<&mut (Size, Vec<u32>)> = None;
-        for instruction in &module.instructions {
-            match (
-                instruction.op(),
-                instruction.operands(),
-                current.as_deref_mut(),
-            ) {
-                (Some(Op::Function), [_, id, ..], _) => {
-                    current = Some(functions.entry(*id).or_default())
-                }
-                (op, operands, Some((size, callees))) => {
+        let mut entries = Vec::new();
+        for it in scan(words) {
+            match (it.op, current.as_deref_mut()) {
+                (Op::EntryPoint, _) => entries.extend(it.operands.get(1)),
+                (Op::Function, _) => current = Some(functions.entry(it.id).or_default()),
+                (op, Some((size, callees))) => {
                     size.instructions += 1;
-                    size.blocks += u64::from(op == Some(Op::Label));
-                    callees.extend(operands.get(2).filter(|_| op == Some(Op::FunctionCall)));
+                    size.blocks += u64::from(op == Op::Label);
+                    callees.extend(it.operands.first().filter(|_| op == Op::FunctionCall));
                 }
                 _ => {}
             }
         }
-        let entries = module.all(Op::EntryPoint).map(|it| it.1[1]);
-        entries.fold(Self::default(), |sum, entry| {
+        entries.into_iter().fold(Self::default(), |sum, entry| {
             sum.plus(with_callees(entry, &mut functions))
         })
     }

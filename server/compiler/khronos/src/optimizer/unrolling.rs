@@ -1,16 +1,15 @@
 //! Lets the optimizer unroll only the loops for which it is sure to be right.
 //!
-//! It counts a loop's rounds as if the counter could not wrap, and copies the loop that many times.
+//! It counts a loop's iterations as if the counter could not wrap, and copies the loop that many times.
 //! So it loses the last test, with all that the test does or computes. It also takes the true branch
 //! for the body, and leaves the decorations off its copies.
 
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::{Decoration, LoopControl, Op};
-use spvc_frontend::words::HEADER_WORDS;
+use spvc_spirv::{Binary, Instruction, NumberKind, Patch, scan, scan_for};
 
 use super::{
     flow::{Block, Flow, Loop},
-    module::{Edit, Lane, Module, for_each_use, result},
     passes::Guard,
     size::Size,
 };
@@ -22,70 +21,71 @@ const UNROLL: u32 = LoopControl::UNROLL.bits();
 const HELD: u32 = UNROLL | LoopControl::DONT_UNROLL.bits();
 
 pub(super) const GUARD: Guard = Guard {
-    may_apply: |module| module.all(Op::LoopMerge).any(|it| it.1[CONTROL] == UNROLL),
+    may_apply: |words| scan_for(words, Op::LoopMerge).any(|it| it.operands[CONTROL] == UNROLL),
     apply: hold,
 };
 
-fn hold<'a>(module: &'a Module<'a>) -> Edit<'a> {
+/// Marks each loop that must not be unrolled as [`HELD`].
+fn hold<'a>(module: &Binary<'a>) -> Patch<'a> {
     let (flow, facts) = (Flow::new(module), Facts::of(module));
     let size_of = |block: &Block| Size {
         blocks: 1,
-        instructions: block.places.len() as u64 + 1,
+        instructions: block.instructions.len() as u64 + 1,
     };
     let mut sizes: Vec<_> = flow.blocks.iter().map(size_of).collect();
     let mut whole = sizes.iter().copied().fold(Size::default(), Size::plus);
-    let mut edit = module.edit();
+    let mut patch = Patch::new(module.words);
     for candidate in &flow.loops {
-        if module.instructions[candidate.place].operands()[CONTROL] != UNROLL {
+        if candidate.declaration.operands[CONTROL] != UNROLL {
             continue;
         }
         let parts = candidate.blocks.iter().map(|it| sizes[*it]);
         let size = parts.fold(Size::default(), Size::plus);
-        let grown = |rounds| (rounds, whole.plus(size.times(rounds - 1)));
-        match facts.rounds(&flow, candidate).map(grown) {
-            Some((rounds, grown)) if grown.can_be_optimized() && grown.can_share_values() => {
+        let grown = |iterations| (iterations, whole.plus(size.times(iterations - 1)));
+        match facts.iterations(&flow, candidate).map(grown) {
+            Some((iterations, grown)) if grown.can_be_optimized() && grown.can_share_values() => {
                 whole = grown;
                 for block in &candidate.blocks {
-                    sizes[*block] = sizes[*block].times(rounds);
+                    sizes[*block] = sizes[*block].times(iterations);
                 }
             }
-            _ => edit.change(candidate.place, CONTROL, HELD),
+            _ => patch.set_operand(&candidate.declaration, CONTROL, HELD),
         }
     }
-    edit
+    patch
 }
 
-/// Gives the held loops their hint back, for the driver.
-pub(super) fn release(words: &mut [u32]) {
-    let mut at = HEADER_WORDS;
-    while let Some(&first) = words.get(at) {
-        if first & 0xffff == Op::LoopMerge as u32 && words[at + 1 + CONTROL] == HELD {
-            words[at + 1 + CONTROL] = UNROLL;
-        }
-        at += first as usize >> 16;
+/// Gives the loops that were held back their `Unroll` hint again, for the driver.
+pub(super) fn restore_hints(words: &[u32]) -> Vec<u32> {
+    let mut patch = Patch::new(words);
+    for it in scan_for(words, Op::LoopMerge).filter(|it| it.operands[CONTROL] == HELD) {
+        patch.set_operand(&it, CONTROL, UNROLL);
     }
+    patch.finish()
 }
 
 struct Facts<'a> {
-    module: &'a Module<'a>,
-    /// At most how often each id is used in a function.
+    module: &'a Binary<'a>,
+    /// An upper bound on the uses of each id inside functions.
     uses: HashMap<u32, u32>,
     /// The ids with a decoration that their meaning depends on.
     decorated: HashSet<u32>,
 }
 
 impl<'a> Facts<'a> {
-    fn of(module: &'a Module<'a>) -> Self {
+    fn of(module: &'a Binary<'a>) -> Self {
         let mut uses = HashMap::default();
-        let all = module.instructions.iter();
-        for instruction in all.skip_while(|it| it.op() != Some(Op::Function)) {
-            for_each_use(*instruction, |at, _| {
-                *uses.entry(instruction.operands()[at]).or_insert(0) += 1;
-            });
+        for it in scan(module.words).skip_while(|it| it.op != Op::Function) {
+            for (position, _) in it.possible_ids() {
+                *uses.entry(it.operands[position]).or_insert(0) += 1;
+            }
         }
-        let decorations = module.all(Op::Decorate).map(|it| it.1);
+        let decorations = module.all(Op::Decorate).map(|it| it.operands);
         let decorated = decorations.filter(|it| it[1] != Decoration::RelaxedPrecision as u32);
-        let grouped = module.all(Op::GroupDecorate).flat_map(|it| it.1).copied();
+        let grouped = module
+            .all(Op::GroupDecorate)
+            .flat_map(|it| it.operands)
+            .copied();
         Self {
             module,
             uses,
@@ -94,21 +94,22 @@ impl<'a> Facts<'a> {
     }
 
     /// How often the body runs, which is at least once, if the loop can be unrolled.
-    fn rounds(&self, flow: &Flow, of: &Loop) -> Option<u64> {
-        let instructions = &self.module.instructions;
-        let mut results = flow.places(of).filter_map(|it| result(instructions[it]));
-        let after = &instructions[flow.blocks[of.merge].places.clone()];
-        if results.any(|it| self.decorated.contains(&it))
-            || after.iter().any(|it| it.op() == Some(Op::Phi))
+    fn iterations(&self, flow: &Flow, of: &Loop) -> Option<u64> {
+        let after = &flow.blocks[of.merge].instructions;
+        if flow
+            .instructions(of)
+            .any(|it| self.decorated.contains(&it.id))
+            || after.iter().any(|it| it.op == Op::Phi)
         {
             return None;
         }
-        let (test, &[_, _, counter, limit]) = self.module.definition(self.test(flow, of)?)? else {
+        let test = self.module.get(self.test(flow, of)?)?;
+        let (test, &[counter, limit]) = (test.op, test.operands) else {
             return None;
         };
-        let header = &instructions[flow.blocks[of.blocks[0]].places.clone()];
-        let phi = header.iter().find(|it| result(**it) == Some(counter))?;
-        let (Some(Op::Phi), &[_, _, first, _, second, _]) = (phi.op(), phi.operands()) else {
+        let header = &flow.blocks[of.blocks[0]].instructions;
+        let phi = header.iter().find(|it| it.id == counter)?;
+        let (Op::Phi, &[first, _, second, _]) = (phi.op, phi.operands) else {
             return None;
         };
         [(first, second), (second, first)]
@@ -121,8 +122,8 @@ impl<'a> Facts<'a> {
         let (mut block, mut computed) = (&flow.blocks[of.blocks[0]], Vec::new());
         let mut is_header = true;
         loop {
-            for instruction in &self.module.instructions[block.places.clone()] {
-                match (instruction.op()?, instruction.operands()) {
+            for instruction in &block.instructions {
+                match (instruction.op, instruction.operands) {
                     (Op::Phi | Op::LoopMerge, _) if is_header => {}
                     (Op::Line | Op::NoLine | Op::Branch, _) => {}
                     (Op::BranchConditional, &[condition, ..]) => {
@@ -130,9 +131,8 @@ impl<'a> Facts<'a> {
                         let is_alone = computed == [condition] && self.uses[&condition] == 1;
                         return (is_alone && exits.eq([false, true])).then_some(condition);
                     }
-                    (op, [_, id, ..]) if is_plain(op) => {
-                        computed.extend(self.uses.contains_key(id).then_some(*id))
-                    }
+                    (op, _) if is_plain(op) => computed
+                        .extend(Some(instruction.id).filter(|id| self.uses.contains_key(id))),
                     _ => return None,
                 }
             }
@@ -145,7 +145,12 @@ impl<'a> Facts<'a> {
 
     /// What `next` adds to the counter. The optimizer reads one word of it, with its type's sign.
     fn step(&self, counter: u32, next: u32) -> Option<i128> {
-        let (op, &[_, _, from, step]) = self.module.definition(next)? else {
+        let Instruction {
+            op,
+            operands: &[from, step],
+            ..
+        } = self.module.get(next)?
+        else {
             return None;
         };
         let step = i32::try_from(self.as_typed(step)?).ok()?;
@@ -169,7 +174,7 @@ impl<'a> Facts<'a> {
             _ => return None,
         };
         // The optimizer counts in an `i64`, with the signs of the types and not that of the test.
-        let bits = self.module.lane_of(start)?.bits().min(62);
+        let bits = self.module.number_type_of(start)?.bits.min(62);
         let range = match is_signed {
             true => -1 << (bits - 1)..1 << (bits - 1),
             false => 0..1 << bits,
@@ -181,19 +186,18 @@ impl<'a> Facts<'a> {
         let (start, limit) = (read(start)?, read(limit)?);
         let distance = u64::try_from((limit - start) * direction + slack).ok()?;
         let stride = u64::try_from(step * direction).ok().filter(|it| *it > 0)?;
-        let rounds = distance.div_ceil(stride);
-        (rounds > 0 && range.contains(&(start + i128::from(rounds) * step))).then_some(rounds)
+        let iterations = distance.div_ceil(stride);
+        (iterations > 0 && range.contains(&(start + i128::from(iterations) * step)))
+            .then_some(iterations)
     }
 
     fn as_typed(&self, constant: u32) -> Option<i128> {
-        match self.module.lane_of(constant)? {
-            Lane::Int { is_signed, .. } => self.module.integer(constant, is_signed),
-            _ => None,
-        }
+        let ty = self.module.number_type_of(constant)?;
+        self.module.integer(constant, ty.kind == NumberKind::Signed)
     }
 }
 
-/// Whether it only computes its result from its operands.
+/// Whether an instruction only computes its result from its operands.
 fn is_plain(op: Op) -> bool {
     let is_within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
     is_within(Op::VectorExtractDynamic, Op::Transpose) || is_within(Op::ConvertFToU, Op::BitCount)

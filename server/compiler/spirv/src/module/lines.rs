@@ -12,7 +12,7 @@ const DEBUG_NO_LINE: u32 = 104;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
-    /// The `OpString` that names the file. [`Module::string`] reads it.
+    /// The `OpString` that names the file. [`crate::Binary::string`] reads it.
     pub file: Id,
     pub line: u32,
     /// 0 if the front end gives none.
@@ -38,12 +38,6 @@ impl Module<'_> {
 
     pub fn has_locations(&self) -> bool {
         !self.lines.is_empty()
-    }
-
-    /// The text of an `OpString`.
-    pub fn string(&self, id: Id) -> Option<String> {
-        let found = self.get(id).filter(|it| it.op == Op::String)?;
-        Some(crate::text(found.operands))
     }
 
     /// Records the change of location that an instruction makes, if it makes one.

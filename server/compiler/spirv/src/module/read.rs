@@ -1,8 +1,10 @@
 //! Builds the index, in one pass over the words.
 
-use super::{Block, Decorated, Definitions, EntryPoint, Function, Module, SourceFile};
+use super::{Block, Decorated, EntryPoint, Function, Module, SourceFile};
+use crate::binary::Binary;
 use crate::error::{Error, Result};
-use crate::instruction::{Id, Instruction, instructions, instructions_from};
+use crate::instruction::{Id, Instruction};
+use crate::scan::{instructions, instructions_from};
 use rspirv::grammar::reflect;
 use rspirv::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, Op};
 use std::mem::take;
@@ -20,8 +22,7 @@ impl<'a> Module<'a> {
     /// Reads only what comes before the first function, which is usually a small part of a module.
     pub fn read_declarations(words: &'a [u32]) -> Result<Self> {
         let mut module = Self {
-            words,
-            definitions: Definitions::for_module(words),
+            binary: Binary::without_definitions(words),
             functions_offset: words.len(),
             ..Self::default()
         };
@@ -51,7 +52,7 @@ impl<'a> Module<'a> {
 
     #[inline]
     fn register(&mut self, it: Instruction<'a>) -> Result<Instruction<'a>> {
-        if it.id != 0 && !self.definitions.insert(it.id, it.offset) {
+        if it.id != 0 && !self.binary.define(&it) {
             let id = it.id;
             return Err(Error::malformed(format_args!("%{id} is defined twice")));
         }

@@ -21,7 +21,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The grammar lists what gives a built-in to any stage. These give it to the module's stages.
+    /// The features that enable a built-in in this module's stages. The grammar lists those for all stages.
     fn choices_for(&self, built_in: BuiltIn) -> Vec<Feature> {
         let operand = Operand::BuiltIn(built_in);
         let capabilities = operand.required_capabilities();
@@ -62,14 +62,14 @@ impl Reader<'_> {
             .collect()
     }
 
-    /// Follows a pointer by these indices to the pointer `id`. With none, all that it holds is used.
+    /// Follows `base` by these indices to the pointer `id`. With no `id`, all that `base` holds is used.
     pub(super) fn stage_access(&mut self, id: Option<u32>, base: u32, indices: &[u32]) {
         let Some(mut ty) = self.stage_pointers.get(&base).copied() else {
             return;
         };
         self.built_in_use((base, None));
         let mut indices = indices.iter();
-        // Only one array can stand round a block of built-ins.
+        // A block of built-ins is inside at most one array.
         if let Shape::Array { element, .. } = self.types.get(ty).shape
             && (indices.next().is_some() || id.is_none())
         {

@@ -6,39 +6,16 @@ use rspirv::{
 };
 
 use super::Editor;
-
-/// A scalar or vector type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Number {
-    pub(crate) kind: Kind,
-    pub(crate) bits: u32,
-    pub(crate) lanes: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Bool,
-    Signed,
-    Unsigned,
-    Float,
-}
-
-impl Number {
-    pub(crate) const U32: Self = Self {
-        kind: Kind::Unsigned,
-        bits: 32,
-        lanes: 1,
-    };
-}
+use crate::{Number, NumberKind};
 
 impl Editor {
-    pub(crate) fn number(&self, ty: Word) -> Option<Number> {
+    pub fn number(&self, ty: Word) -> Option<Number> {
         use Operand::{IdRef, LiteralBit32};
         let (kind, bits) = match self.declaration(ty)? {
-            (Op::TypeBool, _) => (Kind::Bool, 1),
-            (Op::TypeInt, &[LiteralBit32(bits), LiteralBit32(0)]) => (Kind::Unsigned, bits),
-            (Op::TypeInt, &[LiteralBit32(bits), _]) => (Kind::Signed, bits),
-            (Op::TypeFloat, &[LiteralBit32(bits), ..]) => (Kind::Float, bits),
+            (Op::TypeBool, _) => (NumberKind::Bool, 1),
+            (Op::TypeInt, &[LiteralBit32(bits), LiteralBit32(0)]) => (NumberKind::Unsigned, bits),
+            (Op::TypeInt, &[LiteralBit32(bits), _]) => (NumberKind::Signed, bits),
+            (Op::TypeFloat, &[LiteralBit32(bits), ..]) => (NumberKind::Float, bits),
             (Op::TypeVector, &[IdRef(element), LiteralBit32(lanes)]) => {
                 return self.number(element).map(|it| Number { lanes, ..it });
             }
@@ -48,21 +25,21 @@ impl Editor {
         Some(Number { kind, bits, lanes })
     }
 
-    /// The bits of a scalar constant of up to 32.
-    pub(crate) fn literal(&self, value: Word) -> Option<u32> {
+    /// The bits of a scalar constant of up to 32 bits.
+    pub fn literal(&self, value: Word) -> Option<u32> {
         match self.declaration(value)? {
             (Op::Constant, &[Operand::LiteralBit32(bits)]) => Some(bits),
             _ => None,
         }
     }
 
-    pub(crate) fn number_type(&mut self, number: Number) -> Word {
+    pub fn number_type(&mut self, number: Number) -> Word {
         let Number { kind, bits, lanes } = number;
         let (op, literals) = match kind {
-            Kind::Bool => (Op::TypeBool, vec![]),
-            Kind::Signed => (Op::TypeInt, vec![bits, 1]),
-            Kind::Unsigned => (Op::TypeInt, vec![bits, 0]),
-            Kind::Float => (Op::TypeFloat, vec![bits]),
+            NumberKind::Bool => (Op::TypeBool, vec![]),
+            NumberKind::Signed => (Op::TypeInt, vec![bits, 1]),
+            NumberKind::Unsigned => (Op::TypeInt, vec![bits, 0]),
+            NumberKind::Float => (Op::TypeFloat, vec![bits]),
         };
         let literals = literals.into_iter().map(Operand::LiteralBit32);
         let scalar = self.declare(op, None, literals.collect());
@@ -74,7 +51,7 @@ impl Editor {
     }
 
     /// An integer constant with this value in every lane.
-    pub(crate) fn integer(&mut self, number: Number, value: u32) -> Word {
+    pub fn integer(&mut self, number: Number, value: u32) -> Word {
         let ty = Some(self.number_type(number));
         if number.lanes > 1 {
             let lane = self.integer(Number { lanes: 1, ..number }, value);

@@ -2,10 +2,10 @@
 
 use rspirv::{dr::Operand, spirv::Op};
 
-use super::editor::{Editor, operand};
+use super::{Editor, operand};
 
 /// Masks the count of every shift that may need it, which neither glslang nor naga does.
-pub(crate) fn wrap_shift_counts(editor: &mut Editor) {
+pub fn wrap_shift_counts(editor: &mut Editor) {
     editor.rewrite_with_constants(|editor, shift, code| {
         if !is_shift(shift.class.opcode) {
             return;
@@ -22,7 +22,7 @@ pub(crate) fn wrap_shift_counts(editor: &mut Editor) {
     });
 }
 
-pub(crate) fn is_shift(op: Op) -> bool {
+pub fn is_shift(op: Op) -> bool {
     matches!(
         op,
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic

@@ -1,6 +1,9 @@
-//! A module that is being changed, with what every change needs to look up.
+//! Rewrites a front end's output, in rspirv's owned form of a module.
+//!
+//! Loading that form costs far more than a [`crate::scan`], so scan first if most modules need no change.
 
 mod numbers;
+mod shifts;
 
 use foldhash::HashMap;
 use rspirv::{
@@ -9,32 +12,32 @@ use rspirv::{
     spirv::{Capability, Decoration, Op, StorageClass, Word},
 };
 
-pub(crate) use self::numbers::{Kind, Number};
-use super::BOUND;
-use crate::words::{HEADER_WORDS, minor_version};
+pub use self::shifts::{is_shift, wrap_shift_counts};
+use crate::words::{BOUND, HEADER_WORDS, minor_version};
+use crate::{Error, Result};
 
-pub(crate) struct Editor {
-    pub(crate) module: Module,
-    /// rspirv would name itself as the generator.
+pub struct Editor {
+    pub module: Module,
+    /// Kept apart, since rspirv would name itself as the generator.
     header: [u32; HEADER_WORDS],
     /// The types, constants and global variables.
     declarations: HashMap<Word, Instruction>,
     types: HashMap<Word, Word>,
-    /// The types that may be used again, by their words without the id.
+    /// The types that can be reused, keyed by their words without the id.
     shared: HashMap<Vec<u32>, Word>,
-    /// Likewise for the constants that have been added.
+    /// The same for the constants that have been added.
     constants: HashMap<Vec<u32>, Word>,
 }
 
 impl Editor {
-    pub(crate) fn of(words: &[u32]) -> Result<Self, String> {
-        let module = dr::load_words(words).map_err(|error| error.to_string())?;
+    pub fn of(words: &[u32]) -> Result<Self> {
+        let module = dr::load_words(words).map_err(Error::malformed)?;
         let typed = |it: &Instruction| it.result_id.zip(it.result_type);
         let declared = || {
             let all = module.types_global_values.iter();
             all.filter_map(|it| Some((it.result_id?, it)))
         };
-        // An array or a struct may have decorations that another use must not.
+        // An array or a struct is not reused, since it may have decorations that a new use must not have.
         let is_shared = |it: &Instruction| {
             use Op::*;
             matches!(
@@ -53,29 +56,29 @@ impl Editor {
         })
     }
 
-    pub(crate) fn finish(self) -> Vec<u32> {
+    pub fn finish(self) -> Vec<u32> {
         let mut words = self.module.assemble();
         words[..HEADER_WORDS].copy_from_slice(&self.header);
         words
     }
 
-    pub(crate) fn new_id(&mut self) -> Word {
+    pub fn new_id(&mut self) -> Word {
         self.header[BOUND] += 1;
         self.header[BOUND] - 1
     }
 
-    /// 0 for what is not a value.
-    pub(crate) fn type_of(&self, value: Word) -> Word {
+    /// The type of a value, or 0 if the id is not a value.
+    pub fn type_of(&self, value: Word) -> Word {
         self.types.get(&value).copied().unwrap_or_default()
     }
 
-    pub(crate) fn declaration(&self, id: Word) -> Option<(Op, &[Operand])> {
+    pub fn declaration(&self, id: Word) -> Option<(Op, &[Operand])> {
         let found = self.declarations.get(&id)?;
         Some((found.class.opcode, &found.operands))
     }
 
     /// The storage class of a pointer type, and what it points to.
-    pub(crate) fn pointee(&self, ty: Word) -> Option<(StorageClass, Word)> {
+    pub fn pointee(&self, ty: Word) -> Option<(StorageClass, Word)> {
         match self.declaration(ty)? {
             (Op::TypePointer, &[Operand::StorageClass(class), Operand::IdRef(to)]) => {
                 Some((class, to))
@@ -84,8 +87,8 @@ impl Editor {
         }
     }
 
-    /// The type itself, or what is in the innermost of its arrays.
-    pub(crate) fn innermost(&self, mut ty: Word) -> Word {
+    /// The type itself, or the element of its innermost array.
+    pub fn innermost(&self, mut ty: Word) -> Word {
         while let Some((Op::TypeArray | Op::TypeRuntimeArray, [Operand::IdRef(element), ..])) =
             self.declaration(ty)
         {
@@ -94,8 +97,8 @@ impl Editor {
         ty
     }
 
-    /// A type or a constant, which is declared unless it has been.
-    pub(crate) fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+    /// The id of a type or a constant, which is declared if it is new.
+    pub fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let declaration = Instruction::new(op, ty, None, operands);
         let key = without_id(&declaration);
         if let Some(&id) = self.shared.get(&key).or(self.constants.get(&key)) {
@@ -111,7 +114,7 @@ impl Editor {
     }
 
     /// Puts a declaration after all the others.
-    pub(crate) fn declare_as(&mut self, id: Word, mut declaration: Instruction) {
+    pub fn declare_as(&mut self, id: Word, mut declaration: Instruction) {
         declaration.result_id = Some(id);
         self.types
             .extend(declaration.result_type.map(|ty| (id, ty)));
@@ -119,13 +122,13 @@ impl Editor {
         self.module.types_global_values.push(declaration);
     }
 
-    pub(crate) fn pointer_type(&mut self, class: StorageClass, to: Word) -> Word {
+    pub fn pointer_type(&mut self, class: StorageClass, to: Word) -> Word {
         let operands = vec![class.into(), Operand::IdRef(to)];
         self.declare(Op::TypePointer, None, operands)
     }
 
     /// Gives a global variable another type, which may have been declared after it.
-    pub(crate) fn retype(&mut self, variable: Word, class: StorageClass, pointee: Word) {
+    pub fn retype(&mut self, variable: Word, class: StorageClass, pointee: Word) {
         let ty = Some(self.pointer_type(class, pointee));
         let declarations = &mut self.module.types_global_values;
         declarations.retain(|it| it.result_id != Some(variable));
@@ -133,8 +136,8 @@ impl Editor {
         self.declare_as(variable, declaration);
     }
 
-    /// Adds an instruction whose operands are all ids, and gives its result.
-    pub(crate) fn push(
+    /// Adds an instruction whose operands are all ids, and returns its result.
+    pub fn push(
         &mut self,
         code: &mut Vec<Instruction>,
         op: Op,
@@ -148,7 +151,7 @@ impl Editor {
     }
 
     /// Lets `change` alter each instruction of the functions, and put others before it.
-    pub(crate) fn rewrite(
+    pub fn rewrite(
         &mut self,
         mut change: impl FnMut(&mut Self, &mut Instruction, &mut Vec<Instruction>),
     ) {
@@ -162,9 +165,9 @@ impl Editor {
         self.module.functions = functions;
     }
 
-    /// As [`Self::rewrite`], and for the operations on specialization constants too. Of those,
-    /// `change` must make only such instructions as a constant can have.
-    pub(crate) fn rewrite_with_constants(
+    /// Like [`Self::rewrite`], but also visits the operation in each `OpSpecConstantOp`. For those,
+    /// `change` must use only opcodes that `OpSpecConstantOp` allows.
+    pub fn rewrite_with_constants(
         &mut self,
         mut change: impl FnMut(&mut Self, &mut Instruction, &mut Vec<Instruction>),
     ) {
@@ -174,7 +177,7 @@ impl Editor {
                 self.module.types_global_values.push(declaration);
                 continue;
             };
-            // A constant that is there already may be declared after this one.
+            // Constants that were added before may be declared after this one, so none is reused.
             self.constants.clear();
             let (ty, id, mut code) = (declaration.result_type, declaration.result_id, Vec::new());
             declaration = Instruction::new(op, ty, id, declaration.operands.split_off(1));
@@ -195,7 +198,7 @@ impl Editor {
     }
 
     /// The target and the operands of each decoration of one kind.
-    pub(crate) fn decorated(&self, kind: Decoration) -> impl Iterator<Item = (Word, &[Operand])> {
+    pub fn decorated(&self, kind: Decoration) -> impl Iterator<Item = (Word, &[Operand])> {
         let all = self.module.annotations.iter();
         all.filter_map(move |it| match &it.operands[..] {
             [Operand::IdRef(id), Operand::Decoration(found), rest @ ..] if *found == kind => {
@@ -205,13 +208,13 @@ impl Editor {
         })
     }
 
-    pub(crate) fn decorate(&mut self, id: Word, kind: Decoration, operand: Option<Operand>) {
+    pub fn decorate(&mut self, id: Word, kind: Decoration, operand: Option<Operand>) {
         let operands = [Operand::IdRef(id), kind.into()].into_iter().chain(operand);
         let decoration = Instruction::new(Op::Decorate, None, None, operands.collect());
         self.module.annotations.push(decoration);
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = (Word, &str)> {
+    pub fn names(&self) -> impl Iterator<Item = (Word, &str)> {
         let all = self.module.debug_names.iter();
         all.filter_map(|it| match &it.operands[..] {
             [Operand::IdRef(id), Operand::LiteralString(name)] => Some((*id, name.as_str())),
@@ -219,8 +222,8 @@ impl Editor {
         })
     }
 
-    /// The extension is declared only before SPIR-V 1.`core_since`.
-    pub(crate) fn require(&mut self, capability: Capability, extension: &str, core_since: u8) {
+    /// Declares a capability, and also its extension if the module is older than SPIR-V 1.`core_since`.
+    pub fn require(&mut self, capability: Capability, extension: &str, core_since: u8) {
         let add = |list: &mut Vec<Instruction>, op, operand: Operand| {
             if !list.iter().any(|it| it.operands.first() == Some(&operand)) {
                 list.push(Instruction::new(op, None, None, vec![operand]));
@@ -233,23 +236,23 @@ impl Editor {
         }
     }
 
-    pub(crate) fn minor_version(&self) -> u8 {
+    pub fn minor_version(&self) -> u8 {
         minor_version(&self.header)
     }
 }
 
-pub(crate) fn ids(words: &[Word]) -> Vec<Operand> {
+pub fn ids(words: &[Word]) -> Vec<Operand> {
     words.iter().copied().map(Operand::IdRef).collect()
 }
 
 /// The id that is an instruction's operand at this index, or else 0.
-pub(crate) fn operand(instruction: &Instruction, index: usize) -> Word {
+pub fn operand(instruction: &Instruction, index: usize) -> Word {
     let found = instruction.operands.get(index);
     found.and_then(Operand::id_ref_any).unwrap_or_default()
 }
 
-/// Makes an instruction another, with the same result.
-pub(crate) fn replace(instruction: &mut Instruction, op: Op, operands: &[Word]) {
+/// Changes the opcode and the operands of an instruction, and keeps its result.
+pub fn replace(instruction: &mut Instruction, op: Op, operands: &[Word]) {
     let (ty, id) = (instruction.result_type, instruction.result_id);
     *instruction = Instruction::new(op, ty, id, ids(operands));
 }
