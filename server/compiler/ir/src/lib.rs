@@ -54,7 +54,7 @@ pub use types::{
     Access, Dimension, Field, Format, Image, ResourceKind, Space, Spelling, Spellings, StructId,
     Traits, Type, TypeId, Types, Usage,
 };
-pub use verify::{VerifyError, verify, verify_lowered, verify_type};
+pub use verify::{VerifyError, verify, verify_lowered, verify_operation, verify_type};
 
 type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;

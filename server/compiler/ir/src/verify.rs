@@ -25,8 +25,8 @@ mod types;
 
 use crate::build::Context;
 use crate::{
-    Constants, DiagnosticKind, Function, FunctionId, Module, Site, SourceMap, Spelling, TypeId,
-    Types, rules,
+    Constants, DiagnosticKind, Function, FunctionId, Module, Op, Site, SourceMap, Spelling, TypeId,
+    Types, Value, rules,
 };
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -55,6 +55,22 @@ pub fn verify_type(module: &Module, ty: TypeId, site: Site) -> Verified {
     let mut verifier = Verifier::new(module, &source_map);
     verifier.site = site;
     verifier.ty(ty)
+}
+
+/// Checks one operation that is not control flow, before it is built from operands that came from
+/// outside. `types` are those of the operands.
+pub fn verify_operation(
+    module: &Module,
+    (op, ty): (Op, TypeId),
+    operands: &[Value],
+    types: &[TypeId],
+) -> Verified {
+    let source_map = SourceMap::default();
+    let verifier = Verifier::new(module, &source_map);
+    match verifier.operation(op, ty, operands, types)? {
+        true => Ok(()),
+        false => Err(verifier.mismatch(op, ty, types)),
+    }
 }
 
 /// Checks the functions that lowerings have made from `source`: their brackets, scopes, operand
