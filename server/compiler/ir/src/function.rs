@@ -2,7 +2,7 @@
 //! is a loop and none recurses. A value is assigned once, and used only up to the end of the arm or
 //! construct that defines it; what outlives that, or changes, goes through a variable.
 
-use crate::{ConstantId, Constants, MathSet, Op, Traits, TypeId, Types};
+use crate::{ConstantId, Constants, Imported, MathSet, Op, Traits, TypeId, Types};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,6 +87,12 @@ bitflags::bitflags! {
         const ATOMIC = 1 << 10;
         const DERIVATIVE = 1 << 11;
         const LOOP = 1 << 12;
+        /// [`Imported::Instruction`].
+        const SPIRV_INSTRUCTION = 1 << 13;
+        /// [`Imported::Label`].
+        const LABEL = 1 << 14;
+        /// Any other [`Imported`] operation.
+        const IMPORTED = 1 << 15;
     }
 }
 
@@ -259,6 +265,9 @@ impl Function {
             Op::Raw(_) => Uses::RAW,
             Op::Atomic(_) => Uses::ATOMIC,
             Op::Derivative(_) => Uses::DERIVATIVE,
+            Op::Imported(Imported::Instruction(_)) => Uses::SPIRV_INSTRUCTION,
+            Op::Imported(Imported::Label(_)) => Uses::LABEL,
+            Op::Imported(_) => Uses::IMPORTED,
             _ => return,
         };
     }

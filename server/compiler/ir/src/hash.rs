@@ -133,9 +133,12 @@ impl Walk<'_> {
                 let part = self.type_hash(std::mem::replace(part, TypeId::VOID));
                 of(&(shape, part))
             }
-            Type::Void | Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Sampler => {
-                of(&shape)
-            }
+            Type::Void
+            | Type::Bool
+            | Type::Int { .. }
+            | Type::Float { .. }
+            | Type::Sampler
+            | Type::Address => of(&shape),
         };
         *slot(&mut self.type_hashes, ty.index()) = Some(hash);
         hash

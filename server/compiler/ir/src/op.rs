@@ -1,6 +1,6 @@
 //! What an instruction does. Operands are listed in order, in brackets.
 
-use crate::{FunctionId, Math};
+use crate::{FunctionId, Imported, Math};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -82,6 +82,8 @@ pub enum Op {
 
     /// Never in a checked module.
     Lowered(Lowered),
+    /// Never in a checked module.
+    Imported(Imported),
 }
 
 impl Op {

@@ -27,6 +27,7 @@ impl fmt::Display for Op {
             }
             Op::Raw(_) => "spirv",
             Op::Lowered(it) => return write_variant(f, it),
+            Op::Imported(it) => return write_variant(f, it),
             Op::Length => "len",
             op => return write_variant(f, op),
         })

@@ -84,6 +84,9 @@ pub enum Type {
     SampledImage(TypeId),
     /// Indexes the table's names.
     Opaque(u32),
+    /// An OpenCL kernel's pointer, which says nothing of what it points to. It is plain data, and
+    /// only imported code has it.
+    Address,
 }
 
 /// A list of fields, for [`Types::fields`].

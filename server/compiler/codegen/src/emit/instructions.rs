@@ -50,6 +50,7 @@ impl Emitter<'_, '_> {
                 self.terminate(spirv::Op::TerminateInvocation, &[]);
             }
             Op::Discard => self.terminate(spirv::Op::Kill, &[]),
+            Op::Imported(_) => unreachable!("the verifier refuses imported operations"),
             Op::Lowered(lowered) => return self.lowered(lowered, ty, operands),
             Op::Parameter | Op::ConvertPointer | Op::View | Op::Query(..) => {
                 return self.unexpected(op);

@@ -224,6 +224,7 @@ impl Emitter<'_, '_> {
             }
             Type::Image(image) => return self.image_type(image),
             Type::SampledImage(image) => (Op::TypeSampledImage, &[self.ty(image)]),
+            Type::Address => unreachable!("the verifier refuses untyped pointers"),
             Type::Opaque(name) => {
                 let id = self.new_id();
                 let name = self.unit.types.opaque_name(name);

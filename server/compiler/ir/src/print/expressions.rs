@@ -160,7 +160,7 @@ impl Printer<'_> {
             {
                 format!("Op{it:?}")
             }
-            Op::Lowered(_) => op.to_string(),
+            Op::Lowered(_) | Op::Imported(_) => op.to_string(),
             _ => format!("{op:?}"),
         };
         match ty {

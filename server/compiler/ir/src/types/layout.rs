@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const BOOL = 1 << 15;
         /// An array whose length the host can change. Its size is that of its default length.
         const SPECIALIZED = 1 << 13;
+        /// A [`Type::Address`].
+        const ADDRESS = 1 << 14;
     }
 }
 
@@ -144,6 +146,7 @@ impl Facts {
             }
             | Type::Descriptors { element: inner, .. }
             | Type::SampledImage(inner) => around(inner).referred_to(0, Traits::REFERENCE),
+            Type::Address => Self::scalar(8, Traits::ADDRESS),
             Type::Sampler | Type::Image(_) | Type::Opaque(_) => Self::scalar(0, Traits::REFERENCE),
         }
     }

@@ -190,6 +190,7 @@ pub(crate) fn write_shape(
         Type::Sampler => out.write_str("sampler"),
         Type::Image(image) => write_image(out, image, inner(image.channel)),
         Type::SampledImage(image) => write!(out, "sampled_image<{}>", inner(image)),
+        Type::Address => write!(out, "(address)"),
         Type::Opaque(name) => write!(out, "opaque(\"{}\")", types.opaque_name(name)),
     }
 }

@@ -50,6 +50,7 @@ impl Verifier<'_> {
             (Op::Derivative(_), &[value]) => self.derivative(op, value)? == ty,
             (Op::Subgroup(subgroup), _) => self.subgroup(subgroup, ty, operands, types)?,
             (Op::Lowered(lowered), _) => !self.is_strict && self.lowered(lowered, ty, types)?,
+            (Op::Imported(_), _) => !self.is_strict,
             _ => self.memory(op, ty, operands, types)?,
         })
     }

@@ -49,6 +49,7 @@ impl Verifier<'_> {
         let types = self.types;
         match types[ty] {
             Type::Void | Type::Bool | Type::Sampler => Ok(()),
+            Type::Address => self.require(!self.is_strict, "an untyped pointer is left"),
             Type::Opaque(name) => self.text(types.opaque_name(name)),
             Type::Int { bits, .. } => {
                 self.within(bits, 1..=MAX_INTEGER_BITS.into(), "width of an integer")

@@ -1,0 +1,5 @@
+//! The passes for shaders.
+
+use crate::Pass;
+
+pub(crate) const PASSES: &[Pass] = &[];
