@@ -1,0 +1,5 @@
+mod assembly;
+mod edits;
+mod malformed;
+mod reading;
+mod reflection;
