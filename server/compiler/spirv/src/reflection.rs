@@ -4,6 +4,7 @@
 //! read from the module, by [`of_module`].
 
 mod entry_points;
+mod functions;
 mod kinds;
 mod notes;
 mod parameters;
@@ -16,12 +17,11 @@ pub use notes::{SPLIT_PREFIX, StructNote, StructSize};
 pub use retargeted::of_retargeted;
 
 use crate::{Module, Result};
-use rspirv::spirv::ExecutionModel;
 use serde::{Deserialize, Serialize};
 
 /// The reflection of a valid module.
 pub fn of_module(words: &[u32]) -> Result<Reflection> {
-    let module = read(words)?;
+    let module = Module::read_declarations(words)?;
     Ok(entry_points::reflect(&module, notes::of(&module)))
 }
 
@@ -29,16 +29,8 @@ pub fn of_module(words: &[u32]) -> Result<Reflection> {
 /// the same module from before that.
 pub fn of_stripped(named: &[u32], stripped: &[u32]) -> Result<Reflection> {
     let notes = notes::of(&Module::read_declarations(named)?);
-    Ok(entry_points::reflect(&read(stripped)?, notes))
-}
-
-/// Functions are read only for a kernel's arguments, or to tell which entry point uses a resource.
-fn read(words: &[u32]) -> Result<Module<'_>> {
-    let mut module = Module::read_declarations(words)?;
-    if !matches!(&module.entry_points[..], [only] if only.model != ExecutionModel::Kernel) {
-        module.read_functions()?;
-    }
-    Ok(module)
+    let module = Module::read_declarations(stripped)?;
+    Ok(entry_points::reflect(&module, notes))
 }
 
 /// The interface of a module on one target, in the names of the program that was asked about.

@@ -15,11 +15,17 @@ const MAX_DECORATIONS: usize = 256;
 impl<'a> Module<'a> {
     pub fn read(words: &'a [u32]) -> Result<Self> {
         let mut module = Self::read_declarations(words)?;
-        module.read_functions()?;
+        let mut rest = instructions_from(words, module.functions_offset);
+        while let Some(it) = rest.next() {
+            match module.register(it?)? {
+                it if it.op == Op::Function => module.read_function(it, &mut rest)?,
+                it => module.read_declaration(it)?,
+            }
+        }
         Ok(module)
     }
 
-    /// Reads only what comes before the first function, which is usually a small part of a module.
+    /// Reads only what comes before the first function.
     pub fn read_declarations(words: &'a [u32]) -> Result<Self> {
         let mut module = Self {
             binary: Binary::without_definitions(words),
@@ -36,18 +42,6 @@ impl<'a> Module<'a> {
             module.read_declaration(it)?;
         }
         Ok(module)
-    }
-
-    /// Completes an index from [`Self::read_declarations`].
-    pub(crate) fn read_functions(&mut self) -> Result<()> {
-        let mut rest = instructions_from(self.words, self.functions_offset);
-        while let Some(it) = rest.next() {
-            match self.register(it?)? {
-                it if it.op == Op::Function => self.read_function(it, &mut rest)?,
-                it => self.read_declaration(it)?,
-            }
-        }
-        Ok(())
     }
 
     #[inline]

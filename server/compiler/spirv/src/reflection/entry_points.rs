@@ -1,12 +1,13 @@
 //! Reads the entry points and the specialization constants of a module.
 
+use super::functions::Functions;
 use super::notes::Notes;
 use super::parameters::{add_resource, argument};
 use super::type_names::snake_case;
 use super::types::{Types, default_value};
 use super::{EntryPoint, Reflection, SpecializationConstant, Stage, Varying};
 use crate::{Id, Instruction, Module};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 pub(super) fn reflect(module: &Module, notes: Notes) -> Reflection {
@@ -32,8 +33,7 @@ struct Reader<'a> {
     globals: Vec<(Id, (StorageClass, Id))>,
     /// The parts of the constant that is decorated `WorkgroupSize`. It overrides any execution mode.
     workgroup_size: Option<&'a [Id]>,
-    /// By function: the functions that it calls and the pointers that it uses.
-    uses: HashMap<Id, Vec<Id>>,
+    functions: Functions,
 }
 
 impl<'a> Reader<'a> {
@@ -44,18 +44,13 @@ impl<'a> Reader<'a> {
             matches!(it.op, Op::ConstantComposite | Op::SpecConstantComposite)
                 && module.builtin(it.id) == Some(BuiltIn::WorkgroupSize)
         };
-        let functions = module.functions.values().filter(|_| !module.is_kernel);
-        let uses = functions.map(|it| {
-            let used = it.instructions().flat_map(pointer_operands);
-            (it.id, used.copied().collect())
-        });
         Self {
             module,
             globals: (variables.filter_map(|it| Some((it.id, types.pointee(it.ty)?)))).collect(),
             workgroup_size: declarations()
                 .rfind(is_workgroup_size)
                 .map(|it| it.operands),
-            uses: uses.collect(),
+            functions: Functions::of(module),
         }
     }
 
@@ -73,16 +68,16 @@ impl<'a> Reader<'a> {
             entry.workgroup_size_ids = axes.map(|it| it.1);
         }
         if declared.model == ExecutionModel::Kernel {
-            let function = module.functions.get(&declared.function);
-            let parameters = (0..).zip(function.into_iter().flat_map(|it| &it.parameters));
+            let parameters = (0..).zip(self.functions.parameters(declared.function));
             let arguments =
-                parameters.map(|(index, it)| argument(index, it.id, it.ty, module, types));
+                parameters.map(|(index, &(id, ty))| argument(index, id, ty, module, types));
             entry.parameters = arguments.collect();
             return entry;
         }
         let listed: HashSet<_> = declared.interface.iter().collect();
         // If there is only one entry point, it also has the resources that nothing uses.
-        let reached = (module.entry_points.len() > 1).then(|| self.reached_from(declared.function));
+        let reached =
+            (module.entry_points.len() > 1).then(|| self.functions.reached_from(declared.function));
         let is_used =
             |id| reached.as_ref().is_none_or(|it| it.contains(&id)) || listed.contains(&id);
         for &(id, (class, pointee)) in &self.globals {
@@ -121,17 +116,6 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Everything that a function, or any function that it calls, uses.
-    fn reached_from(&self, function: Id) -> HashSet<Id> {
-        let (mut reached, mut pending) = (HashSet::default(), vec![function]);
-        while let Some(id) = pending.pop() {
-            if reached.insert(id) {
-                pending.extend(self.uses.get(&id).into_iter().flatten());
-            }
-        }
-        reached
-    }
-
     /// The variable itself, or the members of a block that have their own locations or built-ins.
     fn varyings(&self, id: Id, ty: Id, types: &Types) -> Vec<Varying> {
         let module = self.module;
@@ -151,19 +135,6 @@ impl<'a> Reader<'a> {
         let members = (0..).zip(types.get(block).operands);
         (members.map(|(member, &ty)| varying(block, Some(member), ty))).collect()
     }
-}
-
-/// The operands of an instruction that can be a function or a global variable.
-fn pointer_operands<'a>(it: &Instruction<'a>) -> &'a [Id] {
-    use Op::*;
-    let count = match it.op {
-        Store | CopyMemory | AtomicStore => 2,
-        FunctionCall | Select | Phi => it.operands.len(),
-        Load | AccessChain | InBoundsAccessChain | PtrAccessChain | CopyObject => 1,
-        ArrayLength | ImageTexelPointer | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => 1,
-        op => usize::from((AtomicLoad..=AtomicXor).contains(&op)),
-    };
-    it.operands.get(..count).unwrap_or_default()
 }
 
 fn specialization_constants(module: &Module, types: &Types) -> Vec<SpecializationConstant> {
