@@ -1,7 +1,7 @@
 //! Mends what glslang gets wrong of HLSL, or refuses it.
 //!
 //! [`Reading`] changes the text before glslang compiles it, and the module after it is legalized.
-//! [`mend_operations`] comes between. A source that needs none of it gets the words that `glslc` gives.
+//! [`mend_operations`] runs between those two. A source that needs none of it gets the words that `glslc` gives.
 
 mod attributes;
 mod blocks;
@@ -17,10 +17,10 @@ use rspirv::spirv::BuiltIn;
 pub use self::{collisions::Collisions, operations::mend_operations};
 use crate::tokens::{Changes, Tokens};
 
-/// What a changed text needs before it.
+/// The declarations that a changed text needs before it.
 pub const HELPERS: &str = "static uint spvc_unused; static int spvc_one = 1;\n";
 
-/// An error or a warning, at a place in glslang's terms. A line of 0 is unknown.
+/// An error or a warning, with its file and line as glslang reports them. A line of 0 is unknown.
 #[derive(Debug, Default)]
 pub struct Remark {
     pub file: String,
@@ -28,10 +28,10 @@ pub struct Remark {
     pub text: String,
 }
 
-/// What a source says that glslang would lose.
+/// The changes that one source needs: to its text before glslang, and to its module afterwards.
 #[derive(Default)]
 pub struct Reading {
-    /// The text to compile in place of the source, if that would not do.
+    /// The text to compile in place of the source, if glslang would get the source wrong.
     pub changed: Option<String>,
     text: String,
     facts: Facts,
@@ -39,26 +39,26 @@ pub struct Reading {
 
 #[derive(Default)]
 struct Facts {
-    /// What has `vk::binding`, and so shares a binding only by design.
+    /// The resources that have `vk::binding`. If they share a binding, that is on purpose.
     placed: HashSet<String>,
-    /// Each buffer that has `vk::counter_binding`, with that.
+    /// The name of each buffer that has `vk::counter_binding`, and that binding.
     counters: Vec<(String, u32)>,
-    /// The built-in inputs. Each was given a location that stands for it.
+    /// The built-in inputs. Each has a placeholder location, from which the module gets its `BuiltIn`.
     built_ins: Vec<BuiltIn>,
-    /// The `ByteAddressBuffer`s, if anything is asked for its dimensions.
+    /// The `ByteAddressBuffer`s, if the source calls `GetDimensions` at all.
     byte_buffers: HashSet<String>,
     has_wrappers: bool,
     has_push_constants: bool,
 }
 
-/// The work of reading one text.
+/// The state while one text is searched for what glslang would get wrong.
 struct Reader<'a> {
     tokens: &'a Tokens<'a>,
     changes: Changes,
     facts: Facts,
 }
 
-/// The token at fault, and why.
+/// The index of the token at fault, and the message.
 type Refusal = (usize, String);
 
 /// Whether a text whose macros are not yet expanded may need a [`Reading`].
@@ -113,7 +113,7 @@ impl Reading {
         })
     }
 
-    /// The remarks, each at the declaration of a global name.
+    /// Places each message at the declaration of the global that it is paired with.
     fn at_declarations(&self, remarks: Vec<(&str, String)>) -> Vec<Remark> {
         let code = without_directives(&self.text);
         let tokens = Tokens::of(&code);

@@ -38,7 +38,7 @@ pub struct Options<'a> {
     /// Whether the device has `DemoteToHelperInvocation`.
     pub can_demote: bool,
     pub entry: Option<&'a str>,
-    /// `NAME=VALUE`, by an override's name or id. Those that name no override make no difference.
+    /// `NAME=VALUE`, by an override's name or id. A name that matches no override is ignored.
     pub overrides: &'a [String],
     /// With a file's name, the module carries it, the source and its lines.
     pub debug_file: Option<&'a str>,
@@ -52,7 +52,7 @@ pub struct Error {
     pub message: String,
 }
 
-/// An error, at some bytes of the source.
+/// An error, with the span of the source that it is about.
 struct Fault {
     span: Span,
     message: String,
@@ -103,7 +103,7 @@ fn translate(source: &str, options: &Options, checks: ValidationFlags) -> Result
     }
 }
 
-/// Validates the module, and gives it with its overrides as constants.
+/// Validates the module, and returns it with its overrides as constants.
 fn resolve(
     mut module: Module,
     options: &Options,
@@ -193,7 +193,7 @@ fn each_block(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
     visit(block);
 }
 
-/// So that debug info has the places of the source as it was written.
+/// Maps each span back to the source as it was written, for debug information.
 fn restore_spans(body: &mut Block, changed: &Changed) {
     each_block(body, &mut |block| {
         for span in block.span_iter_mut().filter_map(|(_, span)| span) {
@@ -218,7 +218,7 @@ impl Fault {
         Self::at(Span::UNDEFINED, message)
     }
 
-    /// At its place in the text before the changes.
+    /// Moves the span to its place in the text before the changes.
     fn before(self, changed: &Changed) -> Self {
         Self::at(span_before(self.span, changed), self.message)
     }
@@ -258,7 +258,7 @@ fn override_values(module: &Module, defines: &[String]) -> Result<PipelineConsta
     Ok(values)
 }
 
-/// naga knows an override that has an id only by that.
+/// naga finds an override that has an id only by that id, and not by its name.
 fn key_of(found: &naga::Override) -> String {
     let id = found.id.map(|id| id.to_string());
     id.or(found.name.clone()).unwrap_or_default()

@@ -61,7 +61,7 @@ pub enum ResourceKind {
     UnorderedAccessView,
 }
 
-/// What a call made, unless one of its messages is an error.
+/// A call's result and its messages. There is no result if any message is an error.
 #[derive(Debug)]
 pub struct Output<T> {
     pub product: Option<T>,

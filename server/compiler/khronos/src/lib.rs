@@ -65,8 +65,8 @@ pub fn version() -> &'static str {
     version.to_str().expect("the version is ASCII")
 }
 
-/// The major, minor and patch version that the linked glslang reports. The bundled one's is out of
-/// date, so this only tells one library from another.
+/// The major, minor and patch version that the linked glslang reports. The bundled library's is out
+/// of date, so use this only to tell one library from another.
 pub fn glslang_version() -> [i32; 3] {
     let mut version = glslang_sys::glslang_version_t {
         major: 0,

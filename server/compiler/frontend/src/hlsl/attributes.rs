@@ -4,10 +4,10 @@ use rspirv::spirv::BuiltIn;
 
 use super::{Reader, Refusal, declarations::Declaration};
 
-/// The location that stands for the first of the built-in inputs. No device has so many.
+/// The placeholder location of the first built-in input. It is beyond what any device has.
 pub(super) const BUILT_IN_LOCATION: u32 = 4000;
 
-/// glslang takes these for the names of ordinary inputs and outputs.
+/// glslang mistakes these system values for ordinary inputs and outputs.
 pub(super) const LOST_SEMANTICS: [(&str, Option<BuiltIn>); 6] = [
     ("sv_startvertexlocation", Some(BuiltIn::BaseVertex)),
     ("sv_startinstancelocation", Some(BuiltIn::BaseInstance)),
@@ -17,7 +17,7 @@ pub(super) const LOST_SEMANTICS: [(&str, Option<BuiltIn>); 6] = [
     ("sv_shadingrate", None),
 ];
 
-/// Those of glslang's `[[spv::format_...]]`.
+/// The image formats that glslang accepts as `[[spv::format_...]]`.
 const IMAGE_FORMATS: &str = "rgba32f rgba16f r32f rgba8 rgba8snorm rg32f rg16f r11fg11fb10f r16f \
     rgba16 rgb10a2 rg16 rg8 r16 r8 rgba16snorm rg16snorm rg8snorm r16snorm r8snorm rgba32i rgba16i \
     rgba8i r32i rg32i rg16i rg8i r16i r8i rgba32ui rgba16ui rgba8ui r32ui rgb10a2ui rg32ui rg16ui \
@@ -62,10 +62,10 @@ impl Reader<'_> {
                 self.facts.placed.insert(declared.into());
                 return Ok(());
             }
-            // The texture and the sampler have one binding, which is all that it takes.
+            // The attribute can go, since it is enough that the texture and the sampler share a binding.
             "combinedImageSampler" => {}
             "push_constant" => return self.push_constant(open..after, declaration),
-            // glslang lets the number of an `SV_Target` win.
+            // glslang prefers the number of an `SV_Target` to a stated location.
             "location" => {
                 let semantic = tokens.before(end).to_ascii_lowercase();
                 let target = semantic.strip_prefix("sv_target");
@@ -99,7 +99,7 @@ impl Reader<'_> {
                 _ => return Err(unsupported(name, &format!("vk::builtin({argument})"))),
             },
             "constant_id" | "global_cbuffer_binding" | "input_attachment_index" => return Ok(()),
-            // These only promise something, so glslang's warning is enough.
+            // Ignoring these changes no result, so glslang's warning is enough.
             hint if hint == "depth_unchanged" || hint.starts_with("stencil_ref_") => return Ok(()),
             other => return Err(unsupported(name, &format!("vk::{other}"))),
         }
@@ -107,7 +107,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// glslang takes GLSL's `layout` after a declaration's semantics.
+    /// glslang accepts GLSL's `layout` after a declaration's semantics.
     fn qualify(&mut self, end: usize, key: &str, value: &str) {
         let at = self.tokens.start(end);
         self.changes

@@ -1,8 +1,8 @@
-//! Push constants and constant buffers that glslang would put or lay out wrongly.
+//! Push constants and constant buffers that glslang would bind or lay out wrongly.
 //!
-//! It takes a plain variable with `vk::push_constant` for a uniform, and `ConstantBuffer<T>` drops
+//! It treats a plain variable with `vk::push_constant` as a uniform, and `ConstantBuffer<T>` drops
 //! the offsets and matrix orders of `T`. Both are right as the only member of a `cbuffer`, which
-//! [`super::resources`] takes away again.
+//! [`super::resources`] removes from the module again.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use super::{
     declarations::{Declaration, globals},
 };
 
-/// How the name of such a `cbuffer` starts. The variable's follows.
+/// The name of such a `cbuffer` is this prefix and then the variable's name.
 pub(super) const WRAPPER: &str = "spvc_around_";
 
 impl<'a> Reader<'a> {
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// glslang forgets the matrix order of a `typedef`, so each declaration states it again. Gives
+    /// glslang forgets the matrix order of a `typedef`, so each declaration states it again. Returns
     /// the order of each such name.
     fn restore_matrix_orders(
         &mut self,
@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The words that `(c1.y)` stands for.
+    /// The offset that `(c1.y)` means, in 32-bit words.
     fn offset_in(&self, open: usize) -> Option<u32> {
         let register: u32 = self.tokens.get(open + 1).strip_prefix('c')?.parse().ok()?;
         let lane = Some(self.tokens.get(open + 3)).filter(|_| self.tokens.get(open + 2) == ".");

@@ -1,4 +1,4 @@
-//! Finds resources that have come to one binding.
+//! Finds resources that share a binding.
 //!
 //! Direct3D counts `b`, `t`, `s` and `u` registers apart, and glslang keeps only the number.
 
@@ -90,9 +90,9 @@ impl Collisions {
         (!slots.is_empty()).then_some(Self(slots))
     }
 
-    /// One for each binding, unless its resources were put there by name and can share it.
+    /// A warning for each shared binding, unless all its resources have `vk::binding` and are of one kind.
     pub fn warnings(&self, reading: &Reading) -> Vec<Remark> {
-        /// Finding a place reads the whole text.
+        /// The limit on warnings, since finding the line of each reads the whole text.
         const MOST: usize = 50;
         let is_placed = |it: &Resource| {
             !it.name.ends_with("@count") && reading.facts.placed.contains(unqualified(&it.name))

@@ -7,10 +7,10 @@ use crate::tokens::Tokens;
 /// A variable, member, parameter, function or `cbuffer`, by the indices of its tokens.
 #[derive(Clone, Copy)]
 pub(super) struct Declaration {
-    /// After the attributes.
+    /// The first token after the attributes.
     pub(super) start: usize,
     pub(super) name: usize,
-    /// What ends its semantics and registers: `;`, `,`, `=`, `)` or `{`.
+    /// The token that ends its semantics and registers: `;`, `,`, `=`, `)` or `{`.
     pub(super) end: usize,
 }
 
@@ -37,7 +37,7 @@ impl Declaration {
     }
 }
 
-/// The tokens that are in no brackets but those of a namespace.
+/// The tokens at global or namespace scope.
 pub(super) fn globals(tokens: &Tokens) -> Vec<usize> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < tokens.len() {

@@ -39,7 +39,7 @@ impl Reader<'_> {
                     let close = tokens.start(tokens.closing(at + 1));
                     self.changes.insert(close, ", spvc_unused");
                 }
-                // It gets the remainder of two constant floats wrong, so one is made no constant.
+                // glslang folds the remainder of two constant floats wrongly, so one is made a run-time value.
                 "fmod" if is_call => self.changes.insert(tokens.end(at + 1), "spvc_one * "),
                 "%" if at > 0 && tokens.get(at + 1) != "=" => {
                     let (first, last) = (self.operand_before(at), self.operand_after(at));

@@ -10,7 +10,7 @@ use spvc_spirv::{
     scan,
 };
 
-/// For a module that is yet to be legalized, which would fold these by SPIR-V's rules.
+/// Runs before legalization, which would fold these instructions by SPIR-V's rules.
 pub fn mend_operations(words: Vec<u32>) -> Vec<u32> {
     let is_suspect = |op| is_shift(op) || is_atomic(op) || matches!(op, Op::SMod | Op::FMod);
     let is_needed = scan(&words).any(|it| match (it.op, it.operands) {
@@ -18,7 +18,7 @@ pub fn mend_operations(words: Vec<u32>) -> Vec<u32> {
         (Op::ExtInst, &[_, number, ..]) => number == GlslStd450Op::Ldexp as u32,
         (op, _) => is_suspect(op),
     });
-    // What cannot be read here is for the validator to refuse.
+    // A module that cannot be read is left for the validator to refuse.
     let Some(mut editor) = is_needed.then(|| Editor::of(&words).ok()).flatten() else {
         return words;
     };

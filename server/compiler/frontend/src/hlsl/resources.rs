@@ -1,5 +1,5 @@
-//! Puts what a [`Reading`] found into the module. In a legalized one, all code uses the global
-//! variables themselves.
+//! Puts what a [`Reading`] found into the module. The module is legalized by then, so its code
+//! uses the global variables directly.
 
 use foldhash::{HashMap, HashSet};
 use rspirv::{
@@ -57,7 +57,7 @@ impl Reading {
             || !facts.counters.is_empty()
             || !facts.built_ins.is_empty()
             || !facts.byte_buffers.is_empty();
-        // What cannot be read here is for the validator to refuse.
+        // A module that cannot be read is left for the validator to refuse.
         let Some(mut editor) = is_needed.then(|| Editor::of(&words).ok()).flatten() else {
             return Ok(words);
         };
@@ -81,7 +81,7 @@ impl Reading {
     }
 }
 
-/// The members of the buffer in which glslang gathers the uniforms that are in no other.
+/// The names of the uniforms outside any buffer, which glslang gathers in `$Global`.
 fn loose_uniforms(words: &[u32]) -> impl Iterator<Item = String> {
     let mut global = None;
     scan_declarations(words).filter_map(move |it| match (it.op, it.operands) {
@@ -91,7 +91,7 @@ fn loose_uniforms(words: &[u32]) -> impl Iterator<Item = String> {
     })
 }
 
-/// A counter is in its buffer's set.
+/// Gives each counter its stated binding, in its buffer's set.
 fn bind_counters(
     editor: &mut Editor,
     counters: &[(String, u32)],
@@ -119,7 +119,7 @@ fn bind_counters(
     }
 }
 
-/// A register on push constants is for Direct3D.
+/// Removes the binding that a register gives push constants. Only Direct3D needs it.
 fn unbind_push_constants(editor: &mut Editor) {
     let class = Operand::from(StorageClass::PushConstant);
     let module = &mut editor.module;
@@ -181,8 +181,8 @@ fn measure_in_bytes(editor: &mut Editor, mut buffers: HashSet<Word>) {
     });
 }
 
-/// Makes the struct inside a wrapper the block itself, as other compilers of HLSL have it. One
-/// that is also a part of another type cannot be a block, and stays inside.
+/// Makes the struct inside a wrapper the block itself, as other compilers of HLSL have it. A
+/// struct that is also a part of another type cannot be a block, and stays inside.
 fn unwrap(editor: &mut Editor, wrapper: Word, name: String) -> Option<()> {
     let declarations = &editor.module.types_global_values;
     let (variable, pointer, class) = declarations.iter().find_map(|it| {

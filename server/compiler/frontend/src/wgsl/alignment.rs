@@ -14,7 +14,7 @@ use crate::tokens::Tokens;
 /// The value of an attribute, by its name, its struct and the index of its member.
 type Attributes<'a> = HashMap<(&'a str, &'a str, usize), u32>;
 
-/// `text` is what the module was parsed from. Gives the sizes of the structs that have one.
+/// `text` is what the module was parsed from. Returns the size of each struct that has a fixed size.
 pub(super) fn lay_out(module: &mut Module, text: &str) -> ByName {
     let mut natural = Layouter::default();
     // The validator reports a type that is too large.

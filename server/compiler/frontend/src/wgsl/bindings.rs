@@ -65,7 +65,7 @@ fn binding_arrays(editor: &Editor) -> Vec<(Word, StorageClass, Word)> {
     bound.filter(|it| editor.innermost(it.2) != it.2).collect()
 }
 
-/// naga's functions take a pointer to a texture or a sampler, and it gives them an element's value.
+/// naga's functions take a pointer to a texture or a sampler, but it passes them the loaded element of an array.
 fn pass_elements_by_pointer(editor: &mut Editor) {
     let mut sources = HashMap::default();
     editor.rewrite(|editor, instruction, _| match instruction.class.opcode {
@@ -105,7 +105,7 @@ fn spread_non_uniform(editor: &mut Editor, arrays: &[(Word, StorageClass, Word)]
         parameters.extend(function.def_id().map(|id| (id, own)));
     }
     let (mut added, mut indexed, mut passed) = (Vec::new(), HashSet::default(), HashSet::default());
-    // From the end, a function comes after those that call it.
+    // In reverse order, each function is visited after those that call it.
     let functions = editor.module.functions.iter().rev();
     for instruction in functions.flat_map(|it| it.all_inst_iter()) {
         let result = instruction.result_id.unwrap_or_default();

@@ -1,5 +1,5 @@
-//! WGSL's `discard` makes the invocation a helper, which goes on so that its neighbours have
-//! derivatives. naga ends it.
+//! WGSL's `discard` makes the invocation a helper, which keeps running so that its neighbours have
+//! derivatives. naga kills it instead.
 //!
 //! A device that cannot demote an invocation gets a flag instead. While it is set nothing is
 //! written to a buffer or an image, and the invocation is killed as its entry point returns.
@@ -47,7 +47,7 @@ pub(super) fn leave_helpers(editor: &mut Editor, can_demote: bool) {
     let (entries, reached) = discarding_entry_points(editor);
     let functions = editor.module.functions.iter();
     let reached_code = functions.filter(|it| reached.contains(&id_of(it)));
-    // With no one to help, ending the invocation comes to the same and is quicker.
+    // If nothing needs derivatives, killing the invocation has the same effect and is quicker.
     if !(reached_code.flat_map(Function::all_inst_iter)).any(needs_helpers) {
         return;
     }
@@ -65,7 +65,7 @@ pub(super) fn leave_helpers(editor: &mut Editor, can_demote: bool) {
     editor.module.functions = functions;
 }
 
-/// Each kill is in the selection that [`keep_what_follows`] made, and goes on at its end.
+/// Each kill is in the selection that [`keep_what_follows`] made. It becomes a branch to the end of that.
 fn replace_kills(editor: &mut Editor, replacement: &Instruction) {
     let mut merge = 0;
     editor.rewrite(|_, instruction, code| match instruction.class.opcode {
@@ -177,7 +177,7 @@ impl Flag {
     }
 }
 
-/// The phi that stands for a guarded atomic's result. A helper's compare-and-swap seems to succeed,
+/// The phi that replaces a guarded atomic's result. A helper's compare-and-swap seems to succeed,
 /// so that a loop around it ends.
 fn joined(
     editor: &mut Editor,
@@ -196,7 +196,7 @@ fn joined(
     Some(Instruction::new(Op::Phi, ty, Some(result), operands))
 }
 
-/// A block of naga's is now entered from the last piece of each block before it.
+/// After blocks are split, a phi must name the last piece of each of its predecessors.
 fn rename_predecessors(function: &mut Function, last_pieces: &HashMap<Word, Word>) {
     let is_old = |it: &&mut Block| {
         it.label_id()

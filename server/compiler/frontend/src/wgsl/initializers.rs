@@ -1,4 +1,4 @@
-//! Stores the first value of a variable where naga has failed to make it a constant.
+//! Turns a variable's initializer into a store, where naga fails to evaluate it as a constant.
 //!
 //! naga takes `var v = bitcast<i32>(an_override)` for a variable with a constant initializer, and
 //! then finds that it cannot evaluate the call.

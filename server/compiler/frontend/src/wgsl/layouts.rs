@@ -41,7 +41,7 @@ struct Twins<'a> {
     twins: HashMap<Word, Word>,
     has_copy_logical: bool,
     converted_parts: usize,
-    /// Only for new ids. What else it knows of the module is out of date afterwards.
+    /// Used only for new ids, since this pass makes its look-ups out of date.
     editor: &'a mut Editor,
 }
 
@@ -70,7 +70,7 @@ impl Twins<'_> {
         found
     }
 
-    /// Gives the pointer types that now point to a twin, each with the plain type.
+    /// Returns the pointer types that now point to a twin, each with the plain type.
     fn declare(
         &mut self,
         module: &mut Module,
@@ -112,7 +112,7 @@ impl Twins<'_> {
         converting_pointers
     }
 
-    /// Says whether any operand had a twin.
+    /// Returns whether any operand had a twin.
     fn use_twins(&self, instruction: &mut Instruction) -> bool {
         let ids = instruction
             .operands

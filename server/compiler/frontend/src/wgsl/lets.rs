@@ -8,10 +8,10 @@ use naga::{Module, proc::ExpressionKindTracker};
 
 use crate::tokens::{Changes, Tokens};
 
-/// Of several `let`s for one value, naga knows only the last, so each takes an attempt.
+/// naga reports only the last of several `let`s with one value, so each needs another attempt.
 pub(super) const MAX_ATTEMPTS: usize = 8;
 
-/// Each `let` whose value naga knows, after the name of its function.
+/// The function and the name of each `let` whose value naga knows.
 pub(super) type Names = HashSet<(String, String)>;
 
 pub(super) fn constant_names(module: &Module) -> Names {
@@ -28,7 +28,7 @@ pub(super) fn constant_names(module: &Module) -> Names {
     names
 }
 
-/// The text with `var` for those `let`s, which moves no byte. `None` if it has none.
+/// The text with `var` for those `let`s, which keeps every offset. `None` if it has none.
 pub(super) fn as_variables(tokens: &Tokens, names: &Names) -> Option<String> {
     let (mut changes, mut function) = (Changes::default(), "");
     for at in 0..tokens.len() {

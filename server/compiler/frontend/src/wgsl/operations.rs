@@ -1,4 +1,4 @@
-//! Instructions that naga writes with another meaning than WGSL's, or with none.
+//! Instructions that naga writes with a meaning other than WGSL's, or that are invalid.
 
 use rspirv::{
     dr::{Instruction, Operand},
@@ -92,7 +92,7 @@ fn make_sample_masks_arrays(editor: &mut Editor) -> Vec<Word> {
     masks
 }
 
-/// An integer that grows keeps its value. naga extends it by the sign of the result's type.
+/// Widening an integer must keep its value. naga extends it by the sign of the result's type.
 fn extend_by_source(editor: &mut Editor, convert: &mut Instruction, code: &mut Vec<Instruction>) {
     let value = operand(convert, 0);
     let from = editor.number(editor.type_of(value));

@@ -1,7 +1,7 @@
 //! Turns a panic of naga's into an error with a place.
 //!
 //! A panic says nothing of the source. So shorter and shorter versions of it are compiled, to find
-//! the first statement or declaration without which there is none.
+//! the first statement or declaration that causes it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -56,7 +56,7 @@ fn culprit(tokens: &Tokens, panics: impl Fn(&str) -> bool) -> Option<usize> {
         declarations.push(Cut { start, end, depth });
         start = end;
     }
-    // The source between two tokens, with nothing in its functions.
+    // The source between two tokens, with the bodies of its functions emptied.
     let hollow = |start: usize, to: usize| {
         let (mut text, mut from) = (String::new(), start);
         for &open in bodies.iter().filter(|&&open| (start..to).contains(&open)) {
@@ -84,7 +84,7 @@ fn culprit(tokens: &Tokens, panics: impl Fn(&str) -> bool) -> Option<usize> {
 }
 
 fn add_statements(tokens: &Tokens, open: usize, depth: usize, cuts: &mut Vec<Cut>) {
-    /// naga refuses braces that go deeper.
+    /// naga refuses braces that are nested more deeply than this.
     const DEEPEST: usize = 127;
     let mut start = open + 1;
     for at in tokens

@@ -11,7 +11,7 @@ use naga::{
 
 use super::{Fault, each_block};
 
-/// What a pointer points into.
+/// The variable or argument that a pointer points into.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Root {
     Argument(u32),
@@ -28,7 +28,7 @@ struct Callee {
     uses: Uses,
 }
 
-/// Says whether it changed the module.
+/// Returns whether it changed the module.
 pub(super) fn pass_copies(module: &mut Module) -> Result<bool, Fault> {
     let arguments = module.functions.iter().flat_map(|(_, it)| &it.arguments);
     if arguments
@@ -126,7 +126,7 @@ impl Pass<'_> {
             .all(|(count, writes, is_copied)| count == 1 || !writes || !is_copied)
     }
 
-    /// Gives the statements that copy the parts back.
+    /// Returns the statements that copy the parts back.
     fn copy_arguments(
         &mut self,
         callee: usize,

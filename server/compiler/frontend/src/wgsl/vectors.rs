@@ -1,7 +1,7 @@
 //! Keeps vectors that are made of vectors away from naga's constant evaluator.
 //!
-//! It takes a zero vector inside another for one lane, and its `select` and matrix products take
-//! any inner vector for one. It runs while the text is parsed, so the text is what changes:
+//! The evaluator counts a zero vector inside another as one lane, and in `select` and matrix products
+//! it does so for any inner vector. It runs while the text is parsed, so the text is what changes:
 //! `vec4(vec2u(), 5, 6)` becomes `vec4(vec2u(0), 5, 6).xyzw`, which evaluates to four scalars.
 
 use foldhash::HashMap;
@@ -10,7 +10,7 @@ use naga::{Expression, Function, Module, SwizzleComponent, TypeInner, front::wgs
 use super::Fault;
 use crate::tokens::{Changed, Changes, Tokens};
 
-/// What the swizzle gives where a zero vector is left, such as a member of a zero struct.
+/// naga's error for such a swizzle when a zero vector remains, such as a member of a zero struct.
 const TOO_FEW_LANES: &str = "swizzle component not present";
 /// Operations that change no value, and make the evaluator spell out a zero vector. The first is
 /// for booleans and the second for numbers.
@@ -139,7 +139,7 @@ fn argument_count(tokens: &Tokens, open: usize) -> usize {
     count
 }
 
-/// The functions and types of the module's own, with their lanes if they are vectors.
+/// The functions and types that the module declares, with their lanes if they are vectors.
 fn declared_names<'a>(tokens: &Tokens<'a>) -> HashMap<&'a str, Option<usize>> {
     let mut targets = HashMap::default();
     for at in tokens.level(0) {

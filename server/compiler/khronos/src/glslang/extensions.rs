@@ -2,7 +2,7 @@
 
 use crate::{Environment, TargetEnv, assemble};
 
-/// Each with a capability that using it declares.
+/// Each extension, and a capability that a module which uses it declares.
 const RECENT: [(&str, &str); 18] = [
     ("GL_EXT_abort", "AbortKHR"),
     (
@@ -40,7 +40,7 @@ const RECENT: [(&str, &str); 18] = [
 ];
 
 /// Whether no module that uses this GLSL extension can pass the validator that is linked in. A
-/// build that probes for the extension should then hear that it is missing.
+/// build that probes for the extension should then be told that it is missing.
 pub fn is_newer_than_validator(extension: &str) -> bool {
     RECENT.iter().any(|(name, capability)| {
         let declaration = || format!("OpCapability {capability}");

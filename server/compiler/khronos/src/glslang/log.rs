@@ -34,7 +34,7 @@ pub(super) fn parse(log: &str) -> Vec<Message> {
                 is_error,
                 ..placed(rest).unwrap_or_else(|| unplaced(rest))
             }),
-            // Such as the list of extensions of which one is needed.
+            // A line that continues a message, such as a list of extensions of which one is needed.
             (None, Some(last)) => last.text += &format!("\n{line}"),
             (None, None) => messages.push(unplaced(line)),
         }
