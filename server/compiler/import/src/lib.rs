@@ -30,7 +30,7 @@ mod widths;
 
 pub use refusal::Refusal;
 
-use spvc_codegen::{Options, Reflection, Target};
+use spvc_codegen::{Options, Target};
 use spvc_ir::Program;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -45,12 +45,26 @@ pub enum Error {
 /// The module as KIR text. The text suits this target: it binds as the target's API does, and names
 /// directly the SPIR-V instructions that the target can keep.
 pub fn to_kir(words: &[u32], target: &Target) -> Result<String, Refusal> {
+    if is_new() {
+        let legalized = spvc_legalize::Legalized::import(words, target, true);
+        return legalized.map(|it| it.program.to_kir()).map_err(from_new);
+    }
     importer::import(&source::Source::read(words)?, target)
 }
 
 /// The module for another target, which has yet to be validated. Needs a stack of
 /// `spvc_ir::limits::STACK_BYTES`.
 pub fn retarget(words: &[u32], target: &Target) -> Result<Vec<u32>, Error> {
+    Ok(retarget_with_program(words, target)?.1)
+}
+
+/// Like [`retarget`], and also gives the program that the module was compiled from.
+pub fn retarget_with_program(words: &[u32], target: &Target) -> Result<(Program, Vec<u32>), Error> {
+    if is_new() {
+        let legalized = spvc_legalize::Legalized::import(words, target, true).map_err(from_new)?;
+        let words = legalized.compile(target, true, true).map_err(from_new)?;
+        return Ok((legalized.program, words));
+    }
     let text = to_kir(words, target)?;
     let (program, options) = (
         check(&text)?,
@@ -59,13 +73,14 @@ pub fn retarget(words: &[u32], target: &Target) -> Result<Vec<u32>, Error> {
             names_interface: true,
         },
     );
-    spvc_codegen::compile(&program, target, &options).map_err(|error| match error {
+    let words = spvc_codegen::compile(&program, target, &options).map_err(|error| match error {
         spvc_codegen::Error::Internal(message) => Error::Internal(message),
         spvc_codegen::Error::Refused(refusals) => {
             let (first, at) = (&refusals[0], program.locate(refusals[0].site));
             Refusal::in_text(&text, at, first.kind, &first.message).into()
         }
-    })
+    })?;
+    Ok((program, words))
 }
 
 /// The same module with each block after those that dominate it, as the validator demands.
@@ -85,9 +100,29 @@ pub fn opengl_collision(words: &[u32]) -> Option<u32> {
 }
 
 /// How a host binds `retargeted`, which [`retarget`] made of this module.
-pub fn reflect(words: &[u32], target: &Target, retargeted: &[u32]) -> Result<Reflection, Refusal> {
-    let program = check(&to_kir(words, target)?)?;
+pub fn reflect(
+    words: &[u32],
+    target: &Target,
+    retargeted: &[u32],
+) -> Result<spvc_codegen::Reflection, Refusal> {
+    let unplaced = |error: Error| Refusal::new(error.to_string());
+    let (program, _) = retarget_with_program(words, target).map_err(unplaced)?;
     Ok(spvc_codegen::reflect(&program, target, retargeted))
+}
+
+fn is_new() -> bool {
+    std::env::var_os("SPVC_NEW_IMPORTER").is_some()
+}
+
+fn from_new(error: spvc_legalize::Error) -> Refusal {
+    match error {
+        spvc_legalize::Error::Refused(it) => Refusal {
+            message: it.message,
+            place: it.owner,
+            is_over_limit: it.is_over_limit,
+        },
+        spvc_legalize::Error::Internal(message) => Refusal::new(format!("INTERNAL: {message}")),
+    }
 }
 
 fn check(text: &str) -> Result<Program, Refusal> {

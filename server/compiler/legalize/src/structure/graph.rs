@@ -86,7 +86,7 @@ impl Graph {
                 }
                 if member != header {
                     enclosing[member] = Some(header);
-                    pending.extend(&self.nodes[member].predecessors);
+                    pending.extend_from_slice(&self.nodes[member].predecessors);
                 }
             }
         }
