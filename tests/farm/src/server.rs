@@ -43,6 +43,7 @@ impl Server {
         let folder = TempDir::new().unwrap();
         let mut command = Command::new(program("spvc-server"));
         command.env_clear().env("SPVC_WORKERS", "2");
+        command.envs(std::env::var_os("SPVC_NEW_IMPORTER").map(|it| ("SPVC_NEW_IMPORTER", it)));
         configure(&mut command);
         command.env("SPVC_LISTEN", format!("{address}:0"));
         command.env("SPVC_CACHE_DIR", folder.path().join("cache"));
