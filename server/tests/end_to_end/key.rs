@@ -212,8 +212,8 @@ async fn explain_names_exactly_the_parts_that_differ() {
         ),
         (
             |it| it.target = "vulkan1.3".into(),
-            &["environment", "spirv_version"],
-            &["environment", "spirv_version"],
+            &["environment", "spirv_version", "features"],
+            &["environment", "spirv_version", "features"],
         ),
         (
             |it| it.features = vec!["int64".into()],
