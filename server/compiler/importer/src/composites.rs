@@ -16,7 +16,7 @@ pub(crate) fn is_composite_operation(op: spirv::Op) -> bool {
 }
 
 /// Builds one of those instructions from the operands that are ids, and the literals after them.
-pub(crate) fn composite_operation(
+pub fn composite_operation(
     b: &mut Builder<'_, impl Context>,
     op: spirv::Op,
     ty: TypeId,

@@ -26,7 +26,7 @@ mod spirv_instruction;
 mod types;
 
 pub use arithmetic::{core_operation, with_sign};
-pub use composites::{index_into, lanes_of};
+pub use composites::{composite_operation, index_into, lanes_of};
 pub use imported::{EntryPoint, ImportedModule, Mode, Size};
 pub use refusal::{LocatedRefusal, Refusal, Result};
 pub use sites::Owners;

@@ -22,6 +22,8 @@ pub enum Imported {
     /// [pointer or handle] Says that its resource has this SPIR-V decoration: `Coherent`, `Volatile`
     /// or `NonUniform`.
     Mark(u32),
+    /// [image, coordinate, sample] A pointer to a texel, which only an atomic may use.
+    TexelPointer,
 }
 
 impl Imported {

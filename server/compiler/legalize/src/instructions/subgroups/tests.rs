@@ -1,0 +1,20 @@
+use crate::instructions::testing::Case;
+use expect_test::expect;
+
+#[test]
+fn a_scan_takes_the_sign_of_its_instruction() {
+    let body = "%r = OpGroupNonUniformSMax %u32 %3 InclusiveScan %a";
+    expect![].assert_eq(&Case::shader(&["%u32"], "%u32", body).on("vulkan"));
+}
+
+#[test]
+fn a_cluster_passes_through_with_that_sign() {
+    let body = "%r = OpGroupNonUniformSMax %u16 %3 ClusteredReduce %a %2";
+    expect![].assert_eq(&Case::shader(&["%u16"], "%u16", body).on("vulkan"));
+}
+
+#[test]
+fn a_kernels_broadcast_from_any_lane_is_a_shuffle() {
+    let body = "%r = OpGroupBroadcast %f32 %3 %a %b";
+    expect![].assert_eq(&Case::kernel(&["%f32", "%u64"], "%f32", body).on("vulkan"));
+}
