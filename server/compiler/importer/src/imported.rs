@@ -104,6 +104,18 @@ impl ImportedModule {
         index as u32
     }
 
+    /// The type that `Op::Global` has for a global, as that is declared now.
+    pub fn global_pointer_type(&mut self, index: u32) -> TypeId {
+        let module = &mut self.editor.module;
+        module.globals[index as usize].pointer_type(&mut module.types)
+    }
+
+    /// The operation that passes a SPIR-V instruction through by name.
+    pub fn add_raw(&mut self, name: &str) -> Op {
+        self.raw_instructions.push(name.to_owned());
+        Op::Raw(self.raw_instructions.len() as u32 - 1)
+    }
+
     /// Fails if the last pass made too many instructions, and so left its functions incomplete.
     pub fn check_size(&self) -> Result<()> {
         let what = "the module has too many instructions";

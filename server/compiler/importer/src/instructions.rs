@@ -111,7 +111,7 @@ fn call<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> Result<Value> 
     let callee = *b.function_ids.get(&it.word(0)?).ok_or_else(unknown)?;
     let arguments = match b.is_kernel {
         true => values(b, it.from(1))?.into_vec(),
-        false => shader::arguments(b, it, callee)?,
+        false => shader::arguments(b, it)?,
     };
     let function = &b.functions[callee.index()];
     // A pointer's or a handle's type may say more than its parameter's, until it is legalized.

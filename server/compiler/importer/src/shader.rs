@@ -1,50 +1,38 @@
-//! What is particular to modules for Vulkan and OpenGL.
-#![allow(unused_variables)]
+//! What is particular to modules for Vulkan and OpenGL: typed pointers, declared layouts, and an
+//! interface that is made of variables.
 
-use crate::Result;
-use crate::reader::{Builder, Reader};
-use spvc_ir::{FunctionId, TypeId, Value};
-use spvc_spirv::{EntryPoint, Id, Instruction};
+mod decorations;
+mod entry_point;
+mod interface;
+mod layouts;
+mod marks;
+mod memory;
+mod pointers;
+mod slots;
+mod variables;
+
+pub use decorations::Decorations;
+pub use interface::{
+    BindingKind, Declaration, EntryInterface, Resource, ShaderInterface, Slot, Variable,
+};
+pub use layouts::{Layout, LayoutId, Layouts, Member, StructLayout};
+pub use slots::opengl_collision;
+
+pub(crate) use entry_point::entry_point;
+pub(crate) use memory::{instruction, store};
+pub(crate) use pointers::{arguments, parameter, pointer_as_value, pointer_operand};
+pub(crate) use variables::global;
+
+use foldhash::HashMap;
+use spvc_spirv::Id;
+use variables::Declared;
 
 #[derive(Default)]
-pub struct ShaderInterface {}
-
-#[derive(Default)]
-pub(crate) struct State {}
-
-pub(crate) fn instruction<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> Result<bool> {
-    Ok(false)
-}
-
-pub(crate) fn global(b: &mut Builder, id: Id) -> Result<Value> {
-    refuse!("not written yet")
-}
-
-/// For a pointer that is used as data.
-pub(crate) fn pointer_as_value(b: &mut Builder, id: Id, pointer: Value) -> Result<Value> {
-    refuse!("not written yet")
-}
-
-pub(crate) fn pointer_operand(b: &mut Builder, id: Id) -> Result<Value> {
-    refuse!("not written yet")
-}
-
-pub(crate) fn parameter(b: &mut Builder, it: &Instruction) -> Result<TypeId> {
-    b.value_type(it.ty)
-}
-
-pub(crate) fn arguments(
-    b: &mut Builder,
-    call: &Instruction,
-    callee: FunctionId,
-) -> Result<Vec<Value>> {
-    Ok(crate::reader::values(b, call.from(1))?.into_vec())
-}
-
-pub(crate) fn store(b: &mut Builder, pointer: Id, value: Value) -> Result<()> {
-    refuse!("not written yet")
-}
-
-pub(crate) fn entry_point(reader: &mut Reader, entry: &EntryPoint) -> Result<()> {
-    Ok(())
+pub(crate) struct State {
+    /// What each module-level variable has become, once it has been used.
+    declared: HashMap<Id, Declared>,
+    /// What the current entry point has accessed so far, with repeats.
+    accessed: Vec<Declared>,
+    /// Whether anything in the module is decorated `NonUniform`, once that has been asked.
+    has_non_uniform: Option<bool>,
 }

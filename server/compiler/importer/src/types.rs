@@ -42,7 +42,10 @@ impl Reader<'_, '_> {
                 let columns = columns as u16;
                 self.types.intern(Type::Matrix { columns, column })
             }
-            (Op::TypeArray | Op::TypeRuntimeArray, _) => self.array_type(it)?,
+            (Op::TypeArray | Op::TypeRuntimeArray, _) => {
+                let element = self.part_type(it.word(0)?, |it| it != Type::Void)?;
+                self.array_type(it, element)?
+            }
             (Op::TypeStruct, members) => self.struct_type(members)?,
             (Op::TypeImage, _) => self.image_type(it)?,
             (Op::TypeSampler, _) => self.types.intern(Type::Sampler),
@@ -72,8 +75,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn array_type(&mut self, it: &Instruction) -> Result<TypeId> {
-        let element = self.part_type(it.word(0)?, |it| it != Type::Void)?;
+    /// An array of `element` that is as long as the declared one.
+    pub(crate) fn array_type(&mut self, it: &Instruction, element: TypeId) -> Result<TypeId> {
         let length = it.operands.get(1).map(|id| derived::size(self, *id));
         let (length, stride) = (length.transpose()?, self.types.stride(element));
         let ty = match (length, self.types.is_reference(element)) {

@@ -9,7 +9,9 @@ pub use formula::{Term, ones, power_of_two};
 pub use simplify::used_bits;
 
 use crate::limits::MAX_INSTRUCTIONS;
-use crate::{Function, FunctionId, Lowered, Math, Op, Site, Space, Type, TypeId, Types, Value};
+use crate::{
+    Function, FunctionId, Lowered, Math, Op, ResourceKind, Site, Space, Type, TypeId, Types, Value,
+};
 use num_bigint::BigInt;
 use simplify::simplify;
 use smallvec::SmallVec;
@@ -250,6 +252,24 @@ impl<'c, C: Context> Builder<'c, C> {
         let field = self.types().part(self.pointee(pointer), index);
         let ty = self.pointer_like(pointer, field.ty);
         self.push_exactly(Op::Field(index), ty, &[pointer])
+    }
+
+    /// A pointer to what a block or a buffer holds.
+    pub fn contents(&mut self, resource: Value) -> Value {
+        let Type::Resource {
+            kind,
+            contents,
+            writable,
+        } = self.types()[self.ty(resource)]
+        else {
+            panic!("only a resource has contents");
+        };
+        let space = match kind {
+            ResourceKind::Uniform => Space::Constant,
+            _ => Space::Global,
+        };
+        let ty = self.types_mut().pointer(space, contents, writable);
+        self.push_exactly(Op::Contents, ty, &[resource])
     }
 
     /// An `If` whose arm `then` builds. The values that it makes cannot be used after it.

@@ -22,7 +22,14 @@ pub enum Imported {
     /// [pointer or handle] Says that its resource has this SPIR-V decoration: `Coherent`, `Volatile`
     /// or `NonUniform`.
     Mark(u32),
-    /// [image, coordinate, sample] A pointer to a texel, which only an atomic may use.
+    /// Something that the host binds, by a number that the module's interface gives it.
+    Resource(u32),
+
+    /// [`u64`] A `global` pointer to the memory at a physical address, which has this declared layout.
+    Dereference(u32),
+    /// [pointer that is derived from a `Dereference`] Its physical address, as a `u64`.
+    PhysicalAddress,
+    /// [image, coordinate, sample] A `global` pointer to a texel, for an atomic.
     TexelPointer,
 }
 

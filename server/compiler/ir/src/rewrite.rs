@@ -2,7 +2,8 @@
 
 use crate::build::{Builder, Context};
 use crate::{
-    Constant, ConstantId, Function, Instruction, Op, Site, Traits, Type, TypeId, Types, Value,
+    Constant, ConstantId, Function, FunctionId, Instruction, Op, Site, Traits, Type, TypeId, Types,
+    Value,
 };
 use foldhash::HashMap;
 use std::marker::PhantomData;
@@ -45,6 +46,7 @@ pub struct Step<'s> {
     pub operands: &'s [Value],
     /// The function as it was, and the instruction's place in it.
     pub source: &'s Function,
+    pub function: FunctionId,
     pub index: usize,
 }
 
@@ -132,7 +134,7 @@ fn translate<C: Context>(context: &mut C, rewriter: &mut impl Rewriter<C>) {
         if is_concerned(translator.rewriter, context.types(), function) {
             let placeholder = Function::new(TypeId::VOID, Site::default());
             let source = std::mem::replace(&mut context.functions_mut()[index], placeholder);
-            let function = translator.function(context, &source);
+            let function = translator.function(context, FunctionId(index as u32), &source);
             context.functions_mut()[index] = function;
         }
         index += 1;
@@ -163,7 +165,7 @@ impl<C: Context, L: Rewriter<C>> Translator<'_, C, L> {
         }
     }
 
-    fn function(&mut self, context: &mut C, source: &Function) -> Function {
+    fn function(&mut self, context: &mut C, id: FunctionId, source: &Function) -> Function {
         let result = self.ty(context.tables_mut().0, source.result);
         let mut b = Builder::new(context, result, source.site);
         b.function.reserve(source.instructions().len() * 5 / 4);
@@ -190,6 +192,7 @@ impl<C: Context, L: Rewriter<C>> Translator<'_, C, L> {
                 ty: self.ty(b.tables_mut().0, instruction.ty),
                 operands: &operands,
                 source,
+                function: id,
                 index,
             };
             values.push(self.rewriter.instruction(&mut b, &step));

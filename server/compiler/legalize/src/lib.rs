@@ -9,7 +9,9 @@ extern crate spvc_importer;
 mod builtins;
 mod instructions;
 mod kernel;
+mod parameters;
 mod requirements;
+mod rewrite;
 mod shader;
 mod specializations;
 mod structure;
@@ -18,6 +20,7 @@ mod testing;
 
 pub use spvc_importer::LocatedRefusal;
 
+use rewrite::try_rewrite;
 use spvc_codegen::{Api, Options, Target};
 use spvc_importer::{ImportedModule, Owners, Refusal, Result};
 use spvc_ir::{Listing, Program};
