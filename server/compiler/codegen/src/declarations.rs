@@ -109,7 +109,7 @@ fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, 
             missing.push(feature);
         }
     }
-    lacks.verdict().map(|()| missing)
+    lacks.fail_if_refused().map(|()| missing)
 }
 
 /// glslang never declares these, so no driver requires that. Not adding them keeps its modules unchanged.

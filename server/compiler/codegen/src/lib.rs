@@ -4,11 +4,13 @@
 mod declarations;
 mod emit;
 mod interface;
+mod listing;
 mod lower;
 mod newer_rules;
 mod reflect;
 mod target;
 mod unit;
+mod workaround;
 
 pub use declarations::{
     Shortfall, check_declarations, complete_declarations, instruction_set_feature,
@@ -19,6 +21,7 @@ pub use rspirv::spirv::Capability;
 pub use spvc_spirv::reflection::{self, Reflection};
 pub use target::{Api, Environment, Feature, SpirvVersion, Target, TargetError};
 pub use unit::emulated;
+pub use workaround::{Description, Workaround, Workarounds};
 
 use spvc_ir::{DiagnosticKind, Program, Site};
 
@@ -28,6 +31,10 @@ pub struct Options<'a> {
     pub debug_file: Option<&'a str>,
     /// Keeps the names of what a host sees, even without a file.
     pub names_interface: bool,
+    /// For tests: runs the verifier on the program and after every pass.
+    pub verify_passes: bool,
+    /// For tests: the workarounds to leave out.
+    pub disabled_workarounds: Workarounds,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -56,18 +63,56 @@ pub fn is_own(words: &[u32]) -> bool {
 /// The words of the module. Without debug information they depend only on the program's structure
 /// and the target.
 pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<Vec<u32>, Error> {
-    let mut unit = unit::Unit::new(program.module(), target);
-    lower::lower(&mut unit)?;
+    let interfaces = interface::interfaces(program.module(), target);
+    let mut unit = unit::Unit::new(program.module(), target, &interfaces, options);
+    if options.verify_passes
+        && let Err(error) = spvc_ir::verify(program.module())
+    {
+        let listing = listing::print(&unit, program.source_map(), error.instruction);
+        return Err(Error::Internal(format!(
+            "the program is invalid: {error}\n{listing}"
+        )));
+    }
+    lower::run(
+        &mut unit,
+        lower::PASSES,
+        program.source_map(),
+        options.verify_passes,
+    )?;
     let words = emit::emit(&mut unit, options, program);
-    unit.verdict()?;
+    unit.fail_if_refused()?;
     let mut words = words.map_err(Error::Internal)?;
     // What a program says in SPIR-V's own words, the emitter writes without knowing all that it needs.
     if program.has_raw_instructions() {
         mend_memory_semantics(&mut words, target);
         if let Err(shortfall) = complete_declarations(&mut words, target) {
             unit.refuse(program.module().functions[0].site, shortfall.to_string());
-            unit.verdict()?;
+            unit.fail_if_refused()?;
         }
     }
     Ok(words)
+}
+
+/// The names of the passes, in the order that they run.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    lower::PASSES.iter().map(|(name, _)| *name)
+}
+
+/// The IR as text, after the pass of this name. `None` if there is no such pass.
+pub fn ir_after(
+    program: &Program,
+    target: &Target,
+    options: &Options,
+    pass: &str,
+) -> Option<Result<String, Error>> {
+    let passes = &lower::PASSES[..=pass_names().position(|it| it == pass)?];
+    let interfaces = interface::interfaces(program.module(), target);
+    let mut unit = unit::Unit::new(program.module(), target, &interfaces, options);
+    let lowered = lower::run(
+        &mut unit,
+        passes,
+        program.source_map(),
+        options.verify_passes,
+    );
+    Some(lowered.map(|()| listing::print(&unit, program.source_map(), None)))
 }

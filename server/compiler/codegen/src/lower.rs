@@ -2,7 +2,6 @@
 //! have it, so the emitter sees only what the target has.
 
 mod addresses;
-mod admit;
 mod barriers;
 mod buffer_arrays;
 mod empty;
@@ -19,44 +18,83 @@ mod queries;
 mod specialize;
 mod subgroups;
 mod switches;
+#[cfg(test)]
+mod tests;
+mod unsupported;
 
 use crate::Error;
-use crate::interface::interfaces;
+use crate::listing::print;
 use crate::unit::Unit;
+use spvc_ir::{SourceMap, verify_lowered};
 
-pub(crate) fn lower(unit: &mut Unit<'_>) -> Result<(), Error> {
-    let interfaces = interfaces(unit.source, unit.target);
-    admit::admit(unit, &interfaces);
-    unit.verdict()?;
-    // First, so that every later lowering can follow a pointer back to its variable.
-    specialize::lower(unit, &interfaces);
+/// A lowering and its name.
+pub(crate) type Pass = (&'static str, fn(&mut Unit<'_>));
 
-    let lowerings: [fn(&mut Unit<'_>); _] = [
-        // These read which resources are written, before the accesses are taken apart.
-        barriers::lower,
-        image_access::lower,
-        // These leave pointers, loads and stores for `memory`.
-        buffer_arrays::lower,
-        indexing::lower,
-        addresses::lower,
-        // Needs every type's layout as it was declared.
-        memory::lower,
-        // These, like `memory`, leave arithmetic at any width for `numbers`.
-        empty::lower,
-        matrices::lower,
-        subgroups::lower,
-        switches::lower,
-        numbers::lower,
-        // After every lowering that indexes a local.
-        local_indices::lower,
-        // Last, so that the others can leave any construct as they like.
-        late_exits::lower_returns,
-        exits::lower,
-        late_exits::lower_breaks,
-    ];
-    for lowering in lowerings {
-        unit.verdict()?;
-        lowering(unit);
+pub(crate) const PASSES: &[Pass] = &[
+    ("unsupported", unsupported::refuse),
+    // This comes first, so that every later pass can follow a pointer back to its variable.
+    ("specialize", specialize::lower),
+    // These two read which resources are written, before the accesses are taken apart.
+    ("barriers", barriers::lower),
+    ("image_access", image_access::lower),
+    // These three leave pointers, loads and stores for `memory`.
+    ("buffer_arrays", buffer_arrays::lower),
+    ("indexing", indexing::lower),
+    ("addresses", addresses::lower),
+    // This needs the layout of every type as it was declared.
+    ("memory", memory::lower),
+    // These four, like `memory`, may leave arithmetic of any width for the passes on numbers.
+    ("empty", empty::lower),
+    ("matrices", matrices::lower),
+    ("subgroups", subgroups::lower),
+    ("switches", switches::lower),
+    // These two leave only operations that work lane by lane, which `vectors` can split.
+    ("reductions", numbers::reductions::lower),
+    ("bitcasts", numbers::bitcasts::lower),
+    // This comes before any emulation, so that the pieces of a long vector share its helpers.
+    ("vectors", numbers::vectors::lower),
+    // These two come before `halves`, because they must round to an `f16` only once.
+    ("float_functions", numbers::float_functions::lower),
+    ("float_casts", numbers::float_casts::lower),
+    ("halves", numbers::halves::lower),
+    ("nans", numbers::nans::lower),
+    // The integers come after the floats, which are emulated with integers of any width.
+    ("division", numbers::division::lower),
+    ("compound", numbers::compound::lower),
+    // This leaves only whole numbers of limbs.
+    ("odd_widths", numbers::odd_widths::lower),
+    ("limbs", numbers::limbs::lower),
+    // Every type is native from here on.
+    ("instructions", numbers::instructions::lower),
+    // These four are workarounds and nothing else.
+    ("narrow", numbers::narrow::lower),
+    ("word_division", numbers::word_division::lower),
+    ("long_comparisons", numbers::long_comparisons::lower),
+    ("widening", numbers::widening::lower),
+    ("selects", numbers::selects::lower),
+    // This comes after every pass that indexes a local.
+    ("local_indices", local_indices::lower),
+    // These come last, so that the other passes may leave any construct as they like.
+    ("late_returns", late_exits::lower_returns),
+    ("exits", exits::lower),
+    ("late_breaks", late_exits::lower_breaks),
+];
+
+/// Runs passes until one refuses the module. With `verify`, the verifier runs after each.
+pub(crate) fn run(
+    unit: &mut Unit<'_>,
+    passes: &[Pass],
+    source_map: &SourceMap,
+    verify: bool,
+) -> Result<(), Error> {
+    for (name, pass) in passes {
+        pass(unit);
+        unit.fail_if_refused()?;
+        if verify && let Err(error) = verify_lowered(unit, unit.source) {
+            let listing = print(unit, source_map, error.instruction);
+            let message = format!("the pass `{name}` left invalid IR: {error}\n{listing}");
+            return Err(Error::Internal(message));
+        }
     }
-    unit.verdict()
+    Ok(())
 }

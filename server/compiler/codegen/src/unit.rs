@@ -1,6 +1,7 @@
 //! A module on its way to one target.
 
-use crate::{Capability, Error, Refusal, Target};
+use crate::interface::Interface;
+use crate::{Capability, Error, Options, Refusal, Target, Workaround, Workarounds};
 use foldhash::HashMap;
 use rspirv::spirv::BuiltIn;
 use spvc_ir::build::{BuildState, Context};
@@ -15,6 +16,9 @@ pub(crate) struct Unit<'a> {
     /// The checked module. Entry point N is function N there, and here too.
     pub source: &'a Module,
     pub target: &'a Target,
+    /// By entry point.
+    pub interfaces: &'a [Interface],
+    workarounds: Workarounds,
     /// The traits of the types that the target cannot compute with.
     pub emulated: Traits,
     pub types: Types,
@@ -60,7 +64,7 @@ pub(crate) enum Role {
     /// A module's variable, of which each invocation has its own.
     Private,
     /// A stage's input or output, or a loose uniform, which only its stated decorations describe.
-    Stated,
+    Decorated,
     /// What a query reads. A fragment stage needs its own, which is not interpolated.
     Query {
         builtin: BuiltIn,
@@ -71,10 +75,17 @@ pub(crate) enum Role {
 }
 
 impl<'a> Unit<'a> {
-    pub(crate) fn new(source: &'a Module, target: &'a Target) -> Self {
+    pub(crate) fn new(
+        source: &'a Module,
+        target: &'a Target,
+        interfaces: &'a [Interface],
+        options: &Options,
+    ) -> Self {
         Self {
             source,
             target,
+            interfaces,
+            workarounds: Workarounds::of_api(target.api()).without(options.disabled_workarounds),
             emulated: emulated(target),
             types: source.types.clone(),
             constants: source.constants.clone(),
@@ -98,10 +109,9 @@ impl<'a> Unit<'a> {
         self.target.api() == crate::Api::OpenCl
     }
 
-    /// NVIDIA's OpenGL driver turns a module back into GLSL's terms, and miscompiles much that GLSL
-    /// cannot say.
-    pub(crate) fn is_opengl(&self) -> bool {
-        self.target.api() == crate::Api::OpenGl
+    /// Whether to avoid this fault of a driver.
+    pub(crate) fn needs(&self, workaround: Workaround) -> bool {
+        self.workarounds.contains(workaround)
     }
 
     /// Records why the target cannot have something. The message holds none of the user's names,
@@ -125,7 +135,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Fails if anything has been refused.
-    pub(crate) fn verdict(&mut self) -> Result<(), Error> {
+    pub(crate) fn fail_if_refused(&mut self) -> Result<(), Error> {
         match self.refusals.is_empty() {
             true => Ok(()),
             false => Err(Error::Refused(std::mem::take(&mut self.refusals))),

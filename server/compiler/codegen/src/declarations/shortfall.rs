@@ -67,7 +67,7 @@ impl<'t> Lacks<'t> {
         }
     }
 
-    pub(super) fn verdict(self) -> Result<(), Shortfall> {
+    pub(super) fn fail_if_refused(self) -> Result<(), Shortfall> {
         match self.found.is_empty() {
             true => Ok(()),
             false => Err(Shortfall(self.found)),

@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::globals::Key;
 use super::writer::Section;
+use crate::Workaround;
 use rspirv::spirv::{Capability, Decoration, Op, Word};
 use smallvec::{SmallVec, smallvec};
 use spvc_ir::limits::MAX_OPERANDS;
@@ -168,7 +169,9 @@ impl Emitter<'_, '_> {
     /// How many parts a zero must be spelled with: NVIDIA's OpenGL crashes on a null that nests.
     fn parts_of_nested_zero(&self, ty: TypeId) -> Option<u32> {
         let types = &self.unit.types;
-        let count = types.part_count(ty).filter(|_| self.unit.is_opengl())?;
+        let count = types
+            .part_count(ty)
+            .filter(|_| self.unit.needs(Workaround::NoNestedNull))?;
         let is_flat = types
             .element(ty)
             .is_some_and(|(it, _)| types.is_scalar_or_vector(it));

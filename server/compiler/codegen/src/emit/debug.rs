@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::writer::{MAX_WORDS, Section};
+use crate::Workaround;
 use rspirv::spirv::{Op, SourceLanguage, Word};
 use spvc_ir::{Program, Site, SourceFile};
 
@@ -101,7 +102,7 @@ impl<'u> Emitter<'u, '_> {
     /// function that has none. A driver that goes through LLVM knows a kernel by this name too, so a
     /// dot keeps the others apart from any kernel's.
     pub(super) fn name_function(&mut self, id: Word, site: Site, entry_point: Option<&str>) {
-        if !self.unit.is_kernel() {
+        if !self.unit.needs(Workaround::NameFunctions) {
             return self.name(id, site);
         }
 

@@ -53,7 +53,8 @@ impl Emitter<'_, '_> {
         for instruction in self.unit.source.functions[index].instructions() {
             if let spvc_ir::Op::Global(global) = instruction.op
                 && let it @ Global {
-                    role: Role::Stated, ..
+                    role: Role::Decorated,
+                    ..
                 } = self.unit.globals[global as usize]
             {
                 variables.insert(self.declared_global(global), self.storage(&it).0);

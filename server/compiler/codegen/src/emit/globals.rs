@@ -4,7 +4,7 @@ use super::Emitter;
 use super::types::Layout;
 use super::writer::Section;
 use crate::unit::{Global, Role};
-use crate::{Api, Capability};
+use crate::{Api, Capability, Workaround};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 use spvc_ir::{
     Access, Builtin, ConstantId, Interpolation, ResourceKind, Space, Type, TypeId, Usage, Varying,
@@ -35,7 +35,9 @@ impl Emitter<'_, '_> {
         let is_passed = match global.role {
             Role::Argument(_) => true,
             Role::Private => self.unit.is_kernel(),
-            Role::Shared => self.unit.is_kernel() && !self.body.is_entry_point,
+            Role::Shared => {
+                self.unit.needs(Workaround::PassSharedMemory) && !self.body.is_entry_point
+            }
             _ => false,
         };
         if is_passed {
@@ -101,8 +103,9 @@ impl Emitter<'_, '_> {
             } => {
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
-                // OpenGL's buffers may always alias, and NVIDIA refuses to be told so.
-                if self.unit.aliases.contains_key(&(index as usize)) && !self.unit.is_opengl() {
+                if self.unit.aliases.contains_key(&(index as usize))
+                    && !self.unit.needs(Workaround::OmitAliased)
+                {
                     self.decorate(id, Decoration::Aliased, &[]);
                 }
                 let coherent = coherent && !self.is_stated(index, "Coherent");
@@ -120,12 +123,14 @@ impl Emitter<'_, '_> {
             | Role::Shared
             | Role::Argument(_)
             | Role::Private
-            | Role::Stated => {}
+            | Role::Decorated => {}
         }
         self.decorate_as_stated(index, id, counter);
         match (global.role, layout) {
             (Role::Shared | Role::Private, _) => self.name(id, global.site),
-            (Role::Descriptor { binding, .. }, Layout::Block(..)) if self.unit.is_opengl() => {
+            (Role::Descriptor { binding, .. }, Layout::Block(..))
+                if self.unit.needs(Workaround::NameBlocks) =>
+            {
                 self.name_block(id, global.site, binding)
             }
             _ => self.name_interface(id, global.site),
@@ -142,7 +147,7 @@ impl Emitter<'_, '_> {
             self.unit.types[self.one_descriptor(it.ty)],
             Type::Resource { .. }
         );
-        if !is_block || !self.unit.is_opengl() {
+        if !is_block || !self.unit.needs(Workaround::MergeSharedBindings) {
             return None;
         }
         let earlier = (0..index).zip(globals).rev();

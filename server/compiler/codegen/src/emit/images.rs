@@ -129,7 +129,7 @@ impl Emitter<'_, '_> {
     pub(super) fn as_bound(&mut self, ty: TypeId) -> TypeId {
         let mut bound = self.unit.types[ty];
         match &mut bound {
-            _ if !self.unit.is_opengl() => return ty,
+            _ if self.unit.target.api() != crate::Api::OpenGl => return ty,
             Type::Image(image) if image.usage == Usage::Sampled => bound = Type::SampledImage(ty),
             Type::Descriptors { element, .. } => *element = self.as_bound(*element),
             _ => return ty,

@@ -1,7 +1,7 @@
 //! Writes one instruction.
 
 use super::Emitter;
-use crate::Capability;
+use crate::{Capability, Workaround};
 use rspirv::spirv::{self, Word};
 use smallvec::SmallVec;
 use spvc_ir::{Derivative, ImageOp, Instruction, Lowered, Op, Type, TypeId, Value};
@@ -112,7 +112,7 @@ impl Emitter<'_, '_> {
     /// NVIDIA's OpenGL takes an array whose elements all have one id for a vector, and fills it wrongly.
     fn construct(&mut self, ty: TypeId, operands: &[Value]) -> Word {
         let mut parts = self.operands(operands);
-        if self.unit.is_opengl()
+        if self.unit.needs(Workaround::CopyRepeatedElement)
             && let Type::Array { element, .. } = self.unit.types[ty]
             && let [first, rest @ ..] = &mut parts[..]
             && rest.iter().all(|it| it == first)

@@ -1,6 +1,7 @@
 //! The operations on numbers that lowering leaves, each of which is one instruction.
 
 use super::Emitter;
+use crate::Workaround;
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, OpenclStd100Op as OpenCl, Word};
 use smallvec::SmallVec;
 use spvc_ir::{Math, Type, TypeId, Types, Value};
@@ -51,10 +52,10 @@ impl Emitter<'_, '_> {
         if self.ty(from) == self.ty(to) {
             return value;
         }
-        let is_opengl = self.unit.is_opengl();
+        let packs_doubles = self.unit.needs(Workaround::PackDoubles);
         let types = &mut self.unit.types;
         let (before, after) = (types.bits(from), types.bits(to));
-        if math == Math::Bitcast && is_opengl && before != after {
+        if math == Math::Bitcast && packs_doubles && before != after {
             match (types[from], types[to]) {
                 (_, Type::Float { bits: 64 }) => {
                     return self.extended(Glsl::PackDouble2x32 as u32, to, &[value]);

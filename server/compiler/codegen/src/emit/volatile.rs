@@ -3,6 +3,7 @@
 //! PoCL 7 does not keep such a value: it loads it again after the barrier, when the memory may have
 //! changed. It leaves a volatile load where it is.
 
+use crate::Workaround;
 use crate::unit::Unit;
 use spvc_ir::{Function, FunctionId, Lowered, Op, Uses, Value};
 
@@ -13,7 +14,9 @@ pub(super) fn outliving(
     callees_first: &[FunctionId],
 ) -> Vec<Vec<bool>> {
     let has_barrier = |function: &Function| function.uses().contains(Uses::BARRIER);
-    if !unit.is_kernel() || !unit.source.functions.iter().any(has_barrier) {
+    if !unit.needs(Workaround::VolatileAcrossBarriers)
+        || !unit.source.functions.iter().any(has_barrier)
+    {
         return Vec::new();
     }
     let mut waits = vec![false; functions.len()];

@@ -4,13 +4,14 @@
 //! Each element has a binding to itself there, so it can as well be a variable of its own. An access
 //! to one that is chosen at run time becomes a `switch`.
 
+use crate::Workaround;
 use crate::unit::{Builder, Global, Role, Unit};
 use foldhash::HashMap;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Op, Type, TypeId, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
-    if !unit.is_opengl() {
+    if !unit.needs(Workaround::SplitMeasuredBufferArrays) {
         return;
     }
     let measuring = (unit.functions.iter()).filter(|it| it.uses().contains(Uses::LENGTH));

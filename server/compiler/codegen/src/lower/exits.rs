@@ -5,12 +5,13 @@
 //! A longer exit notes its number in a variable and leaves the innermost of these. After each that
 //! it leaves, a test either finishes the exit or leaves the next.
 
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Math, Op, Uses, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
-    let is_strict = unit.is_opengl();
+    let is_strict = unit.needs(Workaround::NoLoopBreakFromSwitch);
     rewrite(
         unit,
         &mut Exits {

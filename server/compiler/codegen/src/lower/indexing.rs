@@ -2,6 +2,7 @@
 //! A constant gets a table, and any other value a variable, filled once where it is defined.
 
 use super::specialize::table;
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use foldhash::{HashMap, HashSet};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
@@ -24,12 +25,13 @@ fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
             || (unit.types.is_int(ty) && unit.types.bits(ty) > widest))
 }
 
-/// Whether a vector must be an array of lanes for a pointer to reach this one. On OpenCL, Mesa loses
-/// the index of a lane that is not constant, and LLVM packs a vector of bool into bits. On OpenGL, NVIDIA stores the whole vector.
+/// Whether a vector must be an array of lanes for a pointer to reach this one.
 pub(super) fn has_no_lane_pointer(unit: &Unit<'_>, ty: TypeId, index: Value) -> bool {
     let is_fragile = index.as_constant().is_none() || unit.types.is_bool(ty);
     is_split(unit, ty)
-        || ((unit.is_kernel() || unit.is_opengl()) && unit.types.lanes(ty) > 1 && is_fragile)
+        || (unit.needs(Workaround::IndexedVectorsAsArrays)
+            && unit.types.lanes(ty) > 1
+            && is_fragile)
 }
 
 /// A pointer to a copy of a value, with a vector as an array of its lanes.

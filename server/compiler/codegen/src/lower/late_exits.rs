@@ -4,6 +4,7 @@
 //! gives zero to those that have left, which changes their results. Only what comes round to the top
 //! of the loop is safe. So such an exit sets a flag and continues, and the top tests the flag.
 
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use foldhash::{HashMap, HashSet};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
@@ -21,7 +22,9 @@ pub(super) fn lower_breaks(unit: &mut Unit<'_>) {
 }
 
 fn lower(unit: &mut Unit<'_>, exit: Op) {
-    if !unit.functions.iter().any(|it| may_leave_loop(it, exit)) {
+    if !unit.needs(Workaround::DelayLoopExits)
+        || !unit.functions.iter().any(|it| may_leave_loop(it, exit))
+    {
         return;
     }
     let is_private = |ty| {

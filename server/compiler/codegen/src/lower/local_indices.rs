@@ -7,6 +7,7 @@
 //!
 //! NVIDIA can load the wrong value through a pointer to a lane, so the whole vector is accessed.
 
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use rspirv::spirv::{self, GlslStd450Op as Glsl};
 use spvc_ir::rewrite::{Step, rewrite_instructions};
@@ -16,7 +17,9 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     let is_concerned = |function: &Function| {
         dynamic_elements(function).any(|it| is_in_registers(&unit.types, it.ty))
     };
-    if unit.is_kernel() || !unit.functions.iter().any(is_concerned) {
+    let is_needed =
+        unit.needs(Workaround::AbsOfLocalIndex) || unit.needs(Workaround::AccessWholeLocalVector);
+    if !is_needed || !unit.functions.iter().any(is_concerned) {
         return;
     }
     rewrite_instructions(
@@ -28,7 +31,11 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 fn replace(b: &mut Builder<'_, '_>, step: &Step<'_>) -> Option<Value> {
     match (step.op, step.operands) {
-        (Op::Element, &[array, index]) if is_dynamic(b, array, index) && !is_vector(b, array) => {
+        (Op::Element, &[array, index])
+            if b.needs(Workaround::AbsOfLocalIndex)
+                && is_dynamic(b, array, index)
+                && !is_vector(b, array) =>
+        {
             let absolute = Op::Lowered(Lowered::Extended(Glsl::SAbs as u16));
             let index = b.push_exactly(absolute, b.ty(index), &[index]);
             Some(b.push_exactly(step.op, step.ty, &[array, index]))
@@ -54,7 +61,8 @@ fn dynamic_lane(b: &Builder<'_, '_>, pointer: Value) -> Option<(Value, Value)> {
     let (Op::Element, &[vector, index]) = b.definition(pointer)? else {
         return None;
     };
-    (is_dynamic(b, vector, index) && is_vector(b, vector)).then_some((vector, index))
+    let is_lane = is_dynamic(b, vector, index) && is_vector(b, vector);
+    (is_lane && b.needs(Workaround::AccessWholeLocalVector)).then_some((vector, index))
 }
 
 fn is_dynamic(b: &Builder<'_, '_>, whole: Value, index: Value) -> bool {

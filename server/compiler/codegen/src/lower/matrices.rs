@@ -1,12 +1,15 @@
 //! Takes out the matrices that the target lacks: each becomes an array of its columns.
 
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
-    // NVIDIA's compiler crashes on a variable that holds a matrix of `f16`.
-    let emulated = unit.emulated | Traits::FLOAT16;
+    let mut emulated = unit.emulated;
+    if unit.needs(Workaround::HalfMatricesAsArrays) {
+        emulated |= Traits::FLOAT16;
+    }
     rewrite(unit, &mut Matrices { emulated });
 }
 

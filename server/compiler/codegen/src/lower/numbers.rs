@@ -3,62 +3,33 @@
 //! Each lowering writes its result in operations and types that the later ones remove, so that an
 //! algorithm is written once for every width, length and feature set.
 
-mod bitcasts;
-mod compound;
-mod division;
+pub(super) mod bitcasts;
+pub(super) mod compound;
+pub(super) mod division;
 mod doubles;
-mod float_casts;
-mod float_functions;
-mod halves;
-mod instructions;
-mod limbs;
-mod long_comparisons;
-mod nans;
-mod narrow;
-mod odd_widths;
+pub(super) mod float_casts;
+pub(super) mod float_functions;
+pub(super) mod halves;
+pub(super) mod instructions;
+pub(super) mod limbs;
+pub(super) mod long_comparisons;
+pub(super) mod nans;
+pub(super) mod narrow;
+pub(super) mod odd_widths;
 mod opaque;
-mod reductions;
-mod selects;
+pub(super) mod reductions;
+pub(super) mod selects;
 mod soft_float;
-mod vectors;
-mod widening;
-mod word_division;
+pub(super) mod vectors;
+pub(super) mod widening;
+pub(super) mod word_division;
 
 pub(super) use opaque::low_bits;
 
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Math, MathSet, Op, Traits, TypeId, Value};
-
-pub(super) fn lower(unit: &mut Unit<'_>) {
-    // These two leave only operations that work lane by lane, which can be split.
-    reductions::lower(unit);
-    bitcasts::lower(unit);
-    // Before any emulation, so that the pieces of a long vector share its helpers.
-    vectors::lower(unit);
-
-    // While an `f16` is still one, since these must round to it once.
-    float_functions::lower(unit);
-    float_casts::lower(unit);
-    halves::lower(unit);
-    nans::lower(unit);
-
-    // After the floats, which are emulated with integers of any width.
-    division::lower(unit);
-    compound::lower(unit);
-    // This leaves whole numbers of limbs.
-    odd_widths::lower(unit);
-    limbs::lower(unit);
-
-    // Every type is native now.
-    instructions::lower(unit);
-    // These four only keep drivers from going wrong.
-    narrow::lower(unit);
-    word_division::lower(unit);
-    long_comparisons::lower(unit);
-    widening::lower(unit);
-    selects::lower(unit);
-}
 
 /// Replaces each of these operations by what `replace` builds from it, its result's type and its
 /// operands. With `None`, it stays.
@@ -119,5 +90,8 @@ fn is_wide(unit: &Unit<'_>, ty: TypeId) -> bool {
 /// Whether the extended set and the conversions to and from floats cannot take this integer.
 /// NVIDIA's OpenGL passes one of 64 bits through an `f64` or an `i32` there.
 fn is_too_wide_to_convert(unit: &Unit<'_>, ty: TypeId) -> bool {
-    is_wide(unit, ty) || (unit.is_opengl() && unit.types.is_int(ty) && unit.types.bits(ty) > 32)
+    is_wide(unit, ty)
+        || (unit.needs(Workaround::SimpleLongOperations)
+            && unit.types.is_int(ty)
+            && unit.types.bits(ty) > 32)
 }

@@ -7,7 +7,7 @@
 
 use super::{parameters, queries};
 use crate::Capability;
-use crate::interface::{Interface, specialization_bits};
+use crate::interface::specialization_bits;
 use crate::unit::{Builder, Global, Role, Unit};
 use foldhash::HashMap;
 use spvc_ir::build::Context;
@@ -16,8 +16,8 @@ use spvc_ir::{
     callees_first,
 };
 
-pub(super) fn lower(unit: &mut Unit<'_>, interfaces: &[Interface]) {
-    let source = unit.source;
+pub(super) fn lower(unit: &mut Unit<'_>) {
+    let (source, interfaces) = (unit.source, unit.interfaces);
     unit.globals.reserve(source.globals.len() + 8);
     for (index, variable) in source.globals.iter().enumerate() {
         let (space, role) = match variable.space {
@@ -26,7 +26,7 @@ pub(super) fn lower(unit: &mut Unit<'_>, interfaces: &[Interface]) {
             Space::Private if unit.is_kernel() => (Space::Local, Role::Private),
             Space::Private => (Space::Private, Role::Private),
             Space::Values => (Space::Values, Role::PushConstants),
-            other => (other, Role::Stated),
+            other => (other, Role::Decorated),
         };
         if !variable.decorations.is_empty() {
             unit.decorations.insert(index, &variable.decorations);
@@ -227,6 +227,7 @@ pub(super) fn table(b: &mut Builder<'_, '_>, constant: Value) -> Value {
 fn fill_private_variables(b: &mut Builder<'_, '_>) {
     for (index, variable) in b.source.globals.iter().enumerate() {
         if let (Some(initial), Space::Private) = (variable.initial, variable.space) {
+            b.site = variable.site;
             let pointer = b.push_exactly(Op::Global(index as u32), b.globals[index].ty, &[]);
             b.store(pointer, initial.into());
         }

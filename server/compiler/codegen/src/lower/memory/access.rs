@@ -4,6 +4,7 @@ use super::bytes::{Base, Bytes, Piece};
 use super::ownership::Owner;
 use super::place::Place;
 use super::subword;
+use crate::Workaround;
 use crate::lower::numbers::low_bits;
 use crate::unit::Builder;
 use smallvec::SmallVec;
@@ -88,7 +89,7 @@ impl Piece {
         let words = b.types.with_element(ty, TypeId::U32);
         let mut words = b.push_exactly(op, words, &[self.pointer]);
         // NVIDIA would narrow what follows, and get it as wrong as with a native narrow integer.
-        if !b.is_kernel() {
+        if b.needs(Workaround::NarrowIntegersInWords) {
             words = low_bits(b, words, b.types.bits(ty));
         }
         b.cast(words, b.types.scalar(ty))
@@ -136,7 +137,7 @@ fn is_small_argument(b: &Builder<'_, '_>, place: &Place, ty: TypeId) -> bool {
         return false;
     };
     let is_plain = matches!(b.types.target_of(b.ty(*pointer)), Some((Space::Values, _)));
-    b.is_kernel() && is_plain && b.types.size(ty) <= 1024
+    b.needs(Workaround::UnrollArgumentCopies) && is_plain && b.types.size(ty) <= 1024
 }
 
 /// How many of `scalar` a `ty` fills here; `None` if it shares one with its neighbours.

@@ -1,6 +1,6 @@
 //! A position in memory as a count of bytes, and the native pointers that reach it.
 
-use super::form::{MOST_BYTES_AT_ONCE, aligned_after, storage_scalar};
+use super::form::{aligned_after, most_bytes_at_once, storage_scalar};
 use crate::lower::queries::size_type;
 use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
@@ -111,11 +111,7 @@ impl Bytes {
                 },
                 _ => {
                     let alignment = aligned_after(here.dynamic_alignment(), here.offset);
-                    let most = if b.is_kernel() {
-                        count
-                    } else {
-                        MOST_BYTES_AT_ONCE / size
-                    };
+                    let most = most_bytes_at_once(b) / size;
                     (
                         widest_piece(b, most.min(count - done)),
                         Some(alignment.min(16) as u8),

@@ -1,17 +1,13 @@
 //! How a KIR type is declared in memory.
 
 use crate::unit::Unit;
-use crate::{Api, Capability};
+use crate::{Api, Capability, Workaround};
 use foldhash::{HashMap, HashSet};
 use spvc_ir::{Field, Function, Traits, Type, TypeId, Uses};
 use std::rc::Rc;
 
 /// What the start of any bound range is aligned to, as far as any type can tell.
 pub(super) const ROOT_ALIGNMENT: u32 = 32;
-
-/// The most that a shader loads or stores with one instruction. With four 64-bit lanes, NVIDIA's Vulkan
-/// can lose the device if only one word is used, and its OpenGL mixes up those that it negates.
-pub(super) const MOST_BYTES_AT_ONCE: u32 = 24;
 
 pub(super) struct Form {
     /// The type that SPIR-V is told.
@@ -128,7 +124,8 @@ impl Forms {
                 && !ends_in_padding(unit, element)
                 && (rules == Rules::Uniform || !form.holds_array(unit))
         };
-        (rules == Rules::Private || !unit.is_opengl() || is_safe()).then_some(())?;
+        (rules == Rules::Private || !unit.needs(Workaround::WordsForIrregularBlocks) || is_safe())
+            .then_some(())?;
         let declared = match unit.types[ty] {
             Type::Array {
                 length,
@@ -176,7 +173,10 @@ impl Forms {
                 .map_or(0, |it: &Field| it.offset + unit.types.size(it.ty));
             let is_usual = offset == usual.next_multiple_of(form.alignment);
             // NVIDIA's OpenGL ignores other offsets, and its Vulkan miscounts structs that start with a gap.
-            let must_be_usual = unit.is_opengl() || (rules == Rules::Storage && members.is_empty());
+            let must_be_usual = unit.needs(Workaround::WordsForIrregularBlocks)
+                || (unit.needs(Workaround::WordsForLeadingGap)
+                    && rules == Rules::Storage
+                    && members.is_empty());
             (rules == Rules::Private || (offset >= free && (is_usual || !must_be_usual)))
                 .then_some(())?;
             // No member may start in the padding after a struct or an array.
@@ -258,16 +258,24 @@ pub(super) fn storage_scalar(unit: &mut Unit<'_>, element: TypeId) -> Option<Typ
 
 /// The 64-bit integer that atomics work on. NVIDIA's OpenGL cannot add to or exchange an unsigned one.
 pub(super) fn atomic_long(unit: &mut Unit<'_>) -> TypeId {
-    let is_signed = unit.is_opengl();
+    let is_signed = unit.needs(Workaround::SignedLongAtomics);
     unit.types.int(64, is_signed)
 }
 
 /// Whether memory must hold every 64-bit integer as an [`atomic_long`].
 pub(super) fn has_long_atomics(unit: &Unit<'_>) -> bool {
     let has_atomics = |function: &Function| function.uses().contains(Uses::ATOMIC);
-    unit.is_opengl()
+    unit.needs(Workaround::SignedLongAtomics)
         && unit.target.has(Capability::Int64Atomics)
         && unit.functions.iter().any(has_atomics)
+}
+
+/// The most bytes to load or store with one instruction.
+pub(super) fn most_bytes_at_once(unit: &Unit<'_>) -> u32 {
+    match unit.needs(Workaround::AtMostThreeLongLanes) {
+        true => 24,
+        false => u32::MAX,
+    }
 }
 
 /// The alignment of an address that is some multiple of `step` after one with `alignment`.
@@ -316,7 +324,7 @@ fn leaf(unit: &mut Unit<'_>, ty: TypeId, alignment: u32, rules: Rules) -> Option
     let count = size / scalar_size;
     let fits = |lanes: &u32| {
         let divides = count == *lanes || (*lanes != 3 && count.is_multiple_of(*lanes));
-        let is_safe = lanes * scalar_size <= MOST_BYTES_AT_ONCE;
+        let is_safe = lanes * scalar_size <= most_bytes_at_once(unit);
         divides && is_safe && lanes.next_power_of_two() * scalar_size <= alignment
     };
     let lanes = [4, 3, 2, 1].into_iter().find(fits)?;

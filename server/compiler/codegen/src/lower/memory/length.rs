@@ -1,5 +1,6 @@
 //! The length of a runtime array, as it is declared.
 
+use crate::Workaround;
 use crate::unit::Builder;
 use spvc_ir::{Math, Op, TypeId, Value};
 
@@ -7,7 +8,7 @@ use spvc_ir::{Math, Op, TypeId, Value};
 /// the length 0. There, a length comes with a load that never runs.
 pub(super) fn measure(b: &mut Builder<'_, '_>, array: Value) -> Value {
     let length = b.push_exactly(Op::Length, TypeId::U32, &[array]);
-    if !b.is_opengl() || is_write_only(b, array) {
+    if !b.needs(Workaround::LoadBesideLength) || is_write_only(b, array) {
         return length;
     }
     let (result, impossible) = (b.variable(length), b.word(u32::MAX));

@@ -1,5 +1,6 @@
 //! Which memory that the host does not see is kept as the words of its layout even so.
 
+use crate::Workaround;
 use crate::unit::Unit;
 use spvc_ir::{Function, Traits, Type, TypeId, Uses};
 
@@ -18,7 +19,8 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
             Type::Struct(_) | Type::Matrix { .. } => true,
             _ => unit.types.lanes(inner) >= 4 && holds_native_64_bits(unit, inner),
         };
-    let is_misplaced = unit.is_opengl() && (traits.contains(Traits::BOOL) || has_wide_parts);
+    let is_misplaced = unit.needs(Workaround::WordsForVariablesAndTables)
+        && (traits.contains(Traits::BOOL) || has_wide_parts);
     // An atomic needs a pointer to its whole number.
     let has_atomics = |function: &Function| function.uses().contains(Uses::ATOMIC);
     let must_stay_whole = || {
@@ -32,7 +34,9 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
 pub(super) fn packs_indexed_local(unit: &Unit<'_>, ty: TypeId) -> bool {
     let is_fragile =
         holds_native_64_bits(unit, ty) || unit.types.traits(ty).contains(Traits::MATRIX);
-    ((unit.is_opengl() && is_fragile) || nests_native_halves(unit, ty)) && has_layout(unit, ty)
+    ((unit.needs(Workaround::WordsForVariablesAndTables) && is_fragile)
+        || nests_native_halves(unit, ty))
+        && has_layout(unit, ty)
 }
 
 /// On OpenCL a table is memory that the host can see, where SPIR-V allows no bool. NVIDIA's OpenGL
@@ -46,7 +50,10 @@ pub(super) fn packs_table(unit: &Unit<'_>, ty: TypeId) -> bool {
         .is_some_and(|(element, _)| is_small(element));
     let is_fragile = match unit.is_kernel() {
         true => types.traits(ty).contains(Traits::BOOL),
-        false => unit.is_opengl() && (!is_flat || holds_native_64_bits(unit, ty)),
+        false => {
+            unit.needs(Workaround::WordsForVariablesAndTables)
+                && (!is_flat || holds_native_64_bits(unit, ty))
+        }
     };
     (is_fragile || nests_native_halves(unit, ty)) && has_layout(unit, ty)
 }
@@ -55,9 +62,12 @@ pub(super) fn packs_table(unit: &Unit<'_>, ty: TypeId) -> bool {
 /// crashes on indexing that.
 fn nests_native_halves(unit: &Unit<'_>, ty: TypeId) -> bool {
     let (types, inner) = (&unit.types, inside_arrays(unit, ty));
-    let is_native = !unit.emulated.contains(Traits::FLOAT16) && !unit.is_kernel();
+    let is_native = !unit.emulated.contains(Traits::FLOAT16);
     let nests = !types.is_scalar_or_vector(ty) && types.part_count(inner).is_some();
-    is_native && nests && types.traits(ty).contains(Traits::FLOAT16)
+    unit.needs(Workaround::WordsForNestedHalves)
+        && is_native
+        && nests
+        && types.traits(ty).contains(Traits::FLOAT16)
 }
 
 fn has_layout(unit: &Unit<'_>, ty: TypeId) -> bool {

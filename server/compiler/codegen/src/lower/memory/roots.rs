@@ -4,6 +4,7 @@ use super::bytes::{Base, Bytes, widest_piece};
 use super::form::{self, Form, Forms, ROOT_ALIGNMENT, Rules, Shape};
 use super::packing;
 use super::place::Place;
+use crate::Workaround;
 use crate::lower::indexing::has_no_lane_pointer;
 use crate::unit::{Builder, Role, Unit};
 use foldhash::HashSet;
@@ -83,7 +84,7 @@ impl Roots {
             writable,
         } = b.types[b.ty(resource)]
         {
-            let ty = b.types.pointer(space_of(kind), contents, writable);
+            let ty = b.types.pointer(kind.space(), contents, writable);
             pointer = b.push_exactly(Op::Contents, ty, &[resource]);
         }
         Some(self.globals[index].as_ref()?.place(b, pointer))
@@ -109,10 +110,13 @@ impl Roots {
     }
 
     fn survey(&mut self, unit: &Unit<'_>) {
+        let may_change_any_type = unit.is_kernel()
+            || unit.needs(Workaround::IndexedVectorsAsArrays)
+            || unit.needs(Workaround::WordsForIndexedLanes)
+            || unit.needs(Workaround::WordsForVariablesAndTables);
         for function in &unit.functions {
             let target = |it| unit.types.target_of(function.type_of(it, &unit.constants));
-            let is_concerned = unit.is_kernel()
-                || unit.is_opengl()
+            let is_concerned = may_change_any_type
                 || (function.traits()).intersects(unit.emulated | Traits::FLOAT16);
             for instruction in function.instructions().iter().filter(|_| is_concerned) {
                 let operands = function.operands(instruction);
@@ -139,7 +143,7 @@ impl Roots {
                         self.forms.lane_addressed.insert(ty);
                     }
                     (Op::Element, Some((Space::Global, ty)))
-                        if unit.is_opengl()
+                        if unit.needs(Workaround::WordsForIndexedLanes)
                             && unit.types.lanes(ty) > 1
                             && operands[1].as_constant().is_none() =>
                     {
@@ -172,7 +176,7 @@ impl Roots {
             } if unit.is_kernel() => {
                 let pointee = usual_piece(unit, contents);
                 (
-                    unit.types.pointer(space_of(kind), pointee, writable),
+                    unit.types.pointer(kind.space(), pointee, writable),
                     Root::Cast(ROOT_ALIGNMENT),
                 )
             }
@@ -341,11 +345,4 @@ fn wrapped(form: Rc<Form>, unit: &mut Unit<'_>) -> (TypeId, Root) {
         unit.types.structure_at(&[Field { ty, offset }]),
         Root::Wrapped(form),
     )
-}
-
-fn space_of(kind: ResourceKind) -> Space {
-    match kind {
-        ResourceKind::Uniform => Space::Constant,
-        _ => Space::Global,
-    }
 }

@@ -2,6 +2,7 @@
 //! differ. So all of them get the same type of words, and the emitter declares one variable.
 
 use crate::unit::{Role, Unit};
+use crate::{Api, Workaround};
 use spvc_ir::{ResourceKind, Traits, Type, TypeId};
 use std::collections::BTreeMap;
 
@@ -17,7 +18,7 @@ struct Block {
 }
 
 pub(super) fn merge(unit: &mut Unit<'_>) {
-    if !unit.is_opengl() {
+    if unit.target.api() != Api::OpenGl {
         return;
     }
     // Uniform blocks have bindings of their own.
@@ -56,7 +57,7 @@ pub(super) fn merge(unit: &mut Unit<'_>) {
                  binding {binding} too"
             );
             unit.refuse(unit.globals[first.global].site, message);
-        } else if blocks.len() > 1 {
+        } else if blocks.len() > 1 && unit.needs(Workaround::MergeSharedBindings) {
             as_one(unit, &blocks, owner.1);
         }
         previous = Some((owner, binding.saturating_add(first.length.unwrap_or(1))));

@@ -2,19 +2,20 @@
 
 use super::vectors::Splitter;
 use super::{Widths, rewrite_math};
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::{Math, MathSet, TypeId, Value, formula};
 use std::ops::Range;
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let removed = MathSet::of(&[Math::Bitcast]);
     rewrite_math(unit, removed, |b, _, to, operands| {
         let (value, from) = (operands[0], b.ty(operands[0]));
         if b.types.lanes(from) == b.types.lanes(to) {
             return None;
         }
-        // NVIDIA's OpenGL converts the first lane, where it should regroup them all.
-        let native = (!b.is_opengl()).then(|| in_native_pieces(b, value, to));
+        let native =
+            (!b.needs(Workaround::RegroupByShifting)).then(|| in_native_pieces(b, value, to));
         Some(
             native
                 .flatten()
@@ -60,7 +61,7 @@ fn bit_field(b: &mut Builder<'_, '_>, source: Value, field: Range<u32>) -> Value
     let (lane_bits, limb_bits) = (u32::from(b.bits(source)), Widths::of(b).limb());
     let limb = b.types.int(limb_bits, false);
     let limb_bits = u32::from(limb_bits);
-    let fills_limbs = !b.is_opengl()
+    let fills_limbs = !b.needs(Workaround::RegroupByShifting)
         && b.is_native(b.element_type(source))
         && matches!(limb_bits / lane_bits, 2 | 4);
     let (mut result, mut at) = (b.zero(ty), field.start);

@@ -3,6 +3,7 @@
 //! `max` and signed `mul_hi`. What OpenCL.std has for a native type stays.
 
 use super::{division, is_too_wide_to_convert, is_wide, rewrite_math};
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
 use spvc_ir::build::ones;
@@ -14,7 +15,7 @@ const REMOVED: MathSet = MathSet::of(&[
     Shl, Shr, Rotl, Rotr, Abs, Min, Max, Clamp, MulHi,
 ]);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite_math(unit, REMOVED, |b, math, ty, operands| {
         (!b.types.is_float(ty)).then(|| expand(b, math, operands))
     });
@@ -111,7 +112,7 @@ fn rotate(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> V
     };
     let pattern = b.unsigned(value);
     // As for `byte_swap`, which a rotation by 8 is, NVIDIA needs another form for 16 bits.
-    if b.bits(value) == 16 {
+    if b.bits(value) == 16 && b.needs(Workaround::SwapBytesByMultiplying) {
         let twice = formula!(b, Mul(Cast(pattern, { TypeId::U32 }), 0x1_0001));
         return formula!(
             b,

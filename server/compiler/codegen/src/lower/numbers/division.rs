@@ -22,7 +22,7 @@ const MOST_LIMBS_FOR_RECIPROCAL: u16 = 4;
 /// A quotient and a remainder. The one that is not used is dropped later.
 type Division = (Value, Value);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite_math(unit, REMOVED, |b, math, ty, operands| {
         if b.types.is_float(ty) {
             return None;

@@ -3,13 +3,14 @@
 
 use super::soft_float::{self, Format, Unpacked};
 use super::{halves, is_too_wide_to_convert, rewrite_math};
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use rspirv::spirv;
 use spvc_ir::build::used_bits;
 use spvc_ir::build::{ones, power_of_two};
 use spvc_ir::{Math, MathSet, TypeId, Value, formula};
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let removed = MathSet::of(&[Math::Cast, Math::CastUnchecked]);
     rewrite_math(unit, removed, |b, math, to, operands| {
         let (value, from) = (operands[0], b.ty(operands[0]));
@@ -67,7 +68,9 @@ fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
 
 /// SwiftShader converts the low 31 bits of a `u32`, and then adds the top one.
 fn may_round_twice(b: &Builder<'_, '_>, value: Value) -> bool {
-    !b.is_kernel() && b.element_type(value) == TypeId::U32 && used_bits(b, value) == 32
+    b.needs(Workaround::ConvertWordByHalves)
+        && b.element_type(value) == TypeId::U32
+        && used_bits(b, value) == 32
 }
 
 fn to_integer(b: &mut Builder<'_, '_>, math: Math, mut value: Value, to: TypeId) -> Value {

@@ -1,6 +1,7 @@
 //! Removes the operations on floats that the API's extended set lacks, or does not round as KIR does.
 
 use super::{doubles, rewrite_math, soft_float};
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
 use spvc_ir::{MathSet, TypeId, Value, formula};
@@ -12,7 +13,7 @@ const REMOVED: MathSet = MathSet::of(&[
     Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Exp, Exp2, Log, Log2, Log10, Pow,
 ]);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite_math(unit, REMOVED, |b, math, ty, operands| {
         b.types
             .is_float(ty)
@@ -27,7 +28,7 @@ fn replace(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, operands: &[Value]) 
         (Fma, _) => b.call_or_fold("fma", operands, ty, |b, it| {
             soft_float::fused_multiply_add(b, [it[0], it[1], it[2]])
         }),
-        // Mesa's CPU drivers take every `f64` above 2^24 to be whole in these two, but not in `floor`.
+        (Trunc | Round, _) if !b.needs(Workaround::RoundDoublesByFloor) => return None,
         (Trunc, &[x]) if is_double => {
             let is_negative = soft_float::is_negative(b, x);
             formula!(b, Select(is_negative, Ceil(x), Floor(x)))
@@ -51,7 +52,8 @@ fn replace(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, operands: &[Value]) 
 
 /// OpenCL promises it. Mesa's Clover, which reads only SPIR-V 1.0, rounds an `f64` twice even so.
 fn has_exact_fma(unit: &Unit<'_>, ty: TypeId) -> bool {
-    let may_be_clover = unit.target.spirv_version().minor == 0;
+    let may_be_clover =
+        unit.needs(Workaround::EmulateDoubleFma) && unit.target.spirv_version().minor == 0;
     unit.is_kernel() && unit.is_native(ty) && !(may_be_clover && unit.types.bits(ty) == 64)
 }
 

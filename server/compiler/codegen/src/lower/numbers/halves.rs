@@ -26,7 +26,7 @@ const EXTRA: u32 = (1 << EXTRA_BITS) - 1;
 /// The distance between subnormal halves.
 const STEP: f64 = 1.0 / (1 << 24) as f64;
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     if unit.emulated.contains(Traits::FLOAT16) {
         rewrite(unit, &mut Halves);
     }

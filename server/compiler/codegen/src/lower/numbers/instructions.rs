@@ -2,8 +2,8 @@
 
 use super::opaque::hide;
 use super::rewrite_math;
-use crate::Capability;
 use crate::unit::{Builder, Unit};
+use crate::{Capability, Workaround};
 use rspirv::spirv::{self, GlslStd450Op as Glsl, OpenclStd100Op as OpenCl};
 use spvc_ir::Math::{self, *};
 use spvc_ir::build::used_bits;
@@ -18,12 +18,12 @@ const UNDER_KERNEL: MathSet = MathSet::of(&[
     Clz, Ctz, Popcount, BitReverse, ByteSwap, Abs, ShlUnchecked, ShrUnchecked, Rotl,
 ]);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     match unit.is_kernel() {
         true => rewrite_math(unit, UNDER_KERNEL, for_kernel),
         false => rewrite_math(unit, UNDER_SHADER, for_shader),
     }
-    if unit.is_opengl() && unit.target.has(Capability::Int64) {
+    if unit.needs(Workaround::PackDoubles) && unit.target.has(Capability::Int64) {
         rewrite_math(unit, MathSet::of(&[Bitcast]), double_through_words);
     }
 }
@@ -55,7 +55,7 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
 
 /// Some drivers get it wrong for 8 and 16 lanes.
 fn abs_in_fours(b: &mut Builder<'_, '_>, x: Value) -> Value {
-    if b.lanes(x) <= 4 {
+    if b.lanes(x) <= 4 || !b.needs(Workaround::AbsInFours) {
         return b.math(Abs, &[x]);
     }
     let half = u32::from(b.lanes(x)) / 2;
@@ -78,6 +78,7 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             let pattern = b.unsigned(x);
             formula!(b, Cast({ reverse(b, pattern, reverse_bits) }, element))
         }
+        ByteSwap if !b.needs(Workaround::SwapBytesByMultiplying) => reverse_groups(b, x, 8),
         // NVIDIA recognizes a swap of two bytes by shifts, in any integer, and takes the wrong ones.
         ByteSwap if bits >= 16 && used_bits(b, x) <= 16 => {
             let twice = formula!(b, Mul(Cast({ b.unsigned(x) }, U32), 0x1_0001));
@@ -89,7 +90,9 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             let pattern = b.unsigned(x);
             formula!(b, Cast({ reverse(b, pattern, swap_bytes) }, element))
         }
-        MulHi if bits == 64 && b.is_opengl() => high_product(b, x, all[1]),
+        MulHi if bits == 64 && b.needs(Workaround::SimpleLongOperations) => {
+            high_product(b, x, all[1])
+        }
         MulHi if bits < 32 => {
             let word = b.types.int(32, is_signed);
             let product = formula!(b, Mul(Cast(x, word), Cast({ all[1] }, word)));

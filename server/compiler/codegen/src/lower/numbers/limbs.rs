@@ -16,7 +16,7 @@ const MOST_INLINE_LIMBS: usize = 4;
 
 type Limbs = SmallVec<[Value; 8]>;
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite(unit, &mut Divider(Widths::of(unit)));
 }
 

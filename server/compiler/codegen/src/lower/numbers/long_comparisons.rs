@@ -6,16 +6,16 @@
 
 use super::opaque::hide;
 use super::rewrite_math;
-use crate::Api;
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::*;
 use spvc_ir::{Function, MathSet, Op, Traits, TypeId, Uses, Value, formula};
 
 const COMPARING: MathSet = MathSet::of(&[Eq, Ne, Lt, Le, Gt, Ge, Min, Max]);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let functions = || unit.functions.iter();
-    if unit.target.api() != Api::Vulkan
+    if !unit.needs(Workaround::CompareLongsByHalves)
         || !functions().any(|it| it.traits().contains(Traits::INT64))
         || !functions().any(|it| may_call_subroutine(unit, it))
     {

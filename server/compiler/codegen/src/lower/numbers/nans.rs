@@ -6,7 +6,7 @@ use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
 use spvc_ir::{MathSet, Op, Value, formula};
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let concerned = match unit.is_kernel() || unit.relaxed {
         true => MathSet::of(&[Clamp]),
         false => MathSet::of(&[Clamp, Min, Max, Eq, Ne, Lt, Le, Gt, Ge]),

@@ -6,6 +6,7 @@
 //! instruction. What only carries upward, such as `add` and `mul`, stays narrow.
 
 use super::{low_bits, rewrite_math};
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
 use spvc_ir::Math::*;
@@ -16,9 +17,11 @@ const NEED_HIGH_BITS: MathSet = MathSet::of(&[
     Cast, Eq, Ne, Lt, Le, Gt, Ge, Min, Max, Abs, ShrUnchecked, DivUnchecked, RemUnchecked,
 ]);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let narrow = Traits::INT8 | Traits::INT16;
-    if unit.is_kernel() || !(unit.functions.iter()).any(|it| it.traits().intersects(narrow)) {
+    if !unit.needs(Workaround::NarrowIntegersInWords)
+        || !(unit.functions.iter()).any(|it| it.traits().intersects(narrow))
+    {
         return;
     }
     rewrite_math(unit, NEED_HIGH_BITS, |b, math, ty, operands| {

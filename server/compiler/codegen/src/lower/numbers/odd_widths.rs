@@ -2,12 +2,13 @@
 //! width that is, with the same sign and value: what can disturb the bits above it restores them.
 
 use super::{Widths, is_wide, low_bits};
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::build::{ones, power_of_two};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value, formula};
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite(unit, &mut Widener(Widths::of(unit)));
 }
 
@@ -57,7 +58,12 @@ impl Rewriter<Unit<'_>> for Widener {
             Clz => return formula!(b, Sub(Clz({ pattern(b, x, bits) }), spare)),
             Ctz => return formula!(b, Ctz(Or(x, { power_of_two(bits) }))),
             Popcount => return formula!(b, Popcount({ pattern(b, x, bits) })),
-            ByteSwap if bits % Widths::of(b).limb() == 16 => swap_with_half_word_on_top(b, x, bits),
+            ByteSwap
+                if bits % Widths::of(b).limb() == 16
+                    && b.needs(Workaround::SwapBytesByMultiplying) =>
+            {
+                swap_with_half_word_on_top(b, x, bits)
+            }
             BitReverse | ByteSwap => return formula!(b, Shr({ step.copy(b) }, spare)),
             _ => return step.copy(b),
         };
@@ -76,7 +82,7 @@ fn holds(types: &Types, to: TypeId, from: TypeId) -> bool {
 fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
     let (ty, spare) = (b.ty(value), b.bits(value) - bits);
     let is_signed = b.types.is_signed(ty);
-    let is_fragile = !b.is_kernel() && value.as_constant().is_none();
+    let is_fragile = b.needs(Workaround::BitFieldForOneBit) && value.as_constant().is_none();
     if spare == 0 {
         value
     } else if bits == 1 && is_fragile && (is_signed || b.bits(value) == 64) {
@@ -93,7 +99,7 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
         )
     } else if !is_signed {
         formula!(b, And(value, { ones(bits) }))
-    } else if b.bits(value) < 32 && !b.is_kernel() {
+    } else if b.bits(value) < 32 && b.needs(Workaround::GuardSignExtension) {
         // In a narrower integer, NVIDIA loses these shifts after a negation.
         let (element, spare) = (b.types.scalar(ty), 32 - bits);
         formula!(
@@ -103,7 +109,7 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
                 element
             )
         )
-    } else if b.bits(value) == 64 && !b.is_kernel() {
+    } else if b.bits(value) == 64 && b.needs(Workaround::GuardSignExtension) {
         // NVIDIA sometimes loses the two shifts in 64 bits.
         let is_negative = formula!(b, Ne(And(value, { power_of_two(bits - 1) }), 0));
         let extended = formula!(b, Or(value, { -power_of_two(bits) }));

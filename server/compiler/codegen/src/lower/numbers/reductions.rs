@@ -10,7 +10,7 @@ const REMOVED: MathSet = MathSet::of(&[
     Dot, ReduceAdd, ReduceMul, ReduceMin, ReduceMax, ReduceAnd, ReduceOr, ReduceXor,
 ]);
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite_math(unit, REMOVED, |b, math, ty, operands| {
         match math.reduced() {
             Some(step) => Some(reduce(b, step, operands[0])),

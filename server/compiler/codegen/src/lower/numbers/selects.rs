@@ -7,7 +7,7 @@ use spvc_ir::{Math, MathSet, Op, TypeId, Value};
 /// A larger aggregate is copied under a branch, in a helper.
 const MOST_BYTES_BY_PARTS: u32 = 128;
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let removed = MathSet::of(&[Math::Select]);
     rewrite_math(unit, removed, |b, _, ty, operands| {
         let is_lane_by_lane = b.types.part_count(ty).is_none() || b.lanes(operands[0]) > 1;

@@ -7,7 +7,7 @@ use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
 use std::ops::Range;
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     rewrite(unit, &mut Splitter::of(unit));
 }
 

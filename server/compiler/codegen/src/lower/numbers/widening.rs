@@ -2,12 +2,14 @@
 //! constant, even one that only the driver knows of or makes, as it does for a division.
 
 use super::rewrite_math;
+use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
 use spvc_ir::{MathSet, Traits, TypeId, Value, formula};
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
-    if (unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64)) {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
+    let has_longs = (unit.functions.iter()).any(|it| it.traits().contains(Traits::INT64));
+    if has_longs && unit.needs(Workaround::ComplementAroundWidening) {
         rewrite_math(unit, MathSet::of(&[Cast]), widen_complement);
     }
 }

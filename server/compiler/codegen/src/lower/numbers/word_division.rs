@@ -5,14 +5,14 @@
 
 use super::opaque::hide;
 use super::rewrite_math;
-use crate::Api;
+use crate::Workaround;
 use crate::unit::Unit;
 use spvc_ir::Math::{DivUnchecked, RemUnchecked};
 use spvc_ir::build::used_bits;
 use spvc_ir::{MathSet, Op};
 
-pub(super) fn lower(unit: &mut Unit<'_>) {
-    if unit.target.api() != Api::Vulkan {
+pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
+    if !unit.needs(Workaround::HideDividend) {
         return;
     }
     let divisions = MathSet::of(&[DivUnchecked, RemUnchecked]);

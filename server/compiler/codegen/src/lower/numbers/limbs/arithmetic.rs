@@ -1,6 +1,7 @@
 //! Sums, products and comparisons of limbs.
 
 use super::{Limbs, count, count_in_use, inline_or_call, join, split};
+use crate::Workaround;
 use crate::unit::Builder;
 use rspirv::spirv;
 use spvc_ir::{Math, TypeId, Value, formula};
@@ -159,10 +160,10 @@ fn wide_product(b: &mut Builder<'_, '_>, x: Value, y: Value) -> (Value, Value) {
     }
 }
 
-/// OpenCL C has no such instructions, so drivers that go through it lack them; GLSL has them only for
-/// 32 bits; and they do not fold.
+/// Whether to use an instruction that gives both words of its result. These do not fold.
 fn uses_paired_instruction(b: &Builder<'_, '_>, x: Value, y: Value) -> bool {
-    let is_offered = !b.is_kernel() && (!b.is_opengl() || b.bits(x) == 32);
+    let is_offered = !b.needs(Workaround::NoCarryInstructions)
+        && (!b.needs(Workaround::SimpleLongOperations) || b.bits(x) == 32);
     is_offered && x.as_constant().and(y.as_constant()).is_none()
 }
 

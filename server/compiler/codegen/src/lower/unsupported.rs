@@ -1,7 +1,7 @@
 //! Refuses what the target cannot have and spvc cannot emulate, as the program states it. Features
 //! that depend on how something is used are asked for by the emitter.
 
-use crate::interface::{Interface, specialization_bits};
+use crate::interface::specialization_bits;
 use crate::unit::Unit;
 use crate::{Api, Capability};
 use spvc_ir::{
@@ -12,9 +12,9 @@ use spvc_ir::{
 /// What every Vulkan device has.
 const PUSH_CONSTANT_BYTES: u32 = 128;
 
-pub(super) fn admit(unit: &mut Unit<'_>, interfaces: &[Interface]) {
+pub(super) fn refuse(unit: &mut Unit<'_>) {
     let (source, api) = (unit.source, unit.target.api());
-    for (entry, interface) in source.entry_points.iter().zip(interfaces) {
+    for (entry, interface) in source.entry_points.iter().zip(unit.interfaces) {
         let function = &source.functions[entry.function.index()];
         if entry.stage != Stage::Kernel && api == Api::OpenCl {
             let message = format!("OpenCL has no {} stage, only kernels", entry.stage);
