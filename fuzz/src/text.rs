@@ -14,6 +14,7 @@ pub fn check(source: &[u8]) -> bool {
     let Some(hash) = checks::hash_in_print_too(&module) else {
         return false;
     };
+    checks::lower_with_verifier(&module, hash);
     let message = from_syntax(&module, true);
     let (read, _) = to_syntax(&message).expect("the message of a sound module is sound");
     assert_eq!(checks::structure_hash(&read), Some(hash));

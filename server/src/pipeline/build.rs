@@ -58,7 +58,7 @@ pub(super) fn build(
         target,
         &spvc_codegen::Options {
             debug_file,
-            names_interface: false,
+            ..Default::default()
         },
     ) {
         Ok(words) => words,

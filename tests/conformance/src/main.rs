@@ -3,7 +3,7 @@
 use std::{fs, num::NonZero, path::PathBuf, process::ExitCode, thread, time::Duration};
 
 use anyhow::{Result, anyhow, ensure};
-use clap::{Args, Parser};
+use clap::{Args, Parser, builder::PossibleValuesParser};
 use fastrand::Rng;
 use spvc_codegen::Target;
 use spvc_conformance::{
@@ -80,6 +80,9 @@ enum Command {
         path: PathBuf,
         environment: String,
         features: Vec<String>,
+        /// Prints the IR after this pass instead
+        #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(spvc_codegen::pass_names()))]
+        after: Option<String>,
     },
     /// Lists what each driver has
     Drivers(Drivers),
@@ -190,9 +193,15 @@ fn run(command: Command) -> Result<()> {
             path,
             environment,
             features,
+            after,
         } => {
             let target = Target::new(&environment, None, features.iter().map(String::as_str))?;
-            let module = Source::new(&fs::read_to_string(path)?, None)?.emit(&target)?;
+            let source = Source::new(&fs::read_to_string(path)?, None)?;
+            if let Some(pass) = after {
+                print!("{}", source.ir_after(&target, &pass)?);
+                return Ok(());
+            }
+            let module = source.emit(&target)?;
             print!("{}", module.disassemble()?);
             module.validate()?;
         }

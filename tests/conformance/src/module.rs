@@ -3,7 +3,7 @@
 use std::{fmt, panic};
 
 use anyhow::{Context, Result, anyhow};
-use spvc_codegen::{Error, Feature, Options, Reflection, Target};
+use spvc_codegen::{Error, Feature, Options, Reflection, Target, Workarounds};
 use spvc_drivers::newest_validator;
 use spvc_ir::{Diagnostic, Program};
 use spvc_khronos::BlockLayout;
@@ -35,19 +35,18 @@ impl Source {
         Ok(Self(without_panic(check)?.map_err(refused)?))
     }
 
-    /// Compiles without validating.
+    /// Compiles without validating the result. The IR is verified after every pass.
     pub fn emit(&self, target: &Target) -> Result<Module> {
-        let words =
-            match without_panic(|| spvc_codegen::compile(&self.0, target, &Options::default()))? {
-                Ok(words) => words,
-                Err(Error::Refused(refusals)) => {
-                    let located = refusals
-                        .into_iter()
-                        .map(|refusal| (self.0.locate(refusal.site).line, refusal.message));
-                    return Err(Refused(located.collect()).into());
-                }
-                Err(error) => return Err(anyhow!("{error}")),
-            };
+        self.emit_without(target, Workarounds::default())
+    }
+
+    pub fn emit_without(&self, target: &Target, disabled: Workarounds) -> Result<Module> {
+        let options = Options {
+            disabled_workarounds: disabled,
+            ..verifying()
+        };
+        let words = without_panic(|| spvc_codegen::compile(&self.0, target, &options))?;
+        let words = words.map_err(|error| self.located(error))?;
         let reflection = spvc_codegen::reflect(&self.0, target, &words);
         Ok(Module {
             words,
@@ -60,6 +59,30 @@ impl Source {
         let module = self.emit(target)?;
         module.validate()?;
         Ok(module)
+    }
+
+    /// The IR as text, after the pass of this name.
+    pub fn ir_after(&self, target: &Target, pass: &str) -> Result<String> {
+        let text = spvc_codegen::ir_after(&self.0, target, &verifying(), pass);
+        let text = text.with_context(|| format!("there is no pass called `{pass}`"))?;
+        text.map_err(|error| self.located(error))
+    }
+
+    fn located(&self, error: Error) -> anyhow::Error {
+        let Error::Refused(refusals) = error else {
+            return anyhow!("{error}");
+        };
+        let located = refusals
+            .into_iter()
+            .map(|refusal| (self.0.locate(refusal.site).line, refusal.message));
+        Refused(located.collect()).into()
+    }
+}
+
+fn verifying() -> Options<'static> {
+    Options {
+        verify_passes: true,
+        ..Options::default()
     }
 }
 

@@ -69,8 +69,8 @@ pub fn retarget_with_program(words: &[u32], target: &Target) -> Result<(Program,
     let (program, options) = (
         check(&text)?,
         Options {
-            debug_file: None,
             names_interface: true,
+            ..Options::default()
         },
     );
     let words = spvc_codegen::compile(&program, target, &options).map_err(|error| match error {

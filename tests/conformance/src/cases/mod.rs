@@ -25,7 +25,7 @@ pub const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cases");
 #[derive(Clone, Default)]
 pub struct Case {
     pub name: String,
-    text: String,
+    pub text: String,
     apis: Option<Vec<Api>>,
     /// Features that cannot be emulated, each for one API or for all.
     needs: Vec<(Option<Api>, String)>,

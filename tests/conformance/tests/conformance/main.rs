@@ -4,6 +4,7 @@ mod examples;
 mod generated;
 mod images;
 mod interface;
+mod ir;
 mod manual;
 mod output;
 mod slice;
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
         .chain(generated::trials())
         .chain(images::trials())
         .chain(interface::trials())
+        .chain(ir::trials())
         .chain(output::trials())
         .chain(verdicts::trials())
         .chain(slice::trials());

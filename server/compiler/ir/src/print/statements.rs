@@ -14,8 +14,10 @@ pub(super) struct Body<'p, 'a> {
     printer: &'p mut Printer<'a>,
     id: FunctionId,
     function: &'a Function,
-    /// By instruction: how many use it, and the operation of the last of them.
+    /// By instruction: how many use it, and the operation of one of them.
     uses: Vec<(usize, Op)>,
+    /// By instruction. Lowerings leave many unused values, which would only clutter the text.
+    is_hidden: Vec<bool>,
     /// By instruction, so far.
     values: Vec<Expression>,
     /// The instructions that wait to be written inside their users, in order.
@@ -33,13 +35,16 @@ impl<'p, 'a> Body<'p, 'a> {
     ) -> Self {
         let function = &printer.code.functions[id.index()];
         let mut uses = vec![(0, Op::End); function.instructions().len()];
-        for instruction in function.instructions() {
-            for index in function
+        let hides_unused = printer.code.lowered_globals.is_some() && printer.code.marked.is_none();
+        let mut is_hidden = vec![false; uses.len()];
+        for (index, instruction) in function.instructions().iter().enumerate().rev() {
+            is_hidden[index] = hides_unused && uses[index].0 == 0 && is_pure(instruction.op);
+            let operands = function
                 .operands(instruction)
                 .iter()
-                .filter_map(|it| it.as_instruction())
-            {
-                if let Some(entry) = uses.get_mut(index) {
+                .filter(|_| !is_hidden[index]);
+            for operand in operands.filter_map(|it| it.as_instruction()) {
+                if let Some(entry) = uses.get_mut(operand) {
                     *entry = (entry.0 + 1, instruction.op);
                 }
             }
@@ -49,6 +54,7 @@ impl<'p, 'a> Body<'p, 'a> {
             id,
             function,
             uses,
+            is_hidden,
             values: parameters,
             waiting: Vec::new(),
             open: Vec::new(),
@@ -79,7 +85,9 @@ impl<'p, 'a> Body<'p, 'a> {
 
     fn instruction(&mut self, instruction: &Instruction) {
         let (index, op) = (self.values.len(), instruction.op);
-        if op == Op::Variable {
+        if self.is_hidden[index] {
+            return self.values.push(unnamed());
+        } else if op == Op::Variable {
             return self.variable(instruction);
         }
         let operands = self.operands(op, self.function.operands(instruction));
@@ -207,7 +215,7 @@ impl<'p, 'a> Body<'p, 'a> {
         };
         self.values.push(expression);
         match instruction.op {
-            Op::Global(_) if uses > 0 => {}
+            Op::Global(_) if uses == 1 || self.printer.code.lowered_globals.is_some() => {}
             _ if instruction.ty == TypeId::VOID && uses == 0 => {
                 self.statement(&self.values[index].value());
             }
@@ -272,6 +280,14 @@ impl<'p, 'a> Body<'p, 'a> {
         self.text += text;
         self.text.push('\n');
     }
+}
+
+fn is_pure(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Math(_) | Make | Extract(_) | Shuffle | Global(_) | Contents | Field(_) | Element
+    )
 }
 
 /// What stands for an instruction that has no result.

@@ -60,9 +60,14 @@ impl Printer<'_> {
             fields.push((name, inner));
         }
         let wanted = spellings.struct_name(spelling).unwrap_or_default();
-        let name = self.type_names.callable(wanted, "S");
         let members = super::enclosed("{ ", &members, " }");
-        self.type_lines += &format!("type {name} = struct {members}\n");
+        let alias = self.aliases.entry((wanted.to_owned(), members));
+        let name = alias.or_insert_with_key(|(_, members)| {
+            let name = self.type_names.callable(wanted, "S");
+            self.type_lines += &format!("type {name} = struct {members}\n");
+            name
+        });
+        let name = name.clone();
         StructAlias { name, fields }
     }
 }

@@ -22,6 +22,8 @@ impl Verifier<'_> {
         }
         let lanes = types.lanes(first);
         let rest_fits = match math.takes_amount() {
+            // Lowered for OpenCL, an amount has the width of what it moves.
+            true if !self.is_strict => types.is_int(rest[0]) && types.lanes(rest[0]) == lanes,
             true => self.is_vector_of(rest[0], lanes, TypeId::U32),
             false => rest.iter().all(|it| *it == first),
         };
