@@ -110,8 +110,9 @@ impl Legalized {
         let options = Options {
             debug_file: file.map(|it| &it.name[..]),
             names_interface: true,
+            verify_passes,
+            ..Options::default()
         };
-        let _ = verify_passes;
         spvc_codegen::compile(&self.program, target, &options).map_err(|error| match error {
             spvc_codegen::Error::Internal(message) => Error::Internal(message),
             spvc_codegen::Error::Refused(all) => {
