@@ -21,11 +21,11 @@ mod switches;
 #[cfg(test)]
 mod tests;
 mod unsupported;
+mod verification;
 
 use crate::Error;
-use crate::listing::print;
 use crate::unit::Unit;
-use spvc_ir::{SourceMap, verify_lowered};
+use spvc_ir::SourceMap;
 
 /// A lowering and its name.
 pub(crate) type Pass = (&'static str, fn(&mut Unit<'_>));
@@ -80,7 +80,7 @@ pub(crate) const PASSES: &[Pass] = &[
     ("late_breaks", late_exits::lower_breaks),
 ];
 
-/// Runs passes until one refuses the module. With `verify`, the verifier runs after each.
+/// Runs passes until one refuses the module. With `verify`, the result of each is verified.
 pub(crate) fn run(
     unit: &mut Unit<'_>,
     passes: &[Pass],
@@ -88,12 +88,11 @@ pub(crate) fn run(
     verify: bool,
 ) -> Result<(), Error> {
     for (name, pass) in passes {
+        let sites_before = verify.then(|| verification::sites(unit));
         pass(unit);
         unit.fail_if_refused()?;
-        if verify && let Err(error) = verify_lowered(unit, unit.source) {
-            let listing = print(unit, source_map, error.instruction);
-            let message = format!("the pass `{name}` left invalid IR: {error}\n{listing}");
-            return Err(Error::Internal(message));
+        if let Some(sites) = sites_before {
+            verification::after_pass(unit, name, &sites, source_map)?;
         }
     }
     Ok(())

@@ -9,9 +9,7 @@ pub use formula::{Term, ones, power_of_two};
 pub use simplify::used_bits;
 
 use crate::limits::MAX_INSTRUCTIONS;
-use crate::{
-    Function, FunctionId, Lowered, Math, Op, ResourceKind, Site, Space, Type, TypeId, Types, Value,
-};
+use crate::{Function, FunctionId, Lowered, Math, Op, Site, Space, Type, TypeId, Types, Value};
 use num_bigint::BigInt;
 use simplify::simplify;
 use smallvec::SmallVec;
@@ -264,11 +262,7 @@ impl<'c, C: Context> Builder<'c, C> {
         else {
             panic!("only a resource has contents");
         };
-        let space = match kind {
-            ResourceKind::Uniform => Space::Constant,
-            _ => Space::Global,
-        };
-        let ty = self.types_mut().pointer(space, contents, writable);
+        let ty = self.types_mut().pointer(kind.space(), contents, writable);
         self.push_exactly(Op::Contents, ty, &[resource])
     }
 

@@ -25,7 +25,7 @@ mod statements;
 mod types;
 mod variables;
 
-pub use instance::{Overrides, check_function};
+pub use instance::{Instance, Overrides, check_function};
 
 use crate::limits::{MAX_DEFINITION_DEPTH, MAX_DIAGNOSTICS};
 use crate::{

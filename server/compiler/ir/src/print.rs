@@ -84,7 +84,7 @@ impl fmt::Display for Listing<'_> {
             type_names: Namespace::default(),
             value_names: Namespace::default(),
             structs: HashMap::default(),
-            aliases: HashMap::default(),
+
             named_constants: HashMap::default(),
             functions: Vec::new(),
             globals: Vec::new(),
@@ -109,8 +109,6 @@ struct Printer<'a> {
     /// Those of constants and variables, and of the current function's values and labels.
     value_names: Namespace,
     structs: HashMap<(TypeId, Spelling), types::StructAlias>,
-    /// By the name in the source and the text of the fields.
-    aliases: HashMap<(String, String), String>,
     named_constants: HashMap<ConstantId, String>,
     /// The name of each function.
     functions: Vec<String>,

@@ -46,7 +46,10 @@ fn check(routine: Routine, arguments: TypeArguments) -> Result<Instance, LinkErr
         },
     };
     match spvc_ir::check_function(&source.syntax, routine.name(), overrides) {
-        Ok((module, names)) => Ok(Instance { module, names }),
+        Ok(it) => Ok(Instance {
+            module: it.module,
+            names: it.function_names,
+        }),
         Err(errors) => Err(LinkError::Invalid(describe(&errors[0]))),
     }
 }

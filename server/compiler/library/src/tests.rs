@@ -152,7 +152,8 @@ fn a_function_with_control_flow_and_a_table_is_shared_even_if_inlining_is_asked_
           loop { if ge(i, x) { return i } i = add(i, STEPS[and(i, 1)]) }
         }";
     let syntax = Box::leak(Box::new(spvc_ir::parse(text.as_bytes()).unwrap()));
-    let (module, names) = spvc_ir::check_function(syntax, "twice", Overrides::default()).unwrap();
+    let checked = spvc_ir::check_function(syntax, "twice", Overrides::default()).unwrap();
+    let (module, names) = (checked.module, checked.function_names);
     let instance = Instance { module, names };
 
     let mut editor = Editor::default();

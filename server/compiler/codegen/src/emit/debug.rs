@@ -1,5 +1,8 @@
 //! Writes names and lines, if they were asked for.
 
+#[cfg(test)]
+mod tests;
+
 use super::Emitter;
 use super::writer::{MAX_WORDS, Section};
 use crate::Workaround;

@@ -1,5 +1,8 @@
 //! Takes out physical pointers as values: each is a `u64`, and a pointer only for one access.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Unit};
 use foldhash::HashMap;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};

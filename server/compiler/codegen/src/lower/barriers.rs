@@ -1,6 +1,9 @@
 //! Finds whether barriers have to order buffers and images too. If so, those that are written
 //! become coherent; if not, as in a kernel that writes only its result, barriers become cheaper.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Role, Unit};
 use spvc_ir::{
     Atomic, Function, FunctionId, ImageOp, Instruction, Lowered, Op, Space, Uses, callees_first,

@@ -4,6 +4,9 @@
 //! Each element has a binding to itself there, so it can as well be a variable of its own. An access
 //! to one that is chosen at run time becomes a `switch`.
 
+#[cfg(test)]
+mod tests;
+
 use crate::Workaround;
 use crate::unit::{Builder, Global, Role, Unit};
 use foldhash::HashMap;

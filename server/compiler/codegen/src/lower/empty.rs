@@ -1,6 +1,9 @@
 //! Takes out the types of no bytes, which SPIR-V cannot declare. Their values, and pointers to them
 //! or into them, become an idle constant; their fields, parameters and results go.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Unit};
 use foldhash::HashMap;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};

@@ -5,6 +5,9 @@
 //! A longer exit notes its number in a variable and leaves the innermost of these. After each that
 //! it leaves, a test either finishes the exit or leaves the next.
 
+#[cfg(test)]
+mod tests;
+
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};

@@ -1,5 +1,8 @@
 //! Takes out images of unknown access, which OpenCL lacks: each gets the access that it is used with.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::Unit;
 use spvc_ir::{Access, ImageOp, Op, Type, Uses};
 

@@ -1,6 +1,9 @@
 //! Takes out `ExtractDynamic`, but for native vectors: SPIR-V indexes only memory at run time.
 //! A constant gets a table, and any other value a variable, filled once where it is defined.
 
+#[cfg(test)]
+mod tests;
+
 use super::specialize::table;
 use crate::Workaround;
 use crate::unit::{Builder, Unit};

@@ -4,6 +4,9 @@
 //! gives zero to those that have left, which changes their results. Only what comes round to the top
 //! of the loop is safe. So such an exit sets a flag and continues, and the top tests the flag.
 
+#[cfg(test)]
+mod tests;
+
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use foldhash::{HashMap, HashSet};

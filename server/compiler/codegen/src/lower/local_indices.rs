@@ -7,6 +7,9 @@
 //!
 //! NVIDIA can load the wrong value through a pointer to a lane, so the whole vector is accessed.
 
+#[cfg(test)]
+mod tests;
+
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use rspirv::spirv::{self, GlslStd450Op as Glsl};

@@ -1,5 +1,8 @@
 //! Takes out the matrices that the target lacks: each becomes an array of its columns.
 
+#[cfg(test)]
+mod tests;
+
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};

@@ -18,6 +18,8 @@ mod roots;
 mod shared_bindings;
 mod subword;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use super::indexing::{has_no_lane_pointer, in_memory};
 use crate::unit::{Builder, Unit};

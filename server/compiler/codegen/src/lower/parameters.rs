@@ -1,5 +1,8 @@
 //! Takes out an entry point's parameters: each becomes a global, or is loaded from one.
 
+#[cfg(test)]
+mod tests;
+
 use crate::interface::{Interface, Slot, is_native_scalar};
 use crate::unit::{Builder, Global, Role};
 use foldhash::HashMap;

@@ -1,5 +1,8 @@
 //! Takes out `Query`: each becomes a load of a built-in variable, or a constant.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Global, Role};
 use rspirv::spirv::BuiltIn;
 use spvc_ir::{EntryPoint, Op, Query, Space, Stage, TypeId, Value};

@@ -5,6 +5,9 @@
 //! globals, and is passed only the indices, and pointers to whole locals. Afterwards every pointer
 //! leads back to its variable within its own function, and has that variable's space.
 
+#[cfg(test)]
+mod tests;
+
 use super::{parameters, queries};
 use crate::Capability;
 use crate::interface::specialization_bits;

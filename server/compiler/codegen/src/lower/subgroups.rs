@@ -1,6 +1,9 @@
 //! Takes out subgroup operations on types that not every device with subgroups can exchange.
 //! What is left works on 32-bit numbers, and does arithmetic on native 64-bit ones.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Unit};
 use crate::{Api, Capability};
 use spvc_ir::rewrite::{Step, rewrite_instructions};

@@ -1,5 +1,8 @@
 //! Takes out switches on anything but a `u32`.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Unit};
 use foldhash::HashMap;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};

@@ -1,6 +1,9 @@
 //! Refuses what the target cannot have and spvc cannot emulate, as the program states it. Features
 //! that depend on how something is used are asked for by the emitter.
 
+#[cfg(test)]
+mod tests;
+
 use crate::interface::specialization_bits;
 use crate::unit::Unit;
 use crate::{Api, Capability};

@@ -4,7 +4,7 @@
 use super::declarations::Lazy;
 use super::{Checker, Spelled};
 use crate::syntax::{self, Name};
-use crate::{Diagnostic, Location, Module, TypeId, Types};
+use crate::{Diagnostic, Location, Module, SourceMap, TypeId, Types};
 
 /// What stands in for some of a module's declarations. A name that it does not declare is ignored.
 #[derive(Debug, Default)]
@@ -17,13 +17,21 @@ pub struct Overrides<'a> {
     pub functions: &'a [(&'a str, &'a str)],
 }
 
-/// Checks the function `name` and what it uses, and nothing else. It is function 0 of the result,
-/// which has no entry point. The names of the result's functions come with it.
+/// One function, with all that it uses.
+#[derive(Debug)]
+pub struct Instance<'s> {
+    /// It has no entry point, and the function is its first.
+    pub module: Module,
+    pub function_names: Vec<&'s str>,
+    pub source_map: SourceMap,
+}
+
+/// Checks the function `name` and what it uses, and nothing else.
 pub fn check_function<'s>(
     syntax: &'s syntax::Module<'s>,
     name: &str,
     overrides: Overrides<'_>,
-) -> Result<(Module, Vec<&'s str>), Vec<Diagnostic>> {
+) -> Result<Instance<'s>, Vec<Diagnostic>> {
     let mut checker = Checker::new(syntax);
     checker.program.module.types = overrides.types;
     checker.collect_declarations();
@@ -53,5 +61,9 @@ pub fn check_function<'s>(
         return Err(checker.errors);
     }
     let names = checker.declarations.queue.iter().map(|it| it.0.name.text);
-    Ok((checker.program.module, names.collect()))
+    Ok(Instance {
+        module: checker.program.module,
+        function_names: names.collect(),
+        source_map: checker.program.source_map,
+    })
 }

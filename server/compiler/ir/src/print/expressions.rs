@@ -83,10 +83,8 @@ impl Printer<'_> {
             (Op::Global(index), [])
                 if let Some((name, spelling)) = self.globals.get(index as usize) =>
             {
-                let form = code
-                    .types
-                    .target_of(ty)
-                    .map_or(Form::Value, |_| Form::Place);
+                // A lowered global is declared with the type of its pointer or handle.
+                let form = code.lowered_globals.map_or(Form::Place, |_| Form::Value);
                 Expression::new(name.clone(), form).spelled(*spelling)
             }
             (Op::AddressOf, [constant]) => value(format!("&{}", constant.text)),

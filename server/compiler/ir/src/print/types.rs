@@ -61,13 +61,8 @@ impl Printer<'_> {
         }
         let wanted = spellings.struct_name(spelling).unwrap_or_default();
         let members = super::enclosed("{ ", &members, " }");
-        let alias = self.aliases.entry((wanted.to_owned(), members));
-        let name = alias.or_insert_with_key(|(_, members)| {
-            let name = self.type_names.callable(wanted, "S");
-            self.type_lines += &format!("type {name} = struct {members}\n");
-            name
-        });
-        let name = name.clone();
+        let name = self.type_names.callable(wanted, "S");
+        self.type_lines += &format!("type {name} = struct {members}\n");
         StructAlias { name, fields }
     }
 }

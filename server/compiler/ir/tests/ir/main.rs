@@ -1,9 +1,10 @@
-//! The text form, the checker and the structural hash, through the crate's public functions.
+//! The text form, the checker, the verifier and the structural hash, through the crate's public functions.
 
 mod diagnostics;
 mod key;
 mod limits;
 mod text;
+mod verifier;
 
 use spvc_ir::{Diagnostic, Program};
 

@@ -1,6 +1,6 @@
 use crate::{check, key};
 
-const EVERY_FORM: &str = r#"type Pair = struct { a: u33, @offset(16) b: array<mul(N, 2), f32, stride(8)> }
+pub(crate) const EVERY_FORM: &str = r#"type Pair = struct { a: u33, @offset(16) b: array<mul(N, 2), f32, stride(8)> }
 const N: u32 = 2
 @id(1) const GAIN = f32(-1.5e-3)
 

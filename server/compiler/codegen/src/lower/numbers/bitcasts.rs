@@ -1,5 +1,8 @@
 //! Removes each bitcast that changes the count of lanes, unless both of its types are native.
 
+#[cfg(test)]
+mod tests;
+
 use super::vectors::Splitter;
 use super::{Widths, rewrite_math};
 use crate::Workaround;

@@ -2,6 +2,9 @@
 //! report overflow, guarded shifts, rotations and `clamp`; and for several limbs also `abs`, `min`,
 //! `max` and signed `mul_hi`. What OpenCL.std has for a native type stays.
 
+#[cfg(test)]
+mod tests;
+
 use super::{division, is_too_wide_to_convert, is_wide, rewrite_math};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};

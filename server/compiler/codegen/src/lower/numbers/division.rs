@@ -1,6 +1,9 @@
 //! Removes every integer division but `div_unchecked` and `rem_unchecked` of one limb. A shader is
 //! left no signed remainder, which its API does not define for negative operands.
 
+#[cfg(test)]
+mod tests;
+
 use super::{Widths, is_wide, rewrite_math};
 use crate::unit::{Builder, Unit};
 use num_bigint::BigInt;

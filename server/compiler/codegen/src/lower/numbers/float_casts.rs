@@ -1,6 +1,9 @@
 //! Removes the casts to and from floats that SPIR-V leaves open, rounds as it likes, or has no types
 //! for. What is left is exact or rounds to nearest even, and has no integer of several limbs.
 
+#[cfg(test)]
+mod tests;
+
 use super::soft_float::{self, Format, Unpacked};
 use super::{halves, is_too_wide_to_convert, rewrite_math};
 use crate::Workaround;

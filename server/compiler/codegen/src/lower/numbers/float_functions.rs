@@ -1,5 +1,8 @@
 //! Removes the operations on floats that the API's extended set lacks, or does not round as KIR does.
 
+#[cfg(test)]
+mod tests;
+
 use super::{doubles, rewrite_math, soft_float};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};

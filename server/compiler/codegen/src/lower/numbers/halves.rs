@@ -4,6 +4,9 @@
 //! An `f32` has more than twice the digits, so rounding its sum, product, quotient or root gives what
 //! rounding once would. Every subnormal `f16` is a normal `f32`, which no driver flushes.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value, formula};

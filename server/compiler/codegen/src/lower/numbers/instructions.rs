@@ -1,5 +1,8 @@
 //! Removes the operations on native integers that are not one instruction of the target's API.
 
+#[cfg(test)]
+mod tests;
+
 use super::opaque::hide;
 use super::rewrite_math;
 use crate::unit::{Builder, Unit};

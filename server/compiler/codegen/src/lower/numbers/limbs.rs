@@ -4,6 +4,8 @@
 
 mod arithmetic;
 mod bits;
+#[cfg(test)]
+mod tests;
 
 use super::{Widths, is_wide};
 use crate::unit::{Builder, Unit};

@@ -4,6 +4,9 @@
 //! `select(lt(add(a, b), a), MAX, add(a, b))` and its like, and computes only the low word of it. The sum
 //! may be the user's own, and may reach the comparison through a variable or a call.
 
+#[cfg(test)]
+mod tests;
+
 use super::opaque::hide;
 use super::rewrite_math;
 use crate::Workaround;

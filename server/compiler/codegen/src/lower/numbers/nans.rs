@@ -1,6 +1,9 @@
 //! Removes `clamp` of floats, and a shader's freedom to assume that no operand of a comparison, `min`
 //! or `max` is a NaN: the pattern is tested as an integer. OpenCL has no such freedom.
 
+#[cfg(test)]
+mod tests;
+
 use super::{rewrite_math, soft_float};
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};

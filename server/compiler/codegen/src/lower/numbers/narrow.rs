@@ -5,6 +5,9 @@
 //! numbers, which its code generator then takes to be of 32 bits. Neither sees through a bit-field
 //! instruction. What only carries upward, such as `add` and `mul`, stays narrow.
 
+#[cfg(test)]
+mod tests;
+
 use super::{low_bits, rewrite_math};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};

@@ -1,6 +1,9 @@
 //! Removes the integers that are neither native nor a whole number of limbs. Each is kept in the next
 //! width that is, with the same sign and value: what can disturb the bits above it restores them.
 
+#[cfg(test)]
+mod tests;
+
 use super::{Widths, is_wide, low_bits};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};

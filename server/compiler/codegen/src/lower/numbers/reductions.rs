@@ -1,5 +1,8 @@
 //! Removes the reductions, and each `dot` that is not of 2 to 4 floats.
 
+#[cfg(test)]
+mod tests;
+
 use super::rewrite_math;
 use super::vectors::Splitter;
 use crate::unit::{Builder, Unit};

@@ -1,5 +1,8 @@
 //! Removes each `select` that SPIR-V lacks before 1.4: of a vector by one bool, or of an aggregate.
 
+#[cfg(test)]
+mod tests;
+
 use super::rewrite_math;
 use crate::unit::{Builder, Unit};
 use spvc_ir::{Math, MathSet, Op, TypeId, Value};

@@ -1,6 +1,9 @@
 //! Removes the vectors whose length the target lacks. Each becomes a struct of the widest native
 //! vectors, with a scalar at its end if one lane is left over.
 
+#[cfg(test)]
+mod tests;
+
 use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};

@@ -1,6 +1,9 @@
 //! Removes what Mesa 22 gets wrong of an `i32` that is widened to 64 bits: its comparison with a
 //! constant, even one that only the driver knows of or makes, as it does for a division.
 
+#[cfg(test)]
+mod tests;
+
 use super::rewrite_math;
 use crate::Workaround;
 use crate::unit::{Builder, Unit};

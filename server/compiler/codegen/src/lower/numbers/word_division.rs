@@ -3,6 +3,9 @@
 //! It divides a number of few digits through a float, and counts a small negative number that was cast to
 //! `u32` as one. It also finds the overflow test in `div(mul(a, b), a)`, and then fails to compile that.
 
+#[cfg(test)]
+mod tests;
+
 use super::opaque::hide;
 use super::rewrite_math;
 use crate::Workaround;

@@ -1,0 +1,17 @@
+use crate::lower::tests::check;
+use expect_test::expect;
+
+#[test]
+fn a_sign_extension_is_between_complements() {
+    let text = "fn f(x: i32) -> i64 { return cast<i64>(x) }";
+    check(
+        "widening",
+        "vulkan1.1 Int64",
+        text,
+        expect![[r#"
+        fn f(x: i32) -> i64 {
+            return not(cast<i64>(not(x)))
+        }
+    "#]],
+    );
+}
