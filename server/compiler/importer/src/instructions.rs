@@ -101,7 +101,7 @@ fn operands(b: &mut Builder, it: &Instruction) -> Result<SmallVec<[Value; 4]>> {
 
 fn pointer_operand(b: &mut Builder, id: Id) -> Result<Value> {
     match b.is_kernel {
-        true => kernel::pointer_operand(b, id),
+        true => value(b, id),
         false => shader::pointer_operand(b, id),
     }
 }

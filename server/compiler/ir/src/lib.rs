@@ -41,7 +41,7 @@ pub use constants::{Constant, ConstantId, Constants};
 pub use diagnostic::{Diagnostic, DiagnosticKind, Location, Severity};
 pub use fold::fold;
 pub use function::{Function, FunctionId, Instruction, Site, Uses, Value, callees_first};
-pub use imported::Imported;
+pub use imported::{Imported, MemoryAccess};
 pub use math::{Math, MathSet};
 pub use module::{
     Builtin, EntryPoint, GlobalVariable, Interpolation, Module, Origin, Passing, Specialization,

@@ -1,0 +1,162 @@
+//! Reads the instructions and constants that move, convert or compare pointers.
+
+use super::{layout, variables};
+use crate::arithmetic::wrong_operands;
+use crate::reader::{Builder, value, value_of_type};
+use crate::{Refusal, Result};
+use rspirv::spirv;
+use spvc_ir::{Imported, Math, Op, Type, TypeId, Value, formula};
+use spvc_spirv::{Id, Instruction};
+
+/// How many casts and access chains may lie between a constant pointer and its variable.
+const MAX_CONSTANT_STEPS: usize = 64;
+
+/// A pointer operand.
+pub(super) fn address(b: &mut Builder, id: Id) -> Result<Value> {
+    let ty = b.types.intern(Type::Address);
+    value_of_type(b, id, ty)
+}
+
+/// Builds a pointer that is declared outside the functions: a variable, null, or a constant that is
+/// derived from one of those.
+pub(crate) fn global(b: &mut Builder, mut id: Id) -> Result<Value> {
+    let mut steps = Vec::new();
+    let start = loop {
+        let it = b.source.definition(id)?;
+        match it.op {
+            spirv::Op::Variable => break variables::global(b, &it)?,
+            spirv::Op::ConstantNull | spirv::Op::Undef => {
+                let ty = b.types.intern(Type::Address);
+                break b.zero(ty);
+            }
+            spirv::Op::SpecConstantOp if steps.len() == MAX_CONSTANT_STEPS => {
+                let what = "a constant pointer is derived in too many steps";
+                return Err(Refusal::over_limit(what, MAX_CONSTANT_STEPS));
+            }
+            spirv::Op::SpecConstantOp if derives_pointer(b, &it.unwrapped()?) => {
+                steps.push(it.unwrapped()?);
+                id = it.word(1)?;
+            }
+            _ => refuse!(
+                "a pointer is used that is not known to point into an argument or a variable"
+            ),
+        }
+    };
+    (steps.iter().rev()).try_fold(start, |base, step| derive(b, step, base))
+}
+
+/// `None` if the instruction is not one of these.
+pub(super) fn operation(b: &mut Builder, it: &Instruction) -> Result<Option<Value>> {
+    use spirv::Op::{Bitcast, ConvertPtrToU, ConvertUToPtr, PtrDiff, PtrEqual, PtrNotEqual};
+    let result = match it.op {
+        _ if derives_pointer(b, it) => {
+            let base = address(b, it.word(0)?)?;
+            derive(b, it, base)?
+        }
+        ConvertUToPtr | Bitcast if b.source.is_pointer(it.id) => {
+            let (number, ty) = (value(b, it.word(0)?)?, b.types.intern(Type::Address));
+            b.push_exactly(Op::Imported(Imported::IntegerToAddress), ty, &[number])
+        }
+        Bitcast if b.source.is_pointer(it.word(0)?) => {
+            refuse!("`OpBitcast` of a pointer to a number cannot be retargeted")
+        }
+        ConvertPtrToU => {
+            let ty = integer_result(b, it)?;
+            to_integer(b, it.word(0)?, ty)?
+        }
+        PtrEqual | PtrNotEqual => {
+            let (x, y) = both_to_integers(b, it)?;
+            b.compare(
+                if it.op == PtrEqual {
+                    Math::Eq
+                } else {
+                    Math::Ne
+                },
+                x,
+                y,
+            )
+        }
+        PtrDiff => {
+            let (ty, (x, y)) = (integer_result(b, it)?, both_to_integers(b, it)?);
+            let size = layout::of(b, b.source.pointee(it.word(0)?)?)?.size;
+            formula!(b, Cast(Div(Sub(x, y), size), ty))
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(result))
+}
+
+/// An address that is moved by `index` times `stride` bytes.
+pub(super) fn offset(b: &mut Builder, base: Value, index: Id, stride: u32) -> Result<Value> {
+    let index = value(b, index)?;
+    match b.types[b.ty(index)] {
+        Type::Int { .. } => Ok(b.offset_address(base, index, stride)),
+        _ => Err(Refusal::malformed("an index is not an integer")),
+    }
+}
+
+/// Whether an instruction casts or moves the pointer that is its first operand.
+fn derives_pointer(b: &Builder, it: &Instruction) -> bool {
+    use spirv::Op::*;
+    let is_cast = matches!(
+        it.op,
+        Bitcast | CopyObject | PtrCastToGeneric | GenericCastToPtr
+    );
+    let is_chain = matches!(
+        it.op,
+        AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain
+    );
+    (is_cast || is_chain)
+        && b.source.is_pointer(it.id)
+        && (it.operands.first()).is_some_and(|base| b.source.is_pointer(*base))
+}
+
+/// Applies such an instruction to the address of that operand. A cast has no indices.
+fn derive(b: &mut Builder, it: &Instruction, mut address: Value) -> Result<Value> {
+    let (mut ty, mut indices) = (b.source.pointee(it.word(0)?)?, it.from(1));
+    // An index cannot be a pointer. Testing that first keeps `global` from recursing.
+    if indices.iter().any(|it| b.source.is_pointer(*it)) {
+        return Err(wrong_operands(it.op));
+    }
+    if matches!(
+        it.op,
+        spirv::Op::PtrAccessChain | spirv::Op::InBoundsPtrAccessChain
+    ) {
+        let stride = layout::of(b, ty)?.size;
+        address = offset(b, address, it.word(1)?, stride)?;
+        indices = it.from(2);
+    }
+    for &index in indices {
+        if b.source.definition(ty)?.op == spirv::Op::TypeStruct {
+            let member = b.source.number(index).and_then(|it| it.try_into().ok());
+            let (part, bytes) = layout::part(b, ty, member.ok_or_else(|| wrong_operands(it.op))?)?;
+            let bytes = b.word(bytes);
+            (ty, address) = (part, b.offset_address(address, bytes, 1));
+        } else {
+            let (part, stride) = layout::part(b, ty, 1)?;
+            (ty, address) = (part, offset(b, address, index, stride)?);
+        }
+    }
+    Ok(address)
+}
+
+fn integer_result(b: &mut Builder, it: &Instruction) -> Result<TypeId> {
+    let ty = b.value_type(it.ty)?;
+    match b.types[ty] {
+        Type::Int { .. } => Ok(ty),
+        _ => Err(wrong_operands(it.op)),
+    }
+}
+
+fn to_integer(b: &mut Builder, pointer: Id, ty: TypeId) -> Result<Value> {
+    let address = address(b, pointer)?;
+    Ok(b.push_exactly(Op::Imported(Imported::AddressToInteger), ty, &[address]))
+}
+
+fn both_to_integers(b: &mut Builder, it: &Instruction) -> Result<(Value, Value)> {
+    let ty = b.types.int(64, true);
+    Ok((
+        to_integer(b, it.word(0)?, ty)?,
+        to_integer(b, it.word(1)?, ty)?,
+    ))
+}

@@ -1,0 +1,136 @@
+//! What an OpenCL module says of its memory and of its kernels' arguments.
+
+use crate::{Result, Size};
+use spvc_ir::{ConstantId, Site, Spelling, TypeId};
+
+#[derive(Debug, Default)]
+pub struct KernelInterface {
+    /// What `Imported::Allocation` indexes.
+    pub allocations: Vec<Allocation>,
+    /// What `MemoryAccess::layout` indexes.
+    pub layouts: Vec<Layout>,
+    /// By entry point: one for each parameter of its function.
+    pub arguments: Vec<Vec<Argument>>,
+    /// 4 or 8.
+    pub pointer_bytes: u32,
+    /// The lowest specialization id above all that the module has.
+    pub next_specialization_id: u32,
+    /// How many allocations have a tag.
+    tag_count: u32,
+}
+
+/// A variable, or the memory behind a kernel's argument.
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub kind: AllocationKind,
+    /// In bytes. `None` if the host decides it, or if the type has no size.
+    pub size: Option<Size>,
+    /// Whether it is decorated `Volatile`.
+    pub is_volatile: bool,
+    pub site: Site,
+    pub storage: Storage,
+}
+
+/// What legalization finds out about an allocation, and makes of it. The reader leaves it empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Storage {
+    pub is_accessed: bool,
+    pub is_written: bool,
+    pub has_volatile_access: bool,
+    /// The array that holds its bytes, if it is accessed.
+    pub words: Option<Words>,
+    tag: Option<u32>,
+}
+
+/// An array of `u32`.
+#[derive(Clone, Copy, Debug)]
+pub enum Words {
+    /// One of the module's globals, by index.
+    Global(u32),
+    Constant(ConstantId),
+    /// The `Imported::Resource` that has the allocation's index.
+    Buffer,
+}
+
+#[derive(Clone, Debug)]
+pub enum AllocationKind {
+    /// A function's variable, or a struct that is passed by value.
+    Private,
+    /// OpenCL C's `local` memory: a variable or an argument.
+    Workgroup,
+    /// A `global` or `constant` argument.
+    Buffer,
+    /// A constant variable with these bytes, and zeros after them. An initializer that cannot be
+    /// read matters only if the variable is accessed.
+    Constant(Result<Vec<u8>>),
+    /// An input, with the number of its `BuiltIn` decoration.
+    BuiltIn { number: u32, ty: TypeId },
+    /// A variable that keeps its contents between kernels, or that another module defines.
+    External,
+}
+
+/// Where OpenCL C puts the bytes of a type.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub size: u32,
+    pub alignment: u32,
+    pub parts: Parts,
+    /// How many composites are nested here.
+    pub(super) depth: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Parts {
+    /// A scalar, a vector or a pointer.
+    None,
+    /// The layout of an array's elements, which have no gaps between them.
+    Elements(u32),
+    /// The layout and the offset of each of a struct's members.
+    Members(Vec<(u32, u32)>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    /// What the host knows it as.
+    pub name: String,
+    pub kind: ArgumentKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ArgumentKind {
+    /// A scalar, a vector, an image or a sampler.
+    Value,
+    /// The address of this allocation, which is a buffer or workgroup memory.
+    Pointer(u32),
+    /// The address of a private allocation, which holds a value that the host passes. The type has
+    /// OpenCL C's offsets.
+    Struct {
+        allocation: u32,
+        ty: TypeId,
+        spelling: Spelling,
+    },
+}
+
+impl KernelInterface {
+    /// The number that tells addresses in this allocation from others at run time. Null has 0. Tags
+    /// are given out only when they are asked for, which keeps them small.
+    pub fn tag(&mut self, allocation: u32) -> u32 {
+        let storage = &mut self.allocations[allocation as usize].storage;
+        *storage.tag.get_or_insert_with(|| {
+            self.tag_count += 1;
+            self.tag_count
+        })
+    }
+
+    /// The layout and the offset of one part of a struct or an array, if it has that part.
+    pub fn part(&self, layout: u32, index: u32) -> Option<(u32, u32)> {
+        match self.layouts.get(layout as usize)?.parts {
+            Parts::None => None,
+            Parts::Elements(element) => {
+                let stride = self.layouts[element as usize].size;
+                Some((element, stride.wrapping_mul(index)))
+            }
+            Parts::Members(ref members) => members.get(index as usize).copied(),
+        }
+    }
+}

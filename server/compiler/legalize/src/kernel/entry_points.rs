@@ -1,0 +1,176 @@
+//! Builds each entry point: a function with a parameter for each argument that the host binds, which
+//! calls the kernel's own function.
+
+use super::{indices, storage};
+use crate::Builder;
+use crate::parameters::{UsedResources, pass_resources};
+use crate::requirements::requirements;
+use foldhash::HashMap;
+use rspirv::spirv::{ExecutionMode, MemorySemantics};
+use spvc_codegen::{Api, Target};
+use spvc_importer::kernel::{AllocationKind, Argument, ArgumentKind, Storage};
+use spvc_importer::{EntryPoint, ImportedModule, Refusal, Result};
+use spvc_ir::{Function, Op, Passing, Spelling, TypeId, Uses, Value};
+
+pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
+    let (used, capabilities) = (pass_resources(module)?, requirements(module, target));
+    let all_arguments = module.kernel.arguments.clone();
+    for (entry, arguments) in module.entry_points.clone().into_iter().zip(all_arguments) {
+        check_modes(&entry, target)?;
+        let mut interface = Interface {
+            keeps_decorations: target.api() != Api::OpenCl,
+            orders_buffers: (module.functions[entry.functions.clone()].iter())
+                .any(|it| orders_buffers(module, it)),
+            passing: Vec::new(),
+            decorations: Vec::new(),
+        };
+        let site = module.declare(entry.site, &entry.name, Spelling::NONE);
+        let mut b = Builder::new(module, TypeId::VOID, site);
+        interface.call_kernel(&mut b, &entry, &arguments, &used);
+        let sizes = entry.workgroup.expect("each kernel has been given a size");
+        let built = spvc_ir::EntryPoint {
+            name: entry.name,
+            stage: entry.stage,
+            function: b.finish(),
+            workgroup: sizes.map(|it| it.default),
+            workgroup_from: sizes.map(|it| it.from),
+            passing: interface.passing,
+            decorations: interface.decorations,
+            modes: Vec::new(),
+            capabilities: capabilities.clone(),
+            relaxed: false,
+        };
+        module.editor.module.entry_points.push(built);
+    }
+    Ok(())
+}
+
+/// The parameters of the entry point that is being built.
+struct Interface {
+    /// OpenCL has no decorations for a buffer, and needs none.
+    keeps_decorations: bool,
+    /// Whether a barrier orders accesses to buffers, so that those which are written must be coherent.
+    orders_buffers: bool,
+    passing: Vec<Passing>,
+    decorations: Vec<Vec<String>>,
+}
+
+impl Interface {
+    fn call_kernel(
+        &mut self,
+        b: &mut Builder,
+        entry: &EntryPoint,
+        arguments: &[Argument],
+        used: &UsedResources,
+    ) {
+        let own = b.functions[entry.function.index()].parameters().to_vec();
+        let parameters: Vec<_> = (arguments.iter().zip(own))
+            .map(|(argument, own)| self.parameter(b, entry, argument, own.ty))
+            .collect();
+        b.site = entry.site;
+        let (mut passed, mut buffers) = (Vec::new(), HashMap::default());
+        for (argument, parameter) in arguments.iter().zip(parameters) {
+            let allocation = match argument.kind {
+                ArgumentKind::Value => {
+                    passed.extend(parameter);
+                    continue;
+                }
+                ArgumentKind::Pointer(allocation) => {
+                    buffers.extend(parameter.map(|it| (allocation, it)));
+                    allocation
+                }
+                ArgumentKind::Struct { allocation, ty, .. } => {
+                    let is_read = b.kernel.allocations[allocation as usize]
+                        .storage
+                        .is_accessed;
+                    if let Some(value) = parameter.filter(|_| is_read) {
+                        let pointer = storage::view(b, allocation, ty);
+                        b.store(pointer, value);
+                    }
+                    allocation
+                }
+            };
+            passed.push(indices::start_of(b, allocation));
+        }
+        let resources = used.of(entry.function).iter();
+        passed.extend(resources.filter_map(|it| buffers.get(&it.0)));
+        let result = b.functions[entry.function.index()].result;
+        b.push_exactly(Op::Call(entry.function), result, &passed);
+        b.effect(Op::Return, &[]);
+    }
+
+    /// `None` for a `local` argument, for which the host gives only a size.
+    fn parameter(
+        &mut self,
+        b: &mut Builder,
+        entry: &EntryPoint,
+        argument: &Argument,
+        own_type: TypeId,
+    ) -> Option<Value> {
+        let (ty, spelling, decorations) = match argument.kind {
+            ArgumentKind::Value => (own_type, Spelling::NONE, Vec::new()),
+            ArgumentKind::Struct { ty, spelling, .. } => (ty, spelling, Vec::new()),
+            ArgumentKind::Pointer(index) => match b.kernel.allocations[index as usize].kind {
+                AllocationKind::Buffer => {
+                    let ty = storage::buffer_type(b, index);
+                    (
+                        ty,
+                        Spelling::NONE,
+                        self.buffer_decorations(b.kernel.allocations[index as usize].storage),
+                    )
+                }
+                _ => return None,
+            },
+        };
+        self.decorations.push(decorations);
+        self.passing.push(match b.types.is_reference(ty) {
+            true => Passing::Descriptor {
+                set: 0,
+                binding: None,
+            },
+            false => Passing::Value,
+        });
+        b.site = b.declare(entry.site, &argument.name, spelling);
+        Some(b.push_exactly(Op::Parameter, ty, &[]))
+    }
+
+    fn buffer_decorations(&self, usage: Storage) -> Vec<String> {
+        let is_coherent = usage.has_volatile_access || (usage.is_written && self.orders_buffers);
+        let all = [
+            ("Coherent", is_coherent),
+            ("Volatile", usage.has_volatile_access),
+        ];
+        let kept = all.into_iter().filter(|it| it.1 && self.keeps_decorations);
+        kept.map(|it| it.0.to_owned()).collect()
+    }
+}
+
+fn check_modes(entry: &EntryPoint, target: &Target) -> Result<()> {
+    use ExecutionMode::*;
+    for it in &entry.modes {
+        match it.mode {
+            // Hints, and what KIR does in any case.
+            LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff | RoundingModeRTE => {}
+            DenormPreserve | SignedZeroInfNanPreserve if target.api() == Api::OpenCl => {}
+            mode => {
+                let message = format!("the execution mode {mode:?} cannot be retargeted");
+                return Err(Refusal::at(entry.site, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether a function has a barrier whose semantics, its last operand, include buffers.
+fn orders_buffers(module: &ImportedModule, function: &Function) -> bool {
+    let buffers = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
+    let orders = |it: &spvc_ir::Instruction| {
+        let Op::Raw(name) = it.op else { return false };
+        let name = &module.raw_instructions[name as usize][..];
+        let semantics = function.operands(it).last().and_then(|it| it.as_constant());
+        matches!(name, "OpControlBarrier" | "OpMemoryBarrier")
+            && (semantics.and_then(|it| module.constants.bits(it)))
+                .is_some_and(|it| it & u64::from(buffers.bits()) != 0)
+    };
+    function.uses().contains(Uses::RAW) && function.instructions().iter().any(orders)
+}
