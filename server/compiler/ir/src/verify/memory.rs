@@ -73,6 +73,7 @@ impl Verifier<'_> {
                 ty == TypeId::U32 && matches!(self.types[array], Type::RuntimeArray { .. })
             }
             (Op::Atomic(atomic), _, Some(stored)) => self.atomic(atomic, ty, stored, types)?,
+            (Op::Atomic(_), &[address, ..], None) => self.types[address] == Type::Address,
             _ => false,
         })
     }
