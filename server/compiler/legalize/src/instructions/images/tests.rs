@@ -15,13 +15,16 @@ fn reading(body: &str) -> Case<'_> {
 fn a_coherent_access_marks_its_image() {
     let body = "%handle = OpLoad %image %variable
         %r = OpImageRead %f32x4 %handle %a MakeTexelVisible|NonPrivateTexel %1";
-    expect![].assert_eq(&reading(body).on("vulkan"));
+    expect!["refused: in the function `tested`: not written yet"]
+        .assert_eq(&reading(body).on("vulkan"));
 }
 
 #[test]
 fn for_opencl_a_read_is_kirs_own_and_has_no_spare_lanes() {
     let body = "%handle = OpLoad %image %variable %r = OpImageRead %f32x4 %handle %a";
-    expect![].assert_eq(&reading(body).on("opencl"));
+    expect!["refused: in the function `tested`: not written yet"]
+        .assert_eq(&reading(body).on("opencl"));
     let body = "%handle = OpLoad %image %variable %r = OpImageRead %f32x4 %handle %a Sample %1";
-    expect![].assert_eq(&reading(body).on("opencl"));
+    expect!["refused: in the function `tested`: not written yet"]
+        .assert_eq(&reading(body).on("opencl"));
 }

@@ -4,14 +4,26 @@ use expect_test::expect;
 #[test]
 fn a_cross_product_of_four_lanes_ends_in_zero() {
     let body = "%r = OpExtInst %f32x4 %std cross %a %b";
-    expect![].assert_eq(&Case::kernel(&["%f32x4", "%f32x4"], "%f32x4", body).on("vulkan"));
+    expect![[r#"
+        fn tested(p0: vec<4, f32>, p1: vec<4, f32>) -> vec<4, f32> {
+            let v0 = cross(shuffle(p0, p0, [0, 1, 2]), shuffle(p1, p1, [0, 1, 2]))
+            return make<vec<4, f32>>(v0[0], v0[1], v0[2], 0.0)
+        }
+    "#]]
+    .assert_eq(&Case::kernel(&["%f32x4", "%f32x4"], "%f32x4", body).on("vulkan"));
 }
 
 #[test]
 fn a_shuffle_indexes_the_lanes_of_both_vectors() {
     let body = "%r = OpExtInst %f32x2 %std shuffle2 %a %b %c";
     let case = Case::kernel(&["%f32x2", "%f32x2", "%u32x2"], "%f32x2", body);
-    expect![].assert_eq(&case.on("vulkan"));
+    expect![[r#"
+        fn tested(p0: vec<2, f32>, p1: vec<2, f32>, p2: vec<2, u32>) -> vec<2, f32> {
+            let v0 = make<array<4, f32>>(p0[0], p0[1], p1[0], p1[1])
+            return make<vec<2, f32>>(v0[and(p2[0], 3)], v0[and(p2[1], 3)])
+        }
+    "#]]
+    .assert_eq(&case.on("vulkan"));
     let case = Case::kernel(&["%f32x2", "%u32x2", "%u32x2"], "%f32x2", body);
-    expect![].assert_eq(&case.on("vulkan"));
+    expect!["refused: in the function `tested`: the module is malformed: an `OpenCL.std.shuffle2` has the wrong operands"].assert_eq(&case.on("vulkan"));
 }

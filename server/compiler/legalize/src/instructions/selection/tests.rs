@@ -7,13 +7,28 @@ fn a_precise_instruction_stays_one_instruction_only_between_shaders() {
         annotations: "OpDecorate %r NoContraction",
         ..Case::shader(&["%f32", "%f32"], "%f32", "%r = OpFMul %f32 %a %b")
     };
-    expect![].assert_eq(&case.on("vulkan"));
-    expect![].assert_eq(&case.on("opencl"));
+    expect![[r#"
+        fn tested(p0: f32, p1: f32) -> f32 {
+            return spirv<f32>("OpFMul, NoContraction", p0, p1)
+        }
+    "#]]
+    .assert_eq(&case.on("vulkan"));
+    expect![[r#"
+        fn tested(p0: f32, p1: f32) -> f32 {
+            return mul(p0, p1)
+        }
+    "#]]
+    .assert_eq(&case.on("opencl"));
 }
 
 #[test]
 fn an_instruction_that_kir_lacks_cannot_change_family() {
     let case = Case::kernel(&["%f32"], "%f32", "%r = OpExtInst %f32 %std erf %a");
-    expect![].assert_eq(&case.on("opencl"));
-    expect![].assert_eq(&case.on("vulkan"));
+    expect![[r#"
+        fn tested(p0: f32) -> f32 {
+            return spirv<f32>("OpenCL.std.erf", p0)
+        }
+    "#]]
+    .assert_eq(&case.on("opencl"));
+    expect!["refused: in the function `tested`: `OpenCL.std.erf` has no meaning in KIR, and Vulkan does not have it"].assert_eq(&case.on("vulkan"));
 }

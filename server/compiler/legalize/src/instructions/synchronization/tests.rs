@@ -15,8 +15,18 @@ fn a_barrier_is_kirs_own_only_in_the_other_family() {
             "OpControlBarrier %2 %2 %ordered OpMemoryBarrier %1 %0",
         )
     };
-    expect![].assert_eq(&case.on("vulkan"));
-    expect![].assert_eq(&case.on("opencl"));
+    expect![[r#"
+        fn tested() {
+            spirv("OpControlBarrier", 2, 2, 264)
+        }
+    "#]]
+    .assert_eq(&case.on("vulkan"));
+    expect![[r#"
+        fn tested() {
+            barrier()
+        }
+    "#]]
+    .assert_eq(&case.on("opencl"));
 }
 
 #[test]
@@ -29,7 +39,7 @@ fn an_atomic_that_releases_follows_a_fence() {
             "%r = OpAtomicIIncrement %u32 %counter %2 %release",
         )
     };
-    expect![].assert_eq(&case.on("vulkan"));
+    expect!["refused: in the function `tested`: not written yet"].assert_eq(&case.on("vulkan"));
 }
 
 #[test]
@@ -42,12 +52,13 @@ fn an_atomic_of_another_sign_than_a_shaders_memory_passes_through() {
             "%r = OpAtomicSMin %u32 %counter %2 %0 %a",
         )
     };
-    expect![].assert_eq(&case.on("vulkan"));
-    expect![].assert_eq(&case.on("opencl"));
+    expect!["refused: in the function `tested`: not written yet"].assert_eq(&case.on("vulkan"));
+    expect!["refused: in the function `tested`: not written yet"].assert_eq(&case.on("opencl"));
 }
 
 #[test]
 fn a_scope_must_be_constant() {
     let case = Case::shader(&["%u32"], "%void", "OpMemoryBarrier %a %0");
-    expect![].assert_eq(&case.on("vulkan"));
+    expect!["refused: in the function `tested`: a scope or a memory order is not a constant"]
+        .assert_eq(&case.on("vulkan"));
 }
