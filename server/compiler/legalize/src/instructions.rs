@@ -15,6 +15,8 @@ mod synchronization;
 mod tables;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod widening;
 
 use crate::{Builder, Pass};

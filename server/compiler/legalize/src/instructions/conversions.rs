@@ -54,9 +54,9 @@ pub(super) fn build(
 
 fn to_float(b: &mut Builder, selector: &Selector, value: Value, call: &Call) -> Result<Value> {
     let (from, to) = (b.bits(value), b.types.bits(call.ty));
-    // The code generator may emulate these conversions, and then ignores the entry point's mode.
-    let may_be_emulated = from > 32 || to == 16;
-    let by_mode = may_be_emulated && selector.rounded_toward_zero.contains(&to.into());
+    // A conversion that is folded or emulated ignores the entry point's mode.
+    let may_ignore_mode = value.as_constant().is_some() || from > 32 || to == 16;
+    let by_mode = may_ignore_mode && selector.rounded_toward_zero.contains(&to.into());
     let nearest = b.cast(value, b.types.scalar(call.ty));
     let name = match (call.instruction.rounding).or(by_mode.then_some(Rounding::RTZ)) {
         None | Some(Rounding::RTE) => return Ok(nearest),

@@ -39,7 +39,13 @@ fn an_atomic_that_releases_follows_a_fence() {
             "%r = OpAtomicIIncrement %u32 %counter %2 %release",
         )
     };
-    expect!["refused: in the function `tested`: not written yet"].assert_eq(&case.on("vulkan"));
+    expect![[r#"
+        fn tested() -> u32 {
+            spirv("OpMemoryBarrier", 2, 264)
+            return atomic_add(&g0, 1)
+        }
+    "#]]
+    .assert_eq(&case.on("vulkan"));
 }
 
 #[test]
@@ -52,8 +58,14 @@ fn an_atomic_of_another_sign_than_a_shaders_memory_passes_through() {
             "%r = OpAtomicSMin %u32 %counter %2 %0 %a",
         )
     };
-    expect!["refused: in the function `tested`: not written yet"].assert_eq(&case.on("vulkan"));
-    expect!["refused: in the function `tested`: not written yet"].assert_eq(&case.on("opencl"));
+    expect![[r#"
+        fn tested(p0: u32) -> u32 {
+            return spirv<u32>("OpAtomicSMin", &g0, 2, 0, p0)
+        }
+    "#]]
+    .assert_eq(&case.on("vulkan"));
+    expect!["refused: in the function `tested`: `OpAtomicSMin` on this type has no meaning in KIR"]
+        .assert_eq(&case.on("opencl"));
 }
 
 #[test]

@@ -2,7 +2,8 @@ use super::{core, glsl, opencl};
 use crate::instructions::expansion::Expansion;
 use rspirv::grammar::{INSTRUCTION_TABLE, ext_inst_table};
 
-/// Looking an instruction up panics if its library function does not exist.
+/// The reader or another pass takes some of these. Looking an instruction up panics if its
+/// library function does not exist.
 fn without_expansion(set: &str, expansion: fn(&str) -> Option<Expansion>) -> String {
     let names = ext_inst_table(set).unwrap().iter().map(|it| it.opname);
     Vec::from_iter(names.filter(|it| expansion(it).is_none())).join(" ")
@@ -10,13 +11,22 @@ fn without_expansion(set: &str, expansion: fn(&str) -> Option<Expansion>) -> Str
 
 #[test]
 fn only_these_extended_instructions_have_no_expansion() {
-    use expect_test::expect;
-    expect!["Determinant MatrixInverse Modf IMix Frexp InterpolateAtCentroid InterpolateAtSample InterpolateAtOffset"].assert_eq(&without_expansion("GLSL.std.450", glsl::expansion));
-    expect![].assert_eq(&without_expansion(
-        "SPV_AMD_shader_trinary_minmax",
-        glsl::expansion,
-    ));
-    expect!["cbrt cospi erfc erf expm1 ilogb lgamma lgamma_r log1p logb remainder remquo rootn sinpi tanpi tgamma cross vloadn vstoren vload_half vload_halfn vstore_half vstore_half_r vstore_halfn vstore_halfn_r vloada_halfn vstorea_halfn vstorea_halfn_r shuffle shuffle2 printf prefetch"].assert_eq(&without_expansion("OpenCL.std", opencl::expansion));
+    assert_eq!(
+        without_expansion("GLSL.std.450", glsl::expansion),
+        "Determinant MatrixInverse Modf IMix Frexp \
+         InterpolateAtCentroid InterpolateAtSample InterpolateAtOffset"
+    );
+    assert_eq!(
+        without_expansion("SPV_AMD_shader_trinary_minmax", glsl::expansion),
+        ""
+    );
+    assert_eq!(
+        without_expansion("OpenCL.std", opencl::expansion),
+        "cbrt cospi erfc erf expm1 ilogb lgamma lgamma_r log1p logb remainder remquo rootn sinpi \
+         tanpi tgamma cross vloadn vstoren vload_half vload_halfn vstore_half vstore_half_r \
+         vstore_halfn vstore_halfn_r vloada_halfn vstorea_halfn vstorea_halfn_r shuffle shuffle2 \
+         printf prefetch"
+    );
 }
 
 #[test]
