@@ -91,9 +91,10 @@ impl<'a> Reader<'a> {
                 }
                 "cbuffer" | "tbuffer" => self.sort_members(Declaration::at(tokens, at).end)?,
                 "register" if let Some(offset) = self.offset_in(at + 1) => {
-                    if last_register.replace(offset) > Some(offset) {
+                    if last_register > Some(offset) {
                         return Err((at, out_of_order("register(c...)")));
                     }
+                    last_register = Some(offset);
                 }
                 _ => {}
             }
