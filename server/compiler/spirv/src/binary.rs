@@ -160,22 +160,4 @@ impl<'a> Binary<'a> {
         let found = self.get(id).filter(|it| it.op == Op::String)?;
         Some(text(found.operands))
     }
-
-    /// The labels that a terminator can go to, in the order of its operands, except that a switch's
-    /// default comes last. Each case of a switch has the value that chooses it.
-    pub fn branch_targets(&self, terminator: &Instruction) -> Result<Vec<(Id, Option<u64>)>> {
-        let it = terminator;
-        Ok(match it.op {
-            Op::Branch => vec![(it.word(0)?, None)],
-            Op::BranchConditional => vec![(it.word(1)?, None), (it.word(2)?, None)],
-            Op::Switch => {
-                let bits = self.type_of(it.word(0)?)?.word(0)?.clamp(1, 64);
-                let (words, mask) = (bits.div_ceil(32) as usize, u64::MAX >> (64 - bits));
-                let cases = it.from(2).chunks_exact(words + 1);
-                let cases = cases.map(|case| (case[words], Some(pattern(&case[..words]) & mask)));
-                cases.chain([(it.word(1)?, None)]).collect()
-            }
-            _ => Vec::new(),
-        })
-    }
 }

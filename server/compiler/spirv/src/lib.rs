@@ -14,6 +14,7 @@
 //! edits that are made with it. An [`editor::Editor`] is for larger rewrites of a front end's output.
 
 mod binary;
+mod control_flow;
 pub mod edit;
 pub mod editor;
 mod error;
@@ -26,6 +27,7 @@ mod scan;
 mod words;
 
 pub use binary::Binary;
+pub use control_flow::Targets;
 pub use error::{Error, Result};
 pub use instruction::{Id, Instruction};
 pub use module::{Block, Decorated, EntryPoint, Function, Location, Module, SourceFile};

@@ -60,7 +60,7 @@ fn a_module_is_sorted_into_its_parts() {
     assert_eq!(first.body.len(), 1, "the `OpLine` is left out");
     assert_eq!(first.merge.unwrap().op, Op::SelectionMerge);
     let targets = module.branch_targets(&first.terminator).unwrap();
-    assert_eq!(targets, [(43, Some(9)), (45, None)]);
+    assert_eq!(targets[..], [(43, Some(9)), (45, None)]);
     let (name, call) = module.extended(&second.body[0]).unwrap();
     assert_eq!((name, call.operands), ("UMin", &[42, 11][..]));
     assert_eq!(last.phis[0].id, 46);
