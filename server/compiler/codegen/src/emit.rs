@@ -7,6 +7,7 @@
 mod constants;
 mod control_flow;
 mod debug;
+mod decorations;
 mod entry_points;
 mod functions;
 mod globals;
@@ -18,7 +19,6 @@ mod math;
 mod memory;
 mod raw;
 mod stage_variables;
-mod stated;
 mod subgroups;
 mod types;
 mod volatile;
@@ -51,7 +51,7 @@ pub(crate) fn emit(
         extensions: Vec::new(),
         extended_set: None,
         vendor_sets: Vec::new(),
-        types: types::Declared::new(),
+        types: types::DeclaredTypes::new(),
         constants: Vec::new(),
         variables: HashMap::with_capacity(14),
         emitted: Vec::new(),
@@ -71,7 +71,7 @@ pub(crate) fn emit(
 struct Emitter<'u, 'a> {
     unit: &'u mut Unit<'a>,
     functions: &'u [Function],
-    /// The function being written, and the place in it.
+    /// The function being written, and the site of its current instruction.
     function: &'u Function,
     site: Site,
     writer: Writer,
@@ -80,15 +80,15 @@ struct Emitter<'u, 'a> {
     extensions: Vec<&'static str>,
     extended_set: Option<Word>,
     vendor_sets: Vec<(&'static str, Word)>,
-    types: types::Declared,
+    types: types::DeclaredTypes,
     /// By constant; 0 until it is declared.
     constants: Vec<Word>,
-    variables: HashMap<globals::Key, Word>,
+    variables: HashMap<globals::DeclarationKey, Word>,
     /// By function.
-    emitted: Vec<functions::Emitted>,
+    emitted: Vec<functions::EmittedFunction>,
     body: functions::Body,
     debug: Option<debug::Lines<'u>>,
-    /// Gives the names of what a host sees, if those alone are wanted.
+    /// The source of names, if only those that a host sees are wanted.
     named: Option<&'u Program>,
     fault: Option<String>,
 }
@@ -105,7 +105,7 @@ impl<'u> Emitter<'u, '_> {
         if let Some(file) = options.debug_file {
             self.start_debug(file, program);
         }
-        self.stated_extensions();
+        self.declare_required_extensions();
         self.declare_descriptors();
         self.all_functions();
         self.declare_specializations();
@@ -234,13 +234,14 @@ impl<'u> Emitter<'u, '_> {
         }
     }
 
-    /// Refuses the current instruction. The id that it gives is never seen.
+    /// Refuses the current instruction. The id that this returns is a placeholder, since the module
+    /// is dropped.
     fn refuse(&mut self, message: impl Into<String>) -> Word {
         self.unit.refuse(self.site, message);
         0
     }
 
-    /// Notes that a lowering left something that it should have taken out.
+    /// Records an internal error: a lowering has left something that it should have removed.
     fn unexpected(&mut self, what: impl std::fmt::Debug) -> Word {
         self.fault
             .get_or_insert_with(|| format!("the emitter was given {what:?}"));

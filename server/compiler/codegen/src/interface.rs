@@ -1,5 +1,5 @@
-//! Where the host puts each parameter of each entry point. The code and its reflection both follow
-//! this one plan.
+//! Decides how the host passes each parameter of each entry point. Code generation and reflection
+//! both use this result, so they cannot disagree.
 
 use crate::reflection::{Descriptor, ValueBlock};
 use crate::unit::emulated;
@@ -17,7 +17,7 @@ pub(crate) struct Interface {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Slot {
     pub descriptor: Option<Descriptor>,
-    /// In the block of plain values.
+    /// The offset in the block of plain values.
     pub offset: Option<u32>,
     pub argument: Option<u32>,
     pub length_argument: Option<u32>,
@@ -59,12 +59,12 @@ fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
     let span =
         |it: Descriptor| it.binding..it.binding + if api == Api::OpenGl { it.count } else { 1 };
 
-    for stated in [true, false] {
+    for explicit in [true, false] {
         for (index, parameter) in parameters.iter().enumerate() {
             let Passing::Descriptor { set, binding } = entry.passing[index] else {
                 continue;
             };
-            if binding.is_some() != stated {
+            if binding.is_some() != explicit {
                 continue;
             }
             let mut next = Descriptor {
@@ -77,7 +77,7 @@ fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
             };
             let taken = slots.iter().filter_map(|slot| slot.descriptor);
             let mut taken: Vec<_> = taken
-                .filter(|it| !stated && it.set == set)
+                .filter(|it| !explicit && it.set == set)
                 .map(span)
                 .collect();
             taken.sort_by_key(|range| range.start);
@@ -130,7 +130,7 @@ fn arguments(module: &Module, entry: &EntryPoint, measured: &[bool]) -> Interfac
     }
 }
 
-/// By function and parameter: whether it reaches a `len`, there or in a callee.
+/// For each function and parameter, whether `len` is asked of it, there or in a callee.
 fn measured_parameters(module: &Module) -> Vec<Vec<bool>> {
     let mut measured = vec![Vec::new(); module.functions.len()];
     let all = (0..module.functions.len() as u32).map(FunctionId);

@@ -27,7 +27,8 @@ use spvc_ir::{DiagnosticKind, Program, Site};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
-    /// With a file's name, the module carries it, and the program's names and lines.
+    /// Asks for debug information: the program's names and lines. The lines are said to be in this
+    /// file, unless the program has files of its own.
     pub debug_file: Option<&'a str>,
     /// Keeps the names of what a host sees, even without a file.
     pub names_interface: bool,
@@ -47,7 +48,7 @@ pub enum Error {
     Internal(String),
 }
 
-/// Why a target cannot have a program. It holds for every program of the same structure.
+/// Why a target cannot run a program. The reason holds for every program of the same structure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     pub site: Site,
@@ -82,7 +83,8 @@ pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<
     let words = emit::emit(&mut unit, options, program);
     unit.fail_if_refused()?;
     let mut words = words.map_err(Error::Internal)?;
-    // What a program says in SPIR-V's own words, the emitter writes without knowing all that it needs.
+    // The emitter does not know every capability that a raw instruction needs, so the finished
+    // words are checked.
     if program.has_raw_instructions() {
         mend_memory_semantics(&mut words, target);
         if let Err(shortfall) = complete_declarations(&mut words, target) {

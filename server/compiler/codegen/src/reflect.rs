@@ -1,4 +1,4 @@
-//! Describes a program's interface in its own names.
+//! Builds the reflection of a compiled program, with the names from its source.
 
 use crate::interface::{Interface, Slot, interfaces, is_native_scalar, specialization_bits};
 use crate::reflection::{

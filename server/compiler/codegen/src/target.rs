@@ -110,7 +110,7 @@ impl Target {
         self.features.iter()
     }
 
-    /// What `all` means here.
+    /// The features that `all` stands for on this target.
     pub fn allowed_features(&self) -> impl Iterator<Item = Feature> {
         self.offer().allowed.iter()
     }
@@ -143,7 +143,7 @@ impl Target {
     pub(crate) fn brought_by(&self, feature: Feature) -> FeatureSet {
         let mut brought = feature.implied();
         for implied in feature.implied().iter() {
-            // A device's version gives these, which says nothing of its extensions.
+            // Every device of this version has these, so naming one does not imply its extension.
             if !self.offer().bare.contains(implied) {
                 let companions = availability::companions(implied, self.api());
                 brought.insert_all(companions.filter(|it| self.allows(*it)).collect());
@@ -212,7 +212,7 @@ impl fmt::Display for Target {
     }
 }
 
-/// As much of a wrong name as a message needs.
+/// Shortens an unknown name for use in a message.
 pub(crate) fn excerpt(name: &str) -> String {
     name.chars().take(64).collect()
 }

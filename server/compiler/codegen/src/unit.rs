@@ -1,4 +1,4 @@
-//! A module on its way to one target.
+//! The state of a module while it is lowered for one target.
 
 use crate::interface::Interface;
 use crate::{Capability, Error, Options, Refusal, Target, Workaround, Workarounds};
@@ -10,8 +10,8 @@ use spvc_ir::{
     ConstantId, Constants, DiagnosticKind, Function, Module, Site, Traits, TypeId, Types, Varying,
 };
 
-/// No lowering may depend on the numbers of types or constants, or walk their tables: both hold
-/// what unused declarations left there, which is not in the cache key.
+/// No lowering may depend on the ids of types or constants, or iterate over their tables. Both
+/// tables also hold what unused declarations put there, and that is not in the cache key.
 pub(crate) struct Unit<'a> {
     /// The checked module. Entry point N is function N there, and here too.
     pub source: &'a Module,
@@ -26,11 +26,11 @@ pub(crate) struct Unit<'a> {
     pub functions: Vec<Function>,
     /// What `Op::Global` indexes.
     pub globals: Vec<Global>,
-    /// By global: the decorations that the program states.
+    /// The `@decorate` strings of each global that has some.
     pub decorations: HashMap<usize, &'a [String]>,
     /// Whether floats may be fused, and compared as if none were a NaN.
     pub relaxed: bool,
-    /// For each global that shares its binding with another, that other.
+    /// Pairs of globals that share a binding, entered in both directions.
     pub aliases: HashMap<usize, usize>,
     pub refusals: Vec<Refusal>,
     build_state: BuildState,
@@ -38,7 +38,7 @@ pub(crate) struct Unit<'a> {
 
 pub(crate) type Builder<'u, 'a> = spvc_ir::build::Builder<'u, Unit<'a>>;
 
-/// Something that an entry point has from the start.
+/// A module-level variable, resource or kernel argument.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Global {
     /// The type of `Op::Global`: a pointer to the memory, or a handle or scalar itself.
@@ -63,9 +63,11 @@ pub(crate) enum Role {
     Shared,
     /// A module's variable, of which each invocation has its own.
     Private,
-    /// A stage's input or output, or a loose uniform, which only its stated decorations describe.
+    /// A stage's input or output, or a uniform outside any block. Only its `@decorate` strings say
+    /// what it is.
     Decorated,
-    /// What a query reads. A fragment stage needs its own, which is not interpolated.
+    /// The built-in variable behind a query. A fragment stage needs a separate one, decorated
+    /// `Flat`.
     Query {
         builtin: BuiltIn,
         flat: bool,
@@ -114,8 +116,8 @@ impl<'a> Unit<'a> {
         self.workarounds.contains(workaround)
     }
 
-    /// Records why the target cannot have something. The message holds none of the user's names,
-    /// since everyone who asks for this structure gets it.
+    /// Records why the target cannot run the program. The message must hold none of the user's
+    /// names, because it is cached for every program of the same structure.
     pub(crate) fn refuse(&mut self, site: Site, message: impl Into<String>) {
         self.record(site, DiagnosticKind::Unsupported, message.into());
     }

@@ -80,7 +80,8 @@ struct Checker<'s> {
     depth: usize,
 }
 
-/// Proof that an error has been recorded, so that what depends on it can fail in silence.
+/// Proof that an error has been recorded, so that code that depends on the failed part need not
+/// report another.
 #[derive(Clone, Copy, Debug)]
 struct Reported;
 

@@ -1,4 +1,4 @@
-//! What is said about a module, and where.
+//! Errors and warnings, with their places in the source.
 
 use std::fmt;
 

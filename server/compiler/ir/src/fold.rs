@@ -1,4 +1,4 @@
-//! Works out an operation on constants, where every device would give the same answer.
+//! Constant folding, for the operations on which every device would agree.
 
 use crate::number::{Number, float_value};
 use crate::{ConstantId, Constants, Math, Op, Type, TypeId, Types};

@@ -14,8 +14,9 @@ impl FunctionId {
     }
 }
 
-/// A place in a module's structure: equal structures have equal sites, however they were written.
-/// [`Program::locate`](crate::Program::locate) finds it in one program's source.
+/// Identifies where an instruction or declaration came from, as an index into a
+/// [`SourceMap`](crate::SourceMap). In checked KIR, equal structures have equal sites, however they
+/// were written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site(pub u32);
 
@@ -216,7 +217,7 @@ impl Function {
         self.float_math
     }
 
-    /// Makes each `old` a `new`, which must take and give the same.
+    /// Replaces each `old` operation by `new`, which must have the same operands and result.
     pub fn replace_op(&mut self, old: Op, new: Op) {
         let instructions = self.instructions.iter_mut();
         instructions

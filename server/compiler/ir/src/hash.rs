@@ -1,5 +1,6 @@
-//! The structural hash. A module is already in canonical order and holds no names that do not
-//! count, so this only has to keep the numbers of interned things out of it.
+//! The structural hash. A module is already in canonical order and holds only names that matter. So
+//! this only has to keep out the ids of interned types and constants, which depend on unused
+//! declarations.
 
 use crate::{Constant, ConstantId, Image, Module, Origin, Type, TypeId, Value};
 use std::hash::{Hash, Hasher};

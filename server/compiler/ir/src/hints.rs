@@ -1,4 +1,4 @@
-//! What to write in KIR in place of what people bring from other languages.
+//! Hints for error messages: how KIR writes what people know from other languages.
 
 /// For a token that the parser did not expect, and the one after it.
 pub(crate) fn instead_of_tokens(found: &str, next: &str) -> Option<String> {

@@ -1,4 +1,5 @@
-//! A typed module: all that decides the compiled bytes, and no names but those that a host sees.
+//! A typed module. It holds everything that decides the compiled bytes, and only the names that a
+//! host sees.
 
 use crate::{
     ConstantId, Constants, Function, FunctionId, Math, Site, Space, Type, TypeId, Types, Value,
@@ -89,8 +90,8 @@ named_enum! {
     }
 }
 
-/// Memory that belongs to no call. `Op::Global` gives a pointer to it.
-/// Its space is the true one; the pointer's may be the nearest that has a spelling.
+/// A module-level variable. `Op::Global` gives a pointer to it, whose space is the nearest one that
+/// KIR can write.
 #[derive(Clone, Debug)]
 pub struct GlobalVariable {
     pub space: Space,
@@ -124,7 +125,7 @@ impl GlobalVariable {
     }
 }
 
-/// A scalar that is settled when the host loads the module.
+/// A specialization constant: a scalar whose value is fixed when the host loads the module.
 #[derive(Clone, Debug)]
 pub struct Specialization {
     pub origin: Origin,
@@ -151,6 +152,7 @@ impl Specialization {
 pub enum Origin {
     /// The host may set it, by this id.
     Host(u32),
-    /// An operand that is no constant is an earlier specialization, by index.
+    /// Computed from constants and earlier specialization constants. The index of a non-constant
+    /// operand is that of a specialization constant.
     Derived(Math, Box<[Value]>),
 }

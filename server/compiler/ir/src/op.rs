@@ -217,7 +217,7 @@ pub enum Scan {
     Exclusive,
 }
 
-/// What lowerings leave for the emitter, where SPIR-V has something that KIR does not.
+/// Operations that SPIR-V has and KIR does not. Lowerings produce them for the emitter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lowered {
     /// [operands] A pure core instruction, by opcode.

@@ -19,7 +19,8 @@ pub trait Rewriter<C: Context> {
     /// Called before the first instruction of each function that is rewritten.
     fn start(&mut self, _source: &Function) {}
 
-    /// Builds what stands for one instruction, and gives its result, of type `step.ty`.
+    /// Builds the replacement of one instruction, and gives its result, which has the type
+    /// `step.ty`.
     fn instruction(&mut self, b: &mut Builder<'_, C>, step: &Step<'_>) -> Value;
 
     /// The traits of the types that may be replaced.
@@ -27,13 +28,13 @@ pub trait Rewriter<C: Context> {
         Traits::empty()
     }
 
-    /// What stands for a type. With `None`, its parts are replaced. A replacement is final: its own
-    /// parts are not replaced.
+    /// The replacement of a type. With `None`, the type's parts are replaced instead. The parts of
+    /// a replacement are not replaced again.
     fn replace_type(&mut self, _types: &mut Types, _ty: TypeId) -> Option<TypeId> {
         None
     }
 
-    /// What stands for a constant that is not zero and whose type was replaced by `ty`.
+    /// The replacement of a non-zero constant whose type was replaced by `ty`.
     fn replace_constant(&mut self, _b: &mut Builder<'_, C>, old: ConstantId, _ty: TypeId) -> Value {
         old.into()
     }
@@ -116,7 +117,8 @@ fn is_concerned<C: Context>(
     traits.intersects(rewriter.replaced()) || rewriter.concerns(function)
 }
 
-/// Out of line, so that the tests of the idle passes lie close together.
+/// This is not inlined, so that the checks by which passes find nothing to do stay close together
+/// in the instruction cache.
 #[inline(never)]
 fn translate<C: Context>(context: &mut C, rewriter: &mut impl Rewriter<C>) {
     let mut translator = Translator {

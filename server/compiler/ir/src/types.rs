@@ -10,7 +10,7 @@ pub use spelling::{Spelling, Spellings};
 pub(crate) use spelling::{unusual_offsets, write_shape};
 
 use crate::{IndexMap, IndexSet};
-use layout::Facts;
+use layout::TypeFacts;
 use std::ops::Index;
 
 /// Indexes [`Types`]. Its number depends on what else was interned, so nothing may depend on it.
@@ -108,7 +108,8 @@ named_enum! {
 }
 
 named_enum! {
-    /// Where a pointer points. Those in brackets have no spelling: lowerings bring them in.
+    /// The address space of a pointer. Those whose names are in parentheses cannot be written in
+    /// KIR, and only lowered code has pointers to them.
     pub enum Space {
         Local = "local",
         Shared = "shared",
@@ -154,7 +155,7 @@ impl Space {
 
 #[derive(Clone, Debug)]
 pub struct Types {
-    types: IndexMap<Type, Facts>,
+    types: IndexMap<Type, TypeFacts>,
     structs: IndexSet<Box<[Field]>>,
     opaque_names: IndexSet<Box<str>>,
 }
@@ -165,7 +166,7 @@ impl Types {
         let index = entry.index();
         if index == known {
             entry.or_default();
-            self.types[index] = Facts::of(ty, self);
+            self.types[index] = TypeFacts::of(ty, self);
         }
         TypeId(index as u32)
     }
@@ -392,7 +393,7 @@ impl Types {
     }
 
     #[inline]
-    fn facts(&self, ty: TypeId) -> &Facts {
+    fn facts(&self, ty: TypeId) -> &TypeFacts {
         &self.types[ty.index()]
     }
 }

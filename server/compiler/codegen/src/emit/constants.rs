@@ -1,7 +1,7 @@
 //! Declares constants and specialization constants.
 
 use super::Emitter;
-use super::globals::Key;
+use super::globals::DeclarationKey;
 use super::writer::Section;
 use crate::Workaround;
 use rspirv::spirv::{Capability, Decoration, Op, Word};
@@ -35,7 +35,8 @@ impl Emitter<'_, '_> {
         self.constant(constant)
     }
 
-    /// A shader keeps every id that its reflection lists, even if no live code reads it.
+    /// Declares every specialization constant that a shader's reflection lists, even if no live
+    /// code reads it.
     pub(super) fn declare_specializations(&mut self) {
         let source = self.unit.source;
         for (index, it) in source.specializations.iter().enumerate() {
@@ -51,7 +52,7 @@ impl Emitter<'_, '_> {
 
     /// `ty` may be wider than the constant was declared.
     pub(super) fn specialization(&mut self, index: u32, ty: TypeId) -> Word {
-        if let Some(id) = self.variables.get(&Key::Specialization(index)) {
+        if let Some(id) = self.variables.get(&DeclarationKey::Specialization(index)) {
             return *id;
         }
         let (unit, declared) = (&mut *self.unit, index as usize);
@@ -70,11 +71,13 @@ impl Emitter<'_, '_> {
         };
         self.decorate(id, Decoration::SpecId, &[host_id]);
         self.name_specialization(id, index);
-        self.variables.insert(Key::Specialization(index), id);
+        self.variables
+            .insert(DeclarationKey::Specialization(index), id);
         id
     }
 
-    /// Declares, in order, all that are derived up to this one: a chain of them may be long.
+    /// Declares the derived specialization constants up to this one. It does so in order and
+    /// without recursion, since a chain of them may be long.
     fn derived(&mut self, last: u32) -> Word {
         let source = self.unit.source;
         let is_declared = |index: &u32| {
@@ -82,7 +85,10 @@ impl Emitter<'_, '_> {
                 source.specializations[*index as usize].origin,
                 Origin::Derived(..)
             );
-            is_derived && self.variables.contains_key(&Key::Specialization(*index))
+            is_derived
+                && self
+                    .variables
+                    .contains_key(&DeclarationKey::Specialization(*index))
         };
         let first = (0..last).rfind(is_declared).map_or(0, |it| it + 1);
         for index in first..=last {
@@ -95,7 +101,8 @@ impl Emitter<'_, '_> {
                 None => value.as_constant().expect("a value is one or the other"),
             };
             let [ty, from] = [it.default, default(operands[0])].map(|it| source.constants.ty(it));
-            // SPIR-V has no such bitcast for a shader, but adds integers of either sign.
+            // A shader has no bitcast of specialization constants, but adding zero can change the
+            // sign of the type.
             let is_cast = matches!(math, Math::Cast | Math::Bitcast);
             let mut words =
                 vec![self.derivation(if is_cast { Math::Add } else { *math }, from) as u32];
@@ -110,9 +117,10 @@ impl Emitter<'_, '_> {
             }
             words.extend(is_cast.then(|| self.word(0)));
             let id = self.declare(Op::SpecConstantOp, ty, &words);
-            self.variables.insert(Key::Specialization(index), id);
+            self.variables
+                .insert(DeclarationKey::Specialization(index), id);
         }
-        self.variables[&Key::Specialization(last)]
+        self.variables[&DeclarationKey::Specialization(last)]
     }
 
     /// The id of a constant that has this value, if it is made of constants that the host may set.
@@ -166,7 +174,8 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// How many parts a zero must be spelled with: NVIDIA's OpenGL crashes on a null that nests.
+    /// The number of parts, if this zero must be written part by part. NVIDIA's OpenGL driver
+    /// crashes on a nested `OpConstantNull`.
     fn parts_of_nested_zero(&self, ty: TypeId) -> Option<u32> {
         let types = &self.unit.types;
         let count = types
@@ -179,7 +188,8 @@ impl Emitter<'_, '_> {
         (!is_flat && is_fixed && count as usize <= MAX_OPERANDS).then_some(count)
     }
 
-    /// A narrow number fills its word with its sign, if SPIR-V knows that it has one.
+    /// The words of a literal. A narrow number is sign-extended if its SPIR-V type is signed, which
+    /// on OpenCL it never is.
     fn literal(&self, ty: TypeId, bits: u64) -> SmallVec<[u32; 2]> {
         let is_signed = self.unit.types.is_signed(ty) && !self.unit.is_kernel();
         match self.unit.types.bits(ty) {

@@ -58,7 +58,8 @@ impl Emitter<'_, '_> {
                     self.label(body);
                 }
             }
-            // The one way for a shader to have something to break out of, and no loop.
+            // In a shader, a switch with only a default is the one construct other than a loop that
+            // can be broken out of.
             Op::Block if is_shader => {
                 let selector = self.word(0);
                 self.select(it.merge, spirv::Op::Switch, &[selector, first]);

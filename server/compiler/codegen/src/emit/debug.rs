@@ -88,7 +88,8 @@ impl<'u> Emitter<'u, '_> {
         }
     }
 
-    /// NVIDIA's OpenGL links blocks by name, and takes those of one type that have none to be one block.
+    /// Gives a block a name of its own. NVIDIA's OpenGL driver links blocks by name, and merges
+    /// nameless blocks of the same type.
     pub(super) fn name_block(&mut self, id: Word, site: Site, binding: u32) {
         if self.named.is_some_and(|it| it.declared_at(site).is_some()) {
             return self.name_interface(id, site);
@@ -101,9 +102,9 @@ impl<'u> Emitter<'u, '_> {
             .write_text(Section::Names, Op::Name, &[id], &name, &[]);
     }
 
-    /// Mesa's OpenCL compares every function's name with those of its library, and crashes on a
-    /// function that has none. A driver that goes through LLVM knows a kernel by this name too, so a
-    /// dot keeps the others apart from any kernel's.
+    /// Gives every OpenCL function a name. Mesa compares each name with those of its library, and
+    /// crashes if there is none. Drivers that go through LLVM also find a kernel by this name, so
+    /// the other functions' names hold a dot, which no kernel's name does.
     pub(super) fn name_function(&mut self, id: Word, site: Site, entry_point: Option<&str>) {
         if !self.unit.needs(Workaround::NameFunctions) {
             return self.name(id, site);

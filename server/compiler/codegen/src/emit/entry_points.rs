@@ -18,7 +18,8 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// A shader has one built-in constant for this, and it holds for every kernel of the module.
+    /// Declares a workgroup size that the host sets. A shader has one built-in constant for that,
+    /// which applies to every kernel of the module.
     fn specialized_workgroup(&mut self) {
         let entry_points = self.unit.source.entry_points.iter();
         let mut kernels = entry_points.filter(|it| it.stage == Stage::Kernel);
@@ -43,7 +44,8 @@ impl Emitter<'_, '_> {
     fn entry_point(&mut self, index: usize, entry: &EntryPoint) {
         let function = self.emitted[index].id;
         let mut variables = std::mem::take(&mut self.emitted[index].variables);
-        // The stage before and the host go by what is declared, whether or not it is read.
+        // The previous stage and the host rely on the declared inputs, so those that are never read
+        // are declared too.
         for global in 0..self.unit.globals.len() {
             let it = self.unit.globals[global];
             if it.entry_point == Some(index) && matches!(it.role, Role::Input(_)) {
@@ -82,7 +84,7 @@ impl Emitter<'_, '_> {
             &interface,
         );
 
-        self.stated_modes(entry, function);
+        self.write_raw_modes(entry, function);
         let mut mode = |mode: ExecutionMode, operands: &[u32]| {
             let head = [function, mode as u32];
             self.writer
@@ -93,7 +95,7 @@ impl Emitter<'_, '_> {
             (Stage::Kernel, _) => mode(ExecutionMode::LocalSize, &entry.workgroup),
             (Stage::Vertex, _) => {}
             _ if entry.modes.iter().any(|it| it.starts_with("Origin")) => {}
-            // On both, `frag_coord` then counts rows as they lie in memory.
+            // With these origins, `frag_coord` counts rows in memory order on both APIs.
             (Stage::Fragment, Api::OpenGl) => mode(ExecutionMode::OriginLowerLeft, &[]),
             (Stage::Fragment, _) => mode(ExecutionMode::OriginUpperLeft, &[]),
         }

@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 
 /// What callers and entry points need to know of a function.
 #[derive(Default)]
-pub(super) struct Emitted {
+pub(super) struct EmittedFunction {
     pub id: Word,
     /// The module's variables that it uses, itself or through calls.
     pub variables: BTreeMap<Word, StorageClass>,
@@ -32,11 +32,11 @@ pub(super) struct Emitted {
 pub(super) struct Body {
     /// By instruction.
     pub ids: Vec<Word>,
-    pub emitted: Emitted,
+    pub emitted: EmittedFunction,
     pub constructs: Vec<Construct>,
     pub is_entry_point: bool,
     /// By instruction: whether a load must be volatile, if its memory may change. May be empty.
-    pub outliving: Vec<bool>,
+    pub live_across_barriers: Vec<bool>,
     /// Whether a block has its label and not yet its terminator.
     pub in_block: bool,
 }
@@ -60,10 +60,11 @@ impl Emitter<'_, '_> {
             }
         }
         self.emitted
-            .resize_with(self.functions.len(), Emitted::default);
-        let mut outliving = volatile::outliving(self.unit, self.functions, &order);
+            .resize_with(self.functions.len(), EmittedFunction::default);
+        let mut live_across_barriers =
+            volatile::live_across_barriers(self.unit, self.functions, &order);
         for id in order.into_iter().filter(|id| called[id.index()]) {
-            self.body.outliving = outliving
+            self.body.live_across_barriers = live_across_barriers
                 .get_mut(id.index())
                 .map(std::mem::take)
                 .unwrap_or_default();
@@ -99,7 +100,7 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn function(&mut self, index: usize, live: &[bool]) -> Emitted {
+    fn function(&mut self, index: usize, live: &[bool]) -> EmittedFunction {
         let function = &self.functions[index];
         (self.function, self.site) = (function, function.site);
         let is_entry_point = index < self.unit.source.entry_points.len();

@@ -12,7 +12,7 @@ use spvc_ir::{
 
 /// Something that is declared once for the module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Key {
+pub(super) enum DeclarationKey {
     Global(u32),
     Table(ConstantId),
     Specialization(u32),
@@ -52,7 +52,7 @@ impl Emitter<'_, '_> {
         let class = self.class_of(Space::Table);
         let id = self
             .variables
-            .get(&Key::Table(constant))
+            .get(&DeclarationKey::Table(constant))
             .copied()
             .unwrap_or_else(|| {
                 let ty = self.ty(self.unit.constants.ty(constant));
@@ -61,7 +61,7 @@ impl Emitter<'_, '_> {
                 if self.unit.is_kernel() {
                     self.decorate(id, Decoration::Constant, &[]);
                 }
-                self.variables.insert(Key::Table(constant), id);
+                self.variables.insert(DeclarationKey::Table(constant), id);
                 id
             });
         self.body.emitted.variables.insert(id, class);
@@ -69,13 +69,13 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn declared_global(&mut self, index: u32) -> Word {
-        if let Some(id) = self.variables.get(&Key::Global(index)) {
+        if let Some(id) = self.variables.get(&DeclarationKey::Global(index)) {
             return *id;
         }
         let global = self.unit.globals[index as usize];
         if let Some(earlier) = self.earlier_at_binding(index) {
             let id = self.declared_global(earlier);
-            self.variables.insert(Key::Global(index), id);
+            self.variables.insert(DeclarationKey::Global(index), id);
             return id;
         }
         let used_at = std::mem::replace(&mut self.site, global.site);
@@ -85,15 +85,15 @@ impl Emitter<'_, '_> {
             .types
             .target_of(global.ty)
             .map_or(global.ty, |it| it.1);
-        let held = self.as_bound(self.stated_type(index).unwrap_or(held));
-        let ty = match self.has_stated_members(index) {
-            true => self.stated_struct(index, held),
+        let held = self.bound_handle_type(self.interface_type(index).unwrap_or(held));
+        let ty = match self.has_member_decorations(index) {
+            true => self.decorated_struct(index, held),
             false => self.type_in(held, layout),
         };
-        let stated = self.unit.source.globals.get(index as usize);
-        let default = stated.and_then(|it| it.initial.filter(|_| it.space == Space::Uniform));
+        let declared = self.unit.source.globals.get(index as usize);
+        let default = declared.and_then(|it| it.initial.filter(|_| it.space == Space::Uniform));
         let default = default.map(|it| self.constant(it));
-        let counter = self.stated_counter(index);
+        let counter = self.counter_buffer(index);
         let id = self.variable(class, ty, default.as_slice());
         match global.role {
             Role::Descriptor {
@@ -108,7 +108,7 @@ impl Emitter<'_, '_> {
                 {
                     self.decorate(id, Decoration::Aliased, &[]);
                 }
-                let coherent = coherent && !self.is_stated(index, "Coherent");
+                let coherent = coherent && !self.has_decoration(index, "Coherent");
                 for decoration in self
                     .access(global.ty, class)
                     .into_iter()
@@ -125,7 +125,7 @@ impl Emitter<'_, '_> {
             | Role::Private
             | Role::Decorated => {}
         }
-        self.decorate_as_stated(index, id, counter);
+        self.write_raw_decorations(index, id, counter);
         match (global.role, layout) {
             (Role::Shared | Role::Private, _) => self.name(id, global.site),
             (Role::Descriptor { binding, .. }, Layout::Block(..))
@@ -135,12 +135,12 @@ impl Emitter<'_, '_> {
             }
             _ => self.name_interface(id, global.site),
         }
-        self.variables.insert(Key::Global(index), id);
+        self.variables.insert(DeclarationKey::Global(index), id);
         self.site = used_at;
         id
     }
 
-    /// On OpenGL, an earlier block that `shared_bindings` has made one with this one.
+    /// An earlier block that `shared_bindings` has merged with this one.
     fn earlier_at_binding(&self, index: u32) -> Option<u32> {
         let (globals, it) = (&self.unit.globals, self.unit.globals[index as usize]);
         let is_block = matches!(
@@ -172,7 +172,8 @@ impl Emitter<'_, '_> {
             (_, Type::Resource { .. }) if target.spirv_version().minor >= 3 => {
                 block(StorageClass::StorageBuffer, Decoration::Block, true)
             }
-            // 8-bit storage came after `BufferBlock`, and is only for the class that replaced it.
+            // 8-bit storage works only with the `StorageBuffer` class, and not with the older
+            // `BufferBlock`.
             (_, Type::Resource { contents, .. })
                 if self
                     .unit

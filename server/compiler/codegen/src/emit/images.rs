@@ -77,7 +77,8 @@ impl Emitter<'_, '_> {
         for capability in rspirv::dr::Operand::ImageFormat(format).required_capabilities() {
             self.capability(capability, "an image of this format");
         }
-        // No shader API leaves it to run time, and an image of unknown usage is only loaded and stored.
+        // No shader API allows an unknown usage. Such an image is only loaded and stored, so it is
+        // a storage image.
         let usage = match image.usage {
             Usage::Unknown => Usage::Storage,
             known => known,
@@ -103,8 +104,8 @@ impl Emitter<'_, '_> {
         match (step.op, self.function.operands(step)) {
             (Op::Image(ImageOp::Combine), parts) => {
                 let id = self.direct(spirv::Op::SampledImage, step.ty, parts);
-                let varying = usize::from(self.is_stated_of(parts[1], "NonUniform"));
-                self.as_uniform_as(parts[varying], id)
+                let varying = usize::from(self.root_has_decoration(parts[1], "NonUniform"));
+                self.propagate_non_uniform(parts[varying], id)
             }
             (Op::Global(index), _) if self.unit.is_kernel() => self.argument(index),
             _ if matches!(
@@ -115,23 +116,23 @@ impl Emitter<'_, '_> {
                 self.pointer(value).0
             }
             _ => {
-                let (pointer, bound) = (self.pointer(value).0, self.as_bound(step.ty));
+                let (pointer, bound) = (self.pointer(value).0, self.bound_handle_type(step.ty));
                 let mut id = self.compute(spirv::Op::Load, bound, &[pointer]);
                 if bound != step.ty {
                     id = self.compute(spirv::Op::Image, step.ty, &[id]);
                 }
-                self.as_uniform_as(value, id)
+                self.propagate_non_uniform(value, id)
             }
         }
     }
 
     /// The type in which a variable holds a handle. OpenGL binds no texture without its sampler.
-    pub(super) fn as_bound(&mut self, ty: TypeId) -> TypeId {
+    pub(super) fn bound_handle_type(&mut self, ty: TypeId) -> TypeId {
         let mut bound = self.unit.types[ty];
         match &mut bound {
             _ if self.unit.target.api() != crate::Api::OpenGl => return ty,
             Type::Image(image) if image.usage == Usage::Sampled => bound = Type::SampledImage(ty),
-            Type::Descriptors { element, .. } => *element = self.as_bound(*element),
+            Type::Descriptors { element, .. } => *element = self.bound_handle_type(*element),
             _ => return ty,
         }
         self.unit.types.intern(bound)
@@ -202,7 +203,7 @@ impl Emitter<'_, '_> {
         if !is_scalar {
             return self.compute(opcode, ty, &words);
         }
-        // Sampling gives four even so, of which only the first is defined.
+        // Sampling still gives four channels, of which only the first is defined.
         let depth = match op {
             ImageOp::Sample => {
                 let texel = self.compute(opcode, ty, &words);
@@ -253,7 +254,7 @@ impl Emitter<'_, '_> {
             (Op::Image(ImageOp::Combine), _) => self.handle(self.function.operands(step)[0]),
             (_, Type::SampledImage(image)) => {
                 let id = self.direct(spirv::Op::Image, image, &[value]);
-                self.as_uniform_as(value, id)
+                self.propagate_non_uniform(value, id)
             }
             _ => self.handle(value),
         }

@@ -36,7 +36,7 @@ impl Emitter<'_, '_> {
             Op::Image(op) => return self.image(op, ty, operands),
             Op::Derivative(derivative) => return self.derivative(derivative, ty, operands),
             Op::Subgroup(subgroup) => return self.subgroup(subgroup, ty, operands),
-            Op::Raw(index) => return self.stated_instruction(index, ty, operands),
+            Op::Raw(index) => return self.raw_instruction(index, ty, operands),
             Op::Call(callee) => return self.call(callee, ty, operands),
             Op::If | Op::Loop | Op::Block | Op::Switch => self.open(op, operands),
             Op::Else | Op::Case => self.next_arm(),
@@ -109,7 +109,8 @@ impl Emitter<'_, '_> {
         self.direct(op, ty, operands)
     }
 
-    /// NVIDIA's OpenGL takes an array whose elements all have one id for a vector, and fills it wrongly.
+    /// If all the elements of an array have the same id, the first becomes a copy. NVIDIA's OpenGL
+    /// driver would otherwise treat the array as a vector, and fill it wrongly.
     fn construct(&mut self, ty: TypeId, operands: &[Value]) -> Word {
         let mut parts = self.operands(operands);
         if self.unit.needs(Workaround::CopyRepeatedElement)

@@ -1,7 +1,7 @@
 //! Refuses a module that lowering has grown past what SPIR-V itself can hold.
 
 use super::Emitter;
-use super::globals::Key;
+use super::globals::DeclarationKey;
 use super::writer::MAX_WORDS;
 use spvc_ir::DiagnosticKind;
 
@@ -10,7 +10,7 @@ const MAX_IDS: u32 = 0x3f_ffff;
 
 impl Emitter<'_, '_> {
     pub(super) fn check_limits(&mut self) {
-        let is_variable = |it: &&Key| !matches!(it, Key::Specialization(_));
+        let is_variable = |it: &&DeclarationKey| !matches!(it, DeclarationKey::Specialization(_));
         let message = if let Some(op) = self.writer.too_long {
             format!("an `Op{op:?}` has too many words for SPIR-V: the limit is {MAX_WORDS}")
         } else if self.variables.keys().filter(is_variable).count() > MAX_VARIABLES {

@@ -1,5 +1,5 @@
-//! Finds the instructions that are worth writing: those that can be reached, and that have an effect
-//! or give a value to one that has.
+//! Finds the live instructions: those that can be reached, and that have an effect or give a value
+//! to one that has.
 
 use crate::unit::Unit;
 use spvc_ir::{Function, FunctionId, ImageOp, Instruction, Lowered, Op, TypeId, Value};
@@ -8,13 +8,13 @@ use spvc_ir::{Function, FunctionId, ImageOp, Instruction, Lowered, Op, TypeId, V
 pub(super) struct Liveness {
     /// By instruction.
     pub instructions: Vec<bool>,
-    /// Those of the live calls.
+    /// The functions that live instructions call.
     pub callees: Vec<FunctionId>,
     /// Whether a call does more than give its result.
     has_effects: bool,
 }
 
-/// `others` is by function, and has this one's callees.
+/// `others` is indexed by function, and must already hold the results for this one's callees.
 pub(super) fn liveness(unit: &Unit<'_>, function: &Function, others: &[Liveness]) -> Liveness {
     let instructions = function.instructions();
     let reachable = reachable(unit, function);
@@ -88,7 +88,7 @@ fn reachable(unit: &Unit<'_>, function: &Function) -> Vec<bool> {
         index: usize,
         entered: bool,
         condition: Option<bool>,
-        /// Whether control can pass it by: it has no `Else` or default so far.
+        /// Whether control can skip all its arms, because it has had no `Else` or default so far.
         skippable: bool,
     }
     let instructions = function.instructions();

@@ -1,5 +1,5 @@
-//! Writes accesses to memory. The steps from a variable to a place become one access chain, at the
-//! place's use.
+//! Writes accesses to memory. All the steps from a variable to one of its parts become one access
+//! chain, which is written where the pointer is used.
 
 use super::Emitter;
 use super::types::Layout;
@@ -27,7 +27,7 @@ impl Emitter<'_, '_> {
     pub(super) fn pointer(&mut self, value: Value) -> (Word, StorageClass) {
         let function = self.function;
         let (mut chain, mut base) = (SmallVec::<[Word; 8]>::new(), value);
-        // Whether the chain ends at a whole block, whose type only its variable can tell.
+        // Whether the chain ends at a whole block, whose SPIR-V type depends on its variable.
         let (mut is_block, mut root) = (true, None);
         let (id, class) = loop {
             let step = function.definition(base).expect("a pointer is no constant");
@@ -60,17 +60,17 @@ impl Emitter<'_, '_> {
             None => Layout::of(class),
         };
         let ty = self.type_of(value);
-        let pointee = self.as_bound(self.unit.types.target_of(ty).map_or(ty, |it| it.1));
-        let pointee = self.stated_pointee(value, class).unwrap_or(pointee);
+        let pointee = self.bound_handle_type(self.unit.types.target_of(ty).map_or(ty, |it| it.1));
+        let pointee = self.interface_pointee(value, class).unwrap_or(pointee);
         let pointee = self.type_in(pointee, layout);
         let ty = self.pointer_type(class, pointee);
         let id = self.compute_as(spirv::Op::AccessChain, ty, &chain);
-        (self.as_uniform_as(value, id), class)
+        (self.propagate_non_uniform(value, id), class)
     }
 
-    /// Marks an id as differing between invocations, if the resource that it is from is stated to.
-    pub(super) fn as_uniform_as(&mut self, reference: Value, id: Word) -> Word {
-        if self.is_stated_of(reference, "NonUniform") {
+    /// Decorates an id `NonUniform` if the resource that it comes from has that decoration.
+    pub(super) fn propagate_non_uniform(&mut self, reference: Value, id: Word) -> Word {
+        if self.root_has_decoration(reference, "NonUniform") {
             self.capability(
                 Capability::ShaderNonUniform,
                 "a descriptor that differs between invocations",
@@ -82,11 +82,11 @@ impl Emitter<'_, '_> {
 
     pub(super) fn load(&mut self, ty: TypeId, pointer: Value, alignment: Option<u8>) -> Word {
         let (id, class) = self.pointer(pointer);
-        if let Some(stated) = self.stated_pointee(pointer, class) {
-            return self.load_stated((id, class), stated, ty);
+        if let Some(declared) = self.interface_pointee(pointer, class) {
+            return self.load_interface((id, class), declared, ty);
         }
         let stored = self.stored_type(pointer, class);
-        let is_volatile = self.body.outliving.get(self.body.ids.len()) == Some(&true)
+        let is_volatile = self.body.live_across_barriers.get(self.body.ids.len()) == Some(&true)
             && matches!(
                 self.unit.types[self.type_of(pointer)],
                 Type::Pointer {
@@ -112,9 +112,9 @@ impl Emitter<'_, '_> {
 
     pub(super) fn store(&mut self, pointer: Value, value: Value, alignment: Option<u8>) {
         let (id, class) = self.pointer(pointer);
-        if let Some(stated) = self.stated_pointee(pointer, class) {
+        if let Some(declared) = self.interface_pointee(pointer, class) {
             let value = (self.id(value), self.type_of(value));
-            return self.store_stated((id, class), stated, value);
+            return self.store_interface((id, class), declared, value);
         }
         let (stored, mut word) = (self.stored_type(pointer, class), self.id(value));
         if self.ty(self.type_of(value)) != stored {
@@ -208,9 +208,9 @@ impl Emitter<'_, '_> {
         self.perform(spirv::Op::ControlBarrier, &operands);
     }
 
-    /// SPIR-V has no such decoration for shared memory, so each access says it.
+    /// SPIR-V cannot decorate shared memory `Volatile`, so each access is marked instead.
     fn is_volatile(&self, pointer: Value, class: StorageClass) -> bool {
-        class == StorageClass::Workgroup && self.is_stated_of(pointer, "Volatile")
+        class == StorageClass::Workgroup && self.root_has_decoration(pointer, "Volatile")
     }
 
     fn stored_type(&mut self, pointer: Value, class: StorageClass) -> Word {

@@ -1,5 +1,5 @@
-//! Writes an instruction that the program names itself. SPIR-V's grammar says which operands are
-//! literals and what it needs; whether the rest is right is for the validator to say.
+//! Writes a raw instruction, which KIR spells `spirv("OpName", ...)`. SPIR-V's grammar says which
+//! operands are literals and which capabilities it needs. The validator checks the rest.
 
 mod needs;
 
@@ -74,7 +74,7 @@ impl Emitter<'_, '_> {
         let texel = self.ty(texel);
         let pointer = self.pointer_type(StorageClass::Image, texel);
         let id = self.compute_as(Op::ImageTexelPointer, pointer, &words);
-        Ok(self.as_uniform_as(image, id))
+        Ok(self.propagate_non_uniform(image, id))
     }
 
     fn raw_extended(
@@ -135,7 +135,8 @@ impl Emitter<'_, '_> {
             ));
         }
         let operand = |(position, value): (usize, &Value)| {
-            // Past the list come more of the last kind, or the ids that a mask asks for.
+            // Operands beyond the grammar's list repeat its last kind, or are the ids that a mask
+            // asks for.
             let kind = match (kinds.get(position), kinds.last()) {
                 (Some(it), _) => it.kind,
                 (_, Some(it)) if it.quantifier == OperandQuantifier::ZeroOrMore => it.kind,

@@ -1,7 +1,8 @@
-//! Accesses a stage's 16-bit inputs and outputs.
+//! Loads and stores a stage's 16-bit inputs and outputs.
 //!
-//! The next stage must find the very type that the program states. So the variable keeps that type
-//! where the lowerings have widened its numbers or split its matrices, and each access converts.
+//! The next stage must see exactly the type that the program declares. So the variable keeps that
+//! type even if the lowerings have widened its numbers or split its matrices, and each access
+//! converts.
 
 use super::Emitter;
 use super::types::Layout;
@@ -9,69 +10,71 @@ use rspirv::spirv::{self, StorageClass, Word};
 use spvc_ir::{Op, Space, TypeId, Value};
 
 impl Emitter<'_, '_> {
-    /// The stated type of a global, if it is an input or output at the top of the module.
-    pub(super) fn stated_type(&self, global: u32) -> Option<TypeId> {
+    /// The declared type of a global, if it is a module-level input or output.
+    pub(super) fn interface_type(&self, global: u32) -> Option<TypeId> {
         let variable = self.unit.source.globals.get(global as usize)?;
         matches!(variable.space, Space::Input | Space::Output).then_some(variable.ty)
     }
 
-    /// The stated type of a place in such a variable.
-    pub(super) fn stated_pointee(&self, pointer: Value, class: StorageClass) -> Option<TypeId> {
+    /// The declared type of the part of such a variable that a pointer points to.
+    pub(super) fn interface_pointee(&self, pointer: Value, class: StorageClass) -> Option<TypeId> {
         if Layout::of(class) != Layout::Stage {
             return None;
         }
         let step = self.function.definition(pointer)?;
-        let whole = || self.stated_pointee(self.function.operands(step)[0], class);
+        let whole = || self.interface_pointee(self.function.operands(step)[0], class);
         match step.op {
-            Op::Global(index) => self.stated_type(index),
+            Op::Global(index) => self.interface_type(index),
             Op::Field(index) => Some(self.unit.types.part(whole()?, index).ty),
             Op::Element => Some(self.unit.types.element(whole()?)?.0),
             _ => None,
         }
     }
 
-    /// Loads a `stated` as the `lowered` that stands for it.
-    pub(super) fn load_stated(
+    /// Loads a value of the `declared` type, and converts it to the `lowered` one.
+    pub(super) fn load_interface(
         &mut self,
         place: (Word, StorageClass),
-        stated: TypeId,
+        declared: TypeId,
         lowered: TypeId,
     ) -> Word {
-        if stated == lowered {
+        if declared == lowered {
             return self.compute(spirv::Op::Load, lowered, &[place.0]);
-        } else if self.unit.types.is_scalar_or_vector(stated) {
-            let narrow = self.type_in(stated, Layout::Stage);
+        } else if self.unit.types.is_scalar_or_vector(declared) {
+            let narrow = self.type_in(declared, Layout::Stage);
             let loaded = self.compute_as(spirv::Op::Load, narrow, &[place.0]);
-            return self.compute(self.resizing(stated), lowered, &[loaded]);
+            return self.compute(self.resizing(declared), lowered, &[loaded]);
         }
-        let parts = (0..self.fixed_part_count(stated)).map(|index| {
-            let [stated, lowered] = [stated, lowered].map(|it| self.unit.types.part(it, index).ty);
-            let place = self.part_of(place, index, stated);
-            self.load_stated(place, stated, lowered)
+        let parts = (0..self.fixed_part_count(declared)).map(|index| {
+            let [declared, lowered] =
+                [declared, lowered].map(|it| self.unit.types.part(it, index).ty);
+            let place = self.part_of(place, index, declared);
+            self.load_interface(place, declared, lowered)
         });
         let parts: Vec<_> = parts.collect();
         self.compute(spirv::Op::CompositeConstruct, lowered, &parts)
     }
 
-    /// Stores a `lowered` as the `stated` that it stands for.
-    pub(super) fn store_stated(
+    /// Converts a value of the `lowered` type to the `declared` one, and stores it.
+    pub(super) fn store_interface(
         &mut self,
         place: (Word, StorageClass),
-        stated: TypeId,
+        declared: TypeId,
         (value, lowered): (Word, TypeId),
     ) {
-        if stated == lowered {
+        if declared == lowered {
             return self.perform(spirv::Op::Store, &[place.0, value]);
-        } else if self.unit.types.is_scalar_or_vector(stated) {
-            let narrow = self.type_in(stated, Layout::Stage);
-            let value = self.compute_as(self.resizing(stated), narrow, &[value]);
+        } else if self.unit.types.is_scalar_or_vector(declared) {
+            let narrow = self.type_in(declared, Layout::Stage);
+            let value = self.compute_as(self.resizing(declared), narrow, &[value]);
             return self.perform(spirv::Op::Store, &[place.0, value]);
         }
-        for index in 0..self.fixed_part_count(stated) {
-            let [stated, lowered] = [stated, lowered].map(|it| self.unit.types.part(it, index).ty);
-            let place = self.part_of(place, index, stated);
+        for index in 0..self.fixed_part_count(declared) {
+            let [declared, lowered] =
+                [declared, lowered].map(|it| self.unit.types.part(it, index).ty);
+            let place = self.part_of(place, index, declared);
             let part = self.compute(spirv::Op::CompositeExtract, lowered, &[value, index]);
-            self.store_stated(place, stated, (part, lowered));
+            self.store_interface(place, declared, (part, lowered));
         }
     }
 

@@ -1,4 +1,5 @@
-//! Declares each type once for each form that SPIR-V tells apart: plain, laid out, or a block.
+//! Declares each type once for each layout that it is used with: none, explicit offsets, or a
+//! block.
 
 use super::Emitter;
 use super::writer::Section;
@@ -8,20 +9,21 @@ use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use smallvec::SmallVec;
 use spvc_ir::{Space, Type, TypeId};
 
-pub(super) struct Declared {
+pub(super) struct DeclaredTypes {
     /// By type, in its plain form; 0 until it is declared.
     plain: Vec<Word>,
     laid_out: HashMap<(TypeId, Layout), Word>,
-    /// By class and pointee. Every access asks for one.
+    /// By storage class and pointee. This has its own table because every access looks one up.
     pointers: HashMap<(StorageClass, Word), Word>,
-    /// By opcode, operands and decorations: KIR tells more types apart than a kernel does.
+    /// By opcode, operands and decorations. Several KIR types can be one SPIR-V type, as `i32` and
+    /// `u32` are on OpenCL.
     unique: HashMap<SmallVec<[u32; 8]>, Word>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Layout {
     Plain,
-    /// Plain too, in a stage's input or output, where 16 bits need a feature of their own.
+    /// No layout, but in a stage's input or output, where 16-bit types need a feature of their own.
     Stage,
     /// With offsets and strides, in this storage class.
     Explicit(StorageClass),
@@ -29,7 +31,7 @@ pub(super) enum Layout {
     Block(StorageClass, Decoration, bool),
 }
 
-impl Declared {
+impl DeclaredTypes {
     /// With room for what a small kernel declares.
     pub(super) fn new() -> Self {
         Self {
@@ -272,7 +274,7 @@ impl Emitter<'_, '_> {
             members.push(self.type_in(field.ty, layout.inner()));
             decorations.extend(layout.has_offsets().then_some(field.offset));
         }
-        // Drivers of the time of `BufferBlock` look for read-only on members, and not on variables.
+        // With `BufferBlock`, drivers expect `NonWritable` on the members and not on the variable.
         let read_only = matches!(layout, Layout::Block(_, Decoration::BufferBlock, false));
         if let Layout::Block(_, decoration, _) = layout {
             decorations.extend([decoration as u32, read_only.into()]);

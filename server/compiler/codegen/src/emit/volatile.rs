@@ -1,14 +1,15 @@
-//! Finds the loads whose value may still be wanted after a barrier, on OpenCL.
+//! Finds the loads whose value may be live across a barrier, so that they can be made volatile on
+//! OpenCL.
 //!
-//! PoCL 7 does not keep such a value: it loads it again after the barrier, when the memory may have
-//! changed. It leaves a volatile load where it is.
+//! PoCL 7 repeats such a load after the barrier, when the memory may have changed. It does not move
+//! a volatile load.
 
 use crate::Workaround;
 use crate::unit::Unit;
 use spvc_ir::{Function, FunctionId, Lowered, Op, Uses, Value};
 
 /// By function and instruction: whether the result may outlive a barrier. Empty if none can.
-pub(super) fn outliving(
+pub(super) fn live_across_barriers(
     unit: &Unit<'_>,
     functions: &[Function],
     callees_first: &[FunctionId],
@@ -25,19 +26,21 @@ pub(super) fn outliving(
         waits[id.index()] = instructions.any(|it| is_wait(it.op, &waits));
     }
     let mut all = vec![Vec::new(); functions.len()];
-    // By function: whether what it gives back to any caller does.
+    // For each function, whether any caller keeps its results across a barrier.
     let mut is_kept = vec![false; functions.len()];
     for id in callees_first.iter().rev() {
         let function = &functions[id.index()];
-        let (instructions, moments) = (function.instructions(), moments(function, &waits));
+        let (instructions, barrier_phases) =
+            (function.instructions(), barrier_phases(function, &waits));
         let mut outlives = vec![false; instructions.len()];
         for (index, instruction) in instructions.iter().enumerate().rev() {
             let operands = function.operands(instruction);
             let holds_one = |pointer: &Value| match root(function, *pointer).as_instruction() {
-                // What a loop gathers, as a matrix product does, cannot be worked out again.
+                // PoCL cannot recompute what a loop accumulates, as in a matrix product, so that is
+                // safe.
                 Some(root) if instructions[root].op == Op::Variable => {
-                    let is_gathered =
-                        root < moments[index].quiet_loop && *pointer == Value::of_instruction(root);
+                    let is_gathered = root < barrier_phases[index].quiet_loop
+                        && *pointer == Value::of_instruction(root);
                     outlives[root] && !is_gathered
                 }
                 Some(root) => instructions[root].op == Op::Parameter && is_kept[id.index()],
@@ -53,7 +56,8 @@ pub(super) fn outliving(
                 is_kept[callee.index()] |= passes_on;
             }
             for operand in operands.iter().filter_map(|it| it.as_instruction()) {
-                outlives[operand] |= passes_on || moments[operand].phase != moments[index].phase;
+                outlives[operand] |=
+                    passes_on || barrier_phases[operand].phase != barrier_phases[index].phase;
             }
         }
         all[id.index()] = outlives;
@@ -62,7 +66,7 @@ pub(super) fn outliving(
 }
 
 #[derive(Clone, Copy)]
-struct Moment {
+struct BarrierPhase {
     /// No barrier runs between two instructions of one phase.
     phase: usize,
     /// Where the innermost loop around the instruction starts, if it has no barrier; else 0.
@@ -70,7 +74,7 @@ struct Moment {
 }
 
 /// By instruction.
-fn moments(function: &Function, waits: &[bool]) -> Vec<Moment> {
+fn barrier_phases(function: &Function, waits: &[bool]) -> Vec<BarrierPhase> {
     let instructions = function.instructions();
     // By the instruction that opens a construct.
     let (mut has_wait, mut open) = (vec![false; instructions.len()], Vec::new());
@@ -85,13 +89,13 @@ fn moments(function: &Function, waits: &[bool]) -> Vec<Moment> {
         open.extend(instruction.op.opens_construct().then_some(index));
     }
     let (mut now, mut outer) = (
-        Moment {
+        BarrierPhase {
             phase: 0,
             quiet_loop: 0,
         },
         Vec::new(),
     );
-    let moment = |(index, instruction): (usize, &spvc_ir::Instruction)| {
+    let phase_of = |(index, instruction): (usize, &spvc_ir::Instruction)| {
         outer.extend(instruction.op.opens_construct().then_some(now.quiet_loop));
         match instruction.op {
             Op::Loop if has_wait[index] => now.phase += 1,
@@ -101,7 +105,7 @@ fn moments(function: &Function, waits: &[bool]) -> Vec<Moment> {
         }
         now
     };
-    instructions.iter().enumerate().map(moment).collect()
+    instructions.iter().enumerate().map(phase_of).collect()
 }
 
 /// As [`Function::root`], through casts too.

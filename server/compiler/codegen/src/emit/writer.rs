@@ -1,16 +1,16 @@
-//! Gathers the words of instructions in the sections of a module.
+//! Collects the words of instructions in the sections of a module.
 //!
-//! rspirv has the numbers, and assembles strings. Its form of a whole instruction is not used, since
-//! building one for each would take a tenth of a small compile.
+//! rspirv supplies the opcodes and encodes strings. Its instruction type is not used, because
+//! building one for each instruction would add a tenth to a small compile.
 
 use rspirv::binary::Assemble;
 use rspirv::dr::Operand;
 use rspirv::spirv::Op;
 
-/// Of one instruction.
+/// The most words that one instruction can have.
 pub(super) const MAX_WORDS: usize = 0xffff;
 
-/// In the order of the module, then the two parts of the function being written.
+/// The sections in module order, followed by the two parts of the function being written.
 #[derive(Clone, Copy)]
 pub(super) enum Section {
     Preamble,

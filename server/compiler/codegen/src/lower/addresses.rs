@@ -1,4 +1,4 @@
-//! Takes out physical pointers as values: each is a `u64`, and a pointer only for one access.
+//! Replaces each physical pointer by a `u64`, which is converted back to a pointer at each access.
 
 #[cfg(test)]
 mod tests;
@@ -18,7 +18,7 @@ struct Addresses {
 }
 
 impl Addresses {
-    /// An address takes the bytes that its pointer did, so every layout stays.
+    /// A `u64` is as large as the pointer that it replaces, so no layout changes.
     fn replacement(&mut self, types: &mut Types, ty: TypeId) -> TypeId {
         if !types.traits(ty).contains(Traits::PHYSICAL_POINTER) {
             return ty;

@@ -1,5 +1,6 @@
-//! Finds whether barriers have to order buffers and images too. If so, those that are written
-//! become coherent; if not, as in a kernel that writes only its result, barriers become cheaper.
+//! Decides whether barriers must order accesses to buffers and images, as well as to shared memory.
+//! If they must, the written buffers and images become coherent. If not, the barriers become
+//! cheaper ones.
 
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
-//! On OpenGL, takes out the arrays of buffers whose lengths are asked for. NVIDIA gives one element's
-//! length for all of them, or does not link the program.
+//! Splits an array of buffers into one variable for each buffer, if `len` is asked of any. NVIDIA's
+//! OpenGL driver otherwise gives the same length for all of them, or does not link the program.
 //!
-//! Each element has a binding to itself there, so it can as well be a variable of its own. An access
-//! to one that is chosen at run time becomes a `switch`.
+//! OpenGL gives each element its own binding anyway, so the host sees no change. An access to an
+//! element that is chosen at run time becomes a `switch`.
 
 #[cfg(test)]
 mod tests;

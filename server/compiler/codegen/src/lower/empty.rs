@@ -1,5 +1,5 @@
-//! Takes out the types of no bytes, which SPIR-V cannot declare. Their values, and pointers to them
-//! or into them, become an idle constant; their fields, parameters and results go.
+//! Removes the types of no bytes, which SPIR-V cannot declare. Their values, and pointers to them,
+//! become a placeholder constant. Fields, parameters and results of such types are dropped.
 
 #[cfg(test)]
 mod tests;
@@ -21,7 +21,7 @@ struct Empty {
 }
 
 impl Empty {
-    /// `VOID` for what goes.
+    /// Gives `VOID` for a type that is dropped.
     fn replacement(&mut self, types: &mut Types, ty: TypeId) -> TypeId {
         if !types.traits(ty).contains(Traits::EMPTY) {
             return ty;
@@ -39,7 +39,7 @@ impl Empty {
                         Some(self.replacement(types, field.ty)).filter(|it| *it != TypeId::VOID),
                     );
                 }
-                // A stated offset can give bytes to a struct whose fields have none.
+                // An explicit offset can give a size to a struct whose fields have none.
                 if kept.is_empty() {
                     TypeId::VOID
                 } else {
@@ -112,7 +112,7 @@ impl Rewriter<Unit<'_>> for Empty {
                 b.push(step.op, step.ty, &kept)
             }
             _ if result_is_gone => b.zero(TypeId::VOID),
-            // An element of an array of none: no index reaches it.
+            // This is an element of an empty array, so no index is valid and any value will do.
             _ if step.operands.first().is_some_and(|it| is_gone(b, it)) => {
                 let ty = if b.types.is_data(step.ty) {
                     step.ty

@@ -1,9 +1,9 @@
-//! Takes out the exits that a shader cannot have. There, a branch may leave or continue only the
-//! innermost loop, or leave only the innermost block or switch. OpenCL allows more, but `late_exits`
-//! needs this form there too.
+//! Rewrites each `break` and `continue` that crosses more constructs than a shader allows. A shader
+//! can only break or continue its innermost loop, or leave its innermost block or switch. OpenCL
+//! allows more, but `late_exits` needs this form there too.
 //!
-//! A longer exit notes its number in a variable and leaves the innermost of these. After each that
-//! it leaves, a test either finishes the exit or leaves the next.
+//! A longer exit stores its number in a variable and leaves the innermost construct. A test after
+//! each construct then either completes the exit or leaves the next construct.
 
 #[cfg(test)]
 mod tests;
@@ -36,7 +36,7 @@ struct Exits {
 struct Construct {
     op: Op,
     opener: Value,
-    /// The exits that come out at its end unfinished.
+    /// The exits that have left it and must still go further.
     passing: Vec<Exit>,
 }
 
@@ -65,7 +65,8 @@ impl Exits {
             .any(|it| it.opener == target)
     }
 
-    /// Leaves the innermost construct that can be left, with these exits under way.
+    /// Breaks out of the innermost loop, block or switch, and records that these exits continue
+    /// after it.
     fn pass_on(&mut self, b: &mut Builder<'_, '_>, exits: &[Exit]) -> Value {
         let innermost = self.open.iter_mut().rfind(|it| it.op != Op::If);
         let innermost = innermost.expect("an exit is inside its construct");

@@ -1,4 +1,4 @@
-//! Takes out images of unknown access, which OpenCL lacks: each gets the access that it is used with.
+//! Gives each image the access qualifier that its uses need, since OpenCL requires one.
 
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
-//! Takes out `ExtractDynamic`, but for native vectors: SPIR-V indexes only memory at run time.
-//! A constant gets a table, and any other value a variable, filled once where it is defined.
+//! Replaces `ExtractDynamic` by a load, since SPIR-V can index only memory and native vectors at
+//! run time. A constant is put in a table. Any other value is spilled to a variable, once, where it
+//! is defined.
 
 #[cfg(test)]
 mod tests;
@@ -28,7 +29,7 @@ fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
             || (unit.types.is_int(ty) && unit.types.bits(ty) > widest))
 }
 
-/// Whether a vector must be an array of lanes for a pointer to reach this one.
+/// Whether a vector variable must be declared as an array, so that a pointer can reach this lane.
 pub(super) fn has_no_lane_pointer(unit: &Unit<'_>, ty: TypeId, index: Value) -> bool {
     let is_fragile = index.as_constant().is_none() || unit.types.is_bool(ty);
     is_split(unit, ty)
@@ -57,9 +58,9 @@ struct Indexing {
     /// The old values that are indexed, or have a part that is.
     indexed: HashSet<Value>,
     /// A pointer to each new value that is in memory.
-    homes: HashMap<Value, Value>,
-    /// Parameters wait for their homes until the last of them is declared.
-    homeless: Vec<Value>,
+    spills: HashMap<Value, Value>,
+    /// The values still to be spilled. A parameter waits here until the last one has been declared.
+    unspilled: Vec<Value>,
 }
 
 impl Rewriter<Unit<'_>> for Indexing {
@@ -68,7 +69,7 @@ impl Rewriter<Unit<'_>> for Indexing {
     }
 
     fn start(&mut self, source: &Function) {
-        self.homes.clear();
+        self.spills.clear();
         let instructions = source.instructions().iter();
         let indexings = instructions.filter(|it| it.op == Op::ExtractDynamic);
         self.indexed = indexings.map(|it| source.operands(it)[0]).collect();
@@ -76,35 +77,36 @@ impl Rewriter<Unit<'_>> for Indexing {
 
     fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
         if step.op != Op::Parameter {
-            while let Some(value) = self.homeless.pop() {
-                let home = in_memory(b, value);
-                self.homes.insert(value, home);
+            while let Some(value) = self.unspilled.pop() {
+                let spill = in_memory(b, value);
+                self.spills.insert(value, spill);
             }
         }
         let value = match (step.op, step.operands) {
-            (Op::ExtractDynamic, &[whole, index]) if needs_home(b, whole) => {
-                let home = self.homes.get(&whole).copied();
-                let home = home.unwrap_or_else(|| in_memory(b, whole));
-                let element = b.element(home, index);
+            (Op::ExtractDynamic, &[whole, index]) if needs_spill(b, whole) => {
+                let spill = self.spills.get(&whole).copied();
+                let spill = spill.unwrap_or_else(|| in_memory(b, whole));
+                let element = b.element(spill, index);
                 let value = b.load(element);
                 if b.types.lanes(step.ty) == 1 {
-                    self.homes.insert(value, element);
+                    self.spills.insert(value, element);
                 }
                 value
             }
             _ => step.copy(b),
         };
-        // A value that folded to an older one may be in use outside this arm, where no home is.
+        // A value that simplified to an older one may also be used outside this arm, so it cannot
+        // be spilled here.
         let is_new = value.as_instruction() == b.function.instructions().len().checked_sub(1);
         let is_indexed = self.indexed.contains(&Value::of_instruction(step.index));
-        if is_indexed && is_new && needs_home(b, value) && !self.homes.contains_key(&value) {
-            self.homeless.push(value);
+        if is_indexed && is_new && needs_spill(b, value) && !self.spills.contains_key(&value) {
+            self.unspilled.push(value);
         }
         value
     }
 }
 
-fn needs_home(b: &Builder<'_, '_>, value: Value) -> bool {
+fn needs_spill(b: &Builder<'_, '_>, value: Value) -> bool {
     let ty = b.ty(value);
     b.types.lanes(ty) == 1 || is_split(b, ty)
 }

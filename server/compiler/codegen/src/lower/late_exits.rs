@@ -1,8 +1,8 @@
-//! Takes out the exits from a loop that carry away what that time round has read.
+//! Delays an exit from a loop if a value that the same iteration has read is used afterwards.
 //!
-//! Mesa's CPU drivers and SwiftShader run the loop on for the invocations that stay, and then a read
-//! gives zero to those that have left, which changes their results. Only what comes round to the top
-//! of the loop is safe. So such an exit sets a flag and continues, and the top tests the flag.
+//! Mesa's CPU drivers and SwiftShader keep running the loop for the invocations that stay in it,
+//! and zero such a value for those that have left. Only values that reach the top of the loop are
+//! safe. So the exit sets a flag and continues, and the top of the loop tests the flag.
 
 #[cfg(test)]
 mod tests;
@@ -14,12 +14,12 @@ use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Lowered, Op, Space, TypeId, Uses, Value};
 use std::mem::discriminant;
 
-/// Turns such returns into breaks, of the outermost loop.
+/// Turns each such return into a break of the outermost loop, followed by the return.
 pub(super) fn lower_returns(unit: &mut Unit<'_>) {
     lower(unit, Op::Return);
 }
 
-/// No break may leave more than one loop by now.
+/// Delays such breaks. `exits` must have run, so that no break leaves more than one loop.
 pub(super) fn lower_breaks(unit: &mut Unit<'_>) {
     lower(unit, Op::Break);
 }
@@ -41,14 +41,14 @@ fn lower(unit: &mut Unit<'_>, exit: Op) {
         private: unit.globals.iter().map(|it| is_private(it.ty)).collect(),
         late: HashMap::default(),
         loops: HashSet::default(),
-        ways_out: HashMap::default(),
+        delayed_exits: HashMap::default(),
         open: Vec::new(),
     };
     rewrite(unit, &mut lowering);
 }
 
 fn may_leave_loop(function: &Function, exit: Op) -> bool {
-    // What ends the function is in no loop.
+    // The function's last instruction is outside every loop, so it is skipped.
     let mut inner = function.instructions().iter().rev().skip(1);
     let is_exit = |op| discriminant(&op) == discriminant(&exit);
     function.uses().contains(Uses::LOOP) && inner.any(|it| is_exit(it.op))
@@ -62,33 +62,34 @@ struct LateExits {
     late: HashMap<usize, usize>,
     loops: HashSet<usize>,
     /// By the index of a loop.
-    ways_out: HashMap<usize, WayOut>,
+    delayed_exits: HashMap<usize, DelayedExit>,
     /// The indices of the constructs that are open.
     open: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
-struct WayOut {
+struct DelayedExit {
     repetition: Value,
     flag: Value,
     /// Holds what is to be returned.
     result: Option<Value>,
 }
 
-/// What has happened since a loop's start.
-struct Round {
+/// What the instructions from a loop's start to the current one have done.
+struct Iteration {
     start: usize,
     has_read: bool,
     /// Whether a variable from outside the loop has been stored to after a read.
-    has_kept: bool,
+    has_stored: bool,
 }
 
 impl LateExits {
     fn find(&self, function: &Function) -> HashMap<usize, usize> {
-        let (mut late, mut rounds) = (HashMap::default(), Vec::<Round>::new());
+        let (mut late, mut iterations) = (HashMap::default(), Vec::<Iteration>::new());
         // For each construct that is open, whether it is a loop.
         let mut open = Vec::new();
-        // Where the variable that a pointer is into was declared, unless it is into memory.
+        // Gives the index of the variable that a pointer points into, or `None` for a buffer or
+        // shared memory.
         let declared = |pointer: Value| {
             let root = function.root(pointer);
             match function.definition(root)?.op {
@@ -102,24 +103,24 @@ impl LateExits {
             match op {
                 Op::Loop => {
                     open.push(true);
-                    rounds.push(Round {
+                    iterations.push(Iteration {
                         start: index,
                         has_read: false,
-                        has_kept: false,
+                        has_stored: false,
                     });
                 }
                 _ if op.opens_construct() => open.push(false),
-                Op::End if open.pop() == Some(true) => _ = rounds.pop(),
+                Op::End if open.pop() == Some(true) => _ = iterations.pop(),
                 _ => {}
             }
-            let (Some(outermost), Some(innermost)) = (rounds.first(), rounds.last()) else {
+            let (Some(outermost), Some(innermost)) = (iterations.first(), iterations.last()) else {
                 continue;
             };
             let operands = function.operands(instruction);
-            let (reads, keeps_in) = match op {
+            let (reads, stores_to) = match op {
                 Op::Break if op == self.exit => {
-                    let is_late =
-                        innermost.has_kept && operands[0] == Value::of_instruction(innermost.start);
+                    let is_late = innermost.has_stored
+                        && operands[0] == Value::of_instruction(innermost.start);
                     late.extend(is_late.then_some((index, innermost.start)));
                     continue;
                 }
@@ -127,12 +128,13 @@ impl LateExits {
                     let gives_value = operands.iter().any(|it| it.as_constant().is_none());
                     let has_pointers =
                         !function.parameters().is_empty() || self.private.contains(&true);
-                    let is_late =
-                        (gives_value && outermost.has_read) || (has_pointers && outermost.has_kept);
+                    let is_late = (gives_value && outermost.has_read)
+                        || (has_pointers && outermost.has_stored);
                     late.extend(is_late.then_some((index, outermost.start)));
                     continue;
                 }
-                // A part of a variable may be in memory too.
+                // A driver may keep an array or a struct in memory, so a load of a part counts as a
+                // read.
                 Op::Load => (
                     declared(operands[0]).is_none() || function.root(operands[0]) != operands[0],
                     None,
@@ -157,9 +159,10 @@ impl LateExits {
                 | Op::Lowered(Lowered::LoadAligned(_)) => (true, None),
                 _ => continue,
             };
-            for round in &mut rounds {
-                round.has_read |= reads;
-                round.has_kept |= round.has_read && keeps_in.is_some_and(|it| it < round.start);
+            for iteration in &mut iterations {
+                iteration.has_read |= reads;
+                iteration.has_stored |=
+                    iteration.has_read && stores_to.is_some_and(|it| it < iteration.start);
             }
         }
         late
@@ -169,7 +172,8 @@ impl LateExits {
         let unset = b.zero(TypeId::BOOL);
         let flag = b.variable(unset);
         let returns_value = self.exit == Op::Return && step.source.result != TypeId::VOID;
-        // With no first value, a driver would see that only one can reach the end, and use that.
+        // Without an initial value, a driver would see that only one value can reach the end, and
+        // would optimize the variable away.
         let result = returns_value.then(|| {
             let zero = b.zero(step.source.result);
             b.variable(zero)
@@ -179,9 +183,9 @@ impl LateExits {
             let is_set = b.load(flag);
             b.when(is_set, |b| _ = b.effect(Op::Break, &[repetition]));
         }
-        self.ways_out.insert(
+        self.delayed_exits.insert(
             step.index,
-            WayOut {
+            DelayedExit {
                 repetition,
                 flag,
                 result,
@@ -199,7 +203,7 @@ impl Rewriter<Unit<'_>> for LateExits {
     fn start(&mut self, source: &Function) {
         self.late = self.find(source);
         self.loops = self.late.values().copied().collect();
-        self.ways_out.clear();
+        self.delayed_exits.clear();
     }
 
     fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
@@ -209,9 +213,9 @@ impl Rewriter<Unit<'_>> for LateExits {
             return self.enter_loop(b, step);
         }
         if let Some(start) = self.late.get(&step.index) {
-            let (way, set) = (self.ways_out[start], b.constant(TypeId::BOOL, 1));
-            b.store(way.flag, set);
-            if let Some(result) = way.result {
+            let (exit, set) = (self.delayed_exits[start], b.constant(TypeId::BOOL, 1));
+            b.store(exit.flag, set);
+            if let Some(result) = exit.result {
                 b.store(result, step.operands[0]);
             }
             let op = if step.op == Op::Return {
@@ -219,16 +223,19 @@ impl Rewriter<Unit<'_>> for LateExits {
             } else {
                 Op::Continue
             };
-            return b.effect(op, &[way.repetition]);
+            return b.effect(op, &[exit.repetition]);
         }
         let value = step.copy(b);
         if step.op == Op::End
-            && let Some(way) = self.open.pop().and_then(|start| self.ways_out.get(&start))
+            && let Some(exit) = self
+                .open
+                .pop()
+                .and_then(|start| self.delayed_exits.get(&start))
             && self.exit == Op::Return
         {
-            let is_set = b.load(way.flag);
+            let is_set = b.load(exit.flag);
             b.when(is_set, |b| {
-                let result = way.result.map(|it| b.load(it));
+                let result = exit.result.map(|it| b.load(it));
                 b.effect(Op::Return, result.as_slice());
             });
         }

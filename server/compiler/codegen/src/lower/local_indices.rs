@@ -1,9 +1,9 @@
-//! Takes out what drivers get wrong of run-time indices into an invocation's own memory.
+//! Works around two drivers' faults with run-time indices into local variables.
 //!
-//! Mesa 22's CPU drivers let a variable's next value take its register as soon as an address has been
-//! formed from it, and read the register only at the load or store. So `a[j] = a[j - 1]` in a loop
-//! that counts `j` down stores to `a[j - 1]`. Each index therefore becomes its absolute value: that is
-//! no variable's value, and Mesa merges it with no operation that is likely to have made the index.
+//! Mesa 22's CPU drivers reuse an index's register as soon as an address has been formed from it,
+//! but read the register only at the load or store. So `a[j] = a[j - 1]`, in a loop that counts `j`
+//! down, stores to `a[j - 1]`. Taking the absolute value of the index gives it a register of its
+//! own, and Mesa does not optimize that away.
 //!
 //! NVIDIA can load the wrong value through a pointer to a lane, so the whole vector is accessed.
 

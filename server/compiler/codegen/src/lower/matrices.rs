@@ -1,4 +1,4 @@
-//! Takes out the matrices that the target lacks: each becomes an array of its columns.
+//! Replaces each matrix that the target lacks by an array of its columns.
 
 #[cfg(test)]
 mod tests;

@@ -1,18 +1,18 @@
-//! Takes out KIR's layout of bytes. Memory that the host sees is declared anew in types that the
-//! target can store, and each access to it becomes accesses to those.
+//! Maps KIR's memory layout onto types that the target can store. Each buffer and block is declared
+//! again in such types, and each access to it becomes one or more accesses to those.
 //!
-//! Locals and shared memory keep their types, with three exceptions: a vector is an array of lanes
-//! if a lane is pointed to and cannot be; what a generic pointer may point into is laid out like
-//! a buffer; and `packing` keeps some as words.
+//! Locals and shared memory keep their types, with three exceptions. A vector becomes an array if
+//! the target cannot point to one of its lanes. A variable that a generic pointer may point into is
+//! laid out like a buffer. And `packing` keeps some variables as words.
 
 mod access;
 mod aliases;
 mod bytes;
 mod form;
 mod length;
+mod lvalue;
 mod ownership;
 mod packing;
-mod place;
 mod push_range;
 mod roots;
 mod shared_bindings;
@@ -25,7 +25,7 @@ use super::indexing::{has_no_lane_pointer, in_memory};
 use crate::unit::{Builder, Unit};
 use bytes::{Base, Bytes};
 use foldhash::HashMap;
-use place::Place;
+use lvalue::Lvalue;
 use roots::Roots;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Lowered, Op, Space, Type, TypeId, Value};
@@ -37,7 +37,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     let mut memory = Memory {
         roots,
         owners,
-        places: Vec::new(),
+        lvalues: Vec::new(),
         tables: HashMap::default(),
     };
     rewrite(unit, &mut memory);
@@ -47,8 +47,9 @@ struct Memory {
     roots: Roots,
     /// By global.
     owners: Vec<Option<ownership::Owner>>,
-    /// By old instruction: where it points, unless it is a pointer that stays as it is.
-    places: Vec<Option<Place>>,
+    /// For each old instruction, the memory that it points to. `None` if it is no pointer, or is
+    /// unchanged.
+    lvalues: Vec<Option<Lvalue>>,
     tables: HashMap<Value, Value>,
 }
 
@@ -64,26 +65,27 @@ impl Rewriter<Unit<'_>> for Memory {
     }
 
     fn start(&mut self, source: &Function) {
-        self.places.clear();
-        self.places.reserve(source.instructions().len());
+        self.lvalues.clear();
+        self.lvalues.reserve(source.instructions().len());
     }
 
     fn instruction(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
         let first = step.source.operands(step.old()).first();
-        let (value, place) = match first.and_then(|it| self.places[it.as_instruction()?].as_ref()) {
-            Some(place) if !matches!(step.op, Op::Call(_) | Op::Raw(_)) => {
-                self.through(b, step, place)
+        let (value, lvalue) = match first.and_then(|it| self.lvalues[it.as_instruction()?].as_ref())
+        {
+            Some(lvalue) if !matches!(step.op, Op::Call(_) | Op::Raw(_)) => {
+                self.through(b, step, lvalue)
             }
             _ => self.root(b, step),
         };
-        self.places.push(place);
+        self.lvalues.push(lvalue);
         value
     }
 }
 
 impl Memory {
-    /// An instruction that does not work through a changed pointer, but may give one.
-    fn root(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> (Value, Option<Place>) {
+    /// Rewrites an instruction whose first operand is not a changed pointer. Its result may be one.
+    fn root(&mut self, b: &mut Builder<'_, '_>, step: &Step<'_>) -> (Value, Option<Lvalue>) {
         match step.op {
             Op::Global(index) => {
                 let value = b.push_exactly(step.op, b.globals[index as usize].ty, &[]);
@@ -112,11 +114,12 @@ impl Memory {
                 let pointee = b.types.target_of(step.ty).map_or(TypeId::VOID, |it| it.1);
                 let address = Base::Address(step.operands[0]);
                 let bytes = Bytes::at(address, b.types.scalar_alignment(pointee));
-                (step.operands[0], Some(Place::Bytes(bytes)))
+                (step.operands[0], Some(Lvalue::Bytes(bytes)))
             }
             Op::AddressOf => tables::as_words(b, &mut self.tables, step.operands[0])
                 .unwrap_or_else(|| (step.copy(b), None)),
-            // Any other table keeps its type. Nobody writes it, so a lane of a copy will do.
+            // This table keeps its type, but its lane cannot be pointed to. It is read-only, so a
+            // copy of the vector will do.
             Op::Element
                 if matches!(b.types.target_of(step.ty), Some((Space::Table, _)))
                     && has_no_lane_pointer(b, b.pointee(step.operands[0]), step.operands[1]) =>
@@ -127,45 +130,45 @@ impl Memory {
             }
             Op::View => (
                 step.operands[0],
-                Some(Place::Plain(step.operands[0]).as_bytes()),
+                Some(Lvalue::Plain(step.operands[0]).as_bytes()),
             ),
             Op::Raw(_) => (self.raw(b, step), None),
             _ => (step.copy(b), None),
         }
     }
 
-    /// An instruction whose first operand points to `place`.
+    /// Rewrites an instruction whose first operand points to `lvalue`.
     fn through(
         &self,
         b: &mut Builder<'_, '_>,
         step: &Step<'_>,
-        place: &Place,
-    ) -> (Value, Option<Place>) {
+        lvalue: &Lvalue,
+    ) -> (Value, Option<Lvalue>) {
         let ty = pointee(b, step, 0);
         let value = match step.op {
-            Op::Field(index) => return (step.operands[0], Some(place.field(b, ty, index))),
+            Op::Field(index) => return (step.operands[0], Some(lvalue.field(b, ty, index))),
             Op::Element => {
                 return (
                     step.operands[0],
-                    Some(place.element(b, ty, step.operands[1])),
+                    Some(lvalue.element(b, ty, step.operands[1])),
                 );
             }
-            Op::View => return (step.operands[0], Some(place.as_bytes())),
-            Op::Load => access::load(b, place, ty),
+            Op::View => return (step.operands[0], Some(lvalue.as_bytes())),
+            Op::Load => access::load(b, lvalue, ty),
             Op::Store => {
                 let global = step.source.root_global(step.old_operand(0));
                 access::store(
                     b,
-                    place,
+                    lvalue,
                     step.operands[1],
                     global.and_then(|it| self.owners[it]),
                 );
                 step.operands[0]
             }
-            Op::Length => place.length(b, ty),
-            Op::Atomic(_) => match aliases::widened(b, place, ty)
+            Op::Length => lvalue.length(b, ty),
+            Op::Atomic(_) => match aliases::widened(b, lvalue, ty)
                 .as_ref()
-                .unwrap_or(place)
+                .unwrap_or(lvalue)
                 .pointer_to_whole(b, ty)
             {
                 Some(pointer) => {
@@ -174,7 +177,7 @@ impl Memory {
                 }
                 None => b.zero(step.ty),
             },
-            Op::ConvertPointer => place.to_generic(b, ty),
+            Op::ConvertPointer => lvalue.to_generic(b, ty),
             op => unreachable!("{op:?} takes no pointer"),
         };
         (value, None)
@@ -184,9 +187,9 @@ impl Memory {
         let mut operands = step.operands.to_vec();
         for (position, operand) in operands.iter_mut().enumerate() {
             let old = step.old_operand(position).as_instruction();
-            if let Some(place) = old.and_then(|index| self.places[index].as_ref()) {
+            if let Some(lvalue) = old.and_then(|index| self.lvalues[index].as_ref()) {
                 let ty = pointee(b, step, position);
-                *operand = place.pointer_to_whole(b, ty).unwrap_or(*operand);
+                *operand = lvalue.pointer_to_whole(b, ty).unwrap_or(*operand);
             }
         }
         b.push_exactly(step.op, step.ty, &operands)

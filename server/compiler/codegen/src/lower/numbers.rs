@@ -1,7 +1,8 @@
-//! Leaves only the numbers, and the operations on them, that the target has.
+//! The passes that remove the number types and operations that the target lacks, and what they
+//! share.
 //!
-//! Each lowering writes its result in operations and types that the later ones remove, so that an
-//! algorithm is written once for every width, length and feature set.
+//! Each pass may use operations and types that later ones remove. So an algorithm is written once,
+//! for every width, vector length and set of features.
 
 pub(super) mod bitcasts;
 pub(super) mod compound;
@@ -31,8 +32,8 @@ use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Math, MathSet, Op, Traits, TypeId, Value};
 
-/// Replaces each of these operations by what `replace` builds from it, its result's type and its
-/// operands. With `None`, it stays.
+/// Replaces each of these operations by what `replace` builds from the operation, its result's type
+/// and its operands. If that gives `None`, the operation stays.
 fn rewrite_math(
     unit: &mut Unit<'_>,
     operations: MathSet,
@@ -87,8 +88,8 @@ fn is_wide(unit: &Unit<'_>, ty: TypeId) -> bool {
     unit.types.is_int(ty) && unit.types.bits(ty) > Widths::of(unit).limb()
 }
 
-/// Whether the extended set and the conversions to and from floats cannot take this integer.
-/// NVIDIA's OpenGL passes one of 64 bits through an `f64` or an `i32` there.
+/// Whether this integer must be kept out of extended instructions and conversions to and from
+/// floats. NVIDIA's OpenGL driver truncates a 64-bit integer there, to an `f64` or an `i32`.
 fn is_too_wide_to_convert(unit: &Unit<'_>, ty: TypeId) -> bool {
     is_wide(unit, ty)
         || (unit.needs(Workaround::SimpleLongOperations)

@@ -1,4 +1,4 @@
-//! Takes out an entry point's parameters: each becomes a global, or is loaded from one.
+//! Replaces each parameter of an entry point by a global, or by a load from one.
 
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! Takes out `Query`: each becomes a load of a built-in variable, or a constant.
+//! Replaces each `Query` by a load of a built-in variable, or by a constant.
 
 #[cfg(test)]
 mod tests;
@@ -10,7 +10,7 @@ use spvc_ir::{EntryPoint, Op, Query, Space, Stage, TypeId, Value};
 pub(super) fn lower(b: &mut Builder<'_, '_>, query: Query, axis: u8, entry: &EntryPoint) -> Value {
     let builtin = match query {
         Query::GroupSize => match entry.workgroup_from[usize::from(axis)] {
-            // There the host gives the size when it enqueues the kernel.
+            // On OpenCL, the host gives the size when it enqueues the kernel.
             Some(_) if b.is_kernel() => BuiltIn::WorkgroupSize,
             Some(index) => return b.push_exactly(Op::Specialization(index), TypeId::U32, &[]),
             None => return b.word(entry.workgroup[usize::from(axis)]),

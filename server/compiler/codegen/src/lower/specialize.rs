@@ -1,9 +1,10 @@
-//! Takes out references as arguments, and with them generic pointers where the target has none.
+//! Specializes functions on the resources and pointers that they are passed. This also removes
+//! generic pointers, if the target has none.
 //!
-//! A shader cannot pass a pointer into a buffer, nor into part of a variable. So a function is
-//! copied for each way that its references were derived: the copy derives them again from the same
-//! globals, and is passed only the indices, and pointers to whole locals. Afterwards every pointer
-//! leads back to its variable within its own function, and has that variable's space.
+//! A shader cannot pass a pointer into a buffer, or into part of a variable. So a function is
+//! copied for each way in which its pointer arguments were derived. The copy derives them again
+//! from the same globals, and is passed only the indices, and pointers to whole locals. Afterwards
+//! every pointer leads back to its variable within its own function, and has that variable's space.
 
 #[cfg(test)]
 mod tests;
@@ -25,7 +26,8 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
     for (index, variable) in source.globals.iter().enumerate() {
         let (space, role) = match variable.space {
             Space::Shared => (Space::Shared, Role::Shared),
-            // A kernel has no such memory: the entry point passes a local of its own around.
+            // OpenCL has no private globals, so the entry point declares a local and passes it to
+            // its callees.
             Space::Private if unit.is_kernel() => (Space::Local, Role::Private),
             Space::Private => (Space::Private, Role::Private),
             Space::Values => (Space::Values, Role::PushConstants),
@@ -92,16 +94,17 @@ enum Node {
     Repeated(Op, TypeId, usize),
     Constant(Value),
     Passed(TypeId),
-    /// The pointer that was passed at this position. A driver may copy what each one points to in and
-    /// out, as GLSL does, so no variable is passed twice.
+    /// The same pointer as the argument at this position. No variable is passed twice, because a
+    /// driver may copy each argument in and out, as GLSL does.
     Again(usize),
 }
 
-/// What a function can tell of its entry point.
+/// The properties of an entry point that can change the code of a function that it calls.
 type EntryFacts = Option<(Stage, [u32; 3], [Option<u32>; 3])>;
 
 struct Specializer<'a> {
-    /// By new id: the function to copy, and an entry point that it is for.
+    /// For each new function: the original, the shape of its arguments, and an entry point that
+    /// reaches it.
     copies: Vec<(FunctionId, Shape, &'a EntryPoint)>,
     ids: HashMap<(FunctionId, Shape, EntryFacts), FunctionId>,
     lengths: HashMap<usize, u32>,
@@ -296,7 +299,8 @@ fn derive_parameters(
             }
         }
     }
-    // Read backwards, prefix order has each instruction's operands on the stack, first on top.
+    // Reading prefix order backwards leaves each instruction's operands on the stack, with the
+    // first on top.
     let mut stack = Vec::new();
     for node in shape.iter().rev() {
         let value = match *node {

@@ -1,5 +1,5 @@
-//! Takes out subgroup operations on types that not every device with subgroups can exchange.
-//! What is left works on 32-bit numbers, and does arithmetic on native 64-bit ones.
+//! Rewrites subgroup operations on the types that some devices cannot exchange. Afterwards they
+//! work on 32-bit numbers, or do arithmetic on native 64-bit ones.
 
 #[cfg(test)]
 mod tests;
@@ -68,7 +68,8 @@ fn combine(
     let wide = b.cast(value, wider);
     let mut result = on(b, step, wide);
     if scan == Scan::Exclusive && signed && matches!(math, Math::Min | Math::Max) {
-        // The first invocation gets the wider type's limit, where it wants its own type's.
+        // The first invocation gets the wider type's extreme value, which must be clamped to that
+        // of the original type.
         let limit = 1_u64 << (bits.min(64) - 1);
         result = b.math_by(
             math,

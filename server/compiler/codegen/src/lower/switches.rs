@@ -1,4 +1,4 @@
-//! Takes out switches on anything but a `u32`.
+//! Rewrites each switch so that its selector is a `u32`.
 
 #[cfg(test)]
 mod tests;
@@ -48,7 +48,8 @@ impl Rewriter<Unit<'_>> for Switches {
         } else if step.op == Op::Case {
             vec![b.word(step.index as u32)]
         } else {
-            // A wide selector is compared with each value, and the case's own index stands for it.
+            // A wide selector is compared with each value, and the index of the matching case
+            // becomes the new selector.
             let mut chosen = b.word(0);
             for &case in self.cases.get(&step.index).into_iter().flatten() {
                 for &value in step.source.operands(&step.source.instructions()[case]) {

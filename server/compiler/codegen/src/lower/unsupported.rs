@@ -1,5 +1,5 @@
-//! Refuses what the target cannot have and spvc cannot emulate, as the program states it. Features
-//! that depend on how something is used are asked for by the emitter.
+//! Refuses the types, stages and resources that the target lacks and spvc cannot emulate. The
+//! emitter checks the features that depend on how something is used.
 
 #[cfg(test)]
 mod tests;
@@ -12,7 +12,7 @@ use spvc_ir::{
     Stage, Traits, Type, TypeId, Usage, Uses,
 };
 
-/// What every Vulkan device has.
+/// The size of the push constants that every Vulkan device supports.
 const PUSH_CONSTANT_BYTES: u32 = 128;
 
 pub(super) fn refuse(unit: &mut Unit<'_>) {
@@ -107,7 +107,7 @@ fn handle(unit: &mut Unit<'_>, ty: TypeId, site: Site) {
     unit.refuse(site, message);
 }
 
-/// The kind of image, if this is one that the API lacks.
+/// Describes the image, if the API has no image of this kind.
 fn image_problem(unit: &Unit<'_>, image: Image) -> Option<String> {
     let (types, api) = (&unit.types, unit.target.api());
     let channel = spvc_ir::Spellings::default().describe(types, image.channel, Default::default());

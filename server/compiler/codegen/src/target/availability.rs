@@ -14,7 +14,7 @@ pub(super) struct Offer {
     /// What `all` means.
     pub(super) allowed: FeatureSet,
     pub(super) bare: FeatureSet,
-    /// What every device has if it has what these imply.
+    /// The capabilities that every device has, provided that it also has those that they imply.
     pub(super) conditional: FeatureSet,
 }
 
@@ -90,7 +90,7 @@ pub(super) fn companions(feature: Feature, api: Api) -> impl Iterator<Item = Fea
         .chain(further)
 }
 
-/// The version of SPIR-V that took in a capability that an extension offers too, or that 1.0 lacks.
+/// The version of SPIR-V that added this capability to the core, if 1.0 lacks it.
 fn core_since(capability: Capability) -> Option<u8> {
     let within = |first, last| (first..=last).contains(&capability);
     match capability {

@@ -1,6 +1,6 @@
-//! Finds that an instruction's result is a value that there is already, or that a cheaper
-//! instruction gives it. Lowerings rely on this to take apart what they put together, and to drop
-//! the terms that a constant makes idle.
+//! Peephole simplifications, which replace an instruction by an existing value or by a cheaper
+//! instruction. Lowerings rely on them to take apart the composites that they have just built, and
+//! to drop terms that a constant makes redundant.
 
 mod composites;
 
@@ -130,7 +130,8 @@ fn bitcast<C: Context>(b: &mut Builder<'_, C>, value: Value, to: TypeId) -> Opti
         return Some(b.cast(value, b.types().scalar(to)));
     }
     match b.definition(value)? {
-        // Two that regroup lanes might merge into one that the target does not have.
+        // Two bitcasts that change the count of lanes are not merged, since the target might lack
+        // the result.
         (Op::Math(Math::Bitcast), &[inner]) if keeps_lanes(b, b.ty(inner)) => {
             Some(b.bitcast(inner, to))
         }

@@ -1,4 +1,4 @@
-//! What only the whole module shows: recursion, and operations reached from the wrong stage.
+//! Checks what only the whole module shows: recursion, and operations reached from the wrong stage.
 
 use super::Checker;
 use crate::syntax::Name;

@@ -149,7 +149,7 @@ impl<'s> Checker<'s> {
             let is_number = matches!(self.syntax[literal].kind, ExpressionKind::Number(_));
             let is_lane = is_number && self.types().lanes(value.ty) == 1;
             return Ok(match value.value.as_constant().filter(|_| is_lane) {
-                Some(lane) => self.defer(Pending::Stated(lane)),
+                Some(lane) => self.defer(Pending::Typed(lane)),
                 None => Form::Value(value),
             });
         }

@@ -248,7 +248,7 @@ impl<'s> Checker<'s> {
         let [id, overlaps] =
             self.attributes(&syntax.attributes, ["id", "overlaps"], "a constant")?;
         match self.number_attribute(id, u32::MAX)? {
-            Some(id) => self.settable(id, syntax.name, value, overlaps.is_some()),
+            Some(id) => self.host_specialization(id, syntax.name, value, overlaps.is_some()),
             None => Ok(value),
         }
     }

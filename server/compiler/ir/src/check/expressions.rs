@@ -96,7 +96,7 @@ impl<'s> Checker<'s> {
     /// The value as one of type `wanted`, by an implicit conversion if there is one.
     pub(super) fn coerce(&mut self, operand: Operand, wanted: Spelled) -> Checked<Typed> {
         let found = match operand.form {
-            Form::Untyped(pending) => return self.settle(pending, wanted, operand.location),
+            Form::Untyped(pending) => return self.give_type(pending, wanted, operand.location),
             Form::Value(found) | Form::Place(found) => found,
         };
         if found.ty == wanted.ty {

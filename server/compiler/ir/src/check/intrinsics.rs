@@ -1,4 +1,5 @@
-//! The operations that are about the invocation, its neighbours and memory, and not about numbers.
+//! Checks the built-in operations that are not arithmetic: queries, atomics, barriers, subgroups
+//! and raw instructions.
 
 use super::calls::Call;
 use super::expressions::Form;

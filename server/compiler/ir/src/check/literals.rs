@@ -1,5 +1,6 @@
-//! Literals take their type from their position, which is known only later. An operation on nothing
-//! but literals waits with them; it is pure, so waiting does not change the order of effects.
+//! Gives literals their types. A literal takes its type from its position, which is known only
+//! later, so an operation on nothing but literals is deferred with them. It is pure, so that does
+//! not reorder any effect.
 
 use super::expressions::{Form, Operand};
 use super::{Checked, Checker, Spelled, Typed};
@@ -16,7 +17,7 @@ pub(super) struct PendingId(u32);
 pub(super) enum Pending<'s> {
     Literal(Literal<'s>),
     /// A scalar whose type is stated, as in `f32(0.5)`. It may still fill a vector.
-    Stated(ConstantId),
+    Typed(ConstantId),
     Math {
         math: Math,
         name: Name<'s>,
@@ -49,7 +50,7 @@ impl<'s> Checker<'s> {
             Form::Untyped(id) => match self.pending[id.0 as usize] {
                 Pending::Literal(Literal::Number(_)) => None,
                 Pending::Literal(Literal::Bool(_)) => Some(Spelled::plain(TypeId::BOOL)),
-                Pending::Stated(lane) => {
+                Pending::Typed(lane) => {
                     Some(Spelled::plain(self.program.module.constants.ty(lane)))
                 }
                 Pending::Math { own, .. } => own.map(Spelled::plain),
@@ -71,7 +72,7 @@ impl<'s> Checker<'s> {
     }
 
     /// Gives a waiting expression its type.
-    pub(super) fn settle(&mut self, id: PendingId, ty: Spelled, at: Location) -> Checked<Typed> {
+    pub(super) fn give_type(&mut self, id: PendingId, ty: Spelled, at: Location) -> Checked<Typed> {
         match self.pending[id.0 as usize].clone() {
             Pending::Math {
                 math,
@@ -79,13 +80,13 @@ impl<'s> Checker<'s> {
                 operands,
                 ..
             } => self.deeper(at, |checker| checker.apply(math, name, &operands, ty)),
-            Pending::Stated(lane) => {
+            Pending::Typed(lane) => {
                 let module = &mut self.program.module;
-                let stated = Spelled::plain(module.constants.ty(lane));
-                if module.types.lanes(ty.ty) > 1 && module.types.scalar(ty.ty) == stated.ty {
+                let explicit = Spelled::plain(module.constants.ty(lane));
+                if module.types.lanes(ty.ty) > 1 && module.types.scalar(ty.ty) == explicit.ty {
                     return Ok(ty.of(module.constants.splat(&module.types, ty.ty, lane)));
                 }
-                let form = Form::Value(stated.of(lane));
+                let form = Form::Value(explicit.of(lane));
                 self.coerce(Operand { form, location: at }, ty)
             }
             Pending::Literal(literal) => {

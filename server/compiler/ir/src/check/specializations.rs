@@ -1,7 +1,7 @@
-//! Constants that the host may set, and those that follow from them.
+//! Checks specialization constants: those that the host may set, and those derived from them.
 //!
-//! Outside a function, a value that is not a constant is one of these: its number indexes the
-//! module's specializations.
+//! Outside a function, every value that is not a constant is a specialization constant, and its
+//! number indexes the module's list of them.
 
 use super::{Checked, Checker, Spelled, Typed};
 use crate::rules::message;
@@ -21,7 +21,7 @@ pub(super) type Size = (u64, Option<u32>);
 
 impl<'s> Checker<'s> {
     /// Declares a constant that has an `@id`, which with `overlaps` may be another's too.
-    pub(super) fn settable(
+    pub(super) fn host_specialization(
         &mut self,
         id: u32,
         name: Name<'s>,

@@ -212,7 +212,7 @@ impl<'s> Checker<'s> {
         }
         self.require_data(spelled, at, "an array's element")?;
         let stride = match stride {
-            Some(stated) => self.stated_stride(stated, element)?,
+            Some(explicit) => self.explicit_stride(explicit, element)?,
             None => self.types().stride(element),
         };
         let Some((length, length_from)) = length else {
@@ -230,8 +230,8 @@ impl<'s> Checker<'s> {
         })))
     }
 
-    fn stated_stride(&mut self, stated: syntax::Type, element: TypeId) -> Checked<u32> {
-        let node = &self.syntax[stated];
+    fn explicit_stride(&mut self, explicit: syntax::Type, element: TypeId) -> Checked<u32> {
+        let node = &self.syntax[explicit];
         if let TypeKind::Expression(call) = node.kind
             && let ExpressionKind::Call {
                 callee: "stride",
@@ -280,7 +280,7 @@ impl<'s> Checker<'s> {
         }
         let [offset] = self.attributes(&member.attributes, ["offset"], "a field")?;
         let offset = match self.number_attribute(offset, u32::MAX)? {
-            Some(stated) => self.require_placement(stated.into(), end, ty, at, "offset")?,
+            Some(explicit) => self.require_placement(explicit.into(), end, ty, at, "offset")?,
             None => end.next_multiple_of(self.types().alignment(ty).into()),
         };
         self.limit_size(offset + u64::from(self.types().size(ty)), at)?;

@@ -3,8 +3,8 @@
 use super::{Space, Type, TypeId, Types};
 
 bitflags::bitflags! {
-    /// What a type is, holds or points to at any depth, so that one test tells whether a lowering
-    /// or a rule concerns it.
+    /// The kinds of type that a type is, holds or points to, at any depth. One test of these flags
+    /// tells whether a pass or a rule concerns it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Traits: u16 {
         const INT8 = 1;
@@ -22,9 +22,9 @@ bitflags::bitflags! {
         /// A struct or array of no bytes.
         const EMPTY = 1 << 9;
         const PHYSICAL_POINTER = 1 << 10;
-        /// A runtime array. A pointer or resource does not take this from what it refers to.
+        /// A runtime array. A pointer or resource does not inherit this from its contents.
         const UNSIZED = 1 << 11;
-        /// A resource, a handle, or a pointer that is not physical: it refers to data, and is none.
+        /// A resource, a handle, or a pointer that is not physical. Such a value cannot be stored.
         const REFERENCE = 1 << 12;
         const BOOL = 1 << 15;
         /// An array whose length the host can change. Its size is that of its default length.
@@ -86,7 +86,7 @@ impl Types {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Facts {
+pub(super) struct TypeFacts {
     size: u32,
     alignment: u8,
     scalar_alignment: u8,
@@ -94,7 +94,7 @@ pub(super) struct Facts {
     depth: u16,
 }
 
-impl Facts {
+impl TypeFacts {
     pub(super) fn of(ty: Type, types: &Types) -> Self {
         let around = |inner| {
             let mut facts = *types.facts(inner);

@@ -1,4 +1,5 @@
-//! Field names, which belong to how a type was written and not to the type, and types as text.
+//! The names of struct fields, and types as text. Types are structural, so the names are kept apart
+//! from them.
 
 use super::layout::aligned;
 use super::{Field, Format, Image, ResourceKind, Space, Type, TypeId, Types};
@@ -125,7 +126,7 @@ pub(crate) fn write_shape(
     mut inner: impl FnMut(TypeId) -> String,
 ) -> fmt::Result {
     let read = |writable: bool| if writable { "" } else { ", read" };
-    let stated = |element, stride: u32| {
+    let explicit_stride = |element, stride: u32| {
         let differs = stride != types.stride(element);
         fmt::from_fn(move |f| match differs {
             true => write!(f, ", stride({stride})"),
@@ -148,7 +149,7 @@ pub(crate) fn write_shape(
             stride,
             length_from,
         } => {
-            let stride = stated(element, stride);
+            let stride = explicit_stride(element, stride);
             let length = match (length_name, length_from) {
                 (Some(name), _) => name,
                 (None, Some(_)) => format!("{length} (specialized)"),
@@ -157,7 +158,7 @@ pub(crate) fn write_shape(
             write!(out, "array<{length}, {}{stride}>", inner(element))
         }
         Type::RuntimeArray { element, stride } => {
-            let stride = stated(element, stride);
+            let stride = explicit_stride(element, stride);
             write!(out, "runtime_array<{}{stride}>", inner(element))
         }
         Type::Struct(_) => out.write_str(&inner(ty)),
@@ -177,7 +178,7 @@ pub(crate) fn write_shape(
             let read = read(writable || kind == ResourceKind::Uniform);
             match types[contents] {
                 Type::RuntimeArray { element, stride } if kind == ResourceKind::Buffer => {
-                    let stride = stated(element, stride);
+                    let stride = explicit_stride(element, stride);
                     write!(out, "buffer<{}{stride}{read}>", inner(element))
                 }
                 _ => write!(out, "{kind}<{}{read}>", inner(contents)),

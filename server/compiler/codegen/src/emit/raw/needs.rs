@@ -1,4 +1,4 @@
-//! Declares what an instruction that the program names itself needs, with the operands it has.
+//! Declares the capabilities and extensions that a raw instruction needs, given its operands.
 
 use crate::emit::Emitter;
 use rspirv::dr::Operand;
@@ -63,7 +63,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Declares one of the capabilities that would do, if any is needed.
+    /// Declares one of these alternative capabilities, unless the list is empty.
     pub(in crate::emit) fn any_capability(&mut self, choices: &[Capability], what: &str) {
         let target = self.unit.target;
         let best = choices.iter().min_by_key(|it| {
@@ -105,7 +105,7 @@ impl Emitter<'_, '_> {
     }
 }
 
-/// Keeps the choices that suit, unless none does.
+/// Keeps only the suitable choices, or all of them if none is suitable.
 fn narrow(choices: &mut Vec<Capability>, suits: impl Fn(&Capability) -> bool) {
     if choices.iter().any(&suits) {
         choices.retain(suits);

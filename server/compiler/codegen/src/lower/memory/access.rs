@@ -1,8 +1,8 @@
 //! Loads and stores of whole values, part by part so that no store touches padding.
 
 use super::bytes::{Base, Bytes, Piece};
+use super::lvalue::Lvalue;
 use super::ownership::Owner;
-use super::place::Place;
 use super::subword;
 use crate::Workaround;
 use crate::lower::numbers::low_bits;
@@ -11,20 +11,20 @@ use smallvec::SmallVec;
 use spvc_ir::build::Context;
 use spvc_ir::{Lowered, Math, Op, Space, Type, TypeId, Value};
 
-pub(super) fn load(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Value {
-    match place {
-        Place::Plain(pointer) => b.load(*pointer),
+pub(super) fn load(b: &mut Builder<'_, '_>, lvalue: &Lvalue, ty: TypeId) -> Value {
+    match lvalue {
+        Lvalue::Plain(pointer) => b.load(*pointer),
         _ if b.types.is_empty(ty) || b.is_exhausted() => b.zero(ty),
-        Place::Nowhere => b.zero(ty),
-        Place::Bytes(bytes) if b.types.is_scalar_or_vector(ty) => {
+        Lvalue::Nowhere => b.zero(ty),
+        Lvalue::Bytes(bytes) if b.types.is_scalar_or_vector(ty) => {
             let stored = load_stored(b, bytes, ty);
             decode(b, stored, ty)
         }
-        _ => match long_array(b, ty).filter(|_| !is_small_argument(b, place, ty)) {
+        _ => match long_array(b, ty).filter(|_| !is_small_argument(b, lvalue, ty)) {
             Some((length, element)) => {
                 let copy = b.undefined_variable(ty);
                 b.repeat(length, |b, index| {
-                    let from = place.element(b, ty, index);
+                    let from = lvalue.element(b, ty, index);
                     let (value, to) = (load(b, &from, element), b.element(copy, index));
                     b.store(to, value);
                 });
@@ -33,7 +33,7 @@ pub(super) fn load(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Value 
             None => {
                 let indices = 0..b.types.part_count(ty).unwrap_or(0);
                 let part = |index| {
-                    let from = place.part(b, ty, index);
+                    let from = lvalue.part(b, ty, index);
                     load(b, &from, b.types.part(ty, index).ty)
                 };
                 let parts: Vec<_> = indices.map(part).collect();
@@ -43,13 +43,13 @@ pub(super) fn load(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Value 
     }
 }
 
-pub(super) fn store(b: &mut Builder<'_, '_>, place: &Place, value: Value, owner: Option<Owner>) {
+pub(super) fn store(b: &mut Builder<'_, '_>, lvalue: &Lvalue, value: Value, owner: Option<Owner>) {
     let ty = b.ty(value);
-    match place {
-        Place::Plain(pointer) => drop(b.store(*pointer, value)),
+    match lvalue {
+        Lvalue::Plain(pointer) => drop(b.store(*pointer, value)),
         _ if b.types.is_empty(ty) || b.is_exhausted() => {}
-        Place::Nowhere => {}
-        Place::Bytes(bytes) if b.types.is_scalar_or_vector(ty) => {
+        Lvalue::Nowhere => {}
+        Lvalue::Bytes(bytes) if b.types.is_scalar_or_vector(ty) => {
             let scalar = bytes.scalar_for(b, ty);
             let stored = encode(b, value, scalar);
             match whole_scalars(b, bytes, ty, scalar) {
@@ -62,13 +62,13 @@ pub(super) fn store(b: &mut Builder<'_, '_>, place: &Place, value: Value, owner:
                 let copy = b.variable(value);
                 b.repeat(length, |b, index| {
                     let from = b.element(copy, index);
-                    let (value, to) = (b.load(from), place.element(b, ty, index));
+                    let (value, to) = (b.load(from), lvalue.element(b, ty, index));
                     store(b, &to, value, owner);
                 });
             }
             None => {
                 for index in 0..b.types.part_count(ty).unwrap_or(0) {
-                    let (value, to) = (b.extract(value, index), place.part(b, ty, index));
+                    let (value, to) = (b.extract(value, index), lvalue.part(b, ty, index));
                     store(b, &to, value, owner);
                 }
             }
@@ -88,7 +88,8 @@ impl Piece {
         }
         let words = b.types.with_element(ty, TypeId::U32);
         let mut words = b.push_exactly(op, words, &[self.pointer]);
-        // NVIDIA would narrow what follows, and get it as wrong as with a native narrow integer.
+        // Otherwise NVIDIA narrows the operations that follow, and then has its faults with narrow
+        // integers.
         if b.needs(Workaround::NarrowIntegersInWords) {
             words = low_bits(b, words, b.types.bits(ty));
         }
@@ -126,13 +127,13 @@ fn long_array(b: &mut Builder<'_, '_>, ty: TypeId) -> Option<(Value, TypeId)> {
     }
 }
 
-/// Whether this is in an OpenCL kernel's plain value, which Clover cannot index at run time, and no
-/// larger than every device takes.
-fn is_small_argument(b: &Builder<'_, '_>, place: &Place, ty: TypeId) -> bool {
-    let Place::Bytes(Bytes {
+/// Whether this is part of an OpenCL kernel's plain value, and small enough to copy without a loop.
+/// Clover cannot index such a value at run time.
+fn is_small_argument(b: &Builder<'_, '_>, lvalue: &Lvalue, ty: TypeId) -> bool {
+    let Lvalue::Bytes(Bytes {
         base: Base::Units(pointer),
         ..
-    }) = place
+    }) = lvalue
     else {
         return false;
     };
@@ -140,7 +141,8 @@ fn is_small_argument(b: &Builder<'_, '_>, place: &Place, ty: TypeId) -> bool {
     b.needs(Workaround::UnrollArgumentCopies) && is_plain && b.types.size(ty) <= 1024
 }
 
-/// How many of `scalar` a `ty` fills here; `None` if it shares one with its neighbours.
+/// How many whole `scalar`s a `ty` occupies at this position. `None` if it shares one with its
+/// neighbours.
 fn whole_scalars(b: &Builder<'_, '_>, bytes: &Bytes, ty: TypeId, scalar: TypeId) -> Option<u32> {
     let (size, scalar_size) = (b.types.size(ty), b.types.size(scalar));
     let is_aligned = bytes.dynamic_alignment() >= 4 && bytes.offset.is_multiple_of(4);
@@ -188,7 +190,7 @@ fn fills_its_bytes(b: &Builder<'_, '_>, ty: TypeId) -> bool {
     u32::from(b.types.bits(ty)) == b.types.size(b.types.scalar(ty)) * 8
 }
 
-/// A value with each lane extended to its bytes, unless memory holds its own kind of `scalar`.
+/// Extends each lane to the width that it has in memory, unless memory holds the lane's own type.
 fn encode(b: &mut Builder<'_, '_>, value: Value, scalar: TypeId) -> Value {
     let ty = b.ty(value);
     if b.types.scalar(ty) == scalar || fills_its_bytes(b, ty) {

@@ -3,13 +3,13 @@
 
 use super::bytes::Base;
 use super::form::atomic_long;
-use super::place::Place;
+use super::lvalue::Lvalue;
 use crate::unit::{Builder, Role};
 use spvc_ir::{Field, Op, ResourceKind, Space, Type, TypeId};
 
 /// The same place in the second variable, if a `ty` cannot be reached whole in the first.
-pub(super) fn widened(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Option<Place> {
-    let Place::Bytes(bytes) = place else {
+pub(super) fn widened(b: &mut Builder<'_, '_>, lvalue: &Lvalue, ty: TypeId) -> Option<Lvalue> {
+    let Lvalue::Bytes(bytes) = lvalue else {
         return None;
     };
     let Base::Units(words) = bytes.base else {
@@ -49,5 +49,5 @@ pub(super) fn widened(b: &mut Builder<'_, '_>, place: &Place, ty: TypeId) -> Opt
     let pointer = b.push_exactly(Op::Contents, pointer, &[variable]);
     let mut bytes = bytes.clone();
     bytes.base = Base::Units(b.field(pointer, 0));
-    Some(Place::Bytes(bytes))
+    Some(Lvalue::Bytes(bytes))
 }

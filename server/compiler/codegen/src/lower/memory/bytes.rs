@@ -6,8 +6,8 @@ use crate::unit::{Builder, Unit};
 use smallvec::SmallVec;
 use spvc_ir::{Lowered, Math, Op, Space, Traits, TypeId, Value};
 
-/// The base, plus each index times its stride, plus the offset. It stays a sum so that an index in
-/// words needs no multiplication that a division then undoes.
+/// An address: the base, plus each index times its stride, plus the offset. The terms are kept
+/// apart, so that an index in words needs no multiplication and division.
 #[derive(Clone)]
 pub(super) struct Bytes {
     pub base: Base,
@@ -30,7 +30,7 @@ pub(super) enum Base {
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     pub pointer: Value,
-    /// Stated only for a pointer that was cast.
+    /// Given only for a pointer that was cast.
     pub alignment: Option<u8>,
 }
 
@@ -217,7 +217,7 @@ impl Bytes {
             *sum = b.math(Math::Add, &[term, *sum]);
         }
         if !is_exact {
-            // Only a size that is a power of two has accesses to less than all of it.
+            // An access to part of a unit happens only when the unit's size is a power of two.
             let carried = b.math_by(Math::ShrUnchecked, rest, size.ilog2().into());
             steps = b.math(Math::Add, &[carried, steps]);
             rest = b.math_by(Math::And, rest, (size - 1).into());
@@ -226,7 +226,8 @@ impl Bytes {
     }
 }
 
-/// The most lanes, of `count`, to access at once through a cast. Never 3: OpenCL would touch 4.
+/// How many of `count` lanes to access at once through a cast pointer. It is never 3, because
+/// OpenCL would touch 4.
 pub(super) fn widest_piece(unit: &Unit<'_>, count: u32) -> u16 {
     let widest = if unit.emulated.contains(Traits::VECTOR16) {
         4
@@ -236,7 +237,7 @@ pub(super) fn widest_piece(unit: &Unit<'_>, count: u32) -> u16 {
     1 << count.min(widest).ilog2()
 }
 
-/// The unit that a pointer points to, and whether to an array of them.
+/// The scalar or vector that a pointer points to, and whether it points to an array of them.
 fn unit_of(b: &Builder<'_, '_>, pointer: Value) -> (TypeId, bool) {
     let pointee = b.pointee(pointer);
     match b.types.element(pointee) {

@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use spvc_ir::{Field, Function, Traits, Type, TypeId, Uses};
 use std::rc::Rc;
 
-/// What the start of any bound range is aligned to, as far as any type can tell.
+/// The alignment that is assumed for the start of a buffer. No type needs more.
 pub(super) const ROOT_ALIGNMENT: u32 = 32;
 
 pub(super) struct Form {
-    /// The type that SPIR-V is told.
+    /// The type in the SPIR-V module.
     pub declared: TypeId,
     pub shape: Shape,
     /// The alignment that the API's block rules demand of `declared`.
@@ -23,22 +23,22 @@ pub(super) enum Shape {
     /// One scalar or vector, or an array of them, that holds the bytes in order.
     Units,
     Array(Rc<Form>),
-    /// By KIR field, unless it has no bytes.
+    /// One entry for each KIR field, which is `None` if the field has no bytes.
     Struct(Vec<Option<Member>>),
 }
 
-/// A position in the declared struct, and what is there.
+/// The index of a member in the declared struct, and its form.
 pub(super) type Member = (u32, Rc<Form>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Rules {
+pub(super) enum LayoutRules {
     /// std430, with narrow numbers if the target can store them.
     Storage,
     /// std430.
     PushConstants,
     /// std140.
     Uniform,
-    /// The host does not see it.
+    /// No rules, because the host does not see the memory.
     Private,
 }
 
@@ -46,51 +46,53 @@ pub(super) enum Rules {
 pub(super) struct Forms {
     /// The vectors that are arrays of lanes in private memory.
     pub lane_addressed: HashSet<TypeId>,
-    /// The vectors that make their storage buffer an array of words.
+    /// The vector types that force a storage buffer to be declared as an array of words.
     pub lane_addressed_in_buffers: HashSet<TypeId>,
-    known: HashMap<(TypeId, u32, Rules), Option<Rc<Form>>>,
+    known: HashMap<(TypeId, u32, LayoutRules), Option<Rc<Form>>>,
 }
 
 impl Forms {
-    /// A form that mirrors the type, at an address with this alignment; `None` if the rules or the
-    /// target's features allow none.
+    /// A form with the same structure as the type, at an address with this alignment. `None` if the
+    /// layout rules or the target's features allow no such form.
     pub(super) fn of(
         &mut self,
         unit: &mut Unit<'_>,
         ty: TypeId,
         alignment: u32,
-        rules: Rules,
+        rules: LayoutRules,
     ) -> Option<Rc<Form>> {
         if let Some(known) = self.known.get(&(ty, alignment, rules)) {
             return known.clone();
         }
         let form = match (unit.types[ty], rules) {
-            (_, Rules::Private) if has_no_bytes(unit, ty) => Some(same(ty)),
+            (_, LayoutRules::Private) if has_no_bytes(unit, ty) => Some(same(ty)),
             (Type::Struct(_), _) => self.structure(unit, ty, alignment, rules),
             (Type::Array { .. } | Type::RuntimeArray { .. } | Type::Matrix { .. }, _) => {
                 self.array(unit, ty, alignment, rules)
             }
-            (Type::Vector { lanes, element }, Rules::Private)
+            (Type::Vector { lanes, element }, LayoutRules::Private)
                 if self.lane_addressed.contains(&ty) =>
             {
                 Some(units(unit, element, Some(lanes.into())))
             }
-            (Type::Int { bits: 64, .. }, Rules::Private) if has_long_atomics(unit) => Some(Form {
-                declared: atomic_long(unit),
-                shape: Shape::Units,
-                alignment: 1,
-            }),
-            (_, Rules::Private) => Some(same(ty)),
-            (_, Rules::Storage) if self.lane_addressed_in_buffers.contains(&ty) => None,
+            (Type::Int { bits: 64, .. }, LayoutRules::Private) if has_long_atomics(unit) => {
+                Some(Form {
+                    declared: atomic_long(unit),
+                    shape: Shape::Units,
+                    alignment: 1,
+                })
+            }
+            (_, LayoutRules::Private) => Some(same(ty)),
+            (_, LayoutRules::Storage) if self.lane_addressed_in_buffers.contains(&ty) => None,
             _ => leaf(unit, ty, alignment, rules),
         };
         let form = form.and_then(|mut form| {
-            if rules == Rules::Uniform && !unit.types.is_scalar_or_vector(form.declared) {
+            if rules == LayoutRules::Uniform && !unit.types.is_scalar_or_vector(form.declared) {
                 let stride = unit.types.element(form.declared).map_or(16, |it| it.1);
                 form.alignment = form.alignment.max(16);
                 stride.is_multiple_of(16).then_some(())?;
             }
-            (rules == Rules::Private || form.alignment <= alignment).then(|| Rc::new(form))
+            (rules == LayoutRules::Private || form.alignment <= alignment).then(|| Rc::new(form))
         });
         self.known.insert((ty, alignment, rules), form.clone());
         form
@@ -101,7 +103,7 @@ impl Forms {
         unit: &mut Unit<'_>,
         ty: TypeId,
         alignment: u32,
-        rules: Rules,
+        rules: LayoutRules,
     ) -> Option<Form> {
         let (element, stride) = unit.types.element(ty)?;
         let form = self.of(unit, element, aligned_after(alignment, stride), rules)?;
@@ -109,12 +111,13 @@ impl Forms {
             return Some(same(ty));
         }
         let element = form.declared;
-        // NVIDIA's OpenGL ignores a stated stride and a struct's padding, and loses its way in a buffer's inner arrays.
+        // NVIDIA's OpenGL driver ignores an explicit stride and a struct's padding, and
+        // miscalculates addresses in a buffer's inner arrays.
         let is_usual = stride
             == unit
                 .types
                 .size(element)
-                .next_multiple_of(if rules == Rules::Uniform {
+                .next_multiple_of(if rules == LayoutRules::Uniform {
                     form.alignment.max(16)
                 } else {
                     form.alignment
@@ -122,10 +125,12 @@ impl Forms {
         let is_safe = || {
             is_usual
                 && !ends_in_padding(unit, element)
-                && (rules == Rules::Uniform || !form.holds_array(unit))
+                && (rules == LayoutRules::Uniform || !form.holds_array(unit))
         };
-        (rules == Rules::Private || !unit.needs(Workaround::WordsForIrregularBlocks) || is_safe())
-            .then_some(())?;
+        (rules == LayoutRules::Private
+            || !unit.needs(Workaround::WordsForIrregularBlocks)
+            || is_safe())
+        .then_some(())?;
         let declared = match unit.types[ty] {
             Type::Array {
                 length,
@@ -157,7 +162,7 @@ impl Forms {
         unit: &mut Unit<'_>,
         ty: TypeId,
         alignment: u32,
-        rules: Rules,
+        rules: LayoutRules,
     ) -> Option<Form> {
         let (mut members, mut forms) = (Vec::new(), Vec::new());
         let (mut free, mut strictest, mut unchanged) = (0, 1, true);
@@ -172,12 +177,13 @@ impl Forms {
                 .last()
                 .map_or(0, |it: &Field| it.offset + unit.types.size(it.ty));
             let is_usual = offset == usual.next_multiple_of(form.alignment);
-            // NVIDIA's OpenGL ignores other offsets, and its Vulkan miscounts structs that start with a gap.
+            // NVIDIA's OpenGL driver ignores unusual offsets, and its Vulkan driver gets the length
+            // wrong for structs that start with a gap.
             let must_be_usual = unit.needs(Workaround::WordsForIrregularBlocks)
                 || (unit.needs(Workaround::WordsForLeadingGap)
-                    && rules == Rules::Storage
+                    && rules == LayoutRules::Storage
                     && members.is_empty());
-            (rules == Rules::Private || (offset >= free && (is_usual || !must_be_usual)))
+            (rules == LayoutRules::Private || (offset >= free && (is_usual || !must_be_usual)))
                 .then_some(())?;
             // No member may start in the padding after a struct or an array.
             let is_leaf = unit.types.is_scalar_or_vector(form.declared);
@@ -195,7 +201,7 @@ impl Forms {
             forms.push(Some((members.len() as u32 - 1, form)));
         }
         if unchanged {
-            return (rules == Rules::Private).then(|| same(ty));
+            return (rules == LayoutRules::Private).then(|| same(ty));
         }
         Some(Form {
             declared: unit.types.structure_at(&members),
@@ -228,7 +234,8 @@ pub(super) fn units(unit: &mut Unit<'_>, element: TypeId, count: Option<u32>) ->
     }
 }
 
-/// The scalar that a buffer stores `element` in, or in several of; `None` if it is too narrow.
+/// The scalar type in which a buffer stores `element`, in one or several pieces. `None` if the
+/// target cannot store anything so narrow.
 pub(super) fn storage_scalar(unit: &mut Unit<'_>, element: TypeId) -> Option<TypeId> {
     let (integer, storage) = match unit.types.size(element) {
         1 => (Capability::Int8, Capability::StorageBuffer8BitAccess),
@@ -313,9 +320,9 @@ fn same(declared: TypeId) -> Form {
 }
 
 /// A scalar or vector, in the widest units that its alignment allows.
-fn leaf(unit: &mut Unit<'_>, ty: TypeId, alignment: u32, rules: Rules) -> Option<Form> {
+fn leaf(unit: &mut Unit<'_>, ty: TypeId, alignment: u32, rules: LayoutRules) -> Option<Form> {
     let (element, size) = (unit.types.scalar(ty), unit.types.size(ty));
-    let may_be_narrow = rules == Rules::Storage || unit.types.size(element) >= 4;
+    let may_be_narrow = rules == LayoutRules::Storage || unit.types.size(element) >= 4;
     let whole_words = size.is_multiple_of(4).then_some(TypeId::U32);
     let scalar = storage_scalar(unit, element)
         .filter(|_| may_be_narrow)

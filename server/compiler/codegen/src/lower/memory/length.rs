@@ -4,8 +4,8 @@ use crate::Workaround;
 use crate::unit::Builder;
 use spvc_ir::{Math, Op, TypeId, Value};
 
-/// NVIDIA's OpenGL passes a program no buffer after the last one that it accesses, so a later one has
-/// the length 0. There, a length comes with a load that never runs.
+/// NVIDIA's OpenGL driver binds no buffer after the last one that a program accesses, so a later
+/// buffer has the length 0. A load that never runs makes it count as accessed.
 pub(super) fn measure(b: &mut Builder<'_, '_>, array: Value) -> Value {
     let length = b.push_exactly(Op::Length, TypeId::U32, &[array]);
     if !b.needs(Workaround::LoadBesideLength) || is_write_only(b, array) {
@@ -24,8 +24,8 @@ pub(super) fn measure(b: &mut Builder<'_, '_>, array: Value) -> Value {
 
 fn is_write_only(b: &Builder<'_, '_>, pointer: Value) -> bool {
     let global = b.function.root_global(pointer);
-    let stated = global.and_then(|it| b.decorations.get(&it));
-    stated.is_some_and(|all| all.iter().any(|it| it == "NonReadable"))
+    let decorations = global.and_then(|it| b.decorations.get(&it));
+    decorations.is_some_and(|all| all.iter().any(|it| it == "NonReadable"))
 }
 
 fn first_scalar(b: &mut Builder<'_, '_>, mut pointer: Value) -> Value {

@@ -14,8 +14,9 @@ pub(super) struct Owner {
 }
 
 impl Owner {
-    /// Whether no other invocation has the same index. That depends on the dispatch: along its
-    /// other axes `global_id(0)` repeats, and in a very long one the index wraps.
+    /// Builds a run-time test that no other invocation has the same index. That depends on the
+    /// dispatch: `global_id(0)` repeats if there is more than one row, and the index wraps if the
+    /// row is very long.
     pub(super) fn is_alone(self, b: &mut Builder<'_, '_>) -> Value {
         let entry = &b.source.entry_points[self.entry_point];
         let [x, y, z] = [0, 1, 2].map(|axis| queries::lower(b, Query::GroupCount, axis, entry));

@@ -1,18 +1,20 @@
-//! Which memory that the host does not see is kept as the words of its layout even so.
+//! Decides which shared variables, locals and tables are stored as words, although the host does
+//! not see their layout.
 
 use crate::Workaround;
 use crate::unit::Unit;
 use spvc_ir::{Function, Traits, Type, TypeId, Uses};
 
-/// Widened to words, more narrow numbers than this might not fit the 16 KiB of shared memory that
-/// every device has.
+/// A larger array of narrow numbers is packed. With each number widened to a word, it might not fit
+/// the 16 KiB of shared memory that every device has.
 const UNPACKED_SHARED_BYTES: u32 = 2048;
 
 pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
     let traits = unit.types.traits(ty);
     let narrow = unit.emulated & (Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
     let is_large = traits.intersects(narrow) && unit.types.size(ty) > UNPACKED_SHARED_BYTES;
-    // NVIDIA's OpenGL misplaces a bool there, the 64-bit fields of a struct, and four 64-bit lanes.
+    // In shared memory, NVIDIA's OpenGL driver misplaces bools, the 64-bit fields of a struct, and
+    // vectors of four 64-bit lanes.
     let inner = inside_arrays(unit, ty);
     let has_wide_parts = unit.types.scalar_alignment(ty) == 8
         && match unit.types[inner] {
@@ -30,7 +32,8 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
     (is_large || is_misplaced) && has_layout(unit, ty) && !must_stay_whole()
 }
 
-/// For a variable that is indexed at run time, which NVIDIA cannot do with these.
+/// Whether to pack a local that is indexed at run time. NVIDIA cannot index the types that this
+/// accepts.
 pub(super) fn packs_indexed_local(unit: &Unit<'_>, ty: TypeId) -> bool {
     let is_fragile =
         holds_native_64_bits(unit, ty) || unit.types.traits(ty).contains(Traits::MATRIX);
@@ -39,8 +42,8 @@ pub(super) fn packs_indexed_local(unit: &Unit<'_>, ty: TypeId) -> bool {
         && has_layout(unit, ty)
 }
 
-/// On OpenCL a table is memory that the host can see, where SPIR-V allows no bool. NVIDIA's OpenGL
-/// crashes on one that nests, and reads zeros for 64-bit numbers.
+/// Whether to pack a constant table. On OpenCL, SPIR-V allows no bool in one. NVIDIA's OpenGL
+/// driver crashes on nested tables, and reads zeros from tables of 64-bit numbers.
 pub(super) fn packs_table(unit: &Unit<'_>, ty: TypeId) -> bool {
     let types = &unit.types;
     let is_small =
@@ -58,8 +61,8 @@ pub(super) fn packs_table(unit: &Unit<'_>, ty: TypeId) -> bool {
     (is_fragile || nests_native_halves(unit, ty)) && has_layout(unit, ty)
 }
 
-/// Whether it has `f16`s in a vector or a struct, inside something else. NVIDIA's compiler fails or
-/// crashes on indexing that.
+/// Whether the type holds native `f16`s in a vector or struct that is itself nested. NVIDIA's
+/// compiler fails or crashes on indexing such a type.
 fn nests_native_halves(unit: &Unit<'_>, ty: TypeId) -> bool {
     let (types, inner) = (&unit.types, inside_arrays(unit, ty));
     let is_native = !unit.emulated.contains(Traits::FLOAT16);

@@ -1,5 +1,5 @@
-//! A host gives each stage a range of the push constants, and the stage may declare no byte outside
-//! it. So a block that is declared as words has only those that its members lie in.
+//! Finds the range of a push-constant block that its members occupy. A host gives each stage only a
+//! range of the push constants, and the stage must not declare any byte outside it.
 
 use super::form::has_no_bytes;
 use crate::unit::Unit;

@@ -1,9 +1,9 @@
-//! Chooses how each variable is declared, and gives the place where it starts.
+//! Chooses the type in which each variable is declared, and gives the lvalue of the whole variable.
 
 use super::bytes::{Base, Bytes, widest_piece};
-use super::form::{self, Form, Forms, ROOT_ALIGNMENT, Rules, Shape};
+use super::form::{self, Form, Forms, LayoutRules, ROOT_ALIGNMENT, Shape};
+use super::lvalue::Lvalue;
 use super::packing;
-use super::place::Place;
 use crate::Workaround;
 use crate::lower::indexing::has_no_lane_pointer;
 use crate::unit::{Builder, Role, Unit};
@@ -25,11 +25,11 @@ pub(super) struct Roots {
 #[derive(Clone)]
 enum Root {
     Typed(Rc<Form>),
-    /// As the only member of a struct.
+    /// The form is the only member of a struct.
     Wrapped(Rc<Form>),
-    /// Words that leave out this many bytes at the start, as the only member of a struct.
+    /// An array of words is the only member of a struct, and starts at this byte offset.
     Shifted(u32),
-    /// Reached by pointer casts, from an address with this alignment.
+    /// The memory is accessed through pointer casts, and its address has this alignment.
     Cast(u32),
 }
 
@@ -59,16 +59,16 @@ impl Roots {
             || !self.in_words.is_empty()
     }
 
-    /// The place of a global that was a pointer; a resource has its place at `Contents`.
+    /// The lvalue of a global that was a pointer. A resource gets its lvalue from `Contents`.
     pub(super) fn global(
         &self,
         b: &mut Builder<'_, '_>,
         index: usize,
         value: Value,
         was_pointer: bool,
-    ) -> Option<Place> {
+    ) -> Option<Lvalue> {
         let root = self.globals.get(index)?.as_ref().filter(|_| was_pointer)?;
-        Some(root.place(b, value))
+        Some(root.lvalue(b, value))
     }
 
     pub(super) fn contents(
@@ -76,7 +76,7 @@ impl Roots {
         b: &mut Builder<'_, '_>,
         index: usize,
         resource: Value,
-    ) -> Option<Place> {
+    ) -> Option<Lvalue> {
         let mut pointer = resource;
         if let Type::Resource {
             kind,
@@ -87,7 +87,7 @@ impl Roots {
             let ty = b.types.pointer(kind.space(), contents, writable);
             pointer = b.push_exactly(Op::Contents, ty, &[resource]);
         }
-        Some(self.globals[index].as_ref()?.place(b, pointer))
+        Some(self.globals[index].as_ref()?.lvalue(b, pointer))
     }
 
     /// A `Variable` or a `Parameter`.
@@ -96,7 +96,7 @@ impl Roots {
         b: &mut Builder<'_, '_>,
         op: Op,
         ty: TypeId,
-    ) -> (Value, Option<Place>) {
+    ) -> (Value, Option<Lvalue>) {
         let declared = match b.types.target_of(ty).filter(|_| self.changes_locals()) {
             Some((Space::Generic, pointee)) => Some((
                 generic_pointer(b, pointee),
@@ -106,7 +106,7 @@ impl Roots {
             None => None,
         };
         let value = b.push_exactly(op, declared.as_ref().map_or(ty, |it| it.0), &[]);
-        (value, declared.map(|(_, root)| root.place(b, value)))
+        (value, declared.map(|(_, root)| root.lvalue(b, value)))
     }
 
     fn survey(&mut self, unit: &Unit<'_>) {
@@ -186,9 +186,9 @@ impl Roots {
                 writable,
             } => {
                 let rules = if kind == ResourceKind::Uniform {
-                    Rules::Uniform
+                    LayoutRules::Uniform
                 } else {
-                    Rules::Storage
+                    LayoutRules::Storage
                 };
                 let (contents, root) = self.block(unit, contents, rules);
                 (
@@ -206,7 +206,7 @@ impl Roots {
                 ..
             } => {
                 let (block, root) = match role {
-                    Role::PushConstants => self.block(unit, pointee, Rules::PushConstants),
+                    Role::PushConstants => self.block(unit, pointee, LayoutRules::PushConstants),
                     _ => wrapped(words(unit, pointee, TypeId::U32), unit),
                 };
                 (unit.types.pointer(Space::Values, block, false), root)
@@ -223,15 +223,20 @@ impl Roots {
     }
 
     /// The struct of a shader's block: one that mirrors the contents if the rules allow, else words.
-    fn block(&mut self, unit: &mut Unit<'_>, contents: TypeId, rules: Rules) -> (TypeId, Root) {
+    fn block(
+        &mut self,
+        unit: &mut Unit<'_>,
+        contents: TypeId,
+        rules: LayoutRules,
+    ) -> (TypeId, Root) {
         let has_bytes = !form::has_no_bytes(unit, contents);
         let mirror = has_bytes.then(|| self.forms.of(unit, contents, ROOT_ALIGNMENT, rules));
         let mirror = mirror.flatten();
-        if mirror.is_none() && rules == Rules::PushConstants {
+        if mirror.is_none() && rules == LayoutRules::PushConstants {
             return occupied_words(unit, contents);
         }
         let form = mirror.unwrap_or_else(|| match rules {
-            Rules::Storage => Rc::new(form::units(unit, TypeId::U32, None)),
+            LayoutRules::Storage => Rc::new(form::units(unit, TypeId::U32, None)),
             _ => {
                 let four_words = unit.types.vector(4, TypeId::U32);
                 words(unit, contents, four_words)
@@ -260,7 +265,7 @@ impl Roots {
         } else {
             let may_change = !self.forms.lane_addressed.is_empty()
                 || (space == Space::Shared && form::has_long_atomics(unit));
-            let form = may_change.then(|| self.forms.of(unit, ty, 1, Rules::Private))?;
+            let form = may_change.then(|| self.forms.of(unit, ty, 1, LayoutRules::Private))?;
             let form = form.filter(|it| !matches!(it.shape, Shape::Same))?;
             (form.declared, Root::Typed(form))
         };
@@ -269,15 +274,15 @@ impl Roots {
 }
 
 impl Root {
-    fn place(&self, b: &mut Builder<'_, '_>, pointer: Value) -> Place {
+    fn lvalue(&self, b: &mut Builder<'_, '_>, pointer: Value) -> Lvalue {
         match self {
-            Self::Typed(form) => Place::of(pointer, form),
-            Self::Wrapped(form) => Place::of(b.field(pointer, 0), form),
+            Self::Typed(form) => Lvalue::of(pointer, form),
+            Self::Wrapped(form) => Lvalue::of(b.field(pointer, 0), form),
             Self::Shifted(start) => {
                 let words = Bytes::at(Base::Units(b.field(pointer, 0)), ROOT_ALIGNMENT);
-                Place::Bytes(words.after(start.wrapping_neg()))
+                Lvalue::Bytes(words.after(start.wrapping_neg()))
             }
-            Self::Cast(alignment) => Place::Bytes(Bytes::at(Base::Pointer(pointer), *alignment)),
+            Self::Cast(alignment) => Lvalue::Bytes(Bytes::at(Base::Pointer(pointer), *alignment)),
         }
     }
 }
@@ -301,7 +306,8 @@ pub(super) fn filler(unit: &mut Unit<'_>, ty: TypeId) -> TypeId {
     }
 }
 
-/// What an OpenCL argument points to: what its accesses mostly want, so that they need no cast.
+/// The pointee to declare for an OpenCL buffer: the type of most accesses, so that those need no
+/// cast.
 fn usual_piece(unit: &mut Unit<'_>, contents: TypeId) -> TypeId {
     match unit.types[contents] {
         Type::RuntimeArray { element, .. } if unit.types.is_scalar_or_vector(element) => {
@@ -315,7 +321,7 @@ fn usual_piece(unit: &mut Unit<'_>, contents: TypeId) -> TypeId {
     }
 }
 
-/// As many units as hold the bytes of `ty`.
+/// An array of `of` that is long enough to hold the bytes of `ty`.
 fn words(unit: &mut Unit<'_>, ty: TypeId, of: TypeId) -> Rc<Form> {
     require_fixed_size(unit, ty);
     let count = unit.types.size(ty).div_ceil(unit.types.size(of)).max(1);

@@ -1,5 +1,5 @@
-//! Mesa's OpenGL takes the blocks of one binding to be one block, and does not link them if they
-//! differ. So all of them get the same type of words, and the emitter declares one variable.
+//! Merges the blocks that share a binding on OpenGL, because Mesa does not link them if their types
+//! differ. All of them become the same array of words, and the emitter declares one variable.
 
 use crate::unit::{Role, Unit};
 use crate::{Api, Workaround};
@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy)]
 struct Block {
     global: usize,
-    /// Of the array.
+    /// The length of the array, if it is one.
     length: Option<u32>,
     contents: TypeId,
     writable: bool,
@@ -71,7 +71,8 @@ fn as_one(unit: &mut Unit<'_>, blocks: &[Block], is_uniform: bool) {
                        length the host sets";
         unit.refuse(unit.globals[blocks[0].global].site, message);
     }
-    // Neither of these arrays can be mirrored in a block of its kind, which then falls back to words.
+    // Neither of these arrays is a legal layout for a block of its kind, so `roots` declares the
+    // block as words.
     let sizes = blocks.iter().map(|it| unit.types.size(it.contents));
     let (kind, words) = match is_uniform {
         true => (ResourceKind::Uniform, sizes.max().unwrap_or(0).div_ceil(4)),

@@ -55,7 +55,8 @@ pub(super) fn store(b: &mut Builder<'_, '_>, bytes: &Bytes, value: Value, owner:
     }
 }
 
-/// Right however many invocations store the same value: neither step undoes the other.
+/// Stores with two atomics. This is right even if several invocations store the same value, because
+/// neither step undoes the other.
 fn clear_then_set(b: &mut Builder<'_, '_>, word: Piece, bits: Value, mask: Value) {
     let others = b.math(Math::Not, &[mask]);
     let kept = b.math(Math::Or, &[bits, others]);
@@ -63,7 +64,7 @@ fn clear_then_set(b: &mut Builder<'_, '_>, word: Piece, bits: Value, mask: Value
     b.push_exactly(Op::Atomic(Atomic::Or), TypeId::U32, &[word.pointer, bits]);
 }
 
-/// One atomic for two, but right only where no other invocation stores to these bytes.
+/// Stores with one atomic. This is right only if no other invocation stores to the same bytes.
 fn flip(b: &mut Builder<'_, '_>, word: Piece, bits: Value, mask: Value) {
     let old = word.load(b, true);
     let old = b.math(Math::And, &[old, mask]);

@@ -1,22 +1,22 @@
-//! Constants that are indexed as the words of their layout.
+//! Stores a constant table as an array of words, where its own type cannot be indexed.
 
 use super::bytes::{Base, Bytes};
 use super::form::ROOT_ALIGNMENT;
+use super::lvalue::Lvalue;
 use super::packing::packs_table;
-use super::place::Place;
 use crate::lower::specialize::table;
 use crate::unit::Builder;
 use foldhash::HashMap;
 use spvc_ir::limits::MAX_OPERANDS;
 use spvc_ir::{Constant, ConstantId, Op, TypeId, Value};
 
-/// A pointer to the words and the place in them, if this constant needs that. `known` keeps each
-/// constant's words.
+/// A pointer to the constant's words and its lvalue, if it must be stored as words. `known` caches
+/// the words of each constant.
 pub(super) fn as_words(
     b: &mut Builder<'_, '_>,
     known: &mut HashMap<Value, Value>,
     constant: Value,
-) -> Option<(Value, Option<Place>)> {
+) -> Option<(Value, Option<Lvalue>)> {
     let ty = b.ty(constant);
     let count = b.types.size(ty).div_ceil(4);
     if !packs_table(b, ty) || !(1..=MAX_OPERANDS).contains(&(count as usize)) {
@@ -36,7 +36,7 @@ pub(super) fn as_words(
     known.insert(constant, words);
     let pointer = table(b, words);
     let start = Bytes::at(Base::Units(pointer), ROOT_ALIGNMENT);
-    Some((pointer, Some(Place::Bytes(start))))
+    Some((pointer, Some(Lvalue::Bytes(start))))
 }
 
 /// A load ignores the bits above an integer's width, so they stay zero.

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::vectors::Splitter;
+use super::vectors::VectorSplitter;
 use super::{Widths, rewrite_math};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
@@ -27,11 +27,12 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     });
 }
 
-/// Possible if the target has both elements, and a vector of as many narrow ones as fill a wide one.
+/// Bitcasts in native pieces. This needs both element types, and a vector of enough narrow elements
+/// to fill a wide one.
 fn in_native_pieces(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Option<Value> {
     let element = b.types.scalar(to);
     let (before, after) = (u32::from(b.bits(value)), u32::from(b.types.bits(to)));
-    let widest = u32::from(Splitter::of(b).widest()) * before.min(after);
+    let widest = u32::from(VectorSplitter::of(b).widest()) * before.min(after);
     if !b.is_native(b.element_type(value)) || !b.is_native(element) || widest < before.max(after) {
         return None;
     }

@@ -114,7 +114,8 @@ fn rotate(b: &mut Builder<'_, '_>, math: Math, value: Value, amount: Value) -> V
         _ => (back, forward),
     };
     let pattern = b.unsigned(value);
-    // As for `byte_swap`, which a rotation by 8 is, NVIDIA needs another form for 16 bits.
+    // A 16-bit rotation by 8 is a swap of two bytes, which NVIDIA gets wrong when it is written
+    // with two shifts.
     if b.bits(value) == 16 && b.needs(Workaround::SwapBytesByMultiplying) {
         let twice = formula!(b, Mul(Cast(pattern, { TypeId::U32 }), 0x1_0001));
         return formula!(

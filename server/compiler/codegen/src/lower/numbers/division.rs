@@ -35,7 +35,7 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
         if matches!(math, Div | Rem | DivFloor | Mod) {
             (divisor, negates) = safe_divisor(b, divisor);
         }
-        // In its container, nothing before the result has to be wrapped.
+        // In the wider container type, only the final result needs to be wrapped.
         if b.types.is_signed(ty) && !is_wide(b, ty) {
             let bits = Widths::of(b).container(b.types.bits(ty));
             let container = b.types.int(bits, true);
@@ -46,7 +46,8 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
             false => divide(b, dividend, divisor),
         };
         if let Some(negates) = negates {
-            // Not the negated quotient, which the Khronos optimizer turns back into a division by -1.
+            // This negates the dividend, because the Khronos optimizer would turn a negated
+            // quotient back into a division by -1.
             quotient = formula!(b, Select(negates, Neg(dividend), quotient));
         }
         let floors = matches!(math, DivFloor | DivFloorUnchecked | Mod | ModUnchecked);
@@ -109,8 +110,9 @@ pub(super) fn divide(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -
     (b.cast(quotient, element), b.cast(remainder, element))
 }
 
-/// Dividing by 1 instead gives what KIR defines for zero. For -1, which MIN would overflow, the
-/// quotient is then to be negated. A constant divisor stays one.
+/// Replaces a divisor of 0 or -1 by 1. For 0, that gives the result that KIR defines. For -1, it
+/// avoids an overflow, and the caller must then negate the quotient. A constant divisor stays a
+/// constant.
 fn safe_divisor(b: &mut Builder<'_, '_>, divisor: Value) -> (Value, Option<Value>) {
     let ty = b.ty(divisor);
     let mut is_unsafe = formula!(b, Eq(divisor, 0));
@@ -179,7 +181,7 @@ fn by_reciprocal(
 /// steps squares the relative error and loses less than 1 by truncation.
 fn by_newton(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -> Division {
     const WORD: f64 = (1_u64 << 32) as f64;
-    // More than the error of the five float operations, however the driver rounds them.
+    // This margin exceeds the error of the five float operations, however the driver rounds them.
     const MARGIN: f64 = 1.0 - 1.0 / (1 << 19) as f64;
     let element = b.element_type(divisor);
     let high = formula!(b, Mul(Cast(Cast(Shr(divisor, 32), U32), F32), WORD));
@@ -197,8 +199,9 @@ fn by_newton(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -> Divisi
     by_reciprocal(b, [dividend, divisor], reciprocal, 2)
 }
 
-/// Knuth's algorithm D, with digits of 32 bits. The digits move through one register, as the
-/// dividend's leave it and the quotient's enter, so nothing is indexed and all lanes go in step.
+/// Knuth's algorithm D, with digits of 32 bits. One shift register holds the dividend's remaining
+/// digits and the quotient's finished ones, so nothing is indexed at run time and all lanes take
+/// the same path.
 fn long_division(b: &mut Builder<'_, '_>, dividend: Value, divisor: Value) -> Division {
     let (element, bits) = (b.element_type(dividend), b.bits(dividend));
     let window_bits = bits + Widths::of(b).limb();

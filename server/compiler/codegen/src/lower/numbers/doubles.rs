@@ -11,7 +11,8 @@ use std::f64::consts::{
 
 const I32: TypeId = TypeId::I32;
 
-// Sums whose first terms are so short that multiplying them by a whole number is exact.
+// Each constant is split in two. Its first part has so few digits that multiplying it by a whole
+// number is exact.
 const LN_2_TERMS: [f64; 2] = [6.931_471_803_691_238e-1, 1.908_214_929_270_587_7e-10];
 const QUARTER_TURN_TERMS: [f64; 3] = [
     1.570_796_326_734_125_6,
@@ -151,7 +152,7 @@ fn angle(b: &mut Builder<'_, '_>, y: Value, x: Value) -> Value {
 }
 
 fn hyperbolic(b: &mut Builder<'_, '_>, math: Math, x: Value) -> Value {
-    // Through the root, so that nothing overflows before the result does.
+    // This goes through the square root, so that nothing overflows before the result does.
     let root = formula!(b, Exp(Mul(Abs(x), 0.5)));
     let growing = formula!(b, Mul(Mul(root, 0.5), root));
     let fading = formula!(b, Div(0.25, growing));

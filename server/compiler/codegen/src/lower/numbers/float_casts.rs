@@ -1,5 +1,6 @@
-//! Removes the casts to and from floats that SPIR-V leaves open, rounds as it likes, or has no types
-//! for. What is left is exact or rounds to nearest even, and has no integer of several limbs.
+//! Rewrites the casts to and from floats that SPIR-V leaves undefined, may round in any direction,
+//! or has no types for. Each remaining cast is exact or rounds to nearest even, and involves no
+//! integer of several limbs.
 
 #[cfg(test)]
 mod tests;
@@ -58,7 +59,8 @@ fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
             )
         })
     } else {
-        // An integer that an `f32` must round is beyond every `f16`, so this rounds once.
+        // An integer that is too large for an `f32` to hold exactly overflows an `f16` anyway, so
+        // this rounds only once.
         let single = b.cast(value, TypeId::F32);
         if b.is_kernel() || !b.is_native(to) {
             return b.cast(single, b.types.scalar(to));
@@ -69,7 +71,8 @@ fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
     }
 }
 
-/// SwiftShader converts the low 31 bits of a `u32`, and then adds the top one.
+/// Whether a driver may round this conversion twice. SwiftShader converts the low 31 bits of a
+/// `u32`, and then adds the top one.
 fn may_round_twice(b: &Builder<'_, '_>, value: Value) -> bool {
     b.needs(Workaround::ConvertWordByHalves)
         && b.element_type(value) == TypeId::U32
@@ -94,8 +97,8 @@ fn to_integer(b: &mut Builder<'_, '_>, math: Math, mut value: Value, to: TypeId)
     }
 }
 
-/// `convert` sees only floats that are in range. The tests are on the pattern, since a driver may
-/// assume that no float is a NaN or an infinity.
+/// A saturating cast, in which `convert` sees only floats that are in range. The tests are on the
+/// bit pattern, since a driver may assume that no float is a NaN or an infinity.
 fn saturate(
     b: &mut Builder<'_, '_>,
     float: Value,

@@ -53,7 +53,8 @@ fn replace(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, operands: &[Value]) 
     })
 }
 
-/// OpenCL promises it. Mesa's Clover, which reads only SPIR-V 1.0, rounds an `f64` twice even so.
+/// Whether the target's `fma` rounds once. OpenCL promises that, but Mesa's Clover, which reads
+/// only SPIR-V 1.0, rounds an `f64` twice.
 fn has_exact_fma(unit: &Unit<'_>, ty: TypeId) -> bool {
     let may_be_clover =
         unit.needs(Workaround::EmulateDoubleFma) && unit.target.spirv_version().minor == 0;

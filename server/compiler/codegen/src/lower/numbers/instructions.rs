@@ -48,7 +48,8 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
         BitReverse => reverse_groups(b, x, 1),
         ByteSwap => reverse_groups(b, x, 8),
         Abs => abs_in_fours(b, x),
-        // As in LLVM, an amount has the width of what it moves.
+        // OpenCL drivers go through LLVM, where a shift's amount has the same width as the shifted
+        // value.
         _ => {
             let amount = b.resize(all[1], b.bits(x));
             b.push_exactly(Op::Math(math), ty, &[x, amount])
@@ -56,7 +57,7 @@ fn for_kernel(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
     })
 }
 
-/// Some drivers get it wrong for 8 and 16 lanes.
+/// Computes `abs` on at most 4 lanes at a time. Some drivers get it wrong for 8 and 16.
 fn abs_in_fours(b: &mut Builder<'_, '_>, x: Value) -> Value {
     if b.lanes(x) <= 4 || !b.needs(Workaround::AbsInFours) {
         return b.math(Abs, &[x]);
@@ -82,7 +83,8 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             formula!(b, Cast({ reverse(b, pattern, reverse_bits) }, element))
         }
         ByteSwap if !b.needs(Workaround::SwapBytesByMultiplying) => reverse_groups(b, x, 8),
-        // NVIDIA recognizes a swap of two bytes by shifts, in any integer, and takes the wrong ones.
+        // NVIDIA recognizes shifts that swap two bytes, in an integer of any width, and then swaps
+        // the wrong two.
         ByteSwap if bits >= 16 && used_bits(b, x) <= 16 => {
             let twice = formula!(b, Mul(Cast({ b.unsigned(x) }, U32), 0x1_0001));
             let swapped = formula!(b, Cast(And(Shr(twice, 8), 0xffff), element));
@@ -220,7 +222,8 @@ fn swap_bytes(b: &mut Builder<'_, '_>, word: Value) -> Value {
 fn reverse_groups(b: &mut Builder<'_, '_>, value: Value, group: u16) -> Value {
     let mut pattern = b.unsigned(value);
     let (ty, bits) = (b.ty(pattern), b.bits(value));
-    // With a native amount, these need not be lowered again.
+    // The amounts already have the type that the target wants, so these shifts need no further
+    // lowering.
     let amounts = if b.is_kernel() {
         ty
     } else {

@@ -13,18 +13,18 @@ use smallvec::SmallVec;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Math, Op, Traits, TypeId, Types, Value, formula};
 
-/// An operation that carries between more limbs than this is a call.
+/// An operation that carries between more limbs than this becomes a call of a helper.
 const MOST_INLINE_LIMBS: usize = 4;
 
 type Limbs = SmallVec<[Value; 8]>;
 
 pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
-    rewrite(unit, &mut Divider(Widths::of(unit)));
+    rewrite(unit, &mut LimbSplitter(Widths::of(unit)));
 }
 
-struct Divider(Widths);
+struct LimbSplitter(Widths);
 
-impl Rewriter<Unit<'_>> for Divider {
+impl Rewriter<Unit<'_>> for LimbSplitter {
     fn replaced(&self) -> Traits {
         self.0.emulated & (Traits::INT64 | Traits::ODD_INT)
     }
@@ -90,7 +90,8 @@ fn math(b: &mut Builder<'_, '_>, math: Math, step: &Step<'_>) -> Value {
     }
 }
 
-/// For what treats every limb alike. An operand that is not wide goes to each of them.
+/// Applies an operation to each limb independently. An operand that is not wide is used for every
+/// limb.
 fn limb_by_limb(b: &mut Builder<'_, '_>, step: &Step<'_>) -> Value {
     let ty = b.types.part(step.ty, 0).ty;
     let limbs = (0..b.types.part_count(step.ty).unwrap_or(0)).map(|index| {
@@ -147,7 +148,7 @@ fn double_to_words(b: &mut Builder<'_, '_>, doubles: Value) -> Value {
     join(b, &limbs)
 }
 
-/// What every limb above these would hold.
+/// The limb that extends this number: all sign bits, or zero.
 fn extension(b: &mut Builder<'_, '_>, limbs: &[Value], is_signed: bool) -> Value {
     let top = limbs[limbs.len() - 1];
     if !is_signed {
@@ -166,7 +167,8 @@ fn split(b: &mut Builder<'_, '_>, wide: Value) -> Limbs {
     indices.map(|index| b.extract(wide, index)).collect()
 }
 
-/// Two words are a vector, which a driver moves in one access: as an array, SHA-512 takes twice as long.
+/// The type that holds the limbs. Two words make a vector, which a driver moves in one access; with
+/// an array, SHA-512 takes twice as long.
 fn of_limbs(types: &mut Types, count: u16, limb: TypeId) -> TypeId {
     match (count, limb) {
         (2, TypeId::U32) => types.vector(2, limb),

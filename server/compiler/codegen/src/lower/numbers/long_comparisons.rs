@@ -39,7 +39,8 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     });
 }
 
-/// It has them for dividing 64-bit integers, for casting floats to them, and for some work on `f64`s.
+/// NVIDIA uses subroutines to divide 64-bit integers, to cast floats to them, and for some
+/// operations on `f64`.
 fn may_call_subroutine(unit: &Unit<'_>, function: &Function) -> bool {
     let is_float = |it| unit.types.is_float(function.type_of(it, &unit.constants));
     let is_call = |it: &spvc_ir::Instruction| match it.op {
@@ -65,7 +66,8 @@ fn is_less(b: &mut Builder<'_, '_>, x: Value, y: Value) -> Value {
     formula!(b, Or(is_decided, And(Eq(x_high, y_high), Lt(x_low, y_low))))
 }
 
-/// The high one has the number's sign. Were it not hidden, the optimizer would join the two again.
+/// The low and high halves. The high one has the number's sign, and is hidden so that the optimizer
+/// does not join the two again.
 fn halves(b: &mut Builder<'_, '_>, value: Value) -> [Value; 2] {
     let is_signed = b.types.is_signed(b.ty(value));
     let word = b.types.int(32, is_signed);

@@ -1,5 +1,6 @@
-//! Removes `clamp` of floats, and a shader's freedom to assume that no operand of a comparison, `min`
-//! or `max` is a NaN: the pattern is tested as an integer. OpenCL has no such freedom.
+//! Makes comparisons, `min`, `max` and `clamp` treat NaNs as KIR defines. A shader's driver may
+//! assume that no operand is a NaN, so the bit pattern is tested as an integer. OpenCL makes no
+//! such assumption, and there only `clamp` is rewritten.
 
 #[cfg(test)]
 mod tests;

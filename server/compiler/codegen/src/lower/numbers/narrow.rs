@@ -1,9 +1,11 @@
-//! Does in 32 bits each operation on a native 8- or 16-bit integer that has to know its high bits.
+//! Widens to 32 bits each operation on a native 8- or 16-bit integer whose result depends on the
+//! high bits.
 //!
-//! NVIDIA keeps such an integer in a word, and forgets to wrap a negation before it extends or compares
-//! the result. Its optimizer also finds saturating sums, overflow tests and bit counts among narrow
-//! numbers, which its code generator then takes to be of 32 bits. Neither sees through a bit-field
-//! instruction. What only carries upward, such as `add` and `mul`, stays narrow.
+//! NVIDIA keeps such an integer in a word, and forgets to wrap a negation before it extends or
+//! compares the result. Its optimizer also recognizes saturating sums, overflow tests and bit
+//! counts of narrow numbers, and its code generator then computes those in 32 bits. A bit-field
+//! instruction stops both. Operations such as `add` and `mul`, whose low bits depend only on low
+//! bits, stay narrow.
 
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
-//! Removes the integers that are neither native nor a whole number of limbs. Each is kept in the next
-//! width that is, with the same sign and value: what can disturb the bits above it restores them.
+//! Widens each integer that is neither native nor a whole number of limbs to the next width that
+//! is. It keeps its sign and value, so each operation that can change the extra high bits is
+//! followed by code that restores them.
 
 #[cfg(test)]
 mod tests;
@@ -46,7 +47,7 @@ impl Rewriter<Unit<'_>> for Widener {
         let spare = b.bits(x) - bits;
         let disturbed = match math {
             Add | Sub | Mul | Neg | Abs | ShlUnchecked | CastUnchecked => step.copy(b),
-            // MIN by -1.
+            // Dividing the least value by -1 overflows.
             DivUnchecked if b.types.is_signed(to) => step.copy(b),
             Not if !b.types.is_signed(to) => return formula!(b, Xor(x, { ones(bits) })),
             Cast if holds(&b.types, to, from) => return b.cast(x, element),
@@ -74,7 +75,7 @@ impl Rewriter<Unit<'_>> for Widener {
     }
 }
 
-/// Whether a cast has nothing to wrap.
+/// Whether `to` can hold every value of `from`.
 fn holds(types: &Types, to: TypeId, from: TypeId) -> bool {
     let digits = |ty| types.bits(ty) - u16::from(types.is_signed(ty));
     let keeps_sign = types.is_signed(to) || !types.is_signed(from);
@@ -122,8 +123,8 @@ fn normalize(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
     }
 }
 
-/// After a carry, NVIDIA gets one bit wrong if it can see that no other is wanted. It does not see
-/// through these instructions.
+/// Extends the lowest bit with a bit-field instruction. After a carry, NVIDIA computes that bit
+/// wrongly if it can see that no other bit is used.
 fn lowest_bit(b: &mut Builder<'_, '_>, value: Value) -> Value {
     let (element, is_signed) = (b.element_type(value), b.types.is_signed(b.ty(value)));
     let word = b.cast(value, if is_signed { TypeId::I32 } else { TypeId::U32 });
@@ -131,12 +132,13 @@ fn lowest_bit(b: &mut Builder<'_, '_>, value: Value) -> Value {
     if !is_signed || b.bits(value) < 64 {
         return b.cast(extended, element);
     }
-    // Sign-extended instead, it is compared wrongly.
+    // A plain sign extension would be compared wrongly, so the word is copied to both halves.
     let half = formula!(b, Cast({ b.unsigned(extended) }, element));
     formula!(b, Or(half, Shl(half, 32)))
 }
 
-/// Takes the top 16 bits alone, so that `instructions` sees how few they are.
+/// Swaps the top 16 bits separately, so that `instructions` can see that only two bytes are
+/// involved.
 fn swap_with_half_word_on_top(b: &mut Builder<'_, '_>, value: Value, bits: u16) -> Value {
     let (element, below) = (b.element_type(value), bits - 16);
     let top = formula!(b, And(Cast(Shr(value, below), { TypeId::U32 }), 0xffff));

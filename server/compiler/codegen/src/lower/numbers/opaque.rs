@@ -1,10 +1,10 @@
-//! Instructions on words that NVIDIA's optimizer does not see through.
+//! Optimization barriers: bit-field instructions that NVIDIA's optimizer does not see through.
 
 use crate::unit::Builder;
 use rspirv::spirv;
 use spvc_ir::Value;
 
-/// The same words, each with its lowest bit put in place of its lowest bit.
+/// Gives the same words, through an instruction that replaces the lowest bit of each by itself.
 pub(super) fn hide(b: &mut Builder<'_, '_>, words: Value) -> Value {
     if words.as_constant().is_some() {
         return words;

@@ -4,7 +4,7 @@
 mod tests;
 
 use super::rewrite_math;
-use super::vectors::Splitter;
+use super::vectors::VectorSplitter;
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
 use spvc_ir::{MathSet, Value};
@@ -31,7 +31,7 @@ fn reduce(b: &mut Builder<'_, '_>, step: Math, vector: Value) -> Value {
     let is_associative = !b.types.is_float(b.ty(vector));
     // The widest piece that the vector holds twice.
     let width = match is_associative && lanes >= 4 {
-        true => Splitter::of(b).first_piece(1 << (lanes / 2).ilog2()),
+        true => VectorSplitter::of(b).first_piece(1 << (lanes / 2).ilog2()),
         false => 1,
     };
     let (lanes, width) = (u32::from(lanes), u32::from(width));

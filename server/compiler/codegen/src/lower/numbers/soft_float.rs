@@ -86,7 +86,7 @@ pub(super) fn unpack(b: &mut Builder<'_, '_>, float: Value) -> Unpacked {
     let pattern = magnitude(b, float);
     let word = b.element_type(pattern);
     let field = formula!(b, Max(Cast(Shr(pattern, fraction_bits), I32), 1));
-    // Taking away all of the field but 1 leaves the leading bit of a normal number.
+    // Reducing the exponent field to 1 leaves exactly the implicit leading bit of a normal number.
     let above = formula!(b, Shl(Cast(Sub(field, 1), word), fraction_bits));
     Unpacked {
         negative: is_negative(b, float),
@@ -107,7 +107,8 @@ pub(super) fn pack(b: &mut Builder<'_, '_>, number: Unpacked, bits: u16) -> Valu
     let width = b.bits(number.significand).next_multiple_of(format.word());
     let significand = b.resize(number.significand, width);
 
-    // One word with its top bit set, whose lowest bit stands for all that did not fit.
+    // The significand becomes one word with its top bit set. Its lowest bit is a sticky bit for all
+    // that did not fit.
     let zeros = formula!(b, Clz(significand));
     let normal = formula!(b, ShlUnchecked(significand, Min(zeros, { width - 1 })));
     let cut = width - format.word();

@@ -11,15 +11,15 @@ use spvc_ir::{ConstantId, Math, Op, Traits, Type, TypeId, Types, Value};
 use std::ops::Range;
 
 pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
-    rewrite(unit, &mut Splitter::of(unit));
+    rewrite(unit, &mut VectorSplitter::of(unit));
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Splitter {
+pub(super) struct VectorSplitter {
     long: Traits,
 }
 
-impl Splitter {
+impl VectorSplitter {
     pub(super) fn of(unit: &Unit<'_>) -> Self {
         Self {
             long: unit.emulated & (Traits::VECTOR16 | Traits::ODD_VECTOR),
@@ -67,7 +67,8 @@ impl Splitter {
         b.extract(vector, (lane - piece.start).into())
     }
 
-    /// What stands for a vector of these scalars. Pieces that only move are found again whole.
+    /// Builds the split form of a vector from its lanes. A piece that is only being moved
+    /// simplifies to the existing piece.
     fn assemble(self, b: &mut Builder<'_, '_>, ty: TypeId, lanes: &[Value]) -> Value {
         let pieces = self.pieces(0, lanes.len() as u16);
         let pieces = pieces.map(|it| b.concatenate(&lanes[it.start.into()..it.end.into()]));
@@ -86,7 +87,7 @@ impl Splitter {
         let mut results = Vec::new();
         for index in 0..b.types.part_count(columns[0]).unwrap_or(0) {
             let piece_of = |b: &mut Builder<'_, '_>, value| b.extract(value, index);
-            // A scalar, which `select` and `splat` take, is its own every piece.
+            // A scalar operand, as `select` and `splat` have, is used for every piece.
             let operands = step.operands.iter().map(|it| piece_of(b, *it));
             let operands: SmallVec<[_; 3]> = operands.collect();
             let types = columns.iter().map(|it| b.types.part(*it, index).ty);
@@ -109,7 +110,7 @@ impl Splitter {
     }
 }
 
-impl Rewriter<Unit<'_>> for Splitter {
+impl Rewriter<Unit<'_>> for VectorSplitter {
     fn replaced(&self) -> Traits {
         self.long
     }

@@ -1,5 +1,5 @@
-//! Removes what Mesa 22 gets wrong of an `i32` that is widened to 64 bits: its comparison with a
-//! constant, even one that only the driver knows of or makes, as it does for a division.
+//! Hides from Mesa 22 that a 64-bit integer is a sign-extended `i32`. Mesa compares such a value
+//! with a constant wrongly, including the constants that it makes itself for a division.
 
 #[cfg(test)]
 mod tests;

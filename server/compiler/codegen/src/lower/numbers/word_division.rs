@@ -1,7 +1,8 @@
-//! Hides from NVIDIA's Vulkan driver what is known of a 32-bit dividend.
+//! Hides a 32-bit dividend from NVIDIA's Vulkan optimizer.
 //!
-//! It divides a number of few digits through a float, and counts a small negative number that was cast to
-//! `u32` as one. It also finds the overflow test in `div(mul(a, b), a)`, and then fails to compile that.
+//! That optimizer divides small numbers through a float, and takes a small negative number that was
+//! cast to `u32` to be small. It also recognizes the overflow test in `div(mul(a, b), a)`, and then
+//! fails to compile it.
 
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let divisions = MathSet::of(&[DivUnchecked, RemUnchecked]);
     rewrite_math(unit, divisions, |b, math, ty, operands| {
         let (dividend, divisor) = (operands[0], operands[1]);
-        // A driver multiplies by a constant's reciprocal.
+        // A driver turns a division by a constant into a multiplication, which has neither fault.
         let is_constant = matches!(
             b.definition(divisor),
             None | Some((Op::Specialization(_), _))

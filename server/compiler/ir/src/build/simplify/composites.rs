@@ -1,4 +1,4 @@
-//! Follows parts and lanes back to where they came from.
+//! Simplifies extracts, constructions and shuffles by tracing each lane to its source.
 
 use crate::build::{Builder, Context};
 use crate::{Math, Op, TypeId, Value};
@@ -71,8 +71,8 @@ fn shuffled(b: &Builder<'_, impl Context>, operands: &[Value], lane: usize) -> O
     Some(in_second.map_or((operands[0], index), |lane| (operands[1], lane)))
 }
 
-/// A vector that there is already, a shuffle of two vectors of one type, or one made of scalars:
-/// the forms that every driver takes.
+/// Builds a vector from lanes in a form that every driver takes: an existing vector, a shuffle of
+/// two vectors of one type, or a construction from scalars.
 fn gather(b: &mut Builder<'_, impl Context>, ty: TypeId, given: Lanes) -> Value {
     let lanes: Lanes = given.iter().map(|lane| origin(b, *lane)).collect();
     let first = lanes[0].0;

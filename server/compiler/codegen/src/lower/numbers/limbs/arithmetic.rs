@@ -83,8 +83,9 @@ fn flags(b: &mut Builder<'_, '_>, wide: Value) -> TypeId {
     b.types.with_element(limb, TypeId::BOOL)
 }
 
-/// Both halves of a product, a row at a time. The multiplier's limbs leave one end of a register as
-/// the low half's enter the other, so nothing is indexed and a driver can keep it all in registers.
+/// Both halves of a product, a row at a time. One shift register holds the multiplier's remaining
+/// limbs and the product's finished low limbs, so nothing is indexed and a driver can keep it all
+/// in registers.
 fn looped(b: &mut Builder<'_, '_>, x: Value, y: Value) -> Value {
     let multiplicand = split(b, x);
     let zero = b.zero(b.ty(x));

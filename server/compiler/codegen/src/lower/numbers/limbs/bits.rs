@@ -77,7 +77,8 @@ pub(super) fn reverse(b: &mut Builder<'_, '_>, math: Math, wide: Value) -> Value
     })
 }
 
-/// Moves limbs toward index 0, by each power of two that a distance has: lanes may differ in it.
+/// Moves limbs toward index 0 like a barrel shifter, one power of two at a time, since each lane
+/// may have its own distance.
 fn move_down(b: &mut Builder<'_, '_>, limbs: &mut [Value], distance: Value, fill: Value) {
     for power in 0..=(limbs.len() - 1).ilog2() {
         let moves = formula!(b, Ne(And(distance, { 1 << power }), 0));

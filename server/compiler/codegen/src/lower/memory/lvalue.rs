@@ -1,4 +1,4 @@
-//! What a KIR pointer becomes.
+//! The memory that a KIR pointer points to, in terms of the variables that are really declared.
 
 use super::bytes::{Base, Bytes};
 use super::form::{Form, ROOT_ALIGNMENT, Shape, has_no_bytes};
@@ -9,17 +9,17 @@ use spvc_ir::{Lowered, Math, Op, TypeId, Value};
 use std::rc::Rc;
 
 #[derive(Clone)]
-pub(super) enum Place {
+pub(super) enum Lvalue {
     /// A pointer to the KIR type itself.
     Plain(Value),
     /// A pointer to a struct or array that mirrors the KIR type.
     Mirror(Value, Rc<Form>),
     Bytes(Bytes),
-    /// In something that has no bytes.
+    /// Part of something that has no bytes.
     Nowhere,
 }
 
-impl Place {
+impl Lvalue {
     pub(super) fn of(pointer: Value, form: &Rc<Form>) -> Self {
         match form.shape {
             Shape::Same => Self::Plain(pointer),
@@ -28,7 +28,7 @@ impl Place {
         }
     }
 
-    /// The bytes of the array of words that is here.
+    /// The same array of words, addressed by byte offsets.
     pub(super) fn as_bytes(&self) -> Self {
         match self {
             Self::Plain(words) | Self::Mirror(words, _) => {
@@ -38,7 +38,7 @@ impl Place {
         }
     }
 
-    /// A field of the struct `ty` that is here.
+    /// A field of this lvalue, whose KIR type is `ty`.
     pub(super) fn field(&self, b: &mut Builder<'_, '_>, ty: TypeId, index: u32) -> Self {
         let field = b.types.part(ty, index);
         match self {
@@ -56,7 +56,7 @@ impl Place {
         }
     }
 
-    /// An element, column or lane of the `ty` that is here.
+    /// An element, column or lane of this lvalue, whose KIR type is `ty`.
     pub(super) fn element(&self, b: &mut Builder<'_, '_>, ty: TypeId, index: Value) -> Self {
         match self {
             _ if has_no_bytes(b, ty) => Self::Nowhere,
@@ -73,7 +73,7 @@ impl Place {
         }
     }
 
-    /// One part of the composite `ty` that is here.
+    /// A field or an element of this lvalue, whose KIR type is `ty`.
     pub(super) fn part(&self, b: &mut Builder<'_, '_>, ty: TypeId, index: u32) -> Self {
         match b.types.element(ty) {
             Some(_) => {
@@ -84,7 +84,7 @@ impl Place {
         }
     }
 
-    /// The length of the runtime array `ty` that is here, in a shader's buffer.
+    /// The length of this lvalue, which is a runtime array of type `ty` in a shader's buffer.
     pub(super) fn length(&self, b: &mut Builder<'_, '_>, ty: TypeId) -> Value {
         let stride = b.types.element(ty).map_or(0, |(_, stride)| stride);
         match self {
@@ -105,7 +105,8 @@ impl Place {
         }
     }
 
-    /// One pointer to all of the `ty` that is here, as an atomic needs. Refuses if there is none.
+    /// A single pointer to this whole lvalue, as an atomic needs. The module is refused if there is
+    /// none.
     pub(super) fn pointer_to_whole(&self, b: &mut Builder<'_, '_>, ty: TypeId) -> Option<Value> {
         let pointer = match self {
             Self::Nowhere => return None,
@@ -127,7 +128,7 @@ impl Place {
         pointer
     }
 
-    /// A generic pointer to the `ty` that is here.
+    /// A generic pointer to this lvalue, whose KIR type is `ty`.
     pub(super) fn to_generic(&self, b: &mut Builder<'_, '_>, ty: TypeId) -> Value {
         let (generic, filler) = (generic_pointer(b, ty), filler(b, ty));
         let Self::Bytes(bytes) = self else {

@@ -1,5 +1,6 @@
-//! Writes the decorations, execution modes and capabilities that a program states in SPIR-V's own
-//! words, such as `BuiltIn FragCoord` or `Location 2`, and declares what they need.
+//! Writes the raw decorations, execution modes and capabilities of `@decorate`, `@mode` and
+//! `@requires`, such as `BuiltIn FragCoord` or `Location 2`. It also declares the capabilities that
+//! they need.
 
 use super::Emitter;
 use super::types::Layout;
@@ -14,34 +15,34 @@ use std::str::FromStr;
 const COUNTER: &str = "CounterBuffer";
 
 impl<'a> Emitter<'_, 'a> {
-    pub(super) fn stated_decorations(&self, global: u32) -> &'a [String] {
-        let stated = self.unit.decorations.get(&(global as usize));
-        stated.copied().unwrap_or_default()
+    pub(super) fn raw_decorations(&self, global: u32) -> &'a [String] {
+        let decorations = self.unit.decorations.get(&(global as usize));
+        decorations.copied().unwrap_or_default()
     }
 
-    pub(super) fn is_stated(&self, global: u32, decoration: &str) -> bool {
-        self.stated_decorations(global)
+    pub(super) fn has_decoration(&self, global: u32, decoration: &str) -> bool {
+        self.raw_decorations(global)
             .iter()
             .any(|it| it == decoration)
     }
 
     /// Whether the variable that a pointer or handle is from has a decoration.
-    pub(super) fn is_stated_of(&self, reference: Value, decoration: &str) -> bool {
+    pub(super) fn root_has_decoration(&self, reference: Value, decoration: &str) -> bool {
         !self.unit.decorations.is_empty()
             && (self.function.root_global(reference))
-                .is_some_and(|it| self.is_stated(it as u32, decoration))
+                .is_some_and(|it| self.has_decoration(it as u32, decoration))
     }
 
     /// Whether any of a variable's decorations is for its struct.
-    pub(super) fn has_stated_members(&self, global: u32) -> bool {
-        let mut stated = self.stated_decorations(global).iter();
-        stated.any(|it| is_for_struct(it))
+    pub(super) fn has_member_decorations(&self, global: u32) -> bool {
+        let mut decorations = self.raw_decorations(global).iter();
+        decorations.any(|it| is_for_struct(it))
     }
 
     /// Declares the variable that a buffer names as its counter, which must come before the buffer.
-    pub(super) fn stated_counter(&mut self, global: u32) -> Option<Word> {
+    pub(super) fn counter_buffer(&mut self, global: u32) -> Option<Word> {
         let counter = |it: u32| {
-            self.stated_decorations(it)
+            self.raw_decorations(it)
                 .iter()
                 .find(|it| it.starts_with(COUNTER))
         };
@@ -57,10 +58,11 @@ impl<'a> Emitter<'_, 'a> {
         })
     }
 
-    /// `NonUniform` is for the variable's uses, and so is `Volatile` on shared memory.
-    pub(super) fn decorate_as_stated(&mut self, global: u32, id: Word, counter: Option<Word>) {
+    /// Decorates a variable. `NonUniform`, and `Volatile` on shared memory, are left out, because
+    /// they go on each use.
+    pub(super) fn write_raw_decorations(&mut self, global: u32, id: Word, counter: Option<Word>) {
         if let Some(counter) = counter {
-            self.enable_note(Decoration::CounterBuffer);
+            self.enable_hlsl_decoration(Decoration::CounterBuffer);
             let operands = [id, Decoration::CounterBuffer as u32, counter];
             (self.writer).write(Section::Decorations, Op::DecorateId, &operands, &[]);
         }
@@ -68,38 +70,33 @@ impl<'a> Emitter<'_, 'a> {
         let is_for_uses = |it: &str| it == "NonUniform" || (is_shared && it == "Volatile");
         let is_own =
             |it: &&String| !is_for_uses(it) && !is_for_struct(it) && !it.starts_with(COUNTER);
-        for text in self.stated_decorations(global).iter().filter(is_own) {
-            self.stated_decoration(&[id], text);
+        for text in self.raw_decorations(global).iter().filter(is_own) {
+            self.write_raw_decoration(&[id], text);
         }
     }
 
     /// The struct of a stage's input or output, which no other variable shares.
-    pub(super) fn stated_struct(&mut self, global: u32, ty: TypeId) -> Word {
+    pub(super) fn decorated_struct(&mut self, global: u32, ty: TypeId) -> Word {
         let count = self.unit.types.part_count(ty).unwrap_or(0);
         let member = |index| self.type_in(self.unit.types.part(ty, index).ty, Layout::Stage);
         let members: Vec<_> = (0..count).map(member).collect();
         let (id, _) = self.unique(Op::TypeStruct, &members, &[u32::MAX, global]);
-        if self.is_stated(global, "Block") {
+        if self.has_decoration(global, "Block") {
             self.decorate(id, Decoration::Block, &[]);
         }
-        for text in self.stated_decorations(global) {
+        for text in self.raw_decorations(global) {
             let Some(rest) = text.strip_prefix("member ") else {
                 continue;
             };
             let (member, rest) = rest.split_once(' ').unwrap_or_default();
             let head = [id, member.parse().unwrap_or(u32::MAX)];
-            self.stated_decoration(&head, rest);
+            self.write_raw_decoration(&head, rest);
         }
         id
     }
 
-    /// An instruction that the program names, with any decorations after its name.
-    pub(super) fn stated_instruction(
-        &mut self,
-        index: u32,
-        ty: TypeId,
-        operands: &[Value],
-    ) -> Word {
+    /// Writes a raw instruction, and the decorations that follow its name.
+    pub(super) fn raw_instruction(&mut self, index: u32, ty: TypeId, operands: &[Value]) -> Word {
         let mut pieces = self.unit.source.raw_instructions[index as usize].split(", ");
         let name = pieces.next().unwrap_or_default();
         // An image's offsets must be constants, even if the host sets a part of them.
@@ -111,12 +108,13 @@ impl<'a> Emitter<'_, 'a> {
             }
         }
         let id = self.raw(name, ty, operands);
-        pieces.for_each(|text| self.stated_decoration(&[id], text));
+        pieces.for_each(|text| self.write_raw_decoration(&[id], text));
         id
     }
 
-    /// These come first, so that no capability brings another vendor's extension in place of one.
-    pub(super) fn stated_extensions(&mut self) {
+    /// Declares the extensions in `@requires`. They come first, so that a capability does not bring
+    /// in another vendor's extension for the same thing.
+    pub(super) fn declare_required_extensions(&mut self) {
         let entry_points = self.unit.source.entry_points.iter();
         for name in entry_points
             .flat_map(|it| &it.capabilities)
@@ -135,7 +133,7 @@ impl<'a> Emitter<'_, 'a> {
         offering.iter().any(|it| self.extensions.contains(it))
     }
 
-    pub(super) fn stated_modes(&mut self, entry: &EntryPoint, function: Word) {
+    pub(super) fn write_raw_modes(&mut self, entry: &EntryPoint, function: Word) {
         for name in entry.capabilities.iter().filter(|it| !is_extension(it)) {
             match name.parse::<Capability>() {
                 Ok(capability) => self.capability(capability, "this entry point"),
@@ -152,13 +150,13 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// `head` is an id, and for a member its number.
-    fn stated_decoration(&mut self, head: &[Word], text: &str) {
+    fn write_raw_decoration(&mut self, head: &[Word], text: &str) {
         let (section, is_member) = (Section::Decorations, head.len() > 1);
         let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
         if let Ok(it @ (Decoration::UserSemantic | Decoration::UserTypeGOOGLE)) = name.parse() {
             let op = [Op::DecorateString, Op::MemberDecorateString][usize::from(is_member)];
             let head = [head, &[it as u32]].concat();
-            self.enable_note(it);
+            self.enable_hlsl_decoration(it);
             return self.writer.write_text(section, op, &head, rest, &[]);
         }
         let Some((decoration, operands)) = self.parsed(text, "decoration") else {
@@ -170,7 +168,7 @@ impl<'a> Emitter<'_, 'a> {
         self.writer.write(section, op, &head, &operands);
     }
 
-    /// Declares a capability that allows something, or the extension where that alone does.
+    /// Declares the capability that an operand needs, or its extension if it needs no capability.
     fn enable(&mut self, it: &Operand, kind: &str, text: &str) {
         let capabilities = it.required_capabilities();
         self.any_capability(&capabilities, &format!("the {kind} `{text}`"));
@@ -181,8 +179,9 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    /// For what HLSL's compilers note for reflection, most of which SPIR-V 1.4 took in.
-    fn enable_note(&mut self, decoration: Decoration) {
+    /// Declares the extensions for the reflection decorations of HLSL compilers. Most of those are
+    /// in the core from SPIR-V 1.4 on.
+    fn enable_hlsl_decoration(&mut self, decoration: Decoration) {
         if self.unit.target.spirv_version().minor < 4 {
             self.extension("SPV_GOOGLE_hlsl_functionality1");
         }
@@ -191,7 +190,8 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    /// A name of some kind, then numbers or the name of a built-in. Anything else is refused.
+    /// Parses a name of this kind, followed by numbers or by the name of a built-in. Anything else
+    /// is refused.
     fn parsed<T: FromStr>(&mut self, text: &str, kind: &str) -> Option<(T, Vec<u32>)> {
         let mut words = text.split(' ');
         let first = words.next().and_then(|it| it.parse().ok());
