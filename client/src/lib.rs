@@ -4,7 +4,7 @@
 //! to the same server, fail over, retry, and start a local daemon when no server is named.
 //!
 //! ```
-//! # let server = spvc_farm::Server::start(&[]);
+//! # let server = spvc_harness::Server::start(&[]);
 //! # unsafe { std::env::set_var("SPVC_SERVER", &server.url) };
 //! # let out_dir = tempfile::tempdir()?;
 //! # let out_dir = out_dir.path();
@@ -24,7 +24,7 @@
 //! A batch gives each result when it is ready, with the position of its request:
 //!
 //! ```
-//! # let server = spvc_farm::Server::start(&[]);
+//! # let server = spvc_harness::Server::start(&[]);
 //! # unsafe { std::env::set_var("SPVC_SERVER", &server.url) };
 //! # tokio::runtime::Runtime::new()?.block_on(async {
 //! use futures_util::StreamExt;

@@ -31,7 +31,7 @@ async fn connections_that_get_nowhere_are_closed() {
         b"POST /v1/compile HTTP/1.1\r\nhost: localhost\r\ncontent-length: 100000\r\n\r\n",
     ];
     for mut stream in dripping.map(open) {
-        let mut drips = (0..PATIENCE.as_millis() / 50).map(|_| {
+        let mut drips = (0..WAIT_LIMIT.as_millis() / 50).map(|_| {
             thread::sleep(Duration::from_millis(50));
             stream.write_all(b"a")
         });
@@ -70,7 +70,7 @@ async fn connections_beyond_the_most_wait_for_a_place() {
         ErrorKind::WouldBlock
     );
     drop(first);
-    second.set_read_timeout(Some(PATIENCE)).unwrap();
+    second.set_read_timeout(Some(WAIT_LIMIT)).unwrap();
     second.read_exact(&mut status).unwrap();
     assert_eq!(&status, b"HTTP/1.1 200");
 }

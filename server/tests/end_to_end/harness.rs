@@ -1,33 +1,27 @@
-//! Starts servers, and asks them things.
+//! An async view of the shared harness's server, with helpers for making REST and gRPC requests.
 
 mod process;
 mod stores;
 
 use std::{
-    fs,
-    net::TcpStream,
-    path::{Path, PathBuf},
-    process::{Command, ExitStatus},
+    net::{Ipv4Addr, TcpStream},
+    ops::{Deref, DerefMut},
+    process::ExitStatus,
     time::{Duration, Instant},
 };
 
 use bytes::Bytes;
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
+pub(crate) use spvc_harness::{Pid, Process, Redis, Signal, WAIT_LIMIT, free_port, signal};
 use spvc_proto::v1::{compiler_client::CompilerClient, *};
-use tempfile::TempDir;
 use tonic::transport::Channel;
 
 pub(crate) use self::{process::*, stores::*};
 
-/// How long a test waits for what should come at once, before it fails.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
-
+/// A server on 127.0.0.1 with one worker.
 pub(crate) struct Server {
-    pub(crate) process: Process,
-    pub(crate) url: String,
+    inner: spvc_harness::Server,
     pub(crate) http: reqwest::Client,
-    /// Holds `stdout`, `stderr`, `url` and, unless the test names another, the disk cache.
-    pub(crate) folder: TempDir,
 }
 
 /// A whole HTTP reply.
@@ -44,28 +38,21 @@ impl Server {
     }
 
     pub(crate) async fn start_with(arguments: &[&str], variables: &[(&str, &str)]) -> Self {
-        let folder = TempDir::new().unwrap();
-        let mut command = server_command(folder.path(), arguments);
-        let mut process = Process::start(command.envs(variables.iter().copied()), folder.path());
-        let url = eventually("the server listens", async || {
-            process.assert_running(folder.path());
-            fs::read_to_string(folder.path().join("url")).ok()
-        });
-        Self {
-            url: url.await.trim().into(),
-            http: http_client().build().unwrap(),
-            process,
-            folder,
-        }
+        let mut inner = spawn_server(arguments, variables);
+        eventually("the server listens", async || {
+            inner.is_listening().then_some(())
+        })
+        .await;
+        let http = http_client().build().unwrap();
+        Self { inner, http }
     }
 
-    /// What a server prints when it will not start with these arguments.
+    /// Asserts that a server will not start with these arguments, and gives its standard error.
     pub(crate) async fn refusal(arguments: &[&str]) -> String {
-        let folder = TempDir::new().unwrap();
-        let mut command = server_command(folder.path(), arguments);
-        let status = Process::start(&mut command, folder.path()).exit().await;
+        let mut server = spawn_server(arguments, &[]);
+        let status = server.process.exit().await;
         assert!(matches!(status.code(), Some(1 | 2)), "{status}");
-        fs::read_to_string(folder.path().join("stderr")).unwrap()
+        server.read("stderr")
     }
 
     /// Sends SIGTERM and waits for a clean exit.
@@ -132,22 +119,24 @@ impl Server {
         CompilerClient::new(self.channel().await).max_decoding_message_size(usize::MAX)
     }
 
-    pub(crate) fn address(&self) -> &str {
-        self.url.split_once("://").unwrap().1
-    }
-
     pub(crate) fn connect(&self) -> TcpStream {
         let stream = TcpStream::connect(self.address()).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(WAIT_LIMIT)).unwrap();
         stream
     }
+}
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+impl Deref for Server {
+    type Target = spvc_harness::Server;
+
+    fn deref(&self) -> &Self::Target {
+        &self.inner
     }
+}
 
-    pub(crate) fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
+impl DerefMut for Server {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.inner
     }
 }
 
@@ -204,23 +193,23 @@ pub(crate) async fn send(request: RequestBuilder) -> Reply {
 #[expect(deprecated, reason = "it is the provider that the server has")]
 pub(crate) fn http_client() -> reqwest::ClientBuilder {
     let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
-    let builder = reqwest::Client::builder().no_proxy().timeout(PATIENCE);
+    let builder = reqwest::Client::builder().no_proxy().timeout(WAIT_LIMIT);
     builder.tls_certs_only([])
 }
 
-/// Tries until there is an answer.
+/// Like [`spvc_harness::wait_until`], but lets the test's other tasks run while it waits.
 pub(crate) async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
         if let Some(answer) = attempt().await {
             return answer;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(start.elapsed() < WAIT_LIMIT, "gave up waiting until {what}");
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
 
-/// A small kernel with a key of its own for each number.
+/// A small kernel. Each number gives a different cache key.
 pub(crate) fn kernel(number: u32) -> String {
     format!("kernel fill(out: buffer<u32>) workgroup(64) {{\n  out[global_id(0)] = {number}\n}}\n")
 }
@@ -239,26 +228,16 @@ pub(crate) fn request(source: &str) -> CompileRequest {
     }
 }
 
-/// Runs the validator again, in this process.
+/// Validates a module in the test's own process, independently of the server.
 pub(crate) fn assert_valid(module: &[u8], environment: &str) {
-    let words: Vec<_> = module
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect();
+    let words = spvc_harness::words(module);
     let layout = spvc_khronos::BlockLayout::Standard;
     spvc_khronos::validate(&words, environment.parse().unwrap(), layout).unwrap();
 }
 
-/// Nothing of the tester's own environment gets in: no cache folder, no proxy, no cloud account.
-fn server_command(folder: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spvc-server"));
-    (command.args(arguments).env_clear())
-        .env("HOME", folder)
-        .env("SPVC_LISTEN", "127.0.0.1:0")
-        .env("SPVC_WORKERS", "1")
-        .env("SPVC_ANNOUNCE_FILE", folder.join("url"));
-    command
+fn spawn_server(arguments: &[&str], variables: &[(&str, &str)]) -> spvc_harness::Server {
+    spvc_harness::Server::spawn_at(Ipv4Addr::LOCALHOST, |command| {
+        command.args(arguments).env("SPVC_WORKERS", "1");
+        command.envs(variables.iter().copied())
+    })
 }

@@ -1,6 +1,6 @@
 //! Replicas around a real Redis and a real S3 server.
 
-use std::time::Duration;
+use std::{net::Ipv4Addr, time::Duration};
 
 use redis::cmd;
 
@@ -96,7 +96,7 @@ async fn check_outage(url: &str, arguments: &[&str], store: &Process) {
 
 #[tokio::test]
 async fn redis_serves_replicas() {
-    let redis = Redis::start().await;
+    let redis = Redis::start();
     check_store(&redis.url(), &[]).await;
     check_outage(&redis.url(), &[], &redis.process).await;
 }
@@ -120,7 +120,7 @@ async fn s3_serves_replicas() {
 
 #[tokio::test]
 async fn a_poisoned_entry_is_a_miss() {
-    let redis = Redis::start().await;
+    let redis = Redis::start();
     let server = replica(
         &redis.url(),
         &[PATIENT, "--cache-memory-size=0", "--cache-disk-size=0"],
@@ -163,7 +163,7 @@ async fn redis_may_be_down_at_the_start_and_restart_later() {
         .problem(404, "not-found");
     assert_eq!(server.get("/readyz").await.status, 200);
     for number in 1..3 {
-        let redis = Redis::start_on(port, "--port", &[]).await;
+        let redis = Redis::start_at((Ipv4Addr::LOCALHOST, port).into(), "--port", &[]);
         until_up_is(&server, 1.0).await;
         server.compile(&kernel(number)).await;
         redis.until_it_holds(1).await;
@@ -187,7 +187,8 @@ async fn redis_over_tls_with_a_password_that_is_never_logged() {
         "--requirepass",
         "secret",
     ];
-    let _redis = Redis::start_on(port, "--tls-port", &[&files[..], &settings].concat()).await;
+    let address = (Ipv4Addr::LOCALHOST, port).into();
+    let _redis = Redis::start_at(address, "--tls-port", &[&files[..], &settings].concat());
     let stranger = Certificate::new();
     for (password, trusted, cache) in [
         ("secret", &certificate, "miss"),

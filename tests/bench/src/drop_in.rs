@@ -4,7 +4,7 @@
 mod engine;
 
 use std::{
-    env, fs,
+    env,
     path::Path,
     process::{Command, Stdio},
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
@@ -13,8 +13,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use spvc_corpora::{fetch::repository, llama};
-use spvc_farm::program;
+use spvc_harness::{Sandbox, corpora::llama, program, repository};
 use tempfile::TempDir;
 
 use crate::{
@@ -27,9 +26,6 @@ const ROUNDS: usize = 3;
 
 /// A command line, without its output.
 type Job = Vec<String>;
-
-/// A user with an empty cache, whose first command starts the local daemon.
-struct User(TempDir);
 
 pub(crate) fn llama() -> Result<()> {
     let jobs = llama::jobs()?;
@@ -55,11 +51,8 @@ pub(crate) fn engine() -> Result<()> {
 
 pub(crate) fn hit_beside_ccache() -> Result<()> {
     println!("\nA whole process on a hit, beside ccache on a small C file");
-    let user = User::new()?;
-    fs::write(
-        user.0.path().join("small.c"),
-        "int twice(int x) { return 2 * x; }\n",
-    )?;
+    let user = Sandbox::new();
+    user.write("small.c", "int twice(int x) { return 2 * x; }\n");
     let mut ccache = user.command("ccache");
     ccache.args(["cc", "-c", "small.c", "-o", "small.o"]);
     for (name, words, source) in [
@@ -97,15 +90,16 @@ fn beside_glslc(name: &str, jobs: &[Job]) -> Result<()> {
     let (mut theirs, mut refused) = (Duration::ZERO, 0);
     let mut ours = [const { Vec::new() }; 3];
     for round in 0..ROUNDS {
-        let user = User::new()?;
+        // Its cache is empty, and its first command starts the local daemon.
+        let user = Sandbox::new();
         let share: Vec<_> = jobs.iter().skip(round).step_by(ROUNDS).cloned().collect();
-        let (time, failures) = user.build(glslc.as_ref(), &share, width);
+        let (time, failures) = build(&user, glslc.as_ref(), &share, width);
         (theirs, refused) = (theirs + time, refused + failures);
         for (pass, times) in ours.iter_mut().enumerate() {
             if pass == 2 {
-                user.stop_daemon()?;
+                succeed(&mut user.client_command("stop"))?;
             }
-            let (time, failures) = user.build(&program("spvc-glslc"), jobs, width);
+            let (time, failures) = build(&user, &program("spvc-glslc"), jobs, width);
             ensure!(failures == 0, "spvc-glslc failed on {failures} files");
             times.push(time);
         }
@@ -134,52 +128,27 @@ fn beside_glslc(name: &str, jobs: &[Job]) -> Result<()> {
     Ok(())
 }
 
-impl User {
-    fn new() -> Result<Self> {
-        Ok(Self(TempDir::new()?))
-    }
-
-    fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
-        command
-            .env_clear()
-            .envs(env::var_os("PATH").map(|path| ("PATH", path)));
-        command.env("HOME", self.0.path()).current_dir(&self.0);
-        command
-    }
-
-    /// Gives the time, and how many failed.
-    fn build(&self, compiler: &Path, jobs: &[Job], width: usize) -> (Duration, usize) {
-        // As in a clean build, no output is there yet.
-        let outputs = tempfile::tempdir_in(&self.0).expect("the user's folder is writable");
-        let (next, failures, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
-        let work = || {
-            while let (index, Some(job)) = {
-                let index = next.fetch_add(1, Relaxed);
-                (index, jobs.get(index))
-            } {
-                let mut command = self.command(compiler);
-                command
-                    .args(job)
-                    .arg("-o")
-                    .arg(outputs.path().join(format!("{index}.spv")))
-                    .stderr(Stdio::null());
-                failures.fetch_add(succeed(&mut command).is_err().into(), Relaxed);
-            }
-        };
-        thread::scope(|scope| (0..width).for_each(|_| _ = scope.spawn(work)));
-        (start.elapsed(), failures.into_inner())
-    }
-
-    fn stop_daemon(&self) -> Result<()> {
-        succeed(self.command(program("spvc-client")).arg("stop"))
-    }
-}
-
-impl Drop for User {
-    fn drop(&mut self) {
-        let _ = self.stop_daemon();
-    }
+/// Runs `width` jobs at a time. Gives the time that all took, and how many failed.
+fn build(user: &Sandbox, compiler: &Path, jobs: &[Job], width: usize) -> (Duration, usize) {
+    // As in a clean build, no output is there yet.
+    let outputs = tempfile::tempdir_in(user.path("")).expect("the user's folder is writable");
+    let (next, failures, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
+    let work = || {
+        while let (index, Some(job)) = {
+            let index = next.fetch_add(1, Relaxed);
+            (index, jobs.get(index))
+        } {
+            let mut command = user.command(compiler);
+            command
+                .args(job)
+                .arg("-o")
+                .arg(outputs.path().join(format!("{index}.spv")))
+                .stderr(Stdio::null());
+            failures.fetch_add(succeed(&mut command).is_err().into(), Relaxed);
+        }
+    };
+    thread::scope(|scope| (0..width).for_each(|_| _ = scope.spawn(work)));
+    (start.elapsed(), failures.into_inner())
 }
 
 fn succeed(command: &mut Command) -> Result<()> {

@@ -6,14 +6,13 @@ pub(crate) mod misses;
 mod nginx;
 pub(crate) mod start;
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use futures_util::StreamExt;
 use spvc_client::Client;
 use spvc_client::proto::{CompileRequest, CompileResponse};
-use spvc_farm::{Server, client_of, kernels};
+use spvc_harness::{Server, client_of, kernels};
 use tokio::runtime::{Builder, Runtime};
 
 /// A gRPC client on this thread alone, as `spvc-client` is.
@@ -64,15 +63,6 @@ fn from(origin: &str, reply: CompileResponse) -> Result<CompileResponse> {
 fn unseen(source: &str) -> CompileRequest {
     let renamed = format!("kernel k{:016x}_", fastrand::u64(..));
     kernels::request(source.replace("kernel ", &renamed))
-}
-
-/// What a peer prints, if it succeeds.
-fn output_of(command: &mut Command) -> Result<String> {
-    let output =
-        (command.output()).with_context(|| format!("tests/bench/run installs {command:?}"))?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{command:?} failed: {complaint}");
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn megabytes(bytes: u64) -> f64 {

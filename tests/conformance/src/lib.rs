@@ -3,7 +3,6 @@
 
 pub mod benchmark;
 pub mod cases;
-mod launch;
 pub mod matrix;
 mod module;
 pub mod programs;
@@ -11,6 +10,5 @@ mod setup;
 pub mod sweep;
 mod values;
 
-pub use launch::{Argument, Contents, Launch};
 pub use module::{Module, Refused, Source};
-pub use setup::{Features, Setup, describe, every_target, run_job};
+pub use setup::{Features, Setup, every_target};

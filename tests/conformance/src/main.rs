@@ -7,12 +7,13 @@ use clap::{Args, Parser, builder::PossibleValuesParser};
 use fastrand::Rng;
 use spvc_codegen::Target;
 use spvc_conformance::{
-    Features, Source, benchmark, cases, describe,
+    Features, Source, benchmark, cases,
     matrix::Shape,
     programs::Program,
     sweep::{Plan, Subject},
 };
 use spvc_drivers::Driver;
+use spvc_harness::describe;
 use spvc_interpreter::Scalar;
 
 /// Checks spvc's generated code on real drivers.
@@ -122,7 +123,7 @@ struct Sweep {
 }
 
 fn main() -> ExitCode {
-    spvc_drivers::serve_if_asked();
+    spvc_harness::use_driver_processes();
     let result = run(Command::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
     if result.is_ok() {
         ExitCode::SUCCESS

@@ -5,6 +5,7 @@ use std::{fmt, panic};
 use anyhow::{Context, Result, anyhow};
 use spvc_codegen::{Error, Feature, Options, Reflection, Target, Workarounds};
 use spvc_drivers::newest_validator;
+use spvc_harness::{Contents, Launch};
 use spvc_ir::{Diagnostic, Program};
 use spvc_khronos::BlockLayout;
 
@@ -33,6 +34,18 @@ impl Source {
             )
         };
         Ok(Self(without_panic(check)?.map_err(refused)?))
+    }
+
+    /// Runs a launch on the interpreter, and gives what its arguments hold afterwards.
+    pub fn interpret(&self, launch: &Launch) -> Result<Contents, spvc_interpreter::Error> {
+        let (entry, mut contents) = (launch.entries.first(), launch.initial_contents());
+        spvc_interpreter::run(
+            &self.0,
+            entry.map(String::as_str),
+            launch.size,
+            &mut contents,
+        )?;
+        Ok(contents)
     }
 
     /// Compiles without validating the result. The IR is verified after every pass.

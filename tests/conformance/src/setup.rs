@@ -1,16 +1,12 @@
-//! Which targets to try on which drivers, and the driver processes that all threads share.
+//! Which targets to try on which drivers.
 
-use std::{
-    collections::BTreeMap,
-    fmt,
-    str::FromStr,
-    sync::{Mutex, PoisonError},
-};
+use std::{fmt, str::FromStr};
 
 use anyhow::Result;
 use fastrand::Rng;
 use spvc_codegen::{Api, Environment, Feature, Target};
-use spvc_drivers::{Description, Device, Driver, DriverProcess, Job, Outcome};
+use spvc_drivers::Driver;
+use spvc_harness::describe;
 
 /// The features that change how numbers and pointers are lowered.
 const SWITCHES: [&str; 9] = [
@@ -24,9 +20,6 @@ const SWITCHES: [&str; 9] = [
     "Vector16",
     "GenericPointer",
 ];
-
-static IDLE: Mutex<Vec<(Driver, DriverProcess)>> = Mutex::new(Vec::new());
-static DESCRIPTIONS: Mutex<BTreeMap<Driver, Description>> = Mutex::new(BTreeMap::new());
 
 /// A target that a driver can run.
 #[derive(Clone, Debug)]
@@ -158,37 +151,6 @@ pub fn every_target(api: Api, needs: &[&str]) -> Vec<Target> {
                 .filter_map(move |list| with(environment, *list))
         })
         .collect()
-}
-
-pub fn describe(driver: Driver) -> Result<Description> {
-    let mut descriptions = DESCRIPTIONS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(description) = descriptions.get(&driver) {
-        return Ok(description.clone());
-    }
-    let description = with_process(driver, |process| Ok(process.description().clone()))?;
-    descriptions.insert(driver, description.clone());
-    Ok(description)
-}
-
-pub fn run_job(driver: Driver, job: &Job) -> Result<Outcome> {
-    with_process(driver, |process| process.run(job))
-}
-
-fn with_process<T>(
-    driver: Driver,
-    work: impl FnOnce(&mut DriverProcess) -> Result<T>,
-) -> Result<T> {
-    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-    let found = idle()
-        .extract_if(.., |(serving, _)| *serving == driver)
-        .next();
-    let mut process = match found {
-        Some((_, process)) => process,
-        None => DriverProcess::start(driver)?,
-    };
-    let result = work(&mut process);
-    idle().push((driver, process));
-    result
 }
 
 impl fmt::Display for Setup {

@@ -18,8 +18,9 @@ use std::{
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use spvc_drivers::Driver;
+use spvc_harness::{Contents, Launch};
 
-use crate::{Contents, Features, Launch, Module, Setup, Source};
+use crate::{Features, Module, Setup, Source};
 pub use report::{Report, Tally};
 
 /// A generated kernel with its inputs.
@@ -147,7 +148,7 @@ impl Trial {
     fn new(subject: &impl Subject) -> Result<Self> {
         let (source, launch) = (Source::new(&subject.text(), None)?, subject.launch());
         Ok(Self {
-            expected: launch.interpret(&Source::new(&subject.reference_text(), None)?)?,
+            expected: Source::new(&subject.reference_text(), None)?.interpret(&launch)?,
             source,
             launch,
         })
@@ -163,7 +164,7 @@ impl Trial {
         let actual = module.and_then(|module| {
             module
                 .validate()
-                .and_then(|()| self.launch.run(&module, driver))
+                .and_then(|()| self.launch.run(&module.words, &module.reflection, driver))
         });
         match actual {
             Ok(actual) => Tally {

@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use spvc_client::proto::CompileRequest;
-use spvc_corpora::llama::{Job, jobs};
 use spvc_drivers::Driver;
+use spvc_harness::corpora::llama::{Job, jobs};
 
 use crate::{Module, Rig, Tally, Verdict, launch::Launch, request};
 

@@ -5,8 +5,8 @@ use std::{collections::HashMap, fs};
 
 use anyhow::{Context, Result};
 use spvc_client::proto::ShaderOptions;
-use spvc_corpora::fetch::debian_folder;
 use spvc_drivers::{Binding, Device, Driver, Format, Image, Resource, Shape};
+use spvc_harness::corpora::fetch::debian_folder;
 
 use crate::{Module, Rig, Tally, Verdict, request};
 

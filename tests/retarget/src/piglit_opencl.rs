@@ -6,8 +6,8 @@ mod verdict;
 use std::{fs, path::PathBuf};
 
 use anyhow::Result;
-use spvc_corpora::fetch::debian_folder;
 use spvc_drivers::Driver;
+use spvc_harness::corpora::fetch::debian_folder;
 
 use self::file::{Case, File, Miss};
 use crate::{Module, Rig, Tally, Verdict, clang, launch::Launch, request};

@@ -12,7 +12,7 @@ use spvc_client::{
 };
 use spvc_codegen::{Feature, Target};
 use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Stage, Work, newest_validator};
-use spvc_farm::{Server, client_of};
+use spvc_harness::{Server, client_of};
 
 pub struct Rig {
     pub client: blocking::Client,

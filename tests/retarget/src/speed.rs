@@ -7,8 +7,8 @@ use std::{
 
 use anyhow::{Result, ensure};
 use spvc_codegen::Target;
-use spvc_corpora::llama::jobs;
 use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Resource, Stage, Work};
+use spvc_harness::corpora::llama::jobs;
 use spvc_khronos::{BlockLayout, validate};
 
 use crate::{Rig, llama, request};

@@ -1,29 +1,18 @@
 //! Real stores for the shared cache, on loopback, and a certificate for them and for the server.
 
-use std::{
-    fs,
-    net::{TcpListener, TcpStream},
-    path::Path,
-    process::Command,
-    sync::atomic::{AtomicU16, Ordering::Relaxed},
-};
+use std::{fs, net::Ipv4Addr, process::Command};
 
 use object_store::{ObjectStoreExt, aws::AmazonS3Builder};
+use spvc_harness::tool;
 use tempfile::TempDir;
 
-use super::{Process, eventually, http_client, send};
+use super::{Process, Redis, eventually, free_port, http_client, send};
 
 /// Always given to a server that uses S3, which would otherwise look for a cloud machine's role.
 pub(crate) const S3_KEYS: [(&str, &str); 2] = [
     ("AWS_ACCESS_KEY_ID", "spvc-test"),
     ("AWS_SECRET_ACCESS_KEY", "spvc-test-secret"),
 ];
-
-pub(crate) struct Redis {
-    pub(crate) process: Process,
-    pub(crate) port: u16,
-    _folder: TempDir,
-}
 
 pub(crate) struct S3 {
     pub(crate) process: Process,
@@ -38,42 +27,20 @@ pub(crate) struct Certificate {
     _folder: TempDir,
 }
 
-impl Redis {
-    pub(crate) async fn start() -> Self {
-        Self::start_on(free_port(), "--port", &[]).await
-    }
+pub(crate) trait RedisExt {
+    fn query<T: redis::FromRedisValue>(&self, command: &mut redis::Cmd) -> T;
 
-    pub(crate) async fn start_on(port: u16, port_flag: &str, arguments: &[&str]) -> Self {
-        let folder = TempDir::new().unwrap();
-        let mut command = Command::new("redis-server");
-        command.args([
-            "--bind",
-            "127.0.0.1",
-            "--save",
-            "",
-            port_flag,
-            &port.to_string(),
-        ]);
-        let mut process = Process::start(command.args(arguments), folder.path());
-        until_listening(&mut process, folder.path(), port).await;
-        Self {
-            process,
-            port,
-            _folder: folder,
-        }
-    }
+    /// Waits until Redis holds `count` entries, and gives their names.
+    async fn until_it_holds(&self, count: usize) -> Vec<String>;
+}
 
-    pub(crate) fn url(&self) -> String {
-        format!("redis://127.0.0.1:{}", self.port)
-    }
-
-    pub(crate) fn query<T: redis::FromRedisValue>(&self, command: &mut redis::Cmd) -> T {
+impl RedisExt for Redis {
+    fn query<T: redis::FromRedisValue>(&self, command: &mut redis::Cmd) -> T {
         let mut client = redis::Client::open(self.url()).unwrap();
         command.query(&mut client).unwrap()
     }
 
-    /// The names of all entries, once there are this many.
-    pub(crate) async fn until_it_holds(&self, count: usize) -> Vec<String> {
+    async fn until_it_holds(&self, count: usize) -> Vec<String> {
         eventually("Redis holds the entries", async || {
             let names: Vec<String> = self.query(redis::cmd("KEYS").arg("*"));
             (names.len() == count).then_some(names)
@@ -83,7 +50,7 @@ impl Redis {
 }
 
 impl S3 {
-    /// With an empty bucket named `cache`, which only [`S3_KEYS`] can use.
+    /// Starts SeaweedFS with a bucket named `cache`, which only [`S3_KEYS`] can use.
     pub(crate) async fn start() -> Self {
         let folder = TempDir::new().unwrap();
         let identities = serde_json::json!({ "identities": [{
@@ -92,11 +59,7 @@ impl S3 {
             "actions": ["Admin", "Read", "Write", "List"],
         }] });
         fs::write(folder.path().join("s3.json"), identities.to_string()).unwrap();
-        let weed = concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/../target/tools/seaweedfs/bin/weed"
-        );
-        let mut command = Command::new(weed);
+        let mut command = Command::new(tool("seaweedfs/bin/weed"));
         command
             .env_clear()
             .env("HOME", folder.path())
@@ -114,9 +77,9 @@ impl S3 {
             command.arg(format!("-{part}.port.grpc={}", free_port()));
             port
         });
-        let mut process = Process::start(&mut command, folder.path());
-        until_listening(&mut process, folder.path(), s3).await;
-        // A bucket is a folder of the filer's.
+        let mut process = Process::spawn_in(&mut command, folder.path());
+        process.wait_until_listening((Ipv4Addr::LOCALHOST, s3).into());
+        // SeaweedFS makes a bucket when its filer is asked for a folder under /buckets.
         let make_bucket = format!("http://127.0.0.1:{filer}/buckets/cache/");
         let made = send(http_client().build().unwrap().post(make_bucket)).await;
         assert_eq!(made.status, 201, "{made:?}");
@@ -155,21 +118,4 @@ impl Certificate {
             _folder: folder,
         }
     }
-}
-
-/// From below the range that the system hands out, so that nothing takes it while its store is down.
-pub(crate) fn free_port() -> u16 {
-    static TAKEN: AtomicU16 = AtomicU16::new(0);
-    let first = 20_000 + (std::process::id() % 100) as u16 * 100;
-    let mut ports = std::iter::repeat_with(|| first + TAKEN.fetch_add(1, Relaxed));
-    let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
-    ports.find(is_free).unwrap()
-}
-
-async fn until_listening(process: &mut Process, folder: &Path, port: u16) {
-    eventually("the store listens", async || {
-        process.assert_running(folder);
-        TcpStream::connect(("127.0.0.1", port)).ok()
-    })
-    .await;
 }

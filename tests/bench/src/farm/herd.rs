@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use futures_util::future::join_all;
 use spvc_client::Client;
-use spvc_farm::{Server, client_of, kernels};
+use spvc_harness::{Server, client_of, kernels};
 
 const HERD: usize = 1000;
 

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::Result;
 use spvc_client::Client;
-use spvc_farm::{Server, client_of, kernels, wait_until};
+use spvc_harness::{Server, client_of, kernels, wait_until};
 use tokio::runtime::Builder;
 
 const ROUNDS: usize = 5;

@@ -14,7 +14,7 @@ use std::{
 use fastrand::Rng;
 use futures_util::{StreamExt, future::try_join_all};
 use spvc_client::{Client, Result, proto::CompileResponse};
-use spvc_farm::{Redis, Server, client_of, wait_until};
+use spvc_harness::{Redis, Server, client_of, wait_until};
 
 use super::{
     latency::percentile,

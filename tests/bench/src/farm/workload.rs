@@ -5,7 +5,7 @@ use spvc_client::{
     Error, Result, blocking,
     proto::{CompileRequest, CompileResponse},
 };
-use spvc_farm::{Server, client_of, kernels};
+use spvc_harness::{Server, client_of, kernels};
 
 const TARGETS: [(&str, &str); 5] = [
     ("vulkan1.2", "Int64"),

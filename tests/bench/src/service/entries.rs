@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::Result;
-use spvc_farm::Server;
+use spvc_harness::Server;
 
 use super::{Asker, megabytes, unseen};
 use crate::kernels::SAXPY;

@@ -6,10 +6,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use spvc_farm::{Server, kernels::request};
+use spvc_harness::{Server, kernels::request, output_of};
 use tempfile::NamedTempFile;
 
-use super::{Asker, nginx::Nginx, output_of};
+use super::{Asker, nginx::Nginx};
 use crate::timing::self_timed_in_turns;
 use crate::{chart, kernels};
 

@@ -2,15 +2,15 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::process::getpid;
-use spvc_farm::{Process, Server, cpu_time};
+use spvc_harness::{Process, Server, cpu_time, output_of};
 use tempfile::{NamedTempFile, TempDir};
 
-use super::{Asker, output_of, unseen};
+use super::{Asker, unseen};
 use crate::chart;
 use crate::kernels::{self, SAXPY};
 use crate::timing::{self_timed_in_turns, timed};
@@ -77,10 +77,8 @@ fn beside_the_validator(asker: &Asker) -> Result<()> {
         let module = NamedTempFile::new()?;
         fs::write(&module, asker.compile(unseen(&pair.kir), "miss")?.0.module)?;
         let mut command = Command::new("spvc-stock-validator");
-        command.arg(module.path()).stdin(Stdio::piped());
-        let mut validator = Process::spawn(command.stdout(Stdio::piped()));
-        let mut orders = validator.0.stdin.take().context("no pipe")?;
-        let mut times = BufReader::new(validator.0.stdout.take().context("no pipe")?).lines();
+        let (_validator, mut orders, times) = Process::spawn_piped(command.arg(module.path()));
+        let mut times = BufReader::new(times).lines();
         let mut validate = || {
             writeln!(orders)?;
             let nanoseconds = times.next().context("the validator failed")??;

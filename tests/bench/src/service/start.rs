@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use spvc_client::proto::CompileRequest;
-use spvc_farm::{Server, wait_until};
+use spvc_harness::{Server, wait_until};
 
 use super::{Asker, megabytes, unseen};
 use crate::kernels::SAXPY;

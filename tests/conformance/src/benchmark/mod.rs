@@ -12,8 +12,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use spvc_codegen::Target;
 use spvc_drivers::{Driver, Job, Stage, Work};
+use spvc_harness::{describe, output_of, run_job, words};
 
-use crate::{Source, describe, run_job};
+use crate::Source;
 use rows::{ROWS, Row};
 
 const ENVIRONMENT: &str = "vulkan1.2";
@@ -48,10 +49,7 @@ pub fn compile_peers(folder: &Path) -> Result<()> {
             .arg(&path)
             .arg("-o")
             .arg(path.with_extension("spv"));
-        ensure!(
-            glslc.status().context("cannot run glslc")?.success(),
-            "glslc refused {name}"
-        );
+        output_of(&mut glslc)?;
     }
     Ok(())
 }
@@ -78,7 +76,8 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
                 None,
                 device.features.iter().map(String::as_str).chain([removal]),
             )?;
-            Ok(launch.job(&source.compile(&target)?)?.0)
+            let module = source.compile(&target)?;
+            launch.job(&module.words, &module.reflection)
         };
         let native = job("")?;
         let mut jobs = vec![
@@ -134,13 +133,7 @@ fn peer_job(ours: &Job, path: &Path) -> Result<Job> {
     let mut job = ours.clone();
     if let Work::Compute { stage, .. } = &mut job.work {
         *stage = Stage {
-            words: bytes
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(u32::from_le_bytes)
-                .collect(),
+            words: words(&bytes),
             entry: "main".to_owned(),
         };
     }

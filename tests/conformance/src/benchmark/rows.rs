@@ -1,8 +1,7 @@
 //! The kernels that are timed, their inputs, and the ratios that they are meant to stay within.
 
 use fastrand::Rng;
-
-use crate::Launch;
+use spvc_harness::Launch;
 
 pub(super) struct Row {
     pub(super) title: &'static str,

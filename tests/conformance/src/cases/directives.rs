@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use spvc_codegen::{Api, Target};
 use spvc_drivers::{Driver, Format, Image, Sampler, Shape};
+use spvc_harness::{Argument, Launch};
 
 use super::{Case, Code, Refusal, Run, data::Data};
-use crate::{Argument, Launch};
 
 pub(super) fn parse(file_name: &str, text: &str) -> Result<Vec<Case>> {
     let mut cases = vec![Case {

@@ -14,8 +14,9 @@ use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use spvc_codegen::{Api, Feature, Target};
 use spvc_drivers::Driver;
+use spvc_harness::{Contents, Launch, describe};
 
-use crate::{Contents, Features, Launch, Refused, Setup, Source, describe, every_target};
+use crate::{Features, Refused, Setup, Source, every_target};
 use data::Data;
 
 /// The folder of this project's case files.
@@ -133,7 +134,7 @@ impl Case {
         failures: &mut Failures,
     ) -> Result<usize> {
         ensure!(!run.expected.is_empty(), "a run expects nothing");
-        match run.launch.interpret(source) {
+        match source.interpret(&run.launch) {
             Err(spvc_interpreter::Error::Unsupported(_)) => {}
             contents => failures.note(
                 "interpreter",
@@ -146,7 +147,10 @@ impl Case {
         for setup in setups {
             let result = source.compile(&setup.target).and_then(|module| {
                 if seen.insert((setup.driver, module.words.clone())) {
-                    run.check(&run.launch.run(&module, setup.driver)?)
+                    run.check(
+                        &run.launch
+                            .run(&module.words, &module.reflection, setup.driver)?,
+                    )
                 } else {
                     Ok(())
                 }

@@ -2,6 +2,7 @@
 
 use std::{fmt::Write, sync::OnceLock};
 
+use spvc_harness::{Contents, Launch};
 use spvc_interpreter::{Number, Type, Value};
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
     inputs::{self, Role},
 };
 use crate::{
-    Contents, Launch, Source,
+    Source,
     sweep::{Subject, Tally},
 };
 
@@ -125,7 +126,7 @@ impl Kernel {
     fn flushed_outputs(&self) -> &[u8] {
         self.flushed.get_or_init(|| {
             let source = Source::new(&self.reference_text(), None).expect("it has been checked");
-            let outputs = self.launch_with(floats::flush).interpret(&source);
+            let outputs = source.interpret(&self.launch_with(floats::flush));
             outputs.expect("zeros are in every domain")["outputs"].clone()
         })
     }

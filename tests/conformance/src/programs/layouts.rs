@@ -1,10 +1,11 @@
 //! Programs that copy the parts of one random type between every kind of memory.
 
 use fastrand::Rng;
+use spvc_harness::Launch;
 use spvc_interpreter::{Scalar, Type};
 
 use super::{Program, shrink::KEEP};
-use crate::{Launch, values};
+use crate::values;
 
 const INVOCATIONS: usize = 4;
 /// Elements of `out` that each invocation has to itself.

@@ -8,10 +8,10 @@ mod shrink;
 mod statements;
 
 use fastrand::Rng;
+use spvc_harness::{Contents, Launch};
 use spvc_interpreter::{Number, Scalar, Type, Value};
 
 use crate::{
-    Contents, Launch,
     sweep::{Subject, Tally},
     values,
 };

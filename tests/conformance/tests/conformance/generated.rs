@@ -5,8 +5,9 @@ use std::{fs, path::Path, process::Command};
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 use spvc_codegen::Target;
-use spvc_conformance::{Launch, Source};
+use spvc_conformance::Source;
 use spvc_drivers::Driver;
+use spvc_harness::Launch;
 
 use crate::trial;
 
@@ -89,8 +90,11 @@ fn thousands_of_branches() -> Result<()> {
         "kernel k(on: bool, out: buffer<u32>) workgroup(1) {{ var sum: u32\n{branches} out[0] = sum }}"
     );
     let module = Source::new(&text, None)?.compile(&Target::new("vulkan", None, [])?)?;
-    let contents = Launch::new([1; 3], [("on", vec![1]), ("out", vec![0; 4])])
-        .run(&module, Driver::Lavapipe)?;
+    let contents = Launch::new([1; 3], [("on", vec![1]), ("out", vec![0; 4])]).run(
+        &module.words,
+        &module.reflection,
+        Driver::Lavapipe,
+    )?;
     ensure!(
         contents["out"] == 5000_u32.to_le_bytes(),
         "the sum is {:?}",

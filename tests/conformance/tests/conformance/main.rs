@@ -28,7 +28,7 @@ macro_rules! trials_of {
 use trials_of;
 
 fn main() -> Result<()> {
-    spvc_drivers::serve_if_asked();
+    spvc_harness::use_driver_processes();
     spvc_drivers::newest_validator::turn_on();
     let files = cases::load(Path::new(cases::FOLDER))?
         .into_iter()

@@ -92,9 +92,7 @@ fn the_matrix_passes_no_made_up_number() -> Result<()> {
         let kernel = Shape { scalar, lanes }
             .kernels(&[operation.into()], 0)
             .remove(0);
-        let expected = kernel
-            .launch()
-            .interpret(&Source::new(&kernel.reference_text(), None)?)?;
+        let expected = Source::new(&kernel.reference_text(), None)?.interpret(&kernel.launch())?;
         let mut actual = expected.clone();
         let outputs = actual.get_mut("outputs").expect("it is a parameter");
         outputs.as_chunks_mut().0.fill(12.345_f32.to_le_bytes());

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use spvc_corpora::fetch::repository;
-use spvc_farm::{program, wait_until};
+use spvc_harness::{Run, program, repository, wait_until};
 
-use crate::desk::{Desk, Run};
+use crate::desk::Desk;
 
 #[test]
 fn a_changed_header_rebuilds_the_shaders_that_use_it() {

@@ -33,7 +33,7 @@ fn extension(name: &str) -> String {
 
 /// Whether glslang or naga wrote the module, and not the retargeter.
 fn is_front_ends(response: &CompileResponse) -> bool {
-    !spvc_codegen::is_own(&crate::desk::words(&response.module))
+    !spvc_codegen::is_own(&spvc_harness::words(&response.module))
 }
 
 /// Checks that the target refuses the source and asks for these features, and that they do.

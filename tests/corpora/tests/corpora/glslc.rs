@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, fs, process::Command};
 
-use spvc_farm::program;
+use spvc_harness::{Run, program};
 
-use crate::desk::{Desk, Run};
+use crate::desk::Desk;
 
 const FILES: [(&str, &str); 17] = [
     ("ok.comp", "#version 450\nvoid main() {}\n"),
@@ -96,7 +96,7 @@ fn observe(
             "Khronos Glslang Reference Front End",
         )
     };
-    let mut files = BTreeMap::from([("-".into(), anonymous(run.stdout))]);
+    let mut files = BTreeMap::from([("-".into(), anonymous(run.bytes))]);
     for entry in fs::read_dir(desk.path("work")).unwrap().flatten() {
         let name = entry.file_name().into_string().unwrap();
         if name != "in" && FILES.iter().all(|file| file.0 != name) {

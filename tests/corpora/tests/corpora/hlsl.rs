@@ -3,9 +3,10 @@
 mod interface;
 
 use spvc_drivers::{Binding, Resource};
+use spvc_harness::bytes;
 
 use crate::{
-    desk::{Desk, bytes, storage},
+    desk::{Desk, storage},
     known_faults::{check, counting_floats, shader},
 };
 

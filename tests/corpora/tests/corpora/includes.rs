@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use spvc_client::proto::{CompileRequest, Include};
+use spvc_harness::Run;
 
-use crate::desk::{Desk, Run, refusal, request};
+use crate::desk::{Desk, refusal, request};
 
 const USES_VALUE: &str = "layout(binding = 0) buffer B { int x; };\nvoid main() { x = VALUE; }\n";
 

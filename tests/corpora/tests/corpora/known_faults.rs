@@ -2,8 +2,9 @@
 
 use spvc_client::proto::{CompileRequest, CompileResponse, ShaderOptions};
 use spvc_drivers::{Binding, Driver, Resource};
+use spvc_harness::bytes;
 
-use crate::desk::{Desk, bytes, dispatch, is_whole, request, slice, storage};
+use crate::desk::{Desk, dispatch, is_whole, request, slice, storage};
 
 const MIN: i32 = i32::MIN;
 

@@ -2,8 +2,9 @@
 
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::{Binding, Driver, Resource};
+use spvc_harness::{Run, bytes, words};
 
-use crate::desk::{Desk, Run, bytes, dispatch, refusal, request, storage, words};
+use crate::desk::{Desk, dispatch, refusal, request, storage};
 
 pub(crate) const KERNEL: &str = r#"OpCapability Addresses OpCapability Kernel OpCapability Int64
     OpMemoryModel Physical64 OpenCL

@@ -1,6 +1,10 @@
 //! Shaders in `spvc-client build`, and modules as C and Rust.
 
-use crate::desk::{Desk, Run};
+use std::process::Command;
+
+use spvc_harness::Run;
+
+use crate::desk::Desk;
 
 const MANIFEST: &str = r#"
 [[compile]]
@@ -56,7 +60,12 @@ fn permutations_expand_and_outputs_can_be_c_or_rust() {
                 fn main() { for word in FLAT_COMP { std::io::stdout().write_all(&word.to_le_bytes()).unwrap() } }";
     for (compiler, file, text) in [("cc", "print.c", c), ("rustc", "print.rs", rust)] {
         desk.write(file, text);
-        Run::of(desk.command(compiler).args([file, "-o", "print"])).quiet();
+        // rustup needs the real home folder, so the compiler runs with this process's environment.
+        let mut compile = Command::new(compiler);
+        compile
+            .args([file, "-o", "print"])
+            .current_dir(desk.path(""));
+        Run::of(&mut compile).quiet();
         let printed = Run::of(&mut desk.command(desk.path("print"))).quiet();
         assert_eq!(printed, desk.read("assets/out/flat.comp.q0s0.spv"));
     }

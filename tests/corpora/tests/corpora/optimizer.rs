@@ -8,15 +8,18 @@ mod programs;
 use std::env;
 
 use spvc_client::proto::{CompileRequest, CompileResponse};
-use spvc_corpora::{llama, vello};
 use spvc_drivers::Driver;
-use spvc_farm::program as built;
+use spvc_harness::{
+    Run,
+    corpora::{llama, vello},
+    program as built,
+};
 
 use self::{
     expressions::INPUTS,
     programs::{WORDS, program},
 };
-use crate::desk::{Desk, Run, dispatch, is_whole, request, slice, storage};
+use crate::desk::{Desk, dispatch, is_whole, request, slice, storage};
 
 const LEVELS: [&str; 3] = ["none", "performance", "size"];
 

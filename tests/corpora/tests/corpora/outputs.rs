@@ -7,9 +7,9 @@ mod writing;
 
 use std::{fs, os::unix::fs::MetadataExt};
 
-use spvc_farm::program;
+use spvc_harness::{Run, program};
 
-use crate::desk::{Desk, Run};
+use crate::desk::Desk;
 
 const PLAIN: &str = "#version 450\nvoid main() {}\n";
 

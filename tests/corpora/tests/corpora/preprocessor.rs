@@ -3,10 +3,9 @@
 
 use std::os::unix::fs::symlink;
 
-use spvc_corpora::llama;
-use spvc_farm::program;
+use spvc_harness::{Run, corpora::llama, program, words};
 
-use crate::desk::{Desk, Run, slice, words};
+use crate::desk::{Desk, slice};
 
 const START: &str = "layout(binding = 0) buffer B { int v; };\nvoid main() {\n";
 const EITHER: &str = "v = 1;\n#else\nv = 2;\n#endif";
@@ -31,7 +30,7 @@ fn assert_as_glslc(desk: &Desk, name: &str, compiles: bool) {
     let ours = desk.spvc_glslc(&arguments);
     let outcome = |run: &Run| {
         let place = run.stderr.split(": ").next().map(String::from);
-        let module: Vec<_> = words(&run.stdout).into_iter().skip(5).collect();
+        let module: Vec<_> = words(&run.bytes).into_iter().skip(5).collect();
         (run.code == Some(0), place, module)
     };
     let source = String::from_utf8_lossy(&desk.read(name)).into_owned();

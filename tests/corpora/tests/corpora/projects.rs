@@ -4,11 +4,14 @@ use spvc_client::{
     Includes,
     proto::{CompileRequest, Reflection},
 };
-use spvc_corpora::{gpui, llama, vello};
 use spvc_drivers::{Binding, Driver, Resource};
-use spvc_farm::program;
+use spvc_harness::{
+    Run, bytes,
+    corpora::{gpui, llama, vello},
+    program,
+};
 
-use crate::desk::{Desk, Run, bytes, dispatch, request, slice, storage};
+use crate::desk::{Desk, dispatch, request, slice, storage};
 
 /// The modules of spvc-glslc and of glslc, for these arguments.
 fn both(desk: &Desk, arguments: &[String], level: &str) -> [Vec<u8>; 2] {

@@ -8,9 +8,10 @@ use std::{
 
 use spvc_codegen::Capability;
 use spvc_drivers::newest_validator;
+use spvc_harness::words;
 use spvc_khronos::{BlockLayout, validate};
 
-use crate::desk::{Desk, request, words};
+use crate::desk::{Desk, request};
 
 /// What stands before the module in an entry of the disk cache.
 const ENTRY_HEADER_BYTES: usize = 40;

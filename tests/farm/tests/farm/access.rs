@@ -1,23 +1,23 @@
 //! Tokens and TLS, from the client's side.
 
-use spvc_farm::{Server, unused_loopback_address};
+use spvc_harness::{Run, Server, unused_loopback_address};
 
-use crate::sandbox::{Run, Sandbox};
+use crate::samples::sample_sandbox;
 
 const BUILDER: &str = "builder-0123456789abcdef";
 const ADMIN: &str = "admin-0123456789abcdef";
 
 #[test]
 fn tokens_come_from_a_variable_or_a_file_and_are_never_shown() {
-    let mut user = Sandbox::new();
+    let mut user = sample_sandbox();
     user.write("tokens", format!("{BUILDER} compile\n{ADMIN} admin\n"));
     let server = Server::start(&["--tokens-file", user.path("tokens").to_str().unwrap()]);
     user.set("SPVC_SERVER", &server.url);
     user.set("SPVC_FALLBACK", "local");
-    user.client("compile saxpy.kir").exits(3, "token");
+    user.spvc_client("compile saxpy.kir").exits(3, "token");
     user.set("SPVC_TOKEN", "mistaken-token");
     let refused = user
-        .client("compile saxpy.kir splitmix.kir")
+        .spvc_client("compile saxpy.kir splitmix.kir")
         .exits(3, "token");
     assert!(!refused.stderr.contains("mistaken") && !user.path("home").exists());
 
@@ -25,16 +25,16 @@ fn tokens_come_from_a_variable_or_a_file_and_are_never_shown() {
     user.set("SPVC_TOKEN", BUILDER);
     user.module("saxpy.kir");
     let purge = format!("purge {}", "0".repeat(64));
-    user.client(&purge).exits(3, "admin");
+    user.spvc_client(&purge).exits(3, "admin");
     user.write("token", format!("{ADMIN}\r\n"));
     user.set("SPVC_TOKEN", "");
     user.set("SPVC_TOKEN_FILE", "token");
-    user.client(&purge).ok();
+    user.spvc_client(&purge).ok();
 }
 
 #[test]
 fn tls_needs_a_certificate_that_is_trusted_and_names_the_server() {
-    let mut user = Sandbox::new();
+    let mut user = sample_sandbox();
     let address = unused_loopback_address();
     for name in ["server", "stranger"] {
         let words = format!(
@@ -55,7 +55,7 @@ fn tls_needs_a_certificate_that_is_trusted_and_names_the_server() {
     user.set("SPVC_CA_FILE", "server.pem");
     user.module("saxpy.kir");
 
-    let compile = |options| user.client(&format!("compile saxpy.kir --retries 0 {options}"));
+    let compile = |options| user.spvc_client(&format!("compile saxpy.kir --retries 0 {options}"));
     compile("--ca-file stranger.pem".to_owned()).exits(3, "certificate");
     compile(format!("--server {}", misnamed.url)).exits(3, "certificate");
     compile("--ca-file saxpy.kir".to_owned()).exits(2, "no PEM certificate");

@@ -1,9 +1,9 @@
 //! `build`.
 
 use serde_json::json;
-use spvc_farm::Server;
+use spvc_harness::{Run, Server};
 
-use crate::sandbox::{Run, Sandbox};
+use crate::samples::sample_sandbox;
 
 const MANIFEST: &str = r#"
 [[compile]]
@@ -16,12 +16,12 @@ reflect = "out/{target}/{features}/{name}.json"
 #[test]
 fn every_combination_is_built_and_only_changes_are_written() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     user.write(
         "project/spvc.toml",
         format!("\u{feff}{}", MANIFEST.replace('\n', "\r\n")),
     );
-    let build = || user.client("build project/spvc.toml --report report.json");
+    let build = || user.spvc_client("build project/spvc.toml --report report.json");
     let first = build().ok();
     assert_eq!(
         first.stderr,
@@ -64,17 +64,17 @@ fn every_combination_is_built_and_only_changes_are_written() {
 #[test]
 fn keep_going_builds_the_rest_and_tells_each_mistake_once() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     let sources = r#"sources = ["absent.kir", "broken.kir", "saxpy.kir"]"#;
     user.write(
         "spvc.toml",
         format!("[[compile]]\n{sources}\ntargets = ['vulkan', 'opencl']"),
     );
-    user.client("build spvc.toml")
+    user.spvc_client("build spvc.toml")
         .exits(1, "failures: 2, skipped: 4");
 
     let run = user
-        .client("build spvc.toml --keep-going --report -")
+        .spvc_client("build spvc.toml --keep-going --report -")
         .exits(1, "absent.kir");
     assert_eq!(run.stderr.matches("broken.kir:2:11").count(), 1);
     let report = run.json();
@@ -90,7 +90,7 @@ fn keep_going_builds_the_rest_and_tells_each_mistake_once() {
 
 #[test]
 fn a_bad_manifest_is_refused_before_any_work() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     for (group, complaint) in [
         (
             "source = ['saxpy.kir']",
@@ -112,14 +112,14 @@ fn a_bad_manifest_is_refused_before_any_work() {
         ),
     ] {
         user.write("spvc.toml", format!("[[compile]]\n{group}\n"));
-        user.client("build spvc.toml").exits(2, complaint);
+        user.spvc_client("build spvc.toml").exits(2, complaint);
     }
 }
 
 #[test]
 fn a_terminal_gets_a_progress_bar() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     user.write("project/spvc.toml", MANIFEST);
     let mut terminal = user.command("script");
     terminal.args(["-qec", "spvc-client build project/spvc.toml", "/dev/null"]);

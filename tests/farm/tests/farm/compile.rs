@@ -2,15 +2,17 @@
 
 use std::fs::File;
 
-use spvc_farm::Server;
+use spvc_harness::{Run, Server, repository};
 
-use crate::sandbox::{BROKEN, Run, Sandbox, repository};
+use crate::samples::{BROKEN, sample_sandbox};
 
 #[test]
 fn success_is_silent_and_leaves_the_module_and_its_reflection() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
-    let run = user.client("compile saxpy.kir --reflect saxpy.json").ok();
+    let user = sample_sandbox().using([&server]);
+    let run = user
+        .spvc_client("compile saxpy.kir --reflect saxpy.json")
+        .ok();
     assert_eq!(run.stdout + &run.stderr, "");
     assert_eq!(user.read("saxpy.spv"), user.module("saxpy.kir"));
     let parameter = &user.json("saxpy.json")["entryPoints"][0]["parameters"][0];
@@ -26,7 +28,7 @@ fn success_is_silent_and_leaves_the_module_and_its_reflection() {
 #[test]
 fn options_reach_the_compiler() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     for (options, text, expected) in [
         ("--features int64,Int8", "OpCapability Int64", true),
         ("--features all,-Int64", "OpCapability Int64", false),
@@ -36,7 +38,7 @@ fn options_reach_the_compiler() {
         ("", "splitmix.kir", false),
     ] {
         let run = user
-            .client(&format!("disassemble splitmix.kir {options}"))
+            .spvc_client(&format!("disassemble splitmix.kir {options}"))
             .ok();
         assert_eq!(run.stdout.contains(text), expected, "{options}");
     }
@@ -44,19 +46,19 @@ fn options_reach_the_compiler() {
         user.module("saxpy.kir --spirv-version 1.3")[4..8],
         [0, 3, 1, 0]
     );
-    user.client("compile saxpy.kir --target vulkan9")
+    user.spvc_client("compile saxpy.kir --target vulkan9")
         .exits(1, "vulkan9");
-    user.client("compile saxpy.kir --entry other")
+    user.spvc_client("compile saxpy.kir --entry other")
         .exits(1, "other");
 }
 
 #[test]
 fn errors_show_their_line_and_leave_the_old_output() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     user.write("broken.spv", "old");
     let plain = user
-        .client("compile broken.kir")
+        .spvc_client("compile broken.kir")
         .exits(1, "broken.kir:2:11: error: ");
     assert!(
         plain
@@ -69,14 +71,14 @@ fn errors_show_their_line_and_leave_the_old_output() {
         "broken.kir",
         format!("\u{feff}{}", BROKEN.trim_end().replace('\n', "\r\n")),
     );
-    assert_eq!(user.client("compile broken.kir").stderr, plain.stderr);
+    assert_eq!(user.spvc_client("compile broken.kir").stderr, plain.stderr);
 }
 
 #[test]
 fn one_bad_source_among_several_stops_no_other() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
-    user.client("compile saxpy.kir broken.kir absent.kir splitmix.kir -o out/")
+    let user = sample_sandbox().using([&server]);
+    user.spvc_client("compile saxpy.kir broken.kir absent.kir splitmix.kir -o out/")
         .exits(1, "cannot read absent.kir")
         .exits(1, "broken.kir:2:11");
     assert_eq!(user.read("out/saxpy.spv"), user.module("saxpy.kir"));
@@ -86,7 +88,7 @@ fn one_bad_source_among_several_stops_no_other() {
 
 #[test]
 fn misuse_is_status_2_and_loses_nothing() {
-    let mut user = Sandbox::new();
+    let mut user = sample_sandbox();
     let source = user.read("saxpy.kir");
     user.write("other/saxpy.kir", &source);
     for (words, complaint) in [
@@ -100,29 +102,36 @@ fn misuse_is_status_2_and_loses_nothing() {
         ),
         ("compile saxpy.kir --token-file absent", "absent"),
     ] {
-        user.client(words).exits(2, complaint);
+        user.spvc_client(words).exits(2, complaint);
     }
     user.set("SPVC_TIMEOUT", "soon");
-    user.client("compile saxpy.kir").exits(2, "SPVC_TIMEOUT");
+    user.spvc_client("compile saxpy.kir")
+        .exits(2, "SPVC_TIMEOUT");
     assert_eq!(user.read("saxpy.kir"), source);
 }
 
 #[test]
 fn text_and_message_share_bytes_and_key() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     let module = user.module("splitmix.kir");
     user.write(
         "message.json",
-        user.client("convert splitmix.kir").ok().bytes,
+        user.spvc_client("convert splitmix.kir").ok().bytes,
     );
-    user.write("again.kir", user.client("convert message.json").ok().bytes);
+    user.write(
+        "again.kir",
+        user.spvc_client("convert message.json").ok().bytes,
+    );
     assert_eq!(user.module("message.json"), module);
     assert_eq!(user.module("again.kir"), module);
     assert_eq!(server.stats().compiles, 1);
 
-    user.write("broken.json", user.client("convert broken.kir").ok().bytes);
-    user.client("compile broken.json").exits(
+    user.write(
+        "broken.json",
+        user.spvc_client("convert broken.kir").ok().bytes,
+    );
+    user.spvc_client("compile broken.json").exits(
         1,
         "broken.json: error: declarations[0].kernel.body[0].let.value: ",
     );
@@ -131,7 +140,7 @@ fn text_and_message_share_bytes_and_key() {
 #[test]
 fn the_manuals_message_is_the_text_beside_it() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     let page = std::fs::read_to_string(repository("docs/kir-message.md")).unwrap();
     for language in ["kir", "json"] {
         let (_, rest) = page.split_once(&format!("```{language}\n")).unwrap();

@@ -6,9 +6,9 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, kill_process};
-use spvc_farm::{program, wait_until};
+use spvc_harness::{Run, Sandbox, program, wait_until};
 
-use crate::sandbox::{Run, Sandbox};
+use crate::samples::sample_sandbox;
 
 fn folder(user: &Sandbox) -> PathBuf {
     let mut folders = user.path("home/.cache/spvc-daemon").read_dir().unwrap();
@@ -29,7 +29,7 @@ fn wait_for_exit(user: &Sandbox) {
 
 #[test]
 fn racing_clients_start_one_daemon() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     let start = |()| {
         let mut command = user.client_command("compile saxpy.kir -o -");
         command
@@ -41,13 +41,13 @@ fn racing_clients_start_one_daemon() {
     let clients = [(); 32].map(start);
     let modules = clients.map(|client| Run::from(client.wait_with_output().unwrap()).ok().bytes);
     assert_eq!(modules.to_vec(), vec![user.module("saxpy.kir"); 32]);
-    let stats = &user.client("stats --json").ok().json()["the local daemon"];
+    let stats = &user.spvc_client("stats --json").ok().json()["the local daemon"];
     assert_eq!([&stats["requests"], &stats["compiles"]], ["33", "1"]);
 }
 
 #[test]
 fn it_keeps_no_pipe_folder_or_session_of_the_build() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     // As make's jobserver does, this passes a pipe above the standard streams.
     let mut build = user.command("sh");
     Run::of(build.args(["-c", "spvc-client compile saxpy.kir 7>&1"])).ok();
@@ -62,18 +62,18 @@ fn it_keeps_no_pipe_folder_or_session_of_the_build() {
 
 #[test]
 fn it_exits_when_idle_and_the_next_one_has_its_cache() {
-    let mut user = Sandbox::new();
+    let mut user = sample_sandbox();
     user.set("SPVC_IDLE_EXIT", "1s");
     user.module("saxpy.kir");
     wait_for_exit(&user);
     user.write("spvc.toml", "[[compile]]\nsources = ['saxpy.kir']");
-    let report = user.client("build spvc.toml --report -").ok().json();
+    let report = user.spvc_client("build spvc.toml --report -").ok().json();
     assert_eq!(report["jobs"][0]["cache"], "hit; disk");
 }
 
 #[test]
 fn whoever_takes_a_dead_daemons_port_is_not_taken_for_it() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     let module = user.module("saxpy.kir");
     let address = read(&user, "address");
     let id = Pid::from_raw(read(&user, "lock").parse().unwrap()).unwrap();
@@ -91,29 +91,29 @@ fn whoever_takes_a_dead_daemons_port_is_not_taken_for_it() {
 
 #[test]
 fn it_is_its_users_alone() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     user.module("saxpy.kir");
     let mode = fs::metadata(folder(&user).join("token"))
         .unwrap()
         .permissions()
         .mode();
     assert_eq!(mode & 0o777, 0o600);
-    user.client(&format!("stats --server {}", read(&user, "address")))
+    user.spvc_client(&format!("stats --server {}", read(&user, "address")))
         .exits(3, "token");
 
     fs::set_permissions(folder(&user), fs::Permissions::from_mode(0o755)).unwrap();
-    user.client("stop").ok();
+    user.spvc_client("stop").ok();
     let mode = fs::metadata(folder(&user)).unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o700);
 
     fs::set_permissions(folder(&user), fs::Permissions::from_mode(0o777)).unwrap();
-    user.client("compile saxpy.kir")
+    user.spvc_client("compile saxpy.kir")
         .exits(3, "another user can write");
 }
 
 #[test]
 fn the_server_is_found_on_path_and_its_failure_to_start_is_told() {
-    let mut user = Sandbox::new();
+    let mut user = sample_sandbox();
     // Copied by another process, since a file that this one had open for writing may be busy.
     Run::of(user.command("cp").arg(program("spvc-client")).arg(".")).ok();
     let alone = |user: &Sandbox| {

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, fs};
 
-use spvc_farm::{Redis, Server, program, unused_loopback_address};
+use spvc_harness::{Redis, Run, Server, program, repository, tool, unused_loopback_address};
 
-use crate::sandbox::{Run, Sandbox, repository, tool};
+use crate::samples::sample_sandbox;
 
 const TOKEN: &str = "deploy-0123456789abcdef";
 
@@ -27,7 +27,7 @@ fn variables(text: &str) -> BTreeMap<String, String> {
 /// Starts a server with the variables in `text`, and compiles on it. Only addresses and paths
 /// are replaced.
 fn assert_server_takes(text: &str) -> Server {
-    let mut user = Sandbox::new();
+    let mut user = sample_sandbox();
     let help = Run::of(user.command(program("spvc-server")).arg("--help"))
         .ok()
         .stdout;
@@ -41,6 +41,7 @@ fn assert_server_takes(text: &str) -> Server {
             "the server has no {name}"
         );
         match name.as_str() {
+            "SPVC_CACHE_DIR" => *value = user.path("cache").display().to_string(),
             "SPVC_SHARED_CACHE" => *value = redis.url(),
             "SPVC_TOKENS_FILE" => *value = user.path("tokens").display().to_string(),
             _ => {}
@@ -59,8 +60,8 @@ fn assert_server_takes(text: &str) -> Server {
 
 #[test]
 fn compose_has_two_replicas_that_the_server_can_be() {
-    let user = Sandbox::new();
-    let mut compose = user.command(tool("docker-compose"));
+    let user = sample_sandbox();
+    let mut compose = user.command(tool("farm/bin/docker-compose"));
     compose
         .arg("--file")
         .arg(repository("deploy/compose.yaml"))
@@ -78,8 +79,8 @@ fn compose_has_two_replicas_that_the_server_can_be() {
 
 #[test]
 fn kubernetes_probes_routes_that_need_no_token() {
-    let user = Sandbox::new();
-    let mut kustomize = user.command(tool("kustomize"));
+    let user = sample_sandbox();
+    let mut kustomize = user.command(tool("farm/bin/kustomize"));
     let rendered = Run::of(kustomize.arg("build").arg(repository("deploy/kubernetes")))
         .ok()
         .stdout;
@@ -105,7 +106,7 @@ fn kubernetes_probes_routes_that_need_no_token() {
 
 #[test]
 fn the_systemd_unit_is_valid_and_hardened() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     let unit = deploy_file("spvc.service");
     assert_server_takes(&unit);
 

@@ -2,12 +2,12 @@
 
 use std::{fs, process::Command};
 
-use spvc_farm::Server;
+use spvc_harness::{Run, Sandbox, Server, repository};
 
-use crate::sandbox::{BROKEN, Run, Sandbox, repository};
+use crate::samples::{BROKEN, sample_sandbox};
 
 fn with_example(name: &str, server: &Server) -> Sandbox {
-    let user = Sandbox::using([server]);
+    let user = sample_sandbox().using([server]);
     let example = repository("docs/examples").join(name);
     Run::of(user.command("cp").arg("-r").arg(example).arg(".")).ok();
     user
@@ -89,7 +89,7 @@ fn the_rest_pipeline_gives_what_the_client_gives() {
     let mut script = user.command(user.path("rest/compile-assets.sh"));
     script.args(["opengl4.5", "my assets", "broken.kir", "saxpy.kir"]);
     Run::of(&mut script).exits(1, "broken.kir:3:11: error: ");
-    user.client("compile saxpy.kir --target opengl --reflect saxpy.json")
+    user.spvc_client("compile saxpy.kir --target opengl --reflect saxpy.json")
         .ok();
     assert_eq!(user.read("my assets/saxpy.spv"), user.read("saxpy.spv"));
     assert_eq!(user.json("my assets/saxpy.json"), user.json("saxpy.json"));

@@ -7,9 +7,9 @@ use std::{
 };
 
 use spvc_client::{Error, blocking::Client};
-use spvc_farm::{Server, client_of, kernels};
+use spvc_harness::{Server, client_of, kernels};
 
-use crate::sandbox::Sandbox;
+use crate::samples::sample_sandbox;
 
 #[test]
 fn a_source_goes_to_one_replica_whoever_asks_and_however() {
@@ -49,7 +49,7 @@ fn a_batch_loses_nothing_when_a_replica_dies_under_it() {
 #[test]
 fn a_frozen_replica_is_left_for_the_next() {
     let servers = [(); 2].map(|()| Server::start(&[]));
-    let mut user = Sandbox::using(&servers);
+    let mut user = sample_sandbox().using(&servers);
     let module = user.module("saxpy.kir");
     let usual = servers
         .iter()
@@ -59,7 +59,7 @@ fn a_frozen_replica_is_left_for_the_next() {
     assert_eq!(user.module("saxpy.kir"), module);
 
     user.set("SPVC_SERVER", &usual.url);
-    user.client("compile saxpy.kir --timeout 300ms")
+    user.spvc_client("compile saxpy.kir --timeout 300ms")
         .exits(3, &usual.url);
 }
 
@@ -78,17 +78,17 @@ fn one_client_outlives_a_restart_of_its_server() {
 #[test]
 fn the_fallback_covers_an_outage_and_not_a_refusal() {
     let mut server = Server::start(&[]);
-    let mut user = Sandbox::using([&server]);
+    let mut user = sample_sandbox().using([&server]);
     user.set("SPVC_FALLBACK", "local");
     let module = user.module("saxpy.kir");
-    user.client("compile broken.kir")
+    user.spvc_client("compile broken.kir")
         .exits(1, "broken.kir:2:11");
     assert!(!user.path("home").exists(), "a daemon was started");
 
     server.kill();
-    user.client("compile saxpy.kir --fallback none --retries 1")
+    user.spvc_client("compile saxpy.kir --fallback none --retries 1")
         .exits(3, &server.url);
-    user.client("compile saxpy.kir splitmix.kir").ok();
+    user.spvc_client("compile saxpy.kir splitmix.kir").ok();
     assert_eq!(user.read("saxpy.spv"), module);
 }
 

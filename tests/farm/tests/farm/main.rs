@@ -8,6 +8,6 @@ mod deploy;
 mod examples;
 mod failover;
 mod operate;
-mod sandbox;
+mod samples;
 mod stock_clients;
 mod web;

@@ -4,29 +4,29 @@ use std::fs::File;
 
 use serde_json::{Value, json};
 use spvc_client::proto::{CompileRequest, CompileResponse};
-use spvc_farm::Server;
+use spvc_harness::{Run, Sandbox, Server, repository, tool};
 
-use crate::sandbox::{BROKEN, Run, Sandbox, repository, tool};
+use crate::samples::{BROKEN, sample_sandbox};
 
 fn grpcurl(user: &Sandbox, server: &Server, method: &str, messages: &[Value]) -> Run {
     user.write(
         "messages",
         messages.iter().map(Value::to_string).collect::<String>(),
     );
-    let mut command = user.command(tool("grpcurl"));
+    let mut command = user.command(tool("farm/bin/grpcurl"));
     command.args(["-plaintext", "-d", "@", server.address(), method]);
     Run::of(command.stdin(File::open(user.path("messages")).unwrap()))
 }
 
 fn request(source: String) -> Value {
-    let request: CompileRequest = spvc_farm::kernels::request(source);
+    let request: CompileRequest = spvc_harness::kernels::request(source);
     json!({"source": json!(request)["source"], "target": "opencl1.2"})
 }
 
 #[test]
 fn grpcurl_compiles_by_reflection_alone() {
     let server = Server::start(&[]);
-    let user = Sandbox::using([&server]);
+    let user = sample_sandbox().using([&server]);
     let call = |method, messages: &[Value]| grpcurl(&user, &server, method, messages);
     let (good, bad) = (request(user.text("saxpy.kir")), request(BROKEN.into()));
     assert_eq!(
@@ -59,9 +59,9 @@ fn grpcurl_compiles_by_reflection_alone() {
 
 #[test]
 fn the_proto_files_pass_buf_lint() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     Run::of(
-        user.command(tool("buf"))
+        user.command(tool("farm/bin/buf"))
             .arg("lint")
             .current_dir(repository("proto")),
     )

@@ -2,9 +2,9 @@
 //! tests/setup/web.sh installs.
 
 use serde_json::Value;
-use spvc_farm::Server;
+use spvc_harness::{Run, Sandbox, Server, repository, tool};
 
-use crate::sandbox::{Run, Sandbox, repository};
+use crate::samples::sample_sandbox;
 
 const TOKEN: &str = "a-token-for-the-web-tests";
 
@@ -20,7 +20,7 @@ fn get(user: &Sandbox, server: &Server, path: &str) -> Run {
 
 #[test]
 fn the_playground_works_in_a_browser() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     let (open, guarded) = (Server::start(&[]), server_with_token(&user, "compile"));
     let mut node = user.command("node");
     node.arg(repository("tests/web/playground.test.js"))
@@ -34,9 +34,9 @@ fn the_playground_works_in_a_browser() {
 
 #[test]
 fn schemathesis_finds_no_mismatch() {
-    let user = Sandbox::new();
+    let user = sample_sandbox();
     let server = server_with_token(&user, "admin");
-    let mut schemathesis = user.command(repository("target/tools/schemathesis/bin/schemathesis"));
+    let mut schemathesis = user.command(tool("schemathesis/bin/schemathesis"));
     (schemathesis.arg("--config-file")).arg(repository("tests/web/schemathesis.toml"));
     schemathesis
         .args(["run", &format!("{}/openapi.json", server.url)])
@@ -49,7 +49,7 @@ fn schemathesis_finds_no_mismatch() {
 
 #[test]
 fn each_described_parameter_is_taken() {
-    let (user, server) = (Sandbox::new(), Server::start(&[]));
+    let (user, server) = (sample_sandbox(), Server::start(&[]));
     let document = get(&user, &server, "/openapi.json").json();
     let compile = &document["paths"]["/v1/compile"]["post"];
     let parameters = compile["parameters"].as_array().unwrap();

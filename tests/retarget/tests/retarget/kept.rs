@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_codegen::Target;
-use spvc_corpora::{gpui, vello};
+use spvc_harness::corpora::{gpui, vello};
 use spvc_retarget::{Module, Rig, request};
 
 use crate::contract;

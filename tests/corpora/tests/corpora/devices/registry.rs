@@ -7,7 +7,7 @@ use std::{
 
 use roxmltree::{Document, Node};
 use spvc_codegen::{Capability, Feature, Target};
-use spvc_corpora::fetch::repository;
+use spvc_harness::tool;
 
 /// The features that are no capability or extension, and have the name that Vulkan gives them.
 const NAMED_AS_IN_VULKAN: [&str; 3] = [
@@ -16,12 +16,8 @@ const NAMED_AS_IN_VULKAN: [&str; 3] = [
     "shaderZeroInitializeWorkgroupMemory",
 ];
 
-/// tests/setup/corpora.sh installs it.
 fn registry() -> String {
-    fs::read_to_string(repository(
-        "target/tools/vulkan-headers/share/vulkan/registry/vk.xml",
-    ))
-    .unwrap()
+    fs::read_to_string(tool("vulkan-headers/share/vulkan/registry/vk.xml")).unwrap()
 }
 
 fn children<'a>(node: Node<'a, 'a>, tag: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {

@@ -1,7 +1,7 @@
 //! What is answered when the optimizer crashes, fails, or would take too much.
 
 use spvc_client::{blocking::Client, proto::CompileRequest};
-use spvc_farm::{Server, client_of};
+use spvc_harness::{Server, client_of};
 
 use super::{at_level, run};
 use crate::desk::Desk;

@@ -5,10 +5,10 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
-use spvc_farm::program;
+use spvc_harness::{Run, program};
 
 use super::{PLAIN, including};
-use crate::desk::{Desk, Run};
+use crate::desk::Desk;
 
 /// Names that both programs read exactly.
 const FOR_BOTH: [&str; 14] = [
@@ -70,7 +70,7 @@ fn rebuilds(desk: &Desk, tool: &str, target: &str, inputs: &[String]) -> Vec<boo
             run.code == Some(0) && !desk.path("RAN").exists(),
             "{inputs:?}: {run:?}"
         );
-        String::from_utf8_lossy(&run.stdout).contains("BUILDS")
+        run.stdout.contains("BUILDS")
     };
     let mut found = vec![builds()];
     for name in ["decoy/a.h"]

@@ -5,8 +5,10 @@ use std::{
     os::unix::fs::{MetadataExt, chown},
 };
 
+use spvc_harness::Run;
+
 use super::{PLAIN, is_root, shell};
-use crate::desk::{Desk, Run};
+use crate::desk::Desk;
 
 /// Runs `check` for each program, with a command that lacks only its output, and the module.
 fn for_each_program(check: impl Fn(&Desk, &str, &[u8])) {
@@ -104,7 +106,7 @@ fn an_existing_file_keeps_its_mode_owner_and_hard_links() {
         chown(desk.path("theirs"), another, another).unwrap();
         let before = owner();
         Run::of(
-            desk.command(spvc_farm::program("spvc-glslc"))
+            desk.command(spvc_harness::program("spvc-glslc"))
                 .args(["-S", "a.comp", "-o", "theirs"]),
         )
         .quiet();

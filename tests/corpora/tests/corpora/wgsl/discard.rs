@@ -2,8 +2,9 @@
 
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::{Driver, Job, Stage, Work};
+use spvc_harness::{run_job, words};
 
-use crate::desk::{Desk, request, run, storage, words};
+use crate::desk::{Desk, request, storage};
 
 /// Each pixel of a 2 by 2 image would show how fast `value` grows to the right. The left ones are discarded.
 const SOURCE: &str = "struct Log { count: atomic<u32>, slots: array<u32, 4> }
@@ -56,7 +57,7 @@ fn a_discarded_fragment_helps_its_neighbours() {
                 specialization: Vec::new(),
                 runs: 1,
             };
-            let outcome = run(Driver::Lavapipe, &job);
+            let outcome = run_job(Driver::Lavapipe, &job).unwrap();
             assert_eq!(
                 outcome.pixels,
                 [0, 0, 0, 0, 51, 0, 0, 255].repeat(2),

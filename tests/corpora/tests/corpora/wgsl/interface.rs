@@ -2,9 +2,10 @@
 
 use spvc_client::proto::{CompileRequest, Field, ShaderOptions};
 use spvc_drivers::{Binding, Format, Image, Resource, Shape};
+use spvc_harness::bytes;
 
 use crate::{
-    desk::{Desk, bytes, request, storage},
+    desk::{Desk, request, storage},
     known_faults::{check, shader},
 };
 

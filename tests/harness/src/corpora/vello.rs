@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 
-use crate::fetch::crate_folder;
+use super::fetch::crate_folder;
 
 /// Each variant's name and source.
 pub fn shaders() -> Result<Vec<(String, String)>> {

@@ -9,11 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-/// A path in this repository.
-pub fn repository(path: &str) -> PathBuf {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
-    root.expect("the crate is in tests/").join(path)
-}
+use crate::{output_of, repository};
 
 /// One folder of a crate, which is not built.
 pub fn crate_folder(name: &str, version: &str, folder: &str) -> Result<PathBuf> {
@@ -67,8 +63,8 @@ pub fn debian_folder(package: &str, folder: &str) -> Result<PathBuf> {
     })
 }
 
-/// `unpack` must make `folder` in the one that it is given. The result appears whole or not at all,
-/// however many tests ask at once.
+/// Returns the cached copy of `folder`, or first has `unpack` create it inside a scratch folder. The
+/// copy appears whole or not at all, however many tests ask at once.
 fn once(package: &str, folder: &str, unpack: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let parent = repository("target/corpora").join(package);
     let path = parent.join(folder.replace('/', "_"));
@@ -84,13 +80,5 @@ fn once(package: &str, folder: &str, unpack: impl FnOnce(&Path) -> Result<()>) -
 }
 
 fn run(command: &mut Command) -> Result<()> {
-    let output = command
-        .output()
-        .with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(
-        output.status.success(),
-        "{command:?}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(())
+    output_of(command).map(drop)
 }

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 
-use crate::fetch::crate_folder;
+use super::fetch::crate_folder;
 
 /// The one file, and each of its entry points with its stage.
 pub fn entry_points() -> Result<(PathBuf, Vec<(String, &'static str)>)> {

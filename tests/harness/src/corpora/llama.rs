@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::fetch::crate_folder;
+use super::fetch::crate_folder;
 
 pub struct Job {
     pub name: &'static str,
@@ -30,7 +30,7 @@ pub fn jobs() -> Result<Vec<Job>> {
                 .collect(),
         }
     };
-    Ok(include_str!("../llama-jobs.tsv")
+    Ok(include_str!("llama-jobs.tsv")
         .lines()
         .skip(1)
         .map(job)
