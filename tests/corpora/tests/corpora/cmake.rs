@@ -4,28 +4,33 @@ use std::fs;
 
 use spvc_harness::{Run, program, repository, wait_until};
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 #[test]
 fn a_changed_header_rebuilds_the_shaders_that_use_it() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for file in fs::read_dir(repository("docs/examples/glslc"))
         .unwrap()
         .flatten()
     {
-        fs::copy(file.path(), desk.path(file.file_name().to_str().unwrap())).unwrap();
+        fs::copy(
+            file.path(),
+            fixture.path(file.file_name().to_str().unwrap()),
+        )
+        .unwrap();
     }
     let glslc = format!(
         "-DVulkan_GLSLC_EXECUTABLE={}",
         program("spvc-glslc").display()
     );
     Run::of(
-        desk.command("cmake")
+        fixture
+            .command("cmake")
             .args(["-G", "Ninja", "-B", "build", &glslc]),
     )
     .quiet();
     let rebuilt = || {
-        let log = Run::of(desk.command("ninja").args(["-C", "build"])).text();
+        let log = Run::of(fixture.command("ninja").args(["-C", "build"])).text();
         let mut names: Vec<_> = log
             .lines()
             .filter_map(|line| Some(line.split_once("Compiling ")?.1))
@@ -36,15 +41,20 @@ fn a_changed_header_rebuilds_the_shaders_that_use_it() {
     assert_eq!(rebuilt(), "triangle.frag triangle.vert");
     assert_eq!(rebuilt(), "");
 
-    let before = desk.read("build/triangle.frag.spv");
-    let time = |name| fs::metadata(desk.path(name)).unwrap().modified().unwrap();
-    let changed = desk.text("colour.glsl").replace("2.2", "2.4");
+    let before = fixture.read("build/triangle.frag.spv");
+    let time = |name| {
+        fs::metadata(fixture.path(name))
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
+    let changed = fixture.text("colour.glsl").replace("2.2", "2.4");
     // File times are coarse, and the build was a moment ago.
     wait_until("the header is newer", || {
-        desk.write("colour.glsl", &changed);
+        fixture.write("colour.glsl", &changed);
         (time("colour.glsl") > time("build/triangle.frag.spv")).then_some(())
     });
     assert_eq!(rebuilt(), "triangle.frag");
-    assert_ne!(desk.read("build/triangle.frag.spv"), before);
-    assert_eq!(desk.server.stats().misses, 3);
+    assert_ne!(fixture.read("build/triangle.frag.spv"), before);
+    assert_eq!(fixture.server.stats().misses, 3);
 }

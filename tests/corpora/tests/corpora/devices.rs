@@ -7,7 +7,7 @@ mod uses;
 use spvc_client::proto::{CompileRequest, CompileResponse};
 use spvc_drivers::Driver;
 
-use crate::desk::{Desk, dispatch, refusal, request, storage};
+use crate::fixture::{Fixture, dispatch, refusal, request, storage};
 
 /// `kind` is a stage of GLSL, or a language. `target` is an environment and, after a space, features.
 fn job(kind: &str, source: &str, target: &str) -> CompileRequest {
@@ -38,8 +38,14 @@ fn is_front_ends(response: &CompileResponse) -> bool {
 
 /// Checks that the target refuses the source and asks for these features, and that they do.
 #[track_caller]
-fn needs(desk: &Desk, kind: &str, source: &str, target: &str, features: &str) -> CompileResponse {
-    let detail = refusal(desk.client.compile(job(kind, source, target))).detail;
+fn needs(
+    fixture: &Fixture,
+    kind: &str,
+    source: &str,
+    target: &str,
+    features: &str,
+) -> CompileResponse {
+    let detail = refusal(fixture.client.compile(job(kind, source, target))).detail;
     let advice = match kind {
         "kir" => format!("needs the feature {features}"),
         _ => format!("add the features {features}"),
@@ -49,7 +55,7 @@ fn needs(desk: &Desk, kind: &str, source: &str, target: &str, features: &str) ->
         "{detail}"
     );
     let separator = if target.contains(' ') { ',' } else { ' ' };
-    desk.compile(job(kind, source, &format!("{target}{separator}{features}")))
+    fixture.compile(job(kind, source, &format!("{target}{separator}{features}")))
 }
 
 const COLOUR: &str = "layout(location = 0) out vec4 colour;\n";
@@ -58,7 +64,7 @@ const SUBPASS: &str = "layout(input_attachment_index = 0, binding = 0) uniform s
 
 #[test]
 fn a_bare_device_takes_what_its_version_requires() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let discard =
         format!("{COLOUR} void main() {{ if (gl_FragCoord.x > 1) discard; colour = vec4(1); }}");
     let subpass = format!("{COLOUR} {SUBPASS}; void main() {{ colour = subpassLoad(before); }}");
@@ -83,17 +89,17 @@ fn a_bare_device_takes_what_its_version_requires() {
         ("geom", lines, "opengl"),
     ] {
         assert!(
-            is_front_ends(&desk.compile(job(stage, source, target))),
+            is_front_ends(&fixture.compile(job(stage, source, target))),
             "{target}: {source}"
         );
     }
-    needs(&desk, "vert", &views, "vulkan1.0", "MultiView");
-    assert!(!is_front_ends(&desk.compile(job(
+    needs(&fixture, "vert", &views, "vulkan1.0", "MultiView");
+    assert!(!is_front_ends(&fixture.compile(job(
         "vert",
         &packed,
         "vulkan1.1"
     ))));
-    assert!(!is_front_ends(&desk.compile(job(
+    assert!(!is_front_ends(&fixture.compile(job(
         "comp",
         &shorts,
         "vulkan1.4 -Int8"
@@ -102,25 +108,27 @@ fn a_bare_device_takes_what_its_version_requires() {
 
 #[test]
 fn an_extension_is_a_feature() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let largest = extension("GL_AMD_shader_trinary_minmax")
         + FLOATS
         + "void main() { v[0] = max3(v[1], v[2], v[3]); }";
     for target in ["vulkan1.2", "opengl"] {
         assert!(
-            !desk
+            !fixture
                 .compile(job("comp", &largest, target))
                 .disassembly
                 .contains("SPV_AMD")
         );
         let named = format!("{target} SPV_AMD_shader_trinary_minmax");
-        assert!(is_front_ends(&desk.compile(job("comp", &largest, &named))));
+        assert!(is_front_ends(
+            &fixture.compile(job("comp", &largest, &named))
+        ));
     }
     let weights = extension("GL_AMD_shader_explicit_vertex_parameter")
         + COLOUR
         + "void main() { colour = gl_BaryCoordSmoothAMD.xyxy; }";
     needs(
-        &desk,
+        &fixture,
         "frag",
         &weights,
         "vulkan1.2",
@@ -130,7 +138,7 @@ fn an_extension_is_a_feature() {
         + FLOATS
         + "void main() [[maximally_reconverges]] { v[0] = 1; }";
     needs(
-        &desk,
+        &fixture,
         "comp",
         &together,
         "vulkan1.4",
@@ -139,7 +147,7 @@ fn an_extension_is_a_feature() {
     let raw = r#"kernel k(v: buffer<f32>) workgroup(1) {
         v[0] = spirv<f32>("SPV_AMD_shader_trinary_minmax.FMax3AMD", v[1], v[2], v[3]) }"#;
     needs(
-        &desk,
+        &fixture,
         "kir",
         raw,
         "vulkan1.2",
@@ -150,16 +158,17 @@ fn an_extension_is_a_feature() {
     let clock = extension("GL_EXT_shader_realtime_clock")
         + FLOATS
         + "void main() { v[0] = clockRealtime2x32EXT().x; }";
-    needs(&desk, "comp", &clock, "vulkan1.2", "ShaderClockKHR");
+    needs(&fixture, "comp", &clock, "vulkan1.2", "ShaderClockKHR");
 
     // `spvc-glslc` asks for all features, and those take in what the server has never heard of.
     let future = r#"OpCapability Shader OpExtension "SPV_KHR_future" %set = OpExtInstImport "SPV_AMD_gcn_shader"
         OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main "main"
         %void = OpTypeVoid %signature = OpTypeFunction %void
         %main = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"#;
-    desk.write("future.spvasm", future);
+    fixture.write("future.spvasm", future);
     assert!(
-        desk.spvc_glslc("-S future.spvasm -o -")
+        fixture
+            .spvc_glslc("-S future.spvasm -o -")
             .text()
             .contains("SPV_KHR_future")
     );
@@ -167,17 +176,17 @@ fn an_extension_is_a_feature() {
         "vulkan1.2 UnknownExtensions",
         "vulkan1.2 SPV_AMD_gcn_shader",
     ] {
-        let text = desk.compile(job("spirv", future, target)).disassembly;
+        let text = fixture.compile(job("spirv", future, target)).disassembly;
         assert!(!text.contains("SPV_"), "{text}");
     }
 }
 
 #[test]
 fn hints_go_where_the_device_lacks_their_extensions() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let prints = extension("GL_EXT_debug_printf")
         + r#"layout(binding = 0) buffer B { uint v; }; void main() { debugPrintfEXT("%u", v); v += 2; }"#;
-    let bare = desk.compile(job("comp", &prints, "vulkan1.1"));
+    let bare = fixture.compile(job("comp", &prints, "vulkan1.1"));
     assert!(is_front_ends(&bare) && !bare.disassembly.to_lowercase().contains("semantic"));
     assert_eq!(
         dispatch(Driver::SwiftShader, &bare.module, 1, vec![storage(0, &[5])]),
@@ -185,7 +194,8 @@ fn hints_go_where_the_device_lacks_their_extensions() {
     );
     for target in ["vulkan1.3", "vulkan1.1 SPV_KHR_non_semantic_info"] {
         assert!(
-            desk.compile(job("comp", &prints, target))
+            fixture
+                .compile(job("comp", &prints, target))
                 .disassembly
                 .contains("DebugPrintf")
         );
@@ -204,7 +214,9 @@ fn hints_go_where_the_device_lacks_their_extensions() {
         ("vulkan1.2", true, false),
         ("vulkan1.1 all", true, true),
     ] {
-        let text = desk.compile(job("spirv", reflecting, target)).disassembly;
+        let text = fixture
+            .compile(job("spirv", reflecting, target))
+            .disassembly;
         let found = ["WEIGHT", "GOOGLE", "Location 0"].map(|it| text.contains(it));
         assert_eq!(found, [has_semantic, has_type, true], "{target}: {text}");
     }
@@ -214,7 +226,7 @@ fn hints_go_where_the_device_lacks_their_extensions() {
 fn wgsl_needs_no_extension_of_vulkan_1_0() {
     let source = "@group(0) @binding(0) var<storage, read_write> v: array<u32>;
         @compute @workgroup_size(1) fn main() { v[0] += arrayLength(&v); }";
-    let response = Desk::new().compile(job("wgsl", source, "vulkan1.0"));
+    let response = Fixture::new().compile(job("wgsl", source, "vulkan1.0"));
     assert!(is_front_ends(&response) && !response.disassembly.contains("OpExtension"));
     assert_eq!(
         dispatch(
@@ -229,10 +241,12 @@ fn wgsl_needs_no_extension_of_vulkan_1_0() {
 
 #[test]
 fn opengl_has_no_subpass_images() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let source = format!("{COLOUR} {SUBPASS}; void main() {{ colour = subpassLoad(before); }}");
-    let module = desk.compile(job("frag", &source, "vulkan1.0")).disassembly;
-    let detail = refusal(desk.client.compile(job("spirv", &module, "opengl all"))).detail;
+    let module = fixture
+        .compile(job("frag", &source, "vulkan1.0"))
+        .disassembly;
+    let detail = refusal(fixture.client.compile(job("spirv", &module, "opengl all"))).detail;
     assert!(
         detail.contains("OpenGL has no subpass images") && !detail.contains("add the"),
         "{detail}"
@@ -241,14 +255,14 @@ fn opengl_has_no_subpass_images() {
 
 #[test]
 fn a_raw_instruction_declares_what_its_operands_need() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let kernel = |ty: &str, call: &str| {
         format!(
             r#"@export("main") kernel k(u: buffer<{ty}>) workgroup(1) {{ u[0] = spirv<{ty}>({call}) }}"#
         )
     };
     let packed = kernel("u32", r#""OpUDot", u[0], u[1], u32(0)"#);
-    let response = desk.compile(job("kir", &packed, "vulkan1.3"));
+    let response = fixture.compile(job("kir", &packed, "vulkan1.3"));
     assert!(response.disassembly.contains("DotProductInput4x8BitPacked"));
     let factors = storage(0, &[0x0102_0304, 0x0101_0102]);
     assert_eq!(
@@ -279,7 +293,13 @@ fn a_raw_instruction_declares_what_its_operands_need() {
             "GroupNonUniformArithmetic",
         ),
     ] {
-        let response = needs(&desk, "kir", &source, &format!("vulkan1.1 {had}"), wanted);
+        let response = needs(
+            &fixture,
+            "kir",
+            &source,
+            &format!("vulkan1.1 {had}"),
+            wanted,
+        );
         assert!(
             response
                 .reflection

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fs, process::Command};
 
 use spvc_harness::{Run, program};
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 const FILES: [(&str, &str); 17] = [
     ("ok.comp", "#version 450\nvoid main() {}\n"),
@@ -74,17 +74,17 @@ const FILES: [(&str, &str); 17] = [
 /// What a command printed, and the files that it left, with what tells the two programs apart
 /// taken out: the generator's number in a module's header.
 fn observe(
-    desk: &Desk,
+    fixture: &Fixture,
     mut command: Command,
     words: &str,
 ) -> (Option<i32>, String, BTreeMap<String, String>) {
     FILES
         .iter()
-        .for_each(|(name, text)| desk.write(&format!("work/{name}"), text));
+        .for_each(|(name, text)| fixture.write(&format!("work/{name}"), text));
     let run = Run::of(
         command
             .args(words.split_whitespace())
-            .current_dir(desk.path("work")),
+            .current_dir(fixture.path("work")),
     );
     let anonymous = |mut bytes: Vec<u8>| {
         if bytes.starts_with(&[3, 2, 0x23, 7]) {
@@ -97,22 +97,26 @@ fn observe(
         )
     };
     let mut files = BTreeMap::from([("-".into(), anonymous(run.bytes))]);
-    for entry in fs::read_dir(desk.path("work")).unwrap().flatten() {
+    for entry in fs::read_dir(fixture.path("work")).unwrap().flatten() {
         let name = entry.file_name().into_string().unwrap();
         if name != "in" && FILES.iter().all(|file| file.0 != name) {
             files.insert(name, anonymous(fs::read(entry.path()).unwrap()));
         }
     }
-    fs::remove_dir_all(desk.path("work")).unwrap();
+    fs::remove_dir_all(fixture.path("work")).unwrap();
     (run.code, run.stderr, files)
 }
 
 #[track_caller]
 fn same_as_glslc(code: i32, command_lines: &[&str]) {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for words in command_lines {
-        let ours = observe(&desk, desk.command(program("spvc-glslc")), words);
-        assert_eq!(ours, observe(&desk, desk.real_glslc(), words), "{words}");
+        let ours = observe(&fixture, fixture.command(program("spvc-glslc")), words);
+        assert_eq!(
+            ours,
+            observe(&fixture, fixture.real_glslc(), words),
+            "{words}"
+        );
         assert_eq!(ours.0, Some(code), "{words}");
     }
 }
@@ -185,44 +189,50 @@ fn messages_are_the_same() {
 
 #[test]
 fn what_it_lacks_is_an_error() {
-    let desk = Desk::new();
-    desk.write("a.glsl", FILES[0].1);
-    desk.spvc_glslc("-fhlsl-iomap a.glsl")
+    let fixture = Fixture::new();
+    fixture.write("a.glsl", FILES[0].1);
+    fixture
+        .spvc_glslc("-fhlsl-iomap a.glsl")
         .exits(1, "unsupported option: '-fhlsl-iomap'");
-    desk.spvc_glslc("a.glsl")
+    fixture
+        .spvc_glslc("a.glsl")
         .exits(1, "no -fshader-stage specified");
-    desk.spvc_glslc("b.comp")
+    fixture
+        .spvc_glslc("b.comp")
         .exits(1, "cannot open input file: 'b.comp'");
     // A build that probes for it must not go on to use it.
-    desk.write(
+    fixture.write(
         "a.comp",
         "#version 460\n#extension GL_EXT_long_vector : require\nvoid main() {}",
     );
-    desk.spvc_glslc("a.comp")
+    fixture
+        .spvc_glslc("a.comp")
         .exits(1, "extension not supported: GL_EXT_long_vector");
 }
 
 #[test]
 fn preprocessed_text_and_assembly_compile_again() {
-    let desk = Desk::new();
-    FILES.iter().for_each(|(name, text)| desk.write(name, text));
-    let module = desk.spvc_glslc("-I in in/a.comp -o -").quiet();
-    let text = desk.spvc_glslc("-E -I in in/a.comp").text();
+    let fixture = Fixture::new();
+    FILES
+        .iter()
+        .for_each(|(name, text)| fixture.write(name, text));
+    let module = fixture.spvc_glslc("-I in in/a.comp -o -").quiet();
+    let text = fixture.spvc_glslc("-E -I in in/a.comp").text();
     assert!(
         text.starts_with("#version 450\n")
             && text.contains("\"in/a.comp\"")
             && text.contains("x = 4;"),
         "{text}"
     );
-    desk.write("text", text);
-    let mut piped = desk.command(program("spvc-glslc"));
+    fixture.write("text", text);
+    let mut piped = fixture.command(program("spvc-glslc"));
     piped
         .args(["-fshader-stage=comp", "-", "-o", "-"])
-        .stdin(fs::File::open(desk.path("text")).unwrap());
+        .stdin(fs::File::open(fixture.path("text")).unwrap());
     assert_eq!(Run::of(&mut piped).quiet(), module);
 
-    desk.spvc_glslc("-S -I in in/a.comp").quiet();
-    let assembled = desk.spvc_glslc("a.comp.spvasm -o -").quiet();
+    fixture.spvc_glslc("-S -I in in/a.comp").quiet();
+    let assembled = fixture.spvc_glslc("a.comp.spvasm -o -").quiet();
     assert_eq!(
         (assembled.len(), &assembled[..8]),
         (module.len(), &module[..8])
@@ -231,20 +241,20 @@ fn preprocessed_text_and_assembly_compile_again() {
 
 #[test]
 fn a_depfile_is_escaped_and_is_written_on_a_hit_too() {
-    let desk = Desk::new();
-    desk.write(
+    let fixture = Fixture::new();
+    fixture.write(
         "a.comp",
         "#version 450\n#include \"a b#$.h\"\n#if 0\n#include \"unused.h\"\n#endif\nvoid main() {}",
     );
-    desk.write("a b#$.h", "");
-    desk.write("unused.h", "");
+    fixture.write("a b#$.h", "");
+    fixture.write("unused.h", "");
     for _ in 0..2 {
-        desk.spvc_glslc("-c -MD a.comp").quiet();
+        fixture.spvc_glslc("-c -MD a.comp").quiet();
         assert_eq!(
-            desk.text("a.comp.spv.d"),
+            fixture.text("a.comp.spv.d"),
             "a.comp.spv: a.comp a\\ b\\#$$.h\n"
         );
-        fs::remove_file(desk.path("a.comp.spv.d")).unwrap();
+        fs::remove_file(fixture.path("a.comp.spv.d")).unwrap();
     }
-    assert_eq!(desk.server.stats().hits, 1);
+    assert_eq!(fixture.server.stats().hits, 1);
 }

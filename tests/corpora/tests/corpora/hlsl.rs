@@ -6,13 +6,13 @@ use spvc_drivers::{Binding, Resource};
 use spvc_harness::bytes;
 
 use crate::{
-    desk::{Desk, storage},
+    fixture::{Fixture, storage},
     known_faults::{check, counting_floats, shader},
 };
 
 #[track_caller]
 fn gives(
-    desk: &Desk,
+    fixture: &Fixture,
     (declarations, body): (&str, &str),
     others: &[Binding],
     given: &[i32],
@@ -20,7 +20,7 @@ fn gives(
 ) {
     let shader = shader("hlsl", declarations, body);
     for response in check(
-        desk,
+        fixture,
         &shader,
         &["vulkan1.0", "vulkan1.2"],
         others,
@@ -33,7 +33,7 @@ fn gives(
 
 #[test]
 fn push_constants_are_pushed_however_they_are_declared() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let pushed = [Binding::new(
         0,
         Resource::Value,
@@ -55,8 +55,8 @@ fn push_constants_are_pushed_however_they_are_declared() {
         ),
     ] {
         let source = (&*declaration, "x[0] = p.a; x[1] = p.b[x[1]]; x[2] = p.c;");
-        gives(&desk, source, &pushed, &[0, 1], &[10, 12, 18]);
-        let reflection = desk
+        gives(&fixture, source, &pushed, &[0, 1], &[10, 12, 18]);
+        let reflection = fixture
             .compile(shader("hlsl", source.0, source.1))
             .reflection
             .unwrap();
@@ -70,18 +70,18 @@ fn push_constants_are_pushed_however_they_are_declared() {
 
 #[test]
 fn constant_buffers_have_the_layout_that_they_state() {
-    let (desk, floats) = (Desk::new(), counting_floats(16));
+    let (fixture, floats) = (Fixture::new(), counting_floats(16));
     let rows = "struct S { row_major float2x2 m; [[vk::offset(48)]] float last; }; ConstantBuffer<S> s : register(b1);";
     let body = "x[0] = s.m[0][1]; x[1] = s.m[1][0]; x[2] = s.last;";
-    gives(&desk, (rows, body), &floats, &[], &[1, 4, 12]);
+    gives(&fixture, (rows, body), &floats, &[], &[1, 4, 12]);
     let named = format!(
         "typedef row_major float2x2 M; {}",
         rows.replace("row_major float2x2", "M")
     );
-    gives(&desk, (&named, body), &floats, &[], &[1, 4, 12]);
+    gives(&fixture, (&named, body), &floats, &[], &[1, 4, 12]);
     let unordered = "cbuffer C : register(b1) {\nfloat a : packoffset(c2.y);\nfloat2 b : packoffset(c0.z);\nfloat c : packoffset(c2); }";
     let body = "x[0] = a; x[1] = b.y; x[2] = c;";
-    gives(&desk, (unordered, body), &floats, &[], &[9, 3, 8]);
+    gives(&fixture, (unordered, body), &floats, &[], &[9, 3, 8]);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn every_atomic_takes_any_integer() {
     );
     expected.extend([-3, -3, 1]);
     gives(
-        &Desk::new(),
+        &Fixture::new(),
         (declarations, &body),
         &[storage(1, &[0; 2])],
         &[-3; 100],
@@ -142,7 +142,7 @@ fn a_remainder_has_the_sign_of_its_dividend() {
         int table[int(5.5) % 3]; table[1] = 4; x[9] = table[1];";
     let declarations = "static const float SEVEN = 7; static const float LEFT = fmod(-SEVEN, 4);";
     gives(
-        &Desk::new(),
+        &Fixture::new(),
         (declarations, body),
         &[],
         &[-7, 3],
@@ -154,7 +154,7 @@ fn a_remainder_has_the_sign_of_its_dividend() {
 fn specialization_constants_and_exponents_are_hlsls_too() {
     let body = "x[0] = K % 3; x[1] = K << -K * 5; x[2] = ldexp(3.0, x[2]);";
     let source = ("[[vk::constant_id(1)]] const int K = -7;", body);
-    gives(&Desk::new(), source, &[], &[0, 0, 2], &[-1, -56, 12]);
+    gives(&Fixture::new(), source, &[], &[0, 0, 2], &[-1, -56, 12]);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn a_byte_buffer_is_measured_in_bytes_and_a_counter_has_its_binding() {
     let body = "uint n, stride; words.GetDimensions(n, stride); x[0] = length_of(raw); x[1] = n; x[2] = words.IncrementCounter();";
     let others = [storage(1, &[0; 5]), storage(2, &[0; 3]), storage(3, &[8])];
     gives(
-        &Desk::new(),
+        &Fixture::new(),
         (declarations, body),
         &others,
         &[],

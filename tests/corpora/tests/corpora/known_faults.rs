@@ -4,7 +4,7 @@ use spvc_client::proto::{CompileRequest, CompileResponse, ShaderOptions};
 use spvc_drivers::{Binding, Driver, Resource};
 use spvc_harness::bytes;
 
-use crate::desk::{Desk, dispatch, is_whole, request, slice, storage};
+use crate::fixture::{Fixture, dispatch, is_whole, request, slice, storage};
 
 const MIN: i32 = i32::MIN;
 
@@ -32,7 +32,7 @@ pub(crate) fn shader(language: &str, declarations: &str, body: &str) -> CompileR
 /// Runs the shader for each target, plain and optimized, and compares the start of `x`.
 #[track_caller]
 pub(crate) fn check(
-    desk: &Desk,
+    fixture: &Fixture,
     shader: &CompileRequest,
     targets: &[&str],
     others: &[Binding],
@@ -44,7 +44,7 @@ pub(crate) fn check(
         .iter()
         .flat_map(|it| [(it, "none"), (it, "performance")])
     {
-        let response = desk.compile(CompileRequest {
+        let response = fixture.compile(CompileRequest {
             target: target.to_string(),
             optimize: optimize.into(),
             disassemble: true,
@@ -76,7 +76,7 @@ pub(crate) fn counting_floats(count: u8) -> [Binding; 1] {
 
 #[test]
 fn wgsl_remainders_and_division_have_the_results_that_it_defines() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let remainders = shader(
         "wgsl",
         "",
@@ -84,7 +84,7 @@ fn wgsl_remainders_and_division_have_the_results_that_it_defines() {
     );
     let given = [-1, -1, -4, -3, 2, 768, 3, 3];
     for response in check(
-        &desk,
+        &fixture,
         &remainders,
         &["vulkan", "opengl"],
         &[],
@@ -101,10 +101,10 @@ fn wgsl_remainders_and_division_have_the_results_that_it_defines() {
         "",
         "x[0] = i32(10 * ((f32(x[0]) / 2) % f32(x[1])));",
     );
-    check(&desk, &floats, &["vulkan"], &[], &[-11, 2], &[-15]);
+    check(&fixture, &floats, &["vulkan"], &[], &[-11, 2], &[-15]);
     let body = "let m = x[0]; let d = x[1]; x[0] = m / d; x[1] = m % d; x[2] = abs(m); x[3] = -m;";
     check(
-        &desk,
+        &fixture,
         &shader("wgsl", "", body),
         &["vulkan"],
         &[],
@@ -118,7 +118,7 @@ fn hlsl_wraps_the_count_of_a_shift() {
     let body =
         "int n = x[0]; x[0] = 1 << n; x[1] = 0x80000000u >> uint(n); x[2] = (int2(4, -8) >> n).y;";
     for response in check(
-        &Desk::new(),
+        &Fixture::new(),
         &shader("hlsl", "", body),
         &["vulkan"],
         &[],
@@ -134,14 +134,14 @@ fn hlsl_wraps_the_count_of_a_shift() {
 fn hlsl_literals_need_no_int64() {
     let body = "table[0] = x[0]; table[1] = x[1]; x[0] = table[3 - 2];";
     let shader = shader("hlsl", "groupshared uint table[2];", body);
-    for response in check(&Desk::new(), &shader, &["vulkan"], &[], &[7, 9], &[9]) {
+    for response in check(&Fixture::new(), &shader, &["vulkan"], &[], &[7, 9], &[9]) {
         assert!(!response.disassembly.contains("Int64"));
     }
 }
 
 #[test]
 fn buffers_have_their_languages_layout() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let pair = "struct Pair { a: vec3f, b: vec3f } @group(0) @binding(1) var<uniform> u: Pair;";
     let pair = shader(
         "wgsl",
@@ -149,7 +149,7 @@ fn buffers_have_their_languages_layout() {
         "for (var i = 0; i < 3; i++) { x[i] = i32(u.b[i]); }",
     );
     check(
-        &desk,
+        &fixture,
         &pair,
         &["vulkan"],
         &counting_floats(8),
@@ -160,7 +160,7 @@ fn buffers_have_their_languages_layout() {
     let matrix = "@group(0) @binding(1) var<uniform> m: mat3x2<f32>;";
     let matrix = shader("wgsl", matrix, "x[0] = i32(m[2].x); x[1] = i32(m[2].y);");
     check(
-        &desk,
+        &fixture,
         &matrix,
         &["vulkan1.0"],
         &counting_floats(8),
@@ -175,12 +175,12 @@ fn buffers_have_their_languages_layout() {
         "[[vk::binding(1)]] StructuredBuffer<uint3> v;",
         body,
     );
-    check(&desk, &hlsl, &["vulkan1.0"], &counting, &[], &[4, 5, 6]);
+    check(&fixture, &hlsl, &["vulkan1.0"], &counting, &[], &[4, 5, 6]);
     let scalar = "#extension GL_EXT_scalar_block_layout : require\n\
                   layout(scalar, binding = 1) buffer V { uvec3 v[]; };";
     let mut glsl = shader("glsl", scalar, body);
     glsl.features = vec!["ScalarBlockLayout".into()];
-    check(&desk, &glsl, &["vulkan"], &counting, &[], &[3, 4, 5]);
+    check(&fixture, &glsl, &["vulkan"], &counting, &[], &[3, 4, 5]);
 }
 
 #[test]
@@ -194,19 +194,19 @@ fn a_loose_bool_uniform_validates_for_opengl() {
         auto_map_locations: true,
         ..ShaderOptions::default()
     });
-    check(&Desk::new(), &shader, &["opengl"], &[], &[], &[10]);
+    check(&Fixture::new(), &shader, &["opengl"], &[], &[], &[10]);
 }
 
 #[test]
 fn locals_and_workgroup_memory_have_no_layout() {
-    let (desk, targets) = (Desk::new(), ["vulkan1.0", "vulkan1.1", "vulkan1.3"]);
+    let (fixture, targets) = (Fixture::new(), ["vulkan1.0", "vulkan1.1", "vulkan1.3"]);
     let given = [storage(1, &[4, 5, 6, 0, 0, 0])];
     let declarations = "struct Row { a: array<i32, 3> } var<workgroup> w: Row;\n\
                         @group(0) @binding(1) var<storage, read_write> rows: array<Row>;";
     let body = "var a = rows[0].a; x[0] = a[0] + a[1] + a[x[0]];\n\
                 w = rows[0]; w.a[1] = 50; rows[1] = w; x[1] = rows[1].a[1] + rows[1].a[2];";
     check(
-        &desk,
+        &fixture,
         &shader("wgsl", declarations, body),
         &targets,
         &given,
@@ -216,7 +216,7 @@ fn locals_and_workgroup_memory_have_no_layout() {
 
     let body = "int local[3] = a; x[0] = local[0] + local[1] + local[x[0]];";
     let glsl = shader("glsl", "layout(binding = 1) buffer A { int a[3]; };", body);
-    check(&desk, &glsl, &targets, &given, &[2], &[15]);
+    check(&fixture, &glsl, &targets, &given, &[2], &[15]);
 }
 
 #[test]
@@ -227,7 +227,7 @@ fn a_table_is_in_the_interface_from_spirv_1_4() {
         "x[0] = table[x[0]];",
     );
     let responses = check(
-        &Desk::new(),
+        &Fixture::new(),
         &wgsl,
         &["vulkan1.1", "vulkan1.2"],
         &[],
@@ -243,7 +243,7 @@ fn a_table_is_in_the_interface_from_spirv_1_4() {
 
 #[test]
 fn control_flow_stays_structured() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let like_c = "for (int k = 0; k < 2; k++) { int sum = 0;
           for (int i = 0; i < 4; i++) { switch (x[k]) { case 0: sum += 5; continue; default: sum += 1; break; } sum += 100; }
           x[k] = sum; }
@@ -256,7 +256,7 @@ fn control_flow_stays_structured() {
         for (var j = 0; j < 10; j++) { x[4] += 1; break; }";
     for (language, body) in [("glsl", like_c), ("hlsl", like_c), ("wgsl", wgsl)] {
         check(
-            &desk,
+            &fixture,
             &shader(language, "", body),
             &["vulkan"],
             &[],
@@ -268,7 +268,7 @@ fn control_flow_stays_structured() {
 
 #[test]
 fn one_condition_selects_between_vectors_in_spirv_1_0() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (language, choice) in [
         (
             "glsl",
@@ -285,7 +285,7 @@ fn one_condition_selects_between_vectors_in_spirv_1_0() {
     ] {
         let body = format!("{choice} x[0] = v.x; x[1] = v.y; x[2] = v.z; x[3] = v.w;");
         check(
-            &desk,
+            &fixture,
             &shader(language, "", &body),
             &["vulkan1.0"],
             &[],
@@ -312,9 +312,9 @@ fn the_interface_has_one_order_in_every_process() {
         stage: "fragment".into(),
         ..request("hlsl", source)
     };
-    let first = Desk::new().compile(request.clone());
+    let first = Fixture::new().compile(request.clone());
     for _ in slice(Vec::from_iter(1..50), 25) {
-        assert_eq!(Desk::new().compile(request.clone()), first);
+        assert_eq!(Fixture::new().compile(request.clone()), first);
     }
 }
 
@@ -328,7 +328,7 @@ fn thousands_of_branches_in_a_row_compile() {
         "",
         &format!("bool c = x[0] != 0; int sum = 0;\n{body} x[0] = sum;"),
     );
-    let module = Desk::new().compile(shader).module;
+    let module = Fixture::new().compile(shader).module;
     assert_eq!(
         dispatch(Driver::Lavapipe, &module, 1, vec![storage(0, &[1])]),
         [[count as u32]]

@@ -4,7 +4,7 @@ use spvc_client::proto::CompileRequest;
 use spvc_drivers::{Binding, Driver, Resource};
 use spvc_harness::{Run, bytes, words};
 
-use crate::desk::{Desk, dispatch, refusal, request, storage};
+use crate::fixture::{Fixture, dispatch, refusal, request, storage};
 
 pub(crate) const KERNEL: &str = r#"OpCapability Addresses OpCapability Kernel OpCapability Int64
     OpMemoryModel Physical64 OpenCL
@@ -21,7 +21,7 @@ pub(crate) const KERNEL: &str = r#"OpCapability Addresses OpCapability Kernel Op
 
 #[test]
 fn every_stage_compiles() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let rays = "#extension GL_EXT_ray_tracing : require\n";
     let meshes = "#extension GL_EXT_mesh_shader : require\n";
     for (extension, stage, header, body) in [
@@ -50,39 +50,44 @@ fn every_stage_compiles() {
         ("rmiss", "miss", rays, ""),
         ("rcall", "callable", rays, ""),
     ] {
-        desk.write(
+        fixture.write(
             &format!("a.{extension}"),
             format!("#version 460\n{header}\nvoid main() {{ {body} }}"),
         );
-        desk.spvc_client(&format!(
-            "compile a.{extension} --features all --reflect ./ -O"
-        ))
-        .quiet();
+        fixture
+            .spvc_client(&format!(
+                "compile a.{extension} --features all --reflect ./ -O"
+            ))
+            .quiet();
         assert!(
-            desk.text(&format!("a.{extension}.json"))
+            fixture
+                .text(&format!("a.{extension}.json"))
                 .contains(&format!("\"stage\": \"{stage}\""))
         );
-        assert!(desk.path(&format!("a.{extension}.spv")).exists());
+        assert!(fixture.path(&format!("a.{extension}.spv")).exists());
     }
 }
 
 #[test]
 fn rest_takes_a_shader_as_the_body() {
-    let desk = Desk::new();
-    desk.write(
+    let fixture = Fixture::new();
+    fixture.write(
         "a",
         "#version 450\nlayout(binding = 0) buffer X { int x; };\nvoid main() { x = A * B; }",
     );
     let url = format!(
         "{}/v1/compile?language=glsl&stage=comp&define=A%3D6&define=B=7&optimize=size",
-        desk.server.url
+        fixture.server.url
     );
-    let module =
-        Run::of(
-            desk.command("curl")
-                .args(["-fsS", "--noproxy", "*", "--data-binary", "@a", &url]),
-        )
-        .quiet();
+    let module = Run::of(fixture.command("curl").args([
+        "-fsS",
+        "--noproxy",
+        "*",
+        "--data-binary",
+        "@a",
+        &url,
+    ]))
+    .quiet();
     assert_eq!(
         dispatch(Driver::Lavapipe, &module, 1, vec![storage(0, &[0])]),
         [[42]]
@@ -91,13 +96,13 @@ fn rest_takes_a_shader_as_the_body() {
 
 #[test]
 fn wgsl_takes_overrides_and_an_entry_point_and_leaves_y_alone() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let source = "@id(3) override scale: i32 = 1; override on = false;
         @group(0) @binding(0) var<storage, read_write> x: i32;
         @compute @workgroup_size(1) fn main() { if on { x *= scale; } }
         @vertex fn corner(@location(0) at: vec4f) -> @builtin(position) vec4f { return at; }";
     let compile = |entry: &str| {
-        desk.client.compile(CompileRequest {
+        fixture.client.compile(CompileRequest {
             entry: entry.into(),
             defines: ["scale=6", "on", "OTHER=x"].map(String::from).into(),
             disassemble: true,
@@ -127,17 +132,17 @@ fn wgsl_takes_overrides_and_an_entry_point_and_leaves_y_alone() {
 
 #[test]
 fn spirv_comes_back_as_it_is_in_either_byte_order() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let for_opencl = |source: &[u8], entry: &str| CompileRequest {
         target: "opencl".into(),
         entry: entry.into(),
         ..request("spirv", source)
     };
-    let module = desk.compile(for_opencl(KERNEL.as_bytes(), "")).module;
+    let module = fixture.compile(for_opencl(KERNEL.as_bytes(), "")).module;
     let swapped: Vec<_> = words(&module).into_iter().map(u32::swap_bytes).collect();
-    assert_eq!(desk.compile(for_opencl(&module, "")).module, module);
+    assert_eq!(fixture.compile(for_opencl(&module, "")).module, module);
     assert_eq!(
-        desk.compile(for_opencl(&bytes(&swapped), "")).module,
+        fixture.compile(for_opencl(&bytes(&swapped), "")).module,
         module
     );
 
@@ -146,7 +151,7 @@ fn spirv_comes_back_as_it_is_in_either_byte_order() {
             workgroup_size: workgroup_size.into(),
             ..for_opencl(&module, entry)
         };
-        let entries = desk.compile(request).reflection.unwrap().entry_points;
+        let entries = fixture.compile(request).reflection.unwrap().entry_points;
         entries
             .into_iter()
             .map(|it| it.workgroup_size)
@@ -156,7 +161,7 @@ fn spirv_comes_back_as_it_is_in_either_byte_order() {
     assert_eq!(sizes("", &[64]), [[2, 1, 1], [64, 1, 1]]);
 
     for length in (0..module.len()).step_by(7) {
-        let status = desk
+        let status = fixture
             .client
             .compile(for_opencl(&module[..length], ""))
             .map_err(|it| it.problem().unwrap().status);
@@ -166,7 +171,7 @@ fn spirv_comes_back_as_it_is_in_either_byte_order() {
 
 #[test]
 fn a_refusal_names_its_cause_and_place() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let compute = |declarations: &str, body: &str| {
         format!("#version 450\n{declarations}\nvoid main() {{ {body} }}")
     };
@@ -234,7 +239,7 @@ fn a_refusal_names_its_cause_and_place() {
             "Function end cannot be called in blocks",
         ),
     ] {
-        let problem = refusal(desk.client.compile(request(language, source)));
+        let problem = refusal(fixture.client.compile(request(language, source)));
         let error = &problem.diagnostics[0];
         assert_eq!(
             (problem.status, problem.r#type.rsplit(':').next()),
@@ -261,7 +266,7 @@ fn valves_mixed_dot_product_is_expanded_to_the_same_sum() {
         features: vec!["Float16".into()],
         ..request("glsl", source)
     };
-    let module = Desk::new().compile(request).module;
+    let module = Fixture::new().compile(request).module;
     let found = dispatch(
         Driver::Lavapipe,
         &module,
@@ -273,7 +278,7 @@ fn valves_mixed_dot_product_is_expanded_to_the_same_sum() {
 
 #[test]
 fn glsl_for_vulkan_is_retargeted_for_opengl() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let for_opengl = |declarations: &str, body: &str| CompileRequest {
         target: "opengl4.5".into(),
         ..request(
@@ -282,7 +287,7 @@ fn glsl_for_vulkan_is_retargeted_for_opengl() {
         )
     };
     let blocks = "layout(push_constant) uniform P { int add; }; layout(set = 1, binding = 3) buffer X { int x; };";
-    let response = desk.compile(for_opengl(blocks, "x += add;"));
+    let response = fixture.compile(for_opengl(blocks, "x += add;"));
     let entry = &response.reflection.unwrap().entry_points[0];
     let binding_of = |kind: &str| {
         let found = entry.parameters.iter().find(|it| it.kind == kind);
@@ -302,7 +307,7 @@ fn glsl_for_vulkan_is_retargeted_for_opengl() {
     );
     // A source in either dialect is told only of its real error.
     for declarations in [blocks, "layout(location = 0) uniform int loose;"] {
-        let problem = refusal(desk.client.compile(for_opengl(declarations, "absent;")));
+        let problem = refusal(fixture.client.compile(for_opengl(declarations, "absent;")));
         assert!(
             problem
                 .diagnostics

@@ -1,8 +1,8 @@
 //! GLSL, HLSL, WGSL and SPIR-V through the real programs: other people's shaders, and our own.
 
 mod cmake;
-mod desk;
 mod devices;
+mod fixture;
 mod glslc;
 mod hlsl;
 mod includes;

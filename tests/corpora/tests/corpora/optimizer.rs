@@ -19,7 +19,7 @@ use self::{
     expressions::INPUTS,
     programs::{WORDS, program},
 };
-use crate::desk::{Desk, dispatch, is_whole, request, slice, storage};
+use crate::fixture::{Fixture, dispatch, is_whole, request, slice, storage};
 
 const LEVELS: [&str; 3] = ["none", "performance", "size"];
 
@@ -50,13 +50,13 @@ fn random_programs_give_the_same_values() {
         let (first, end) = seeds.split_once("..").expect("SPVC_SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    let (desk, mut faults) = (Desk::new(), Vec::new());
+    let (fixture, mut faults) = (Fixture::new(), Vec::new());
     for seed in seeds.unwrap_or(0..if is_whole() { 600 } else { 18 }) {
         let (source, mut random) = (program(seed), fastrand::Rng::with_seed(seed));
         let mut words: Vec<_> = (0..INPUTS).map(|_| random.u32(..)).collect();
         words.resize(WORDS, 0);
         let [plain, optimized @ ..] =
-            LEVELS.map(|level| desk.compile(at_level("glsl", &source, level)));
+            LEVELS.map(|level| fixture.compile(at_level("glsl", &source, level)));
         let expected = run(&plain, &words);
         for (response, level) in optimized.iter().zip(&LEVELS[1..]) {
             let found = run(response, &words);
@@ -75,16 +75,18 @@ fn random_programs_give_the_same_values() {
 /// A module that the optimizer failed on would still have its calls.
 #[test]
 fn real_shaders_are_still_optimized() {
-    let (desk, mut jobs) = (Desk::new(), llama::jobs().unwrap());
+    let (fixture, mut jobs) = (Fixture::new(), llama::jobs().unwrap());
     jobs.retain(llama::Job::is_optimized);
     for job in slice(jobs, 31) {
-        let mut command = desk.command(built("spvc-glslc"));
+        let mut command = fixture.command(built("spvc-glslc"));
         let text = Run::of(command.args(job.arguments()).args(["-O", "-S", "-o", "-"])).text();
         assert!(!text.contains("OpFunctionCall"), "{}", job.name);
     }
     for (name, source) in slice(vello::shaders().unwrap(), 6) {
         for level in &LEVELS[1..] {
-            let text = desk.compile(at_level("wgsl", &source, level)).disassembly;
+            let text = fixture
+                .compile(at_level("wgsl", &source, level))
+                .disassembly;
             assert!(!text.contains("OpFunctionCall"), "{name} for {level}");
         }
     }

@@ -9,7 +9,7 @@ use std::{fs, os::unix::fs::MetadataExt};
 
 use spvc_harness::{Run, program};
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 const PLAIN: &str = "#version 450\nvoid main() {}\n";
 
@@ -20,9 +20,9 @@ fn including(name: &str) -> String {
 
 /// Runs a script in which `$client` and `$glslc` are the two programs. Permissions hold for it even
 /// if the tests run as root, since it then has no capabilities.
-fn shell(desk: &Desk, script: &str) -> Run {
-    let mut command = desk.command(if is_root(desk) { "setpriv" } else { "env" });
-    if is_root(desk) {
+fn shell(fixture: &Fixture, script: &str) -> Run {
+    let mut command = fixture.command(if is_root(fixture) { "setpriv" } else { "env" });
+    if is_root(fixture) {
         command.args(["--bounding-set=-all", "--inh-caps=-all"]);
     }
     command.env("client", program("spvc-client"));
@@ -30,6 +30,6 @@ fn shell(desk: &Desk, script: &str) -> Run {
     Run::of(command.args(["bash", "-ec", script]))
 }
 
-fn is_root(desk: &Desk) -> bool {
-    fs::metadata(desk.path("")).unwrap().uid() == 0
+fn is_root(fixture: &Fixture) -> bool {
+    fs::metadata(fixture.path("")).unwrap().uid() == 0
 }

@@ -11,32 +11,32 @@ use spvc_harness::{
     program,
 };
 
-use crate::desk::{Desk, dispatch, request, slice, storage};
+use crate::fixture::{Fixture, dispatch, request, slice, storage};
 
 /// The modules of spvc-glslc and of glslc, for these arguments.
-fn both(desk: &Desk, arguments: &[String], level: &str) -> [Vec<u8>; 2] {
-    [desk.command(program("spvc-glslc")), desk.real_glslc()]
+fn both(fixture: &Fixture, arguments: &[String], level: &str) -> [Vec<u8>; 2] {
+    [fixture.command(program("spvc-glslc")), fixture.real_glslc()]
         .map(|mut command| Run::of(command.args(arguments).args([level, "-o", "-"])).quiet())
 }
 
-fn interface(desk: &Desk, module: &[u8]) -> Reflection {
+fn interface(fixture: &Fixture, module: &[u8]) -> Reflection {
     let request = CompileRequest {
         features: vec!["all".into()],
         ..request("spirv", module)
     };
-    desk.compile(request).reflection.unwrap()
+    fixture.compile(request).reflection.unwrap()
 }
 
 #[test]
 fn llama_has_the_interface_that_glslc_gives_it() {
-    let (desk, jobs) = (Desk::new(), llama::jobs().unwrap());
+    let (fixture, jobs) = (Fixture::new(), llama::jobs().unwrap());
     assert_eq!(jobs.len(), 331);
     let (jobs, mut identical) = (slice(jobs, 28), 0);
     for job in &jobs {
-        let [ours, theirs] = both(&desk, &job.arguments(), "-O0");
+        let [ours, theirs] = both(&fixture, &job.arguments(), "-O0");
         assert_eq!(
-            interface(&desk, &ours),
-            interface(&desk, &theirs),
+            interface(&fixture, &ours),
+            interface(&fixture, &theirs),
             "{}",
             job.name
         );
@@ -47,7 +47,7 @@ fn llama_has_the_interface_that_glslc_gives_it() {
         identical += usize::from(is_identical);
         if job.is_optimized() {
             let [ours, theirs] =
-                both(&desk, &job.arguments(), "-O").map(|it| interface(&desk, &it));
+                both(&fixture, &job.arguments(), "-O").map(|it| interface(&fixture, &it));
             assert_eq!(ours, theirs, "{} with -O", job.name);
         }
     }
@@ -59,7 +59,7 @@ fn llama_has_the_interface_that_glslc_gives_it() {
 
 #[test]
 fn llama_dequantizes_as_it_does_from_glslc() {
-    let (desk, mut jobs) = (Desk::new(), llama::jobs().unwrap());
+    let (fixture, mut jobs) = (Fixture::new(), llama::jobs().unwrap());
     // The other formats unroll so far that lavapipe takes many minutes to compile them.
     let formats = [
         "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "iq4_nl", "mxfp4", "f32",
@@ -73,7 +73,7 @@ fn llama_dequantizes_as_it_does_from_glslc() {
     for job in &jobs {
         // No byte is the top of an infinite or NaN `f16`.
         let blocks: Vec<_> = (0..4096).map(|_| random.u32(..) & 0xbfbf_bfbf).collect();
-        let [ours, theirs] = both(&desk, &job.arguments(), "-O").map(|module| {
+        let [ours, theirs] = both(&fixture, &job.arguments(), "-O").map(|module| {
             let sizes = Binding::new(0, Resource::Value, bytes(&[1, 1024, 1024, 1024, 1024]));
             let bindings = vec![storage(0, &blocks), storage(1, &[0; 4096]), sizes];
             dispatch(Driver::Lavapipe, &module, 1, bindings).swap_remove(1)
@@ -92,7 +92,7 @@ fn llama_dequantizes_as_it_does_from_glslc() {
 
 #[test]
 fn vello_validates() {
-    let (desk, shaders) = (Desk::new(), vello::shaders().unwrap());
+    let (fixture, shaders) = (Fixture::new(), vello::shaders().unwrap());
     assert_eq!(shaders.len(), 23);
     for target in slice(vec!["vulkan1.2", "vulkan1.0", "vulkan1.1", "vulkan1.3"], 2) {
         for (name, source) in &shaders {
@@ -101,7 +101,7 @@ fn vello_validates() {
                 target: target.into(),
                 ..request("wgsl", source)
             };
-            let entry = desk
+            let entry = fixture
                 .compile(request)
                 .reflection
                 .unwrap()
@@ -118,7 +118,7 @@ fn vello_validates() {
 
 #[test]
 fn gpui_validates() {
-    let (desk, (path, entry_points)) = (Desk::new(), gpui::entry_points().unwrap());
+    let (fixture, (path, entry_points)) = (Fixture::new(), gpui::entry_points().unwrap());
     assert_eq!(entry_points.len(), 14);
     for (name, stage) in &entry_points {
         let request = CompileRequest {
@@ -128,7 +128,7 @@ fn gpui_validates() {
             features: vec!["ClipDistance".into()],
             ..request("hlsl", std::fs::read(&path).unwrap())
         };
-        let response = desk
+        let response = fixture
             .client
             .compile_with(request, &Includes::default())
             .unwrap();

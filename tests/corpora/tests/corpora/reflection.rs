@@ -3,7 +3,7 @@
 use spvc_client::proto::{CompileRequest, Parameter, Reflection, Varying};
 
 use crate::{
-    desk::{Desk, request},
+    fixture::{Fixture, request},
     languages::KERNEL,
 };
 
@@ -15,7 +15,7 @@ fn reflect(language: &str, stage: &str, target: &str, source: &str) -> Reflectio
         optimize: "performance".into(),
         ..request(language, source)
     };
-    Desk::new().compile(request).reflection.unwrap()
+    Fixture::new().compile(request).reflection.unwrap()
 }
 
 /// Each on one line, in order of name.

@@ -1,4 +1,4 @@
-//! Shows the newest `spirv-val` every module that a desk's server has made, by whatever route.
+//! Shows the newest `spirv-val` every module that a fixture's server has made, by whatever route.
 
 use std::{
     fs,
@@ -11,7 +11,7 @@ use spvc_drivers::newest_validator;
 use spvc_harness::words;
 use spvc_khronos::{BlockLayout, validate};
 
-use crate::desk::{Desk, request};
+use crate::fixture::{Fixture, request};
 
 /// What stands before the module in an entry of the disk cache.
 const ENTRY_HEADER_BYTES: usize = 40;
@@ -31,7 +31,7 @@ const ENVIRONMENTS: [&str; 10] = [
     "opencl2.2",
 ];
 
-impl Drop for Desk {
+impl Drop for Fixture {
     fn drop(&mut self) {
         if thread::panicking() {
             return;
@@ -47,7 +47,7 @@ impl Drop for Desk {
     }
 }
 
-impl Desk {
+impl Fixture {
     /// Stops the server, which then writes its last entries.
     fn stored_modules(&mut self) -> Vec<Vec<u32>> {
         self.server.terminate();
@@ -85,13 +85,13 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn the_newest_validator_sees_each_module_and_can_refuse_one() {
-    let mut desk = Desk::new();
+    let mut fixture = Fixture::new();
     let source = r#"kernel k(u: buffer<u32>) workgroup(1) { u[0] = spirv<u32>("OpUDot", u[0], u[1], u32(0)) }"#;
     let mut job = request("kir", source);
     job.target = "vulkan1.3".into();
-    let mut module = words(&desk.compile(job).module);
-    assert_eq!(desk.stored_modules(), std::slice::from_ref(&module));
-    desk.server.restart();
+    let mut module = words(&fixture.compile(job).module);
+    assert_eq!(fixture.stored_modules(), std::slice::from_ref(&module));
+    fixture.server.restart();
 
     // The linked validator takes the module without this capability.
     let declaration = [2 << 16 | 17, Capability::DotProductInput4x8BitPacked as u32];

@@ -2,7 +2,7 @@
 
 use spvc_client::proto::CompileRequest;
 
-use crate::desk::{Desk, refusal, request};
+use crate::fixture::{Fixture, refusal, request};
 
 const SOURCE: &str = "#version 450
 #extension GL_none : warn
@@ -22,21 +22,21 @@ fn permutation(source: &str, defines: &[&str]) -> CompileRequest {
 }
 
 /// Runs of the front end, and of the optimizer and validator.
-fn work(desk: &Desk) -> (u64, u64) {
-    let stats = desk.server.stats();
+fn work(fixture: &Fixture) -> (u64, u64) {
+    let stats = fixture.server.stats();
     (stats.front_end_runs, stats.compiles)
 }
 
 #[test]
 fn what_makes_no_difference_shares_a_compile_and_keeps_its_own_lines() {
-    let mut desk = Desk::new();
-    let first = desk.compile(permutation(SOURCE, &["QUALITY=1"]));
+    let mut fixture = Fixture::new();
+    let first = fixture.compile(permutation(SOURCE, &["QUALITY=1"]));
     let commented = format!("// é\r\n\r\n{}", SOURCE.replace("\n", " /**/\r\n"));
     let mut other = permutation(&commented, &["UNUSED=5", "QUALITY=1"]);
     other.file_name = "other".into();
-    let second = desk.compile(other.clone());
+    let second = fixture.compile(other.clone());
     assert_eq!(
-        (&second.key, &second.module, work(&desk)),
+        (&second.key, &second.module, work(&fixture)),
         (&first.key, &first.module, (1, 1))
     );
     assert!(
@@ -45,55 +45,57 @@ fn what_makes_no_difference_shares_a_compile_and_keeps_its_own_lines() {
     );
 
     // glslang has to see that this one is the same, but the optimizer does not.
-    let third = desk.compile(permutation(SOURCE, &["QUALITY=1", "HELPER"]));
+    let third = fixture.compile(permutation(SOURCE, &["QUALITY=1", "HELPER"]));
     assert_eq!(
-        (&third.key, &*third.cache, work(&desk)),
+        (&third.key, &*third.cache, work(&fixture)),
         (&first.key, "hit; memory", (2, 1))
     );
     assert_ne!(
-        desk.compile(permutation(SOURCE, &["QUALITY=2"])).key,
+        fixture.compile(permutation(SOURCE, &["QUALITY=2"])).key,
         first.key
     );
 
-    desk.server.terminate();
-    desk.server.restart();
-    let again = desk.compile(other.clone());
+    fixture.server.terminate();
+    fixture.server.restart();
+    let again = fixture.compile(other.clone());
     assert_eq!(
-        (&*again.cache, &again.warnings, work(&desk)),
+        (&*again.cache, &again.warnings, work(&fixture)),
         ("hit; disk", &second.warnings, (0, 0))
     );
-    desk.client.purge(&first.key).remove(0).result.unwrap();
-    assert_eq!(desk.compile(other).cache, "miss");
+    fixture.client.purge(&first.key).remove(0).result.unwrap();
+    assert_eq!(fixture.compile(other).cache, "miss");
 }
 
 #[test]
 fn a_batch_of_equal_permutations_compiles_once() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let requests = (0..40).map(|n| permutation(SOURCE, &["QUALITY=1", &format!("OTHER={n}")]));
     assert_eq!(
-        desk.client
+        fixture
+            .client
             .compile_batch(requests)
             .filter(|(_, result)| result.is_ok())
             .count(),
         40
     );
-    assert_eq!(work(&desk), (1, 1));
+    assert_eq!(work(&fixture), (1, 1));
 
     let broken = |n: usize| permutation(&("\n".repeat(n) + SOURCE), &[]);
-    for (n, result) in desk.client.compile_batch((0..20).map(broken)) {
+    for (n, result) in fixture.client.compile_batch((0..20).map(broken)) {
         assert_eq!(refusal(result).diagnostics[1].line as usize, n + 7);
     }
 }
 
 #[test]
 fn a_comment_that_moves_a_line_that_is_read_changes_the_module() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let key = |before: &str| {
-        desk.compile(permutation(
-            &format!("{before}{SOURCE}"),
-            &["QUALITY=__LINE__"],
-        ))
-        .key
+        fixture
+            .compile(permutation(
+                &format!("{before}{SOURCE}"),
+                &["QUALITY=__LINE__"],
+            ))
+            .key
     };
     assert_ne!(key(""), key("// one more line\n"));
     assert_eq!(key("\n"), key("// one more line\n"));
@@ -101,22 +103,22 @@ fn a_comment_that_moves_a_line_that_is_read_changes_the_module() {
 
 #[test]
 fn checkouts_share_hits_and_with_debug_info_through_a_prefix_map() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for checkout in ["one", "two"] {
-        desk.write(
+        fixture.write(
             &format!("{checkout}/a.comp"),
             "#version 450\n#include \"in/f.h\"\nvoid main() { f(); }",
         );
-        desk.write(
+        fixture.write(
             &format!("{checkout}/in/f.h"),
             "// The header.\nvoid f() {}\n",
         );
     }
-    let text = |words: &str| desk.spvc_client(&format!("disassemble {words}")).text();
+    let text = |words: &str| fixture.spvc_client(&format!("disassemble {words}")).text();
     assert_eq!(text("one/a.comp"), text("two/a.comp"));
     let mapped = text("one/a.comp -g --path-prefix-map one=src");
     assert_eq!(mapped, text("two/a.comp -g --path-prefix-map two=src"));
-    assert_eq!(work(&desk), (2, 2));
+    assert_eq!(work(&fixture), (2, 2));
     for expected in [
         "OpString \"src/a.comp\"",
         "OpString \"src/in/f.h\"",

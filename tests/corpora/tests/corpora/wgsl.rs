@@ -6,15 +6,15 @@ mod interface;
 use spvc_client::proto::CompileRequest;
 
 use crate::{
-    desk::{Desk, refusal, storage},
+    fixture::{Fixture, refusal, storage},
     known_faults::{check, shader},
 };
 
 /// Runs on Vulkan, plain and optimized.
 #[track_caller]
-fn gives(desk: &Desk, declarations: &str, body: &str, given: &[i32], expected: &[i32]) {
+fn gives(fixture: &Fixture, declarations: &str, body: &str, given: &[i32], expected: &[i32]) {
     let shader = shader("wgsl", declarations, body);
-    check(desk, &shader, &["vulkan"], &[], given, expected);
+    check(fixture, &shader, &["vulkan"], &[], given, expected);
 }
 
 #[test]
@@ -66,11 +66,11 @@ fn a_vector_inside_a_vector_keeps_its_lanes() {
         .flat_map(|it| it.1)
         .flat_map(|it| [it, it])
         .collect();
-    let desk = Desk::new();
-    gives(&desk, declarations, &body, &[], &expected);
+    let fixture = Fixture::new();
+    gives(&fixture, declarations, &body, &[], &expected);
     // With no override, naga does not evaluate the functions a second time.
     let constants = declarations.replace("override", "const");
-    gives(&desk, &constants, &body, &[], &expected);
+    gives(&fixture, &constants, &body, &[], &expected);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn a_pointer_to_a_part_can_be_an_argument() {
     let targets = ["vulkan1.0", "vulkan1.3", "opengl"];
     let shader = shader("wgsl", declarations, body);
     check(
-        &Desk::new(),
+        &Fixture::new(),
         &shader,
         &targets,
         &[],
@@ -107,7 +107,7 @@ fn a_shift_wraps_its_count() {
     let body = "x[0] = up(5, u32(x[0])); x[1] = up(5, 33); x[2] = down(vec2(-64), vec2(1, 34)).y;
         var a = 64u; var n = 35u; a >>= n; x[3] = i32(a); let far = 33u; let same = far; x[4] = (3 << far) + (1 << same);";
     gives(
-        &Desk::new(),
+        &Fixture::new(),
         declarations,
         body,
         &[33],
@@ -119,7 +119,7 @@ fn a_shift_wraps_its_count() {
 fn a_let_is_no_constant() {
     let body = "let zero = 0; let top = 0x80000001u; x[0] = 7 / zero; x[1] = i32(top << one); x[2] = x[2] % zero;";
     gives(
-        &Desk::new(),
+        &Fixture::new(),
         "override one = 1u;",
         body,
         &[0, 0, 5],
@@ -130,7 +130,7 @@ fn a_let_is_no_constant() {
 #[test]
 fn a_variable_can_start_as_any_expression_of_overrides() {
     let body = "var a = bitcast<i32>(two); if x[0] == 0 { var b = vec3(vec2(mix(f32(two), 4, 0.5)), 1); b.y += 1; x[1] = i32(b.y); } x[0] = a;";
-    gives(&Desk::new(), "override two = 2u;", body, &[], &[2, 4]);
+    gives(&Fixture::new(), "override two = 2u;", body, &[], &[2, 4]);
 }
 
 #[test]
@@ -138,11 +138,11 @@ fn conversions_and_comparisons_are_wgsls() {
     let body = "let nan = bitcast<f32>(x[2]);
         x[0] = i32(i64(u32(x[0])) >> 32); x[1] = i32(u64(x[1]) >> 32); x[2] = i32(nan != nan);
         x[3] = i32(clamp(5.0, f32(x[3]), f32(x[4])));";
-    let (desk, mut shader) = (Desk::new(), shader("wgsl", "", body));
+    let (fixture, mut shader) = (Fixture::new(), shader("wgsl", "", body));
     for features in [vec![], vec!["Int64".into()]] {
         shader.features = features;
         check(
-            &desk,
+            &fixture,
             &shader,
             &["vulkan"],
             &[],
@@ -161,7 +161,7 @@ fn a_struct_has_the_alignment_of_its_members_attributes() {
     let counting = [storage(1, &Vec::from_iter(0..24))];
     let shader = shader("wgsl", declarations, body);
     check(
-        &Desk::new(),
+        &Fixture::new(),
         &shader,
         &["vulkan"],
         &counting,
@@ -172,7 +172,7 @@ fn a_struct_has_the_alignment_of_its_members_attributes() {
 
 #[test]
 fn a_refusal_is_at_its_place_in_the_source() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let swap =
         "fn swap(a: ptr<function, i32>, b: ptr<function, i32>) { let t = *a; *a = *b; *b = t; }";
     for (declarations, body, place, cause) in [
@@ -207,7 +207,7 @@ fn a_refusal_is_at_its_place_in_the_source() {
             features: vec!["all".into()],
             ..shader("wgsl", declarations, body)
         };
-        let problem = refusal(desk.client.compile(request));
+        let problem = refusal(fixture.client.compile(request));
         let error = &problem.diagnostics[0];
         assert!(problem.r#type.ends_with("source"), "{error}");
         assert!(

@@ -1,13 +1,13 @@
-//! Rules that only a newer validator knows. The desk shows it every module that comes back.
+//! Rules that only a newer validator knows. The fixture shows it every module that comes back.
 
 use spvc_drivers::Driver;
 
 use super::{extension, job};
-use crate::desk::{Desk, dispatch, refusal, storage};
+use crate::fixture::{Fixture, dispatch, refusal, storage};
 
 #[test]
 fn old_spellings_of_memory_semantics_are_mended() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     // Relaxed, acquire, release, both, and sequentially consistent; with and without buffer memory.
     let all = [0, 2, 4, 8, 0x10]
         .map(|order| [order, order | 0x40])
@@ -27,7 +27,7 @@ fn old_spellings_of_memory_semantics_are_mended() {
         }
     }
     let source = format!(r#"@export("main") kernel k(u: buffer<u32>) workgroup(1) {{ {body} }}"#);
-    let module = desk.compile(job("kir", &source, "vulkan1.1")).module;
+    let module = fixture.compile(job("kir", &source, "vulkan1.1")).module;
     let results = dispatch(Driver::Lavapipe, &module, 1, vec![storage(0, &[0; 3])]);
     assert_eq!(results, [[10, 7, 7]]);
 
@@ -38,7 +38,7 @@ fn old_spellings_of_memory_semantics_are_mended() {
         %group = OpConstant %uint 2 %memory = OpConstant %uint 0x100
         %main = OpFunction %void None %signature %start = OpLabel
         OpControlBarrier %group %group %memory OpReturn OpFunctionEnd"#;
-    let text = desk.compile(job("spirv", old, "vulkan1.1")).disassembly;
+    let text = fixture.compile(job("spirv", old, "vulkan1.1")).disassembly;
     assert!(
         text.contains("OpControlBarrier %uint_2 %uint_2 %uint_264"),
         "{text}"
@@ -53,7 +53,7 @@ fn an_opencl_fence_on_global_memory_still_orders_buffers() {
         %group = OpConstant %uint 2 %global = OpConstant %uint 0x210
         %main = OpFunction %void None %signature %start = OpLabel
         OpMemoryBarrier %group %global OpReturn OpFunctionEnd"#;
-    let text = Desk::new()
+    let text = Fixture::new()
         .compile(job("spirv", kernel, "vulkan1.1"))
         .disassembly;
     let fence = text
@@ -67,7 +67,7 @@ fn an_opencl_fence_on_global_memory_still_orders_buffers() {
 
 #[test]
 fn an_address_is_aligned_for_its_widest_scalar() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (member, write, bytes) in [
         ("uint x", "r.x = 1", 4),
         ("double x", "r.x += 1", 8),
@@ -79,7 +79,9 @@ fn an_address_is_aligned_for_its_widest_scalar() {
                     "layout(buffer_reference, buffer_reference_align = {alignment}) buffer R {{ {member}; }};
                     layout(push_constant) uniform P {{ R r; }}; void main() {{ {write}; }}"
                 );
-            desk.client.compile(job("comp", &source, "vulkan1.2 all"))
+            fixture
+                .client
+                .compile(job("comp", &source, "vulkan1.2 all"))
         };
         shader(bytes).unwrap();
         let detail = refusal(shader(bytes / 2)).detail;
@@ -89,13 +91,13 @@ fn an_address_is_aligned_for_its_widest_scalar() {
 
 #[test]
 fn an_image_has_the_channels_of_its_format() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let shader = |format: &str, channel: &str| {
         let source = format!(
             "[[spv::format_{format}]] RWTexture2D<{channel}> picture;
             float4 main() : SV_Target {{ picture[uint2(0, 0)] = 1; return 0; }}"
         );
-        desk.client.compile(job("hlsl", &source, "vulkan1.2"))
+        fixture.client.compile(job("hlsl", &source, "vulkan1.2"))
     };
     for (format, right, wrong) in [
         ("rgba8", "float4", "uint4"),

@@ -4,24 +4,24 @@ use spvc_client::proto::CompileRequest;
 use spvc_drivers::Driver;
 
 use super::{COLOUR, FLOATS, SUBPASS, extension, is_front_ends, job, needs};
-use crate::desk::{Desk, dispatch, storage};
+use crate::fixture::{Fixture, dispatch, storage};
 
 #[test]
 fn a_built_in_needs_its_feature_where_it_is_used() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for name in ["ClipDistance", "CullDistance"] {
         let writes = format!(
             "out float gl_{name}[1]; void main() {{ gl_Position = vec4(1); gl_{name}[0] = 2; }}"
         );
-        let module = needs(&desk, "vert", &writes, "vulkan1.2", name).disassembly;
+        let module = needs(&fixture, "vert", &writes, "vulkan1.2", name).disassembly;
         let reads = format!(
             "{COLOUR} in float gl_{name}[1]; void main() {{ colour = vec4(gl_{name}[0]); }}"
         );
-        needs(&desk, "frag", &reads, "vulkan1.2", name);
+        needs(&fixture, "frag", &reads, "vulkan1.2", name);
 
         // The validator takes this module without its capability.
         let silent = module.replace(&format!("OpCapability {name}"), "");
-        let mended = needs(&desk, "spirv", &silent, "vulkan1.2", name);
+        let mended = needs(&fixture, "spirv", &silent, "vulkan1.2", name);
         assert!(
             mended
                 .reflection
@@ -31,12 +31,12 @@ fn a_built_in_needs_its_feature_where_it_is_used() {
         );
     }
     let hlsl = "float4 main(float d : SV_ClipDistance0) : SV_Target { return d; }";
-    needs(&desk, "hlsl", hlsl, "vulkan1.2", "ClipDistance");
+    needs(&fixture, "hlsl", hlsl, "vulkan1.2", "ClipDistance");
 
     // Mesh shaders have these built-ins too, which is no help to a vertex shader.
     let draw = "void main() { gl_Position = vec4(gl_DrawID); }";
     needs(
-        &desk,
+        &fixture,
         "vert",
         draw,
         "vulkan1.2 MeshShadingEXT",
@@ -44,7 +44,7 @@ fn a_built_in_needs_its_feature_where_it_is_used() {
     );
     let layer = extension("GL_ARB_shader_viewport_layer_array") + "void main() { gl_Layer = 1; }";
     needs(
-        &desk,
+        &fixture,
         "vert",
         &layer,
         "vulkan1.2 Geometry,MeshShadingEXT",
@@ -54,7 +54,7 @@ fn a_built_in_needs_its_feature_where_it_is_used() {
     // GLSL's block of outputs lists both distances, used or not.
     let wide = extension("GL_ARB_gpu_shader_int64")
         + "layout(location = 0) in uint n; void main() { gl_Position = vec4(uint(uint64_t(n) * n >> 32)); }";
-    assert!(!is_front_ends(&desk.compile(job(
+    assert!(!is_front_ends(&fixture.compile(job(
         "vert",
         &wide,
         "vulkan1.2"
@@ -63,7 +63,7 @@ fn a_built_in_needs_its_feature_where_it_is_used() {
 
 #[test]
 fn choosing_a_descriptor_needs_the_feature_of_its_kind() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let shader = |declaration: &str, read: &str, index: &str| {
         extension("GL_EXT_nonuniform_qualifier")
             + COLOUR
@@ -110,26 +110,26 @@ fn choosing_a_descriptor_needs_the_feature_of_its_kind() {
             "subpassLoad(#)",
         ),
     ] {
-        desk.compile(job("frag", &shader(declaration, read, "1"), "vulkan1.0"));
+        fixture.compile(job("frag", &shader(declaration, read, "1"), "vulkan1.0"));
         let (dynamic, differing) = (
             format!("{kind}ArrayDynamicIndexing"),
             format!("{kind}ArrayNonUniformIndexing"),
         );
         let source = shader(declaration, read, "i");
         assert!(is_front_ends(&needs(
-            &desk,
+            &fixture,
             "frag",
             &source,
             "vulkan1.2",
             &dynamic
         )));
-        desk.compile(CompileRequest {
+        fixture.compile(CompileRequest {
             optimize: "performance".into(),
             ..job("frag", &source, "vulkan1.2 all")
         });
         let source = shader(declaration, read, "nonuniformEXT(i)");
         needs(
-            &desk,
+            &fixture,
             "frag",
             &source,
             &format!("vulkan1.2 {dynamic}"),
@@ -145,7 +145,7 @@ fn choosing_a_descriptor_needs_the_feature_of_its_kind() {
         }";
     let feature = "SampledImageArrayNonUniformIndexing";
     assert!(
-        needs(&desk, "wgsl", wgsl, "vulkan1.2", feature)
+        needs(&fixture, "wgsl", wgsl, "vulkan1.2", feature)
             .disassembly
             .contains(feature)
     );
@@ -153,7 +153,7 @@ fn choosing_a_descriptor_needs_the_feature_of_its_kind() {
     let kir = "kernel k(many: array<2, image<buffer, f32, storage, rgba8>>, i: u32, v: buffer<vec<4, f32>>) workgroup(1) {
         v[0] = image_load(many[i], 0) }";
     needs(
-        &desk,
+        &fixture,
         "kir",
         kir,
         "vulkan1.2",
@@ -163,34 +163,34 @@ fn choosing_a_descriptor_needs_the_feature_of_its_kind() {
 
 #[test]
 fn uses_that_the_validator_does_not_see_are_checked() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let zeros = extension("GL_EXT_null_initializer")
         + FLOATS
         + "shared float s = {}; void main() { v[0] = s; }";
     needs(
-        &desk,
+        &fixture,
         "comp",
         &zeros,
         "vulkan1.2",
         "ShaderZeroInitializeWorkgroupMemory",
     );
-    desk.compile(job("comp", &zeros, "vulkan1.3"));
+    fixture.compile(job("comp", &zeros, "vulkan1.3"));
 
     let cubes = format!(
         "{COLOUR} layout(binding = 0) uniform samplerCubeArray sky; void main() {{ colour = texture(sky, vec4(1)); }}"
     );
-    let module = needs(&desk, "frag", &cubes, "vulkan1.2", "SampledCubeArray").disassembly;
+    let module = needs(&fixture, "frag", &cubes, "vulkan1.2", "SampledCubeArray").disassembly;
     let silent = module.replace("OpCapability SampledCubeArray", "");
-    needs(&desk, "spirv", &silent, "vulkan1.2", "SampledCubeArray");
+    needs(&fixture, "spirv", &silent, "vulkan1.2", "SampledCubeArray");
 
     let shorts = extension("GL_EXT_shader_explicit_arithmetic_types")
         + "layout(binding = 0) buffer B { uint16_t a, b; }; void main() { a *= b; }";
-    let module = desk
+    let module = fixture
         .compile(job("comp", &shorts, "vulkan1.2 all"))
         .disassembly;
     let silent = module.replace("OpCapability StorageBuffer16BitAccess", "");
     assert_ne!(silent, module);
-    let words = desk.compile(job("spirv", &silent, "vulkan1.2 Int16"));
+    let words = fixture.compile(job("spirv", &silent, "vulkan1.2 Int16"));
     assert!(!is_front_ends(&words));
     assert_eq!(
         dispatch(

@@ -2,7 +2,7 @@
 
 use spvc_client::proto::CompileRequest;
 
-use crate::desk::{Desk, refusal, request};
+use crate::fixture::{Fixture, refusal, request};
 
 fn for_stage(stage: &str, source: &str) -> CompileRequest {
     CompileRequest {
@@ -15,7 +15,7 @@ fn for_stage(stage: &str, source: &str) -> CompileRequest {
 
 #[test]
 fn resources_at_one_binding_get_a_warning() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let source = |[c, t, s]: [&str; 3]| {
         format!(
             "{c} cbuffer C : register(b0) {{ float4 tint; }};\n{t} Texture2D t : register(t0);\n{s} SamplerState s : register(s0);
@@ -36,7 +36,7 @@ fn resources_at_one_binding_get_a_warning() {
         ([second, first, first], None),
         ([second, combined, combined], None),
     ] {
-        let warnings = desk
+        let warnings = fixture
             .compile(for_stage("fragment", &source(attributes)))
             .warnings;
         assert_eq!(
@@ -51,16 +51,17 @@ fn resources_at_one_binding_get_a_warning() {
             );
         }
     }
-    desk.write("a.hlsl", source([""; 3]));
-    desk.spvc_glslc(
-        "-fshader-stage=frag -ftexture-binding-base 1 -fsampler-binding-base 2 -c a.hlsl",
-    )
-    .quiet();
+    fixture.write("a.hlsl", source([""; 3]));
+    fixture
+        .spvc_glslc(
+            "-fshader-stage=frag -ftexture-binding-base 1 -fsampler-binding-base 2 -c a.hlsl",
+        )
+        .quiet();
 }
 
 #[test]
 fn attributes_reach_the_module() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let blend = r#"[[vk::image_format("rgba8")]] RWTexture2D<float4> image;
         struct Out { [[vk::location(0)]] [[vk::index(0)]] float4 a : SV_Target0; [[vk::location(0)]] [[vk::index(1)]] float4 b : SV_Target1; };
         Out main() { Out o; o.a = image[int2(0, 0)]; o.b = 1; return o; }"#;
@@ -82,14 +83,14 @@ fn attributes_reach_the_module() {
             ],
         ),
     ] {
-        let text = desk.compile(for_stage(stage, source)).disassembly;
+        let text = fixture.compile(for_stage(stage, source)).disassembly;
         assert!(wanted.iter().all(|it| text.contains(it)), "{text}");
     }
 }
 
 #[test]
 fn what_cannot_be_honoured_is_refused_with_its_line() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (line, cause) in [
         (
             "[[vk::shader_record_ext]] ConstantBuffer<S> c;",
@@ -114,15 +115,15 @@ fn what_cannot_be_honoured_is_refused_with_its_line() {
             "absent",
         ),
     ] {
-        desk.write(
+        fixture.write(
             "b.h",
             format!("struct S {{ row_major float2x2 m; }};\n{line}\n"),
         );
-        desk.write(
+        fixture.write(
             "a.hlsl",
             "// One.\n\n\n#include \"b.h\"\nfloat4 main() : SV_Target { return 1; }",
         );
-        let run = desk.spvc_client("compile a.hlsl --stage frag");
+        let run = fixture.spvc_client("compile a.hlsl --stage frag");
         assert!(run.stderr.contains("b.h:2"), "{run:?}");
         run.exits(1, cause);
     }
@@ -131,7 +132,7 @@ fn what_cannot_be_honoured_is_refused_with_its_line() {
         "[[vk::push_constant]] float4 p; void other() {}",
     );
     assert!(
-        refusal(desk.client.compile(absent))
+        refusal(fixture.client.compile(absent))
             .detail
             .contains("no entry point")
     );

@@ -3,7 +3,7 @@
 use spvc_client::proto::CompileRequest;
 
 use super::{LEVELS, at_level, run};
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 fn glsl(declarations: &str, body: &str) -> String {
     format!(
@@ -40,10 +40,10 @@ fn assembly(declarations: &str, body: &str) -> String {
 
 /// The source gives these words at every level, and is not merely left unoptimized.
 #[track_caller]
-fn check(desk: &Desk, language: &str, source: &str, given: &[u32], expected: &[u32]) {
+fn check(fixture: &Fixture, language: &str, source: &str, given: &[u32], expected: &[u32]) {
     let mut words = given.to_vec();
     words.resize(given.len().max(expected.len()), 0);
-    let responses = LEVELS.map(|level| desk.compile(at_level(language, source, level)));
+    let responses = LEVELS.map(|level| fixture.compile(at_level(language, source, level)));
     for (response, level) in responses.iter().zip(LEVELS) {
         let found = &run(response, &words)[..expected.len()];
         assert_eq!(
@@ -61,7 +61,7 @@ fn check(desk: &Desk, language: &str, source: &str, given: &[u32], expected: &[u
 
 #[test]
 fn narrow_and_wide_constants_keep_their_bits() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let minus = |number: i32| -number as u32;
     for (body, expected) in [
         (
@@ -104,13 +104,13 @@ fn narrow_and_wide_constants_keep_their_bits() {
             1,
         ),
     ] {
-        check(&desk, "glsl", &glsl("", body), &[6], &[expected]);
+        check(&fixture, "glsl", &glsl("", body), &[6], &[expected]);
     }
 }
 
 #[test]
 fn a_type_that_is_only_stored_gets_no_constants() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (bits, ty, value, expected) in [
         (16, "uint16_t", "7u", 0xffff_0007),
         (16, "int16_t", "-2", 0xffff_fffe),
@@ -124,13 +124,13 @@ fn a_type_that_is_only_stored_gets_no_constants() {
              layout(binding = 0) buffer B {{ {ty} x[]; }};\n\
              void store() {{ x[0] = {ty}({value}); }} void main() {{ store(); }}"
         );
-        check(&desk, "glsl", &source, &[!0], &[expected]);
+        check(&fixture, "glsl", &source, &[!0], &[expected]);
     }
 }
 
 #[test]
 fn operations_keep_their_own_signs_and_widths() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (declarations, body, expected) in [
         (
             "%a = OpConstant %u8 255",
@@ -181,7 +181,7 @@ fn operations_keep_their_own_signs_and_widths() {
         ),
     ] {
         check(
-            &desk,
+            &fixture,
             "spirv",
             &assembly(declarations, body),
             &[9],
@@ -192,7 +192,7 @@ fn operations_keep_their_own_signs_and_widths() {
 
 #[test]
 fn a_zeroed_vector_keeps_its_lanes() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for body in [
         "var v: vec2u; v.y = 4u; w[0] = (v | vec2u(1, 2)).x;",
         "var x: u32; var y = 4u; w[0] = u32((vec2u(x, y) < vec2u(1, 2)).x);",
@@ -202,25 +202,25 @@ fn a_zeroed_vector_keeps_its_lanes() {
             "@group(0) @binding(0) var<storage, read_write> w: array<u32>;
              @compute @workgroup_size(1) fn main() {{ {body} }}"
         );
-        check(&desk, "wgsl", &source, &[9], &[1]);
+        check(&fixture, "wgsl", &source, &[9], &[1]);
     }
 }
 
 #[test]
 fn stores_to_parts_are_all_kept() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for body in [
         "mat2 m = mat2(w[1]); m[0].x = 1; m[0] = vec2(w[0]); m[0].y = 2; w[0] = uint(determinant(m) / m[1].y);",
         "mediump uvec2 a[2]; uvec2 v = uvec2(w[1]); v.x = w[0]; a[1] = v; a[0] = uvec2(1);
          for (uint i = 0u; i < w[1]; i++) a[0] += a[1]; w[0] = a[1].x;",
     ] {
-        check(&desk, "glsl", &glsl("", body), &[7, 2], &[7]);
+        check(&fixture, "glsl", &glsl("", body), &[7, 2], &[7]);
     }
 }
 
 #[test]
 fn a_store_after_an_inner_loop_is_kept() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let rounds = "uint x = 0, y = 0; for (uint n = 0; n < w[0]; n++)";
     let inner = "x = 0; for (int i = 0; i < 3; i++) y = 6; x = x | y;";
     for body in [
@@ -229,16 +229,16 @@ fn a_store_after_an_inner_loop_is_kept() {
         ),
         format!("{rounds} {{ if (n == 1) w[1] = x; else {{ {inner} }} }} w[0] = w[1];"),
     ] {
-        check(&desk, "glsl", &glsl("", &body), &[2, 0], &[6]);
+        check(&fixture, "glsl", &glsl("", &body), &[2, 0], &[6]);
         let hlsl =
             format!("RWStructuredBuffer<uint> w; [numthreads(1, 1, 1)] void main() {{ {body} }}");
-        check(&desk, "hlsl", &hlsl, &[2, 0], &[6]);
+        check(&fixture, "hlsl", &hlsl, &[2, 0], &[6]);
     }
 }
 
 #[test]
 fn an_unrolled_loop_keeps_its_rounds_and_its_last_test() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (head, expected) in [
         ("for (uint i = 0u; i < 4u; i++)", 4),
         ("for (int i = 0; n += 10u, i < 2; i++)", 32),
@@ -255,18 +255,18 @@ fn an_unrolled_loop_keeps_its_rounds_and_its_last_test() {
         ),
     ] {
         let body = format!("uint n = 0u; [[unroll]] {head} n++; w[0] = n;");
-        check(&desk, "glsl", &glsl("", &body), &[], &[expected]);
+        check(&fixture, "glsl", &glsl("", &body), &[], &[expected]);
     }
     let hlsl = "RWStructuredBuffer<uint> w;
         [numthreads(1, 1, 1)] void main() { int i = 0; [unroll] while (i++ < 3) w[1] += 2; w[0] = i; }";
-    check(&desk, "hlsl", hlsl, &[], &[4, 6]);
+    check(&fixture, "hlsl", hlsl, &[], &[4, 6]);
     let constants = "%four = OpConstant %u64 4 %unit = OpConstant %u64 1";
     let exit_if_true = "OpBranch %head %head = OpLabel %left = OpPhi %u64 %four %start %next %body
         %done = OpUGreaterThan %bool %left %unit OpLoopMerge %end %body Unroll
         OpBranchConditional %done %end %body %body = OpLabel %next = OpISub %u64 %left %unit
         OpBranch %head %end = OpLabel %result = OpUConvert %u32 %left";
     check(
-        &desk,
+        &fixture,
         "spirv",
         &assembly(constants, exit_if_true),
         &[],
@@ -276,12 +276,12 @@ fn an_unrolled_loop_keeps_its_rounds_and_its_last_test() {
 
 #[test]
 fn a_loop_that_is_not_unrolled_keeps_its_hint_and_its_precision() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (qualifier, is_unrolled) in [("", true), ("precise", false)] {
         let body = format!(
             "{qualifier} float x = float(w[0]); [[unroll]] for (int i = 0; i < 3; i++) x = x + 1e9 - 1e9; w[0] = uint(x);"
         );
-        let text = desk
+        let text = fixture
             .compile(at_level("glsl", &glsl("", &body), "performance"))
             .disassembly;
         assert_eq!(text.contains(" Unroll"), !is_unrolled, "{text}");
@@ -300,17 +300,23 @@ fn a_private_variable_outlives_a_call_that_is_not_inlined() {
         %old = OpLoad %u32 %global %new = OpIAdd %u32 %old %one OpStore %global %new
         OpReturnValue %new OpFunctionEnd";
     let calls = "%first = OpFunctionCall %u32 %count %result = OpFunctionCall %u32 %count";
-    check(&Desk::new(), "spirv", &assembly(counter, calls), &[], &[2]);
+    check(
+        &Fixture::new(),
+        "spirv",
+        &assembly(counter, calls),
+        &[],
+        &[2],
+    );
 }
 
 #[test]
 fn volatile_loads_and_unused_members_stay() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let declarations = "layout(binding = 1) readonly volatile buffer V { uint flag; };
         layout(push_constant) uniform P { uint used; uint unused; };";
     let source = glsl(declarations, "w[0] = flag; w[1] = flag; w[2] = used;");
     let [plain, optimized @ ..] =
-        LEVELS.map(|level| desk.compile(at_level("glsl", &source, level)));
+        LEVELS.map(|level| fixture.compile(at_level("glsl", &source, level)));
     for response in optimized {
         assert_eq!(response.disassembly.matches("OpLoad").count(), 3);
         assert_eq!(response.reflection, plain.reflection);
@@ -319,10 +325,10 @@ fn volatile_loads_and_unused_members_stay() {
 
 #[test]
 fn our_own_code_keeps_its_operations_and_branches() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let body = "uint64_t x = w[0]; for (uint i = 0u; i < w[1]; i++) x = x * x / 3ul + 1ul; w[0] = uint(x >> 8);";
     let responses = LEVELS.map(|level| {
-        desk.compile(CompileRequest {
+        fixture.compile(CompileRequest {
             features: Vec::new(),
             ..at_level("glsl", &glsl("", body), level)
         })

@@ -4,22 +4,22 @@ use spvc_client::{blocking::Client, proto::CompileRequest};
 use spvc_harness::{Server, client_of};
 
 use super::{at_level, run};
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 const BUFFER: &str = "#version 450\n#extension GL_EXT_control_flow_attributes : require
     layout(binding = 0) buffer W { uint w[]; };";
 
 #[test]
 fn a_crash_of_the_optimizer_is_silent_and_its_answer_is_stored() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     // The optimizer divides these itself, which traps. The shader never does.
-    desk.write(
+    fixture.write(
         "trap.comp",
         "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require
         layout(binding = 0) buffer W { int64_t w[]; };
         void main() { int64_t least = 1l << 63, by = -1l; if (w[0] == 1l) w[0] = least / by; }",
     );
-    desk.write(
+    fixture.write(
         "tensor.comp",
         "#version 460\n#extension GL_ARM_tensors : require
         layout(binding = 0) uniform tensorARM<int, 2> grid;
@@ -29,14 +29,14 @@ fn a_crash_of_the_optimizer_is_silent_and_its_answer_is_stored() {
     for (file, instruction) in [("trap.comp", "OpSDiv"), ("tensor.comp", "OpTensorReadARM")] {
         for level in ["-O", "-Os"] {
             let command = format!("--target-env=vulkan1.3 {level} -S {file} -o -");
-            let text = desk.spvc_glslc(&command).text();
+            let text = fixture.spvc_glslc(&command).text();
             assert!(
                 text.contains(instruction) && !text.contains("OpName"),
                 "{text}"
             );
-            let compiles = desk.server.stats().compiles;
-            assert_eq!(desk.spvc_glslc(&command).text(), text);
-            assert_eq!(desk.server.stats().compiles, compiles);
+            let compiles = fixture.server.stats().compiles;
+            assert_eq!(fixture.spvc_glslc(&command).text(), text);
+            assert_eq!(fixture.server.stats().compiles, compiles);
         }
     }
 }
@@ -55,7 +55,7 @@ fn an_invalid_result_gives_way_to_the_unoptimized_module() {
         %main = OpFunction %void None %signature %start = OpLabel
         %from = OpAccessChain %to_i32 %w %one %signed = OpLoad %i32 %from %sum = OpIAdd %u32 %signed %zero
         %to = OpAccessChain %to_u32 %w %zero OpStore %to %sum OpReturn OpFunctionEnd"#;
-    let response = Desk::new().compile(at_level("spirv", source, "performance"));
+    let response = Fixture::new().compile(at_level("spirv", source, "performance"));
     assert_eq!(run(&response, &[0, 5]), [5, 5]);
 }
 
@@ -64,7 +64,7 @@ fn an_answer_that_depends_on_the_servers_limits_is_not_stored() {
     let body = "if (w[0] > 1u) w[1] = w[2] * w[3];".repeat(1000);
     let source = format!("{BUFFER} void main() {{ {body} }}");
     // As SPIR-V, since glslang alone takes much memory.
-    let plain = Desk::new().compile(at_level("glsl", &source, "none"));
+    let plain = Fixture::new().compile(at_level("glsl", &source, "none"));
     let server = Server::start(&["--worker-memory", "96MiB"]);
     let client = Client::new(client_of([&server])).unwrap();
     for tries in [2, 4] {
@@ -79,7 +79,7 @@ fn an_answer_that_depends_on_the_servers_limits_is_not_stored() {
 
 #[test]
 fn what_would_grow_too_large_is_not_inlined_or_unrolled() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let doubling = (1..30).map(|it| format!("void f{it}() {{ f{0}(); f{0}(); }}", it - 1));
     let functions = String::from_iter(doubling);
     for (rest, kept) in [
@@ -92,12 +92,13 @@ fn what_would_grow_too_large_is_not_inlined_or_unrolled() {
             " Unroll",
         ),
     ] {
-        let response = desk.compile(at_level("glsl", &format!("{BUFFER} {rest}"), "performance"));
+        let response =
+            fixture.compile(at_level("glsl", &format!("{BUFFER} {rest}"), "performance"));
         assert!(
             response.disassembly.contains(kept),
             "{}",
             response.disassembly
         );
     }
-    assert_eq!(desk.server.stats().worker_restarts, 0);
+    assert_eq!(fixture.server.stats().worker_restarts, 0);
 }

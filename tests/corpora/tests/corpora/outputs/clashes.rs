@@ -3,46 +3,50 @@
 use std::{fs, os::unix::fs::symlink};
 
 use super::{PLAIN, including, shell};
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 const HEADER: &str = "// Written by hand.\n";
 
-fn project() -> Desk {
-    let desk = Desk::new();
-    desk.write("b.frag", including("\"b.frag.h\""));
-    desk.write("b.frag.h", "#if 0\n#include \"lib/unused.h\"\n#endif\n");
-    desk.write("lib/unused.h", HEADER);
-    desk.write("a.comp", PLAIN);
-    desk.write("other/a.comp", PLAIN);
-    desk.write("computed.comp", including("NAME"));
-    desk.write("a.comp.h", HEADER);
-    desk.write("token", "secret");
-    fs::hard_link(desk.path("a.comp"), desk.path("hard")).unwrap();
-    fs::hard_link(desk.path("b.frag.h"), desk.path("hard.h")).unwrap();
+fn project() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.write("b.frag", including("\"b.frag.h\""));
+    fixture.write("b.frag.h", "#if 0\n#include \"lib/unused.h\"\n#endif\n");
+    fixture.write("lib/unused.h", HEADER);
+    fixture.write("a.comp", PLAIN);
+    fixture.write("other/a.comp", PLAIN);
+    fixture.write("computed.comp", including("NAME"));
+    fixture.write("a.comp.h", HEADER);
+    fixture.write("token", "secret");
+    fs::hard_link(fixture.path("a.comp"), fixture.path("hard")).unwrap();
+    fs::hard_link(fixture.path("b.frag.h"), fixture.path("hard.h")).unwrap();
     for (target, link) in [
         ("a.comp", "soft"),
         ("lib", "folder"),
         ("unmade", "dangling"),
     ] {
-        symlink(target, desk.path(link)).unwrap();
+        symlink(target, fixture.path(link)).unwrap();
     }
-    desk
+    fixture
 }
 
 /// Each command must fail so, and change no file that was there.
 #[track_caller]
-fn refused(desk: &Desk, code: i32, complaint: &str, commands: &[&str]) {
-    shell(desk, "find . -type f ! -name sums -exec cksum {} + >sums").quiet();
+fn refused(fixture: &Fixture, code: i32, complaint: &str, commands: &[&str]) {
+    shell(
+        fixture,
+        "find . -type f ! -name sums -exec cksum {} + >sums",
+    )
+    .quiet();
     for command in commands {
-        shell(desk, command).exits(code, complaint);
-        let sums = shell(desk, "cut -d' ' -f3 sums | xargs cksum").text();
-        assert_eq!(sums, desk.text("sums"), "{command}");
+        shell(fixture, command).exits(code, complaint);
+        let sums = shell(fixture, "cut -d' ' -f3 sums | xargs cksum").text();
+        assert_eq!(sums, fixture.text("sums"), "{command}");
     }
 }
 
 #[test]
 fn a_source_is_safe_by_any_name() {
-    let desk = project();
+    let fixture = project();
     for output in [
         "hard",
         "soft",
@@ -54,7 +58,7 @@ fn a_source_is_safe_by_any_name() {
         let client = ["-o", "--reflect", "--depfile"]
             .map(|it| format!("$client compile a.comp {it} {output}"));
         refused(
-            &desk,
+            &fixture,
             2,
             "is an input",
             &client.each_ref().map(String::as_str),
@@ -62,14 +66,14 @@ fn a_source_is_safe_by_any_name() {
         let glslc =
             ["-o", "-E -o", "-M -o", "-MD -MF"].map(|it| format!("$glslc a.comp {it} {output}"));
         refused(
-            &desk,
+            &fixture,
             1,
             "is an input",
             &glslc.each_ref().map(String::as_str),
         );
     }
     refused(
-        &desk,
+        &fixture,
         2,
         "is an input",
         &[
@@ -82,9 +86,9 @@ fn a_source_is_safe_by_any_name() {
 
 #[test]
 fn an_include_is_safe_whichever_source_names_it_and_however() {
-    let desk = project();
+    let fixture = project();
     refused(
-        &desk,
+        &fixture,
         2,
         "is included",
         &[
@@ -96,10 +100,10 @@ fn an_include_is_safe_whichever_source_names_it_and_however() {
             r#"$client compile a.comp computed.comp -DNAME='"a.comp.h"' --format c"#,
         ],
     );
-    assert!(!desk.path("b.frag.spv").exists());
-    symlink("a.comp.h", desk.path("a.comp.spv")).unwrap();
+    assert!(!fixture.path("b.frag.spv").exists());
+    symlink("a.comp.h", fixture.path("a.comp.spv")).unwrap();
     refused(
-        &desk,
+        &fixture,
         1,
         "is included",
         &[
@@ -113,9 +117,9 @@ fn an_include_is_safe_whichever_source_names_it_and_however() {
 
 #[test]
 fn two_outputs_never_share_a_file() {
-    let desk = project();
+    let fixture = project();
     refused(
-        &desk,
+        &fixture,
         2,
         "written twice",
         &[
@@ -128,7 +132,7 @@ fn two_outputs_never_share_a_file() {
         ],
     );
     refused(
-        &desk,
+        &fixture,
         1,
         "written twice",
         &[
@@ -137,21 +141,21 @@ fn two_outputs_never_share_a_file() {
         ],
     );
     shell(
-        &desk,
+        &fixture,
         "$client compile a.comp -o /dev/null --reflect /dev/null",
     )
     .quiet();
     shell(
-        &desk,
+        &fixture,
         "$glslc -c a.comp a.comp; $glslc -E a.comp other/a.comp >text",
     )
     .quiet();
-    assert_eq!(desk.text("text").matches("main").count(), 2);
+    assert_eq!(fixture.text("text").matches("main").count(), 2);
 }
 
 #[test]
 fn a_build_spares_its_manifest_and_every_jobs_inputs() {
-    let desk = project();
+    let fixture = project();
     let first = "[[compile]]\nsources = ['a.comp']\n";
     let second = "[[compile]]\nsources = ['computed.comp']\ndefines = { NAME = '\"a.comp.h\"' }\n";
     for (line, options, complaint) in [
@@ -162,19 +166,19 @@ fn a_build_spares_its_manifest_and_every_jobs_inputs() {
         ("", "--report hard", "is an input"),
         ("output = 'x'", "--report ./x", "written twice"),
     ] {
-        desk.write("spvc.toml", format!("{first}{line}\n{second}"));
+        fixture.write("spvc.toml", format!("{first}{line}\n{second}"));
         refused(
-            &desk,
+            &fixture,
             2,
             complaint,
             &[&format!("$client build spvc.toml {options}")],
         );
     }
     // A file that no job includes is an output like any other.
-    desk.write(
+    fixture.write(
         "spvc.toml",
         format!("{first}output = 'lib/unused.h'\n{second}"),
     );
-    desk.spvc_client("build -q spvc.toml").quiet();
-    assert!(desk.text("lib/unused.h").contains("unused_spv[]"));
+    fixture.spvc_client("build -q spvc.toml").quiet();
+    assert!(fixture.text("lib/unused.h").contains("unused_spv[]"));
 }

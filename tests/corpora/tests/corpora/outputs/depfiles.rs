@@ -8,7 +8,7 @@ use std::{
 use spvc_harness::{Run, program};
 
 use super::{PLAIN, including};
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 /// Names that both programs read exactly.
 const FOR_BOTH: [&str; 14] = [
@@ -39,11 +39,11 @@ const FOR_MAKE: [&str; 8] = [
     "deco[xy]",
 ];
 
-fn set_time(desk: &Desk, name: &str, days_ahead: u64) {
+fn set_time(fixture: &Fixture, name: &str, days_ahead: u64) {
     // The file system's clock is coarse, and /dev/null may be as new as the machine.
     let now = UNIX_EPOCH.elapsed().unwrap().as_secs() / 86400;
     let time = UNIX_EPOCH + Duration::from_secs((now + days_ahead) * 86400);
-    File::open(desk.path(name))
+    File::open(fixture.path(name))
         .unwrap()
         .set_modified(time)
         .unwrap();
@@ -51,8 +51,8 @@ fn set_time(desk: &Desk, name: &str, days_ahead: u64) {
 
 /// Whether the tool would build `target` when nothing has changed, after `decoy/a.h` has, and after
 /// each of `inputs` has.
-fn rebuilds(desk: &Desk, tool: &str, target: &str, inputs: &[String]) -> Vec<bool> {
-    desk.write(
+fn rebuilds(fixture: &Fixture, tool: &str, target: &str, inputs: &[String]) -> Vec<bool> {
+    fixture.write(
         "Makefile",
         "all: $(wildcard *.spv)\ninclude rule\n%.spv:\n\t@echo BUILDS\n",
     );
@@ -62,12 +62,12 @@ fn rebuilds(desk: &Desk, tool: &str, target: &str, inputs: &[String]) -> Vec<boo
         .replace(':', "$:");
     let rule =
         "rule r\n  command = true\n  description = BUILDS\n  depfile = rule\n  generator = 1";
-    desk.write("build.ninja", format!("{rule}\nbuild {escaped}: r\n"));
-    set_time(desk, target, 2);
+    fixture.write("build.ninja", format!("{rule}\nbuild {escaped}: r\n"));
+    set_time(fixture, target, 2);
     let builds = || {
-        let run = Run::of(desk.command(tool).arg("-n"));
+        let run = Run::of(fixture.command(tool).arg("-n"));
         assert!(
-            run.code == Some(0) && !desk.path("RAN").exists(),
+            run.code == Some(0) && !fixture.path("RAN").exists(),
             "{inputs:?}: {run:?}"
         );
         run.stdout.contains("BUILDS")
@@ -77,26 +77,26 @@ fn rebuilds(desk: &Desk, tool: &str, target: &str, inputs: &[String]) -> Vec<boo
         .into_iter()
         .chain(inputs.iter().map(String::as_str))
     {
-        set_time(desk, name, 3);
+        set_time(fixture, name, 3);
         found.push(builds());
-        set_time(desk, name, 0);
+        set_time(fixture, name, 0);
     }
     found
 }
 
 #[test]
 fn make_and_ninja_follow_every_file_and_run_nothing() {
-    let desk = Desk::new();
-    desk.write("decoy/a.h", "");
+    let fixture = Fixture::new();
+    fixture.write("decoy/a.h", "");
     for (index, folder) in FOR_BOTH.iter().chain(&FOR_MAKE).enumerate() {
         let inputs = ["a.comp", "a.h"].map(|name| format!("{folder}/{name}"));
-        desk.write(&inputs[0], including("\"a.h\""));
-        desk.write(&inputs[1], "");
+        fixture.write(&inputs[0], including("\"a.h\""));
+        fixture.write(&inputs[1], "");
         let (name, words) = [
             ("spvc-glslc", "-MD -MF rule"),
             ("spvc-client", "compile --depfile rule"),
         ][index % 2];
-        let mut command = desk.command(program(name));
+        let mut command = fixture.command(program(name));
         Run::of(
             command
                 .args(words.split(' '))
@@ -104,8 +104,12 @@ fn make_and_ninja_follow_every_file_and_run_nothing() {
         )
         .quiet();
         let exact = [false, false, true, true];
-        assert_eq!(rebuilds(&desk, "make", "a.spv", &inputs), exact, "{folder}");
-        let ninja = rebuilds(&desk, "ninja", "a.spv", &inputs);
+        assert_eq!(
+            rebuilds(&fixture, "make", "a.spv", &inputs),
+            exact,
+            "{folder}"
+        );
+        let ninja = rebuilds(&fixture, "ninja", "a.spv", &inputs);
         let from = if FOR_BOTH.contains(folder) { 0 } else { 2 };
         assert_eq!(ninja[from..], exact[from..], "{folder}");
     }
@@ -113,44 +117,44 @@ fn make_and_ninja_follow_every_file_and_run_nothing() {
 
 #[test]
 fn a_target_is_escaped_too() {
-    let desk = Desk::new();
-    desk.write("decoy/a.h", "");
-    desk.write("a.comp", PLAIN);
+    let fixture = Fixture::new();
+    fixture.write("decoy/a.h", "");
+    fixture.write("a.comp", PLAIN);
     for target in [
         "a%b.spv",
         "a=b,(c)%.spv",
         "a!=touch${IFS}RAN.spv",
         "a#$b.spv",
     ] {
-        let mut command = desk.command(program("spvc-glslc"));
+        let mut command = fixture.command(program("spvc-glslc"));
         Run::of(command.args(["-MD", "-MF", "rule", "a.comp", "-o", target])).quiet();
         let inputs = ["a.comp".into()];
         assert_eq!(
-            rebuilds(&desk, "make", target, &inputs),
+            rebuilds(&fixture, "make", target, &inputs),
             [false, false, true],
             "{target}"
         );
-        assert!(rebuilds(&desk, "ninja", target, &inputs)[2], "{target}");
-        fs::remove_file(desk.path(target)).unwrap();
+        assert!(rebuilds(&fixture, "ninja", target, &inputs)[2], "{target}");
+        fs::remove_file(fixture.path(target)).unwrap();
     }
 }
 
 #[test]
 fn what_cannot_be_escaped_is_refused_before_anything_is_written() {
-    let desk = Desk::new();
-    desk.write("a.comp", including("<a.h>"));
+    let fixture = Fixture::new();
+    fixture.write("a.comp", including("<a.h>"));
     for folder in ["a;touch>RAN;b", "a\nb", r"a\=b"] {
-        desk.write(&format!("{folder}/a.h"), "");
+        fixture.write(&format!("{folder}/a.h"), "");
         for (name, words) in [
             ("spvc-glslc", "-MD -MF rule"),
             ("spvc-client", "compile --depfile rule"),
         ] {
-            let mut command = desk.command(program(name));
+            let mut command = fixture.command(program(name));
             command
                 .args(words.split(' '))
                 .args(["a.comp", "-o", "a.spv", "-I", folder]);
             Run::of(&mut command).exits(1, &format!("cannot name {:?}", format!("{folder}/a.h")));
-            assert!(!desk.path("rule").exists() && !desk.path("a.spv").exists());
+            assert!(!fixture.path("rule").exists() && !fixture.path("a.spv").exists());
         }
     }
 }

@@ -4,7 +4,7 @@ use spvc_client::proto::CompileRequest;
 use spvc_drivers::{Driver, Job, Stage, Work};
 use spvc_harness::{run_job, words};
 
-use crate::desk::{Desk, request, storage};
+use crate::fixture::{Fixture, request, storage};
 
 /// Each pixel of a 2 by 2 image would show how fast `value` grows to the right. The left ones are discarded.
 const SOURCE: &str = "struct Log { count: atomic<u32>, slots: array<u32, 4> }
@@ -20,7 +20,7 @@ const SOURCE: &str = "struct Log { count: atomic<u32>, slots: array<u32, 4> }
 
 #[test]
 fn a_discarded_fragment_helps_its_neighbours() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (target, demotes) in [
         ("vulkan1.0", false),
         ("vulkan1.2", false),
@@ -28,7 +28,7 @@ fn a_discarded_fragment_helps_its_neighbours() {
     ] {
         for optimize in ["none", "performance"] {
             let compile = |entry: &str| {
-                desk.compile(CompileRequest {
+                fixture.compile(CompileRequest {
                     target: target.into(),
                     optimize: optimize.into(),
                     entry: entry.into(),
@@ -74,7 +74,7 @@ fn a_discarded_fragment_helps_its_neighbours() {
 
 #[test]
 fn with_no_one_to_help_a_discard_needs_no_flag() {
-    let response = Desk::new().compile(CompileRequest {
+    let response = Fixture::new().compile(CompileRequest {
         disassemble: true,
         ..request("wgsl", SOURCE.replace("dpdx", "abs"))
     });

@@ -5,7 +5,7 @@ use spvc_drivers::{Binding, Format, Image, Resource, Shape};
 use spvc_harness::bytes;
 
 use crate::{
-    desk::{Desk, request, storage},
+    fixture::{Fixture, request, storage},
     known_faults::{check, shader},
 };
 
@@ -38,7 +38,7 @@ fn an_element_of_a_binding_array_can_be_an_argument() {
         "let second = maps[1]; x[0] = outer(second); x[1] = inner(maps[0]);",
     );
     check(
-        &Desk::new(),
+        &Fixture::new(),
         &shader,
         &["vulkan1.0", "vulkan1.3"],
         &maps,
@@ -53,7 +53,7 @@ fn an_index_that_varies_is_marked_where_it_is_sampled() {
         @group(0) @binding(0) var maps: binding_array<texture_2d<f32>>; @group(0) @binding(1) var s: sampler;
         fn corner(t: texture_2d<f32>) -> vec4f { return textureSampleLevel(t, s, vec2(0), 0); }
         @fragment fn main(@location(0) @interpolate(flat) i: u32) -> @location(0) vec4f { return corner(maps[i]); }";
-    let response = Desk::new().compile(CompileRequest {
+    let response = Fixture::new().compile(CompileRequest {
         features: vec!["all".into()],
         disassemble: true,
         ..request("wgsl", source)
@@ -90,7 +90,7 @@ fn buffers_need_no_extension_on_vulkan_1_0() {
         storage(3, &[0; 7]),
     ];
     for response in check(
-        &Desk::new(),
+        &Fixture::new(),
         &shader,
         &["vulkan1.0"],
         &others,
@@ -106,7 +106,7 @@ fn a_half_in_an_expression_compiles_for_spirv_1_0() {
     let mut shader = shader("wgsl", "", "x[0] = i32(f16(x[0]) * 1.5);");
     shader.source = [b"enable f16;", &shader.source[..]].concat().into();
     check(
-        &Desk::new(),
+        &Fixture::new(),
         &shader,
         &["vulkan1.0", "opengl"],
         &[],
@@ -121,7 +121,7 @@ fn built_in_arrays_are_as_vulkan_wants_them() {
         struct Out { @builtin(position) at: vec4f, @builtin(clip_distances) planes: array<f32, 2> }
         @vertex fn corner() -> Out { return Out(vec4(1), array(1, 2)); }
         @fragment fn main(@builtin(sample_mask) mask: u32) -> @builtin(sample_mask) u32 { return mask & 1; }";
-    let response = Desk::new().compile(CompileRequest {
+    let response = Fixture::new().compile(CompileRequest {
         features: vec!["ClipDistance".into()],
         disassemble: true,
         ..request("wgsl", source)
@@ -153,13 +153,13 @@ fn reflection_has_the_sizes_that_wgsl_defines() {
         @group(0) @binding(3) var<storage> pairs: array<Pair>;
         var<immediate> pushed: Pair; var<workgroup> copy: Pair;
         @compute @workgroup_size(1) fn main() { copy = pair; padded.a = copy.b.x + view.m[1].x + pairs[0].a.x + pushed.b.x; }";
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (target, optimize, strip_names) in [
         ("vulkan1.0", "none", false),
         ("vulkan1.3", "size", false),
         ("vulkan1.2", "none", true),
     ] {
-        let response = desk.compile(CompileRequest {
+        let response = fixture.compile(CompileRequest {
             target: target.into(),
             optimize: optimize.into(),
             shader: Some(ShaderOptions {

@@ -11,13 +11,13 @@ use spvc_drivers::{Binding, Driver, Resource, Stage};
 use spvc_harness::{Sandbox, Server, bytes, client_of, tool, words};
 
 /// Dereferences to its sandbox, whose commands use the server.
-pub(crate) struct Desk {
+pub(crate) struct Fixture {
     pub(crate) server: Server,
     pub(crate) client: Client,
     sandbox: Sandbox,
 }
 
-impl Desk {
+impl Fixture {
     pub(crate) fn new() -> Self {
         // These limits only catch hangs, so they are long enough for a busy machine.
         let server = Server::start(&["--compile-timeout", "10m"]);
@@ -42,7 +42,7 @@ impl Desk {
     }
 }
 
-impl Deref for Desk {
+impl Deref for Fixture {
     type Target = Sandbox;
 
     fn deref(&self) -> &Sandbox {
