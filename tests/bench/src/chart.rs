@@ -1,4 +1,4 @@
-//! The ratios of a run, as bars on a logarithmic scale.
+//! Draws a run's ratios as bars on a logarithmic scale.
 
 use std::fmt::Write;
 use std::fs;
@@ -9,13 +9,13 @@ use anyhow::Result;
 
 const WIDTH: f64 = 760.0;
 const ROW: f64 = 26.0;
-/// Where a ratio of 1 lies, and how far from it one of 10.
+/// The x coordinate of a ratio of 1, and the width of a factor of 10.
 const PARITY: f64 = 400.0;
 const DECADE: f64 = 110.0;
 
 static BARS: Mutex<Vec<(String, f64)>> = Mutex::new(Vec::new());
 
-/// The label goes into the SVG as it is.
+/// The label is not escaped for SVG.
 pub(crate) fn add(label: impl Into<String>, times_faster: f64) {
     BARS.lock().unwrap().push((label.into(), times_faster));
 }

@@ -69,8 +69,8 @@ fn spvc(source: &str, target: &Target) -> Result<()> {
     Ok(())
 }
 
-/// With its checks of the module, as spvc has, and none of the guards, names or zeroing that
-/// spvc's output lacks.
+/// Compiles with naga. It checks the module, as spvc does, but adds no bounds checks, names or zeroing,
+/// since spvc's output has none.
 fn naga(source: &str) -> Result<()> {
     let options = spv::Options {
         lang_version: (1, 5),

@@ -1,5 +1,5 @@
-//! `spvc-glslc` beside `glslc`, one process for each file as a build runs them, and a hit beside
-//! one of ccache's.
+//! Times `spvc-glslc` against `glslc`, with one process for each file as in a build. Also times a cache
+//! hit against one of ccache's.
 
 mod engine;
 
@@ -21,7 +21,7 @@ use crate::{
     timing::{Times, in_turns},
 };
 
-/// glslc does this share of the jobs in each round, and spvc all of them.
+/// In each round, spvc does all the jobs and glslc does one in this many.
 const ROUNDS: usize = 3;
 
 /// A command line, without its output.

@@ -9,7 +9,8 @@ mod workload;
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Runtime;
 
-/// For a thousand clients, each with connections of its own.
+/// Makes a runtime, and raises the limit on open files so that a thousand clients can each have their
+/// own connections.
 fn runtime() -> anyhow::Result<Runtime> {
     let mut open_files = getrlimit(Resource::Nofile);
     open_files.current = open_files.maximum;

@@ -1,4 +1,4 @@
-//! The real server, with its default caches and log, over loopback.
+//! Benchmarks of the real server over loopback, with its default caches and log.
 
 pub(crate) mod entries;
 pub(crate) mod hits;
@@ -15,7 +15,7 @@ use spvc_client::proto::{CompileRequest, CompileResponse};
 use spvc_harness::{Server, client_of, kernels};
 use tokio::runtime::{Builder, Runtime};
 
-/// A gRPC client on this thread alone, as `spvc-client` is.
+/// A gRPC client that runs on the calling thread, as `spvc-client` does.
 struct Asker {
     runtime: Runtime,
     client: Client,
@@ -41,7 +41,7 @@ impl Asker {
         Ok((from(origin, reply)?, time))
     }
 
-    /// How long one stream took, whose replies must all come from `origin`.
+    /// Times one batch, whose replies must all come from `origin`.
     fn compile_batch(&self, requests: Vec<CompileRequest>, origin: &str) -> Result<Duration> {
         let start = Instant::now();
         self.runtime.block_on(async {
@@ -59,7 +59,7 @@ fn from(origin: &str, reply: CompileResponse) -> Result<CompileResponse> {
     Ok(reply)
 }
 
-/// The same work under a key that no server has seen, since an entry point's name is part of it.
+/// A request that no server has cached. It renames the entry point, whose name is part of the key.
 fn unseen(source: &str) -> CompileRequest {
     let renamed = format!("kernel k{:016x}_", fastrand::u64(..));
     kernels::request(source.replace("kernel ", &renamed))

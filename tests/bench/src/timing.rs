@@ -1,4 +1,4 @@
-//! Times two things in turns, so that whatever else the machine does falls on both.
+//! Times several things in turns, so that other load on the machine affects all alike.
 
 use anyhow::Result;
 use std::fmt;
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 const LEAST_ROUNDS: usize = 15;
 const LEAST_TIME: Duration = Duration::from_secs(3);
 
-/// Sorted.
+/// Measured times, in ascending order.
 pub(crate) struct Times(Vec<Duration>);
 
 /// Each round runs each side `burst` times in a row, as a busy service would.
@@ -29,7 +29,7 @@ pub(crate) fn in_turns(
     Ok(times.map(Times::of))
 }
 
-/// As [`in_turns`], for so many rounds, of sides that time themselves.
+/// Like [`in_turns`], but for a given number of rounds, and each side returns its own time.
 pub(crate) fn self_timed_in_turns<const N: usize>(
     rounds: usize,
     burst: usize,
@@ -57,7 +57,7 @@ impl Times {
         Self(times)
     }
 
-    /// How many fit in a second, as wide as the times are when shown.
+    /// The rate per second, padded to the same width as a displayed time.
     pub(crate) fn per_second(&self) -> String {
         format!(
             "{:>9.0} /s ±{:>3.0}%",
@@ -66,7 +66,7 @@ impl Times {
         )
     }
 
-    /// This median over another.
+    /// This median divided by another.
     pub(crate) fn over(&self, other: &Self) -> f64 {
         self.quartile(2) / other.quartile(2)
     }

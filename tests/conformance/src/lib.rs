@@ -1,5 +1,5 @@
-//! The proof that generated code is right: KIR is compiled, validated, run on real drivers, and its
-//! bytes compared with stated results or with the interpreter's. `docs/testing.md` is the manual.
+//! Checks generated code. It compiles KIR, validates the module, runs it on real drivers, and compares
+//! the results with stated values or with the interpreter's. See `docs/testing.md`.
 
 pub mod benchmark;
 pub mod cases;

@@ -1,4 +1,5 @@
-//! Runs case files, the full sweep and the benchmark by hand. `cargo test` runs a slice of the same.
+//! The command line for case files, the full sweep and the benchmark. `cargo test` runs a sample of the
+//! same checks.
 
 use std::{fs, num::NonZero, path::PathBuf, process::ExitCode, thread, time::Duration};
 
@@ -159,7 +160,8 @@ fn run(command: Command) -> Result<()> {
             let mut kernels: Vec<_> = shapes
                 .flat_map(|shape| shape.kernels(&operations, sweep.seed))
                 .collect();
-            // A sweep that runs out of time has then still sampled every part of the matrix.
+            // The order is shuffled, so that a sweep that runs out of time has still sampled every part
+            // of the matrix.
             Rng::with_seed(sweep.seed).shuffle(&mut kernels);
             sweep.run(&kernels)?;
         }

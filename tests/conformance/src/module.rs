@@ -18,7 +18,8 @@ pub struct Module {
     pub target: Target,
 }
 
-/// The compiler's answer to a program that is wrong or that the target cannot have: lines and messages.
+/// The lines and messages with which the compiler refused a program that is wrong or does not fit the
+/// target.
 #[derive(Debug)]
 pub struct Refused(pub Vec<(u32, String)>);
 
@@ -129,7 +130,7 @@ impl fmt::Display for Refused {
 
 impl std::error::Error for Refused {}
 
-/// A sweep reports a panic beside the program that caused it, and goes on.
+/// Turns a panic into an error, so that a sweep can report the program that caused it and continue.
 fn without_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
     panic::catch_unwind(panic::AssertUnwindSafe(work)).map_err(|_| anyhow!("the compiler panicked"))
 }

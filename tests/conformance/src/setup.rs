@@ -31,9 +31,9 @@ pub struct Setup {
 /// A choice among the features that a device has.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Features {
-    /// None but those that the program needs, on the oldest environment that allows them.
+    /// Only the features that the program needs, on the oldest environment that allows them.
     Bare,
-    /// All, on the newest environment.
+    /// All features, on the newest environment.
     All,
     /// One random combination, on a random environment.
     Mixed,
@@ -44,7 +44,7 @@ pub enum Features {
 }
 
 impl Setup {
-    /// Gives nothing if the device lacks one of `needs`.
+    /// The targets for this choice of features. There are none if the device lacks one of `needs`.
     pub fn choose(
         driver: Driver,
         choice: &Features,

@@ -1,4 +1,4 @@
-//! Runs generated kernels on the interpreter and on drivers, and compares what they leave.
+//! Runs generated kernels on the interpreter and on drivers, and compares the results.
 
 mod failures;
 mod report;
@@ -25,10 +25,10 @@ pub use report::{Report, Tally};
 
 /// A generated kernel with its inputs.
 pub trait Subject: Sized + Sync {
-    /// Also a file name.
+    /// A name that is also valid as a file name.
     fn name(&self) -> String;
     fn text(&self) -> String;
-    /// What the interpreter is given, if that differs.
+    /// The text that the interpreter runs, if that differs from what is compiled.
     fn reference_text(&self) -> String {
         self.text()
     }
@@ -36,7 +36,7 @@ pub trait Subject: Sized + Sync {
     /// The features that cannot be emulated.
     fn needs(&self) -> &[&str];
     fn compare(&self, expected: &Contents, actual: &Contents, strict: bool) -> Tally;
-    /// The least of this subject that still fails, if that is more telling than the whole.
+    /// The smallest version of this subject that still fails, if it can be made smaller.
     fn narrow(&self, fails: &mut dyn FnMut(&Self) -> bool) -> Option<Self>;
 }
 
@@ -44,9 +44,9 @@ pub struct Plan {
     pub drivers: Vec<Driver>,
     pub features: Vec<Features>,
     pub seed: u64,
-    /// Counts as wrong even what the language lets drivers do with floats.
+    /// Also counts as wrong the float results that KIR lets drivers give.
     pub strict: bool,
-    /// How long to seek the least kernel that still fails, for each failure.
+    /// How long to spend on shrinking each kernel that fails.
     pub narrow: Duration,
     /// Where kernels that fail are saved, as case files.
     pub folder: Option<PathBuf>,
@@ -114,7 +114,8 @@ impl Plan {
             for choice in &self.features {
                 for setup in Setup::choose(driver, choice, subject.needs(), random)? {
                     let module = trial.source.emit(&setup.target);
-                    // Most features change nothing in a given module. The header holds only the version.
+                    // Most features do not change a given module, so each distinct one runs once.
+                    // Headers differ only in the version, and are ignored.
                     if module
                         .as_ref()
                         .is_ok_and(|module| !seen.insert(module.words[5..].to_vec()))
@@ -122,7 +123,7 @@ impl Plan {
                         continue;
                     }
                     let mut tally = trial.judge(subject, module, driver, self.strict);
-                    // One file for each driver is enough.
+                    // Only the first failure on each driver is saved.
                     if !tally.failures.is_empty() && !mem::replace(&mut has_failed, true) {
                         self.keep_failure(subject, &setup, &tally)?;
                     }

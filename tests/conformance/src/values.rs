@@ -1,4 +1,4 @@
-//! Test values that seek out the places where arithmetic goes wrong: limits, carries and ties.
+//! Test values for the cases in which arithmetic tends to go wrong: limits, carries and ties.
 
 use fastrand::Rng;
 use num_bigint::BigInt;
@@ -73,7 +73,7 @@ pub(crate) fn any(scalar: Scalar, random: &mut Rng) -> Number {
     }
 }
 
-/// A second operand, often one that all but equals, cancels or divides the first.
+/// A second operand, which often nearly equals, cancels or divides the first.
 pub(crate) fn partner(first: &Number, random: &mut Rng) -> Number {
     let (scalar, value) = (first.scalar(), first.value());
     let nudge = random.i8(-1..=1);
@@ -154,7 +154,8 @@ pub(crate) fn to_cast(from: Scalar, to: Scalar, random: &mut Rng) -> Number {
             )
         }
         (from_float, true) => {
-            // Halfway between two floats, or as little more or less as the source can express.
+            // A value halfway between two floats, or the nearest value above or below that the source
+            // type has.
             let tie = (BigInt::from(random.u64(..) >> (64 - to.precision()))
                 | power_of_two(to.precision() - 1))
                 * 2_u8
@@ -190,7 +191,8 @@ pub(crate) fn in_range(from: Scalar, to: Scalar, random: &mut Rng) -> Number {
     from.nearest(if to.is_signed() { value } else { value.abs() })
 }
 
-/// A float from 0.75 to 1.25: every function is tame there, and so is the product of a long vector.
+/// A float from 0.75 to 1.25. Every function is well behaved there, and the product of a long vector
+/// stays finite.
 pub(crate) fn tame(scalar: Scalar, random: &mut Rng) -> Number {
     scalar.nearest(0.75 + random.f64() / 2.0)
 }
@@ -219,7 +221,8 @@ fn float_near(scalar: Scalar, exponent: i32, random: &mut Rng) -> Number {
     )
 }
 
-/// Runs of zeros and ones make carries travel, and make a divider's first guess too high.
+/// Long runs of zeros and ones propagate carries, and make a long division overestimate a quotient
+/// digit.
 fn patterned(bits: u32, random: &mut Rng) -> BigInt {
     let is_plain = random.bool();
     let mut word = |_| match random.usize(..8) {
@@ -233,7 +236,7 @@ fn patterned(bits: u32, random: &mut Rng) -> BigInt {
     words & (power_of_two(bits) - 1)
 }
 
-/// Drivers may change the bits of any NaN but the usual one.
+/// Drivers may change the bits of any NaN but the canonical one.
 fn quiet(number: Number) -> Number {
     if number.scalar().is_float() && number.to_f64().is_nan() {
         number.scalar().nearest(f64::NAN)

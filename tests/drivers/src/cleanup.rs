@@ -1,4 +1,4 @@
-/// Destroys a job's API objects in the reverse order of their making, however the job ends.
+/// Destroys a job's API objects in reverse order of creation, whether the job succeeds or fails.
 #[derive(Default)]
 pub(crate) struct Cleanup<'a>(Vec<Box<dyn FnOnce() + 'a>>);
 

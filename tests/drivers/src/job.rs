@@ -20,7 +20,7 @@ pub enum Work {
     Compute {
         stage: Stage,
         groups: [u32; 3],
-        /// Only OpenCL has to be told.
+        /// The workgroup size. Only OpenCL needs it, since the other APIs read it from the module.
         workgroup: [u32; 3],
     },
     /// Draws a list of triangles over a transparent black `rgba8` image.
@@ -124,7 +124,7 @@ pub enum Format {
     R32ui,
 }
 
-/// Takes normalized coordinates, and clamps them to the edge.
+/// A sampler that takes normalized coordinates, and clamps them to the edge.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sampler {
     Nearest,
@@ -135,7 +135,7 @@ pub enum Sampler {
 pub struct Outcome {
     /// The bytes of each of the job's bindings afterwards.
     pub contents: Vec<ByteBuf>,
-    /// What a draw left, starting with the row at y = -1.
+    /// The image that a draw produced, starting with the row at y = -1.
     pub pixels: Vec<u8>,
     /// The device's time for each run.
     pub times: Vec<Duration>,

@@ -21,7 +21,8 @@ const PROGRAM: &str = concat!(
 static IS_ON: AtomicBool = AtomicBool::new(false);
 static PASSED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 
-/// The test suites call this. The programs do not, so they run on a machine without the tool.
+/// Enables [`check`]. The test suites call this. The command-line programs do not, so that they run on
+/// a machine without the tool.
 pub fn turn_on() {
     IS_ON.store(true, Ordering::Relaxed);
 }
@@ -31,7 +32,8 @@ pub fn check(words: &[u32], environment: &str, has_scalar_layout: bool) -> Resul
     if !IS_ON.load(Ordering::Relaxed) {
         return Ok(());
     }
-    // Most features change nothing in a given module, so the same one comes many times.
+    // Most features do not change a given module, so the same one is often checked again. Those that
+    // passed are remembered.
     let mut hasher = DefaultHasher::new();
     (words, environment).hash(&mut hasher);
     let passed = || PASSED.lock().unwrap_or_else(PoisonError::into_inner);

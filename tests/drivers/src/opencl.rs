@@ -173,7 +173,8 @@ impl OpenCl {
                     let (format, layout) = (image_format(image.format), image_layout(image)?);
                     let mut object =
                         memory::Image::create(&self.context, 0, &format, &layout, ptr::null_mut())?;
-                    // Given the bytes as it makes an arrayed image, Clover copies only the first layer.
+                    // If an image array is created with its contents, Clover copies only the first
+                    // layer.
                     let (origin, region) = ([0; 3], image.extent.map(|size| size as usize));
                     self.queue.enqueue_write_image(
                         &mut object,

@@ -29,7 +29,7 @@ pub fn allows(function: &str, bits: u32, operands: &[f64], result: f64) -> Optio
 
 struct Table {
     rounding: Format,
-    /// In whose last place errors are counted.
+    /// The format in whose units in the last place (ULP) errors are counted.
     errors: Format,
 }
 
@@ -50,7 +50,7 @@ impl Table {
                 Some(call("sqrt", &[Range::of(x.high)])?.with(0.0))
             }
             ("sqrt", &[x]) => self.div(one, call("rsqrt", &[x])?),
-            // The scaled form, which is what keeps the squares from overflowing.
+            // This is the scaled form of the formula, which keeps the squares from overflowing.
             ("hypot", &[x, y]) => {
                 let [x, y] = [x, y].map(|it| it.magnitude());
                 let (small, large) = (Range::of(x.min(y)), Range::of(x.max(y)));
@@ -117,8 +117,8 @@ impl Table {
         self.within_ulps(x.combine(y, |x, y| x / y), 2.5)
     }
 
-    /// The lanes of one vector, and then those of the other. The sum may be taken in any order, so
-    /// each step may be off by as much as the last place of the largest sum.
+    /// The operands are the lanes of one vector, and then those of the other. A driver may add in any
+    /// order, so each step may be off by one ULP of the largest sum.
     fn dot(&self, lanes: &[Range]) -> Option<Range> {
         let (x, y) = lanes.split_at(lanes.len() / 2);
         let (mut sum, mut largest) = (Range::of(0.0), 0.0);
@@ -142,8 +142,9 @@ impl Table {
         }
     }
 
-    /// Vulkan bounds these only from -π to π. Beyond, this asks what taking whole turns off the
-    /// operand in its own precision gives, and that the result stays between -1 and 1.
+    /// Vulkan bounds these functions only from -π to π. Outside that range, this allows the error of
+    /// reducing the operand by multiples of 2π in its own precision, and requires a result between -1
+    /// and 1.
     fn wave(&self, x: Range, function: fn(f64) -> f64) -> Option<Range> {
         let error = self.by_width(-7.0, -11.0).exp2();
         let reduction = match x.magnitude() {

@@ -23,7 +23,7 @@ const POCL_VENDORS: &str = concat!(
 );
 /// The seconds after which a driver counts as hung.
 const TIMEOUT_VARIABLE: &str = "SPVC_DRIVER_TIMEOUT";
-/// Far above what any job takes on a busy machine.
+/// This is far longer than any job takes, even on a busy machine.
 const DEFAULT_TIMEOUT: u64 = 120;
 
 /// A copy of this program that serves one driver, and is started again if it dies. The program's
@@ -39,7 +39,7 @@ pub fn serve_if_asked() {
     let Ok(name) = env::var(DRIVER_VARIABLE) else {
         return;
     };
-    // This ends in an error when the parent closes the socket, which is how it says that it is done.
+    // This returns an error when the parent closes the socket, which is the normal way to stop.
     let _ = serve(&name);
     process::exit(0);
 }

@@ -1,5 +1,5 @@
-//! Shaders as a game engine has them: a megabyte of headers, and every file built in every
-//! permutation of the engine's switches, of which it reads few.
+//! Generates shaders like a game engine's. They include a megabyte of headers, and each is built for
+//! every combination of the engine's switches, though it reads only a few.
 
 use std::{fmt::Write, fs, path::Path};
 

@@ -1,4 +1,5 @@
-//! Do hits wait behind compiles? Idle and busy rounds alternate, so that noise falls on both.
+//! Measures whether hits wait behind compiles. Idle and busy rounds alternate, so that noise affects
+//! both alike.
 
 use std::{
     sync::{
@@ -18,7 +19,7 @@ const HITS_PER_ROUND: usize = 4000;
 
 pub(crate) fn run() -> Result<()> {
     let cores = std::thread::available_parallelism()?.get();
-    // With a core left over, a hit does not wait for the kernel to take one from a worker.
+    // One core is left free, so that a hit does not wait for the scheduler to preempt a worker.
     for workers in [cores, cores - 1].into_iter().filter(|&count| count > 0) {
         with_workers(workers)?;
     }
@@ -47,7 +48,7 @@ fn with_workers(workers: usize) -> Result<()> {
         });
         idle.extend(round());
 
-        // Twice as many askers as workers, so that the queue is never empty.
+        // There are twice as many clients as workers, so that the queue is never empty.
         let spawn = |_| askers.spawn(keep_compiling(connect(), seeds.clone()));
         let load: Vec<_> = (0..2 * workers).map(spawn).collect();
         wait_until("jobs are queued", || {

@@ -22,7 +22,7 @@ use super::{
 };
 
 const REQUESTS: usize = 100_000;
-/// Each has connections of its own.
+/// Each client has its own connections.
 const CLIENTS: u64 = 256;
 /// Far less than the workload's modules take, so that every tier evicts all the time.
 const MEMORY_BOUND: &str = "8MiB";
@@ -40,7 +40,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Tally {
-    /// Right answers, by where they came from.
+    /// The number of correct replies from each cache tier.
     right: BTreeMap<String, usize>,
     wrong: Vec<String>,
     missing: Vec<String>,
@@ -48,7 +48,7 @@ struct Tally {
 }
 
 struct Farm {
-    /// The first is never restarted, so that a leak would show in it.
+    /// The first replica is never restarted, so that a leak would show in it.
     replicas: [Server; 3],
     redis: Redis,
 }
@@ -74,7 +74,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
     runtime.block_on(try_join_all(tasks)).unwrap();
     let elapsed = start.elapsed();
 
-    // The clients have hung up, and an idle server gives back what their connections took.
+    // The clients have disconnected, and an idle server frees the memory of their connections.
     std::thread::sleep(Duration::from_secs(3));
     print_footprint(&farm.replicas[0], "at rest");
 

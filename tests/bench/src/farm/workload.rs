@@ -16,7 +16,7 @@ const TARGETS: [(&str, &str); 5] = [
 ];
 
 pub(crate) struct Workload {
-    /// By seed: the key and the module's hash, from a server that saw no load and no fault.
+    /// For each seed, the key and the module's hash that a server gave with no load and no faults.
     answers: Vec<(String, blake3::Hash)>,
 }
 
@@ -44,8 +44,8 @@ impl Workload {
         Self { answers }
     }
 
-    /// A few kernels are asked for often, and most seldom. One request in five has names of its
-    /// own, so it is new as bytes but not in structure; one in twenty does not compile.
+    /// Picks a request. A few kernels are picked often, and most seldom. One request in five is
+    /// renamed, so its bytes are new but its structure is not. One in twenty does not compile.
     pub(crate) fn draw(&self, random: &mut Rng) -> (CompileRequest, Expected) {
         let seed = (random.f64().powi(3) * self.answers.len() as f64) as usize;
         let parameter = match random.u32(..20) {

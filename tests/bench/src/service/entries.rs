@@ -1,4 +1,4 @@
-//! What ten times the entries in the cache cost.
+//! Measures the time and memory that it costs to have ten times as many entries in the cache.
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -16,7 +16,7 @@ const STEPS: [&str; 3] = ["compile them", "hit them in memory", "hit them on dis
 
 struct Costs {
     steps: [Duration; 3],
-    /// What the daemon grew by.
+    /// How much the daemon's resident memory grew.
     resident_bytes: u64,
 }
 
@@ -57,7 +57,7 @@ fn costs_of(entries: usize) -> Result<Costs> {
     let empty = server.resident_bytes().0;
     let compile = asker.compile_batch(requests.clone(), "miss")?;
     let memory = asker.compile_batch(requests.clone(), "hit; memory")?;
-    // An idle server gives back what the requests themselves took.
+    // An idle server frees the memory that the requests themselves used.
     sleep(Duration::from_secs(2));
     let resident_bytes = server.resident_bytes().0.saturating_sub(empty);
     drop(asker);

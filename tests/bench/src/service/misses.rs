@@ -54,7 +54,7 @@ pub(crate) fn on_two_workers() -> Result<()> {
             one.per_second()
         );
         let each = |which: usize| (after[which] - before[which]) / (jobs * ROUNDS as u32);
-        // The client has served both servers.
+        // The client's time covers the requests to both servers.
         let [worker, daemon, client] = [each(0), each(1), each(2) / 2];
         println!(
             "    CPU for each, with 1: worker {worker:.1?}, daemon {daemon:.1?}, client {client:.1?}"
@@ -110,7 +110,7 @@ fn beside_compilers(asker: &Asker) -> Result<()> {
              -fno-llvm --cache-dir cache --global-cache-dir cache",
         )
     };
-    // Fills its cache.
+    // The first run fills zig's cache.
     zig()?;
     let mut miss = || Ok(asker.compile(unseen(SAXPY), "miss")?.1);
     let [ours, glslc, zig] = self_timed_in_turns(12, 10, [&mut miss, &mut glslc, &mut zig])?;

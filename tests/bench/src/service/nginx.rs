@@ -1,4 +1,4 @@
-//! nginx, answering any POST with one file, as quickly as it can be told to.
+//! nginx, tuned for speed, which answers every POST with the same file.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

@@ -69,7 +69,8 @@ fn first_reply(server: &mut Server, request: CompileRequest, origin: &str) -> Re
     })
 }
 
-/// With files that have an entry's name and length, and no content: nothing reads them.
+/// Fills the disk cache with files that have an entry's name and length. They have no content, since
+/// nothing reads them.
 fn fill(server: &Server) -> Result<()> {
     for shard in 0..=u8::MAX {
         let key = |_| format!("{shard:02x}{:030x}{:032x}", 0, fastrand::u128(..));
@@ -78,7 +79,7 @@ fn fill(server: &Server) -> Result<()> {
             File::create(entry_path(server, &key))?.set_len(2000)?;
         }
     }
-    // The server must count them, as it does when its own count is lost.
+    // Without its ledger, the server has to count the entries again.
     Ok(fs::remove_file(server.cache_folder().join("v1/ledger"))?)
 }
 

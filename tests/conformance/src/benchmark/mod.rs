@@ -18,23 +18,24 @@ use crate::Source;
 use rows::{ROWS, Row};
 
 const ENVIRONMENT: &str = "vulkan1.2";
-/// The contenders take turns this many times, so that a drifting clock speed favours none.
+/// The modules take turns this many times, so that a change in the GPU's clock speed affects all alike.
 const TURNS: usize = 3;
-/// The bounds on the timed dispatches of one turn.
+/// The least and the most dispatches that are timed in one turn.
 const LEAST_RUNS: u32 = 2;
 const MOST_RUNS: u32 = 20_000;
 
 pub struct Settings {
     pub driver: Driver,
-    /// Elements for a simple kernel; heavier kernels take a fixed share. A multiple of 8192.
+    /// How many elements a simple kernel processes: a multiple of 8192. Heavier kernels process a fixed
+    /// fraction.
     pub load: u32,
     /// About how long each turn keeps the device busy. A GPU that is mostly idle lowers its clock.
     pub turn: Duration,
-    /// Only the rows whose title holds this are timed.
+    /// Only the rows whose title contains this are timed.
     pub title: String,
 }
 
-/// Compiles the GLSL into `folder`, which can then travel to a machine that has no glslc.
+/// Compiles the GLSL into `folder`, which can then be copied to a machine that has no glslc.
 pub fn compile_peers(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     for Row {
@@ -54,7 +55,8 @@ pub fn compile_peers(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A Markdown table of best times. Fails if any contender's results differ from the peer's.
+/// Gives a Markdown table of the best times. Fails if one of spvc's modules computes other results than
+/// the GLSL.
 pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
     let device = describe(settings.driver)?;
     let mut table = format!(
@@ -127,7 +129,7 @@ pub fn measure_wide_modules() -> Result<String> {
     Ok(table)
 }
 
-/// The peer binds just what our module binds.
+/// A job for the GLSL module at `path`, with the same bindings as our module's job.
 fn peer_job(ours: &Job, path: &Path) -> Result<Job> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut job = ours.clone();

@@ -6,11 +6,13 @@ use spvc_harness::Launch;
 pub(super) struct Row {
     pub(super) title: &'static str,
     pub(super) kir: &'static str,
-    /// Hand-written GLSL, with every native type unless the title says otherwise: its name and its text.
+    /// The name and text of the hand-written GLSL, which uses every native type unless the title says
+    /// otherwise.
     pub(super) peer: (&'static str, &'static str),
-    /// What spvc must do without, and the ratio to stay within.
+    /// The features that spvc compiles without, and the highest acceptable ratio of its time to the
+    /// GLSL's.
     pub(super) goal: (&'static str, f64),
-    /// Takes the number of invocations, or of elements, that would be a fair load for a simple kernel.
+    /// Makes the inputs. Its argument is the number of elements that a simple kernel would process.
     pub(super) launch: fn(u32) -> Launch,
 }
 
@@ -90,7 +92,7 @@ pub(super) const ROWS: [Row; 10] = [
         peer: peer!("sha512"),
         goal: ("-Int64", 1.1),
         launch: |load| {
-            // The messages overlap, so that they stay in the cache and arithmetic sets the pace.
+            // The messages overlap, so that they stay in the cache and the time is spent on arithmetic.
             let messages = load / 128;
             let spans = (0..messages)
                 .flat_map(|start| [word(start), word(1000)].concat())

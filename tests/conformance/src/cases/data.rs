@@ -91,7 +91,7 @@ impl Data {
     }
 }
 
-/// A float in hexadecimal is its bits.
+/// For a float, a hexadecimal number gives its bit pattern.
 fn number(scalar: Scalar, word: &str) -> Result<Number> {
     let (sign, digits) = word
         .strip_prefix('-')

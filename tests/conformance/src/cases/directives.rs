@@ -17,7 +17,8 @@ pub(super) fn parse(file_name: &str, text: &str) -> Result<Vec<Case>> {
     for (line, number) in text.lines().zip(1..) {
         let (code, directive) = line.split_once("//!").unwrap_or((line, ""));
         if let Some(name) = directive.trim().strip_prefix("case ") {
-            // What comes before the first case is part of each, and every line keeps its number.
+            // The text before the first case is included in every case. Each line keeps its line
+            // number.
             let mut case = Case {
                 name: format!("{file_name}::{name}"),
                 ..cases[0].clone()
@@ -176,7 +177,8 @@ fn extent<'a>(sizes: impl Iterator<Item = &'a str>) -> Result<[u32; 3]> {
     Ok(extent)
 }
 
-/// Environments with commas between (one for each API if there is none), then features.
+/// Parses a comma-separated list of environments, followed by features. With no environment, it takes
+/// one for each API.
 fn select(words: &[&str]) -> Result<Vec<Target>> {
     let (environments, features) = words
         .split_first()

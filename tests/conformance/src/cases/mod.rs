@@ -1,4 +1,4 @@
-//! Case files: KIR whose comments give its inputs and say what must come of it.
+//! Case files, which are KIR with comments that give its inputs and its expected results.
 
 mod data;
 mod directives;
@@ -22,7 +22,7 @@ use data::Data;
 /// The folder of this project's case files.
 pub const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cases");
 
-/// One module, and what is claimed of it.
+/// One module, and the checks that its directives ask for.
 #[derive(Clone, Default)]
 pub struct Case {
     pub name: String,
@@ -49,7 +49,7 @@ struct Refusal {
     line: Option<u32>,
 }
 
-/// How many instructions of the disassembly hold the pattern's words.
+/// How many instructions of the disassembly must contain the pattern's words.
 #[derive(Clone)]
 struct Code {
     targets: Vec<Target>,
@@ -83,7 +83,7 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Case>> {
 }
 
 impl Case {
-    /// Checks every claim, and reports all that fail. Returns the number of runs on drivers.
+    /// Makes every check, and reports all that fail. Returns the number of runs on drivers.
     pub fn check(&self, drivers: &[Driver]) -> Result<usize> {
         let mut failures = Failures::default();
         for refusal in &self.refusals {
@@ -219,7 +219,7 @@ impl Case {
 }
 
 impl Run {
-    /// An argument for which nothing is expected must be left as it was.
+    /// Compares the results. An argument that has no `expect` must be unchanged.
     fn check(&self, contents: &Contents) -> Result<()> {
         for (name, expected) in &self.expected {
             let actual = contents
@@ -243,7 +243,7 @@ impl Run {
 impl Code {
     fn check(&self, source: &Source, target: &Target) -> Result<()> {
         let pattern: Vec<_> = self.pattern.split_whitespace().collect();
-        // `*` is any word, and a word that ends in it is a prefix.
+        // `*` matches any word, and `abc*` matches any word that starts with `abc`.
         let is_like = |(word, wanted): (&&str, &&str)| {
             wanted
                 .strip_suffix('*')

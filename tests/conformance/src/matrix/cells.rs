@@ -9,11 +9,11 @@ use crate::values;
 /// One operation on one type.
 #[derive(Clone)]
 pub(super) struct Cell {
-    /// With its type argument, if it has one.
+    /// The operation's name, with its type argument if it has one.
     pub(super) callee: String,
     pub(super) operands: Vec<Operand>,
     pub(super) result: Type,
-    /// Whether the result is left to the API's precision.
+    /// Whether the API, and not KIR, decides how precise the result is.
     pub(super) is_approximate: bool,
 }
 
@@ -21,7 +21,7 @@ pub(super) struct Cell {
 pub(super) enum Operand {
     Input(Role),
     /// Constants take other paths through the compiler: it folds them, and shifts and divides by them specially.
-    /// Has its text, and the value of each lane.
+    /// A constant's text, and the value of each lane.
     Constant(String, Vec<Number>),
 }
 
@@ -325,7 +325,8 @@ impl List<'_> {
             role.draw(&pair, self.random)
         };
         let lanes: Vec<Number> = (0..distinct).map(draw).collect();
-        // There is no literal for an infinity or a NaN, and only the compiler would keep a subnormal.
+        // KIR has no literal for an infinity or a NaN. A subnormal would survive constant folding, but
+        // a driver may flush it.
         let is_spellable = |lane: &Number| {
             !lane.scalar().is_float() || (lane.to_f64().is_finite() && !values::is_subnormal(lane))
         };

@@ -5,19 +5,20 @@ use spvc_interpreter::{Number, Value};
 
 use crate::values::{is_subnormal, smallest_normal};
 
-/// One scalar of a result that is not the interpreter's.
+/// One scalar of a driver's result that differs from the interpreter's.
 pub struct Difference<'a> {
     pub operation: &'a str,
-    /// Whether the operation is left to the API's precision.
+    /// Whether the API, and not KIR, decides how precise the operation is.
     pub is_approximate: bool,
-    /// Those that this scalar is made from.
+    /// The operands from which this scalar is computed.
     pub operands: &'a [Number],
     pub expected: &'a Number,
     pub actual: &'a Number,
 }
 
 impl Difference<'_> {
-    /// Whether it is right all the same: another NaN, or within Vulkan's bound.
+    /// Whether the driver's value is still correct: both values are NaNs, or it is within Vulkan's
+    /// error bound.
     pub fn is_close_enough(&self) -> bool {
         let scalar = self.expected.scalar();
         if !scalar.is_float() {
@@ -31,9 +32,9 @@ impl Difference<'_> {
         (expected.is_nan() && actual.is_nan()) || (self.is_approximate && is_allowed())
     }
 
-    /// Whether it is what a driver gives that flushes subnormals, drops the sign of a zero, or
-    /// assumes that all is finite, as the language lets it. `flushed` gives the interpreter's result
-    /// for operands whose subnormals are zeros.
+    /// Whether the difference comes from something that KIR lets a driver do: flush subnormals, drop
+    /// the sign of a zero, or assume that all values are finite. `flushed` gives the interpreter's
+    /// result when subnormal operands are replaced by zeros.
     pub fn is_excused(&self, flushed: impl FnOnce() -> Number) -> bool {
         let only_moves = matches!(self.operation, "select" | "shuffle" | "splat" | "bitcast");
         !only_moves
@@ -51,7 +52,8 @@ impl Difference<'_> {
         let is_tiny = result.to_f64().abs() < smallest
             || (result.to_f64().abs() == smallest
                 && matches!(self.operation, "mul" | "fma" | "cast"));
-        // `min` and its like may compare zeros, and yet give back an operand as it was.
+        // `min` and similar operations may flush the operands to compare them, and then return one
+        // unflushed.
         let chooses = ["min", "max", "clamp"]
             .iter()
             .any(|it| self.operation.ends_with(it));
@@ -62,8 +64,8 @@ impl Difference<'_> {
             || (is_tiny && (actual == 0.0 || is_operand))
     }
 
-    /// Such a driver folds `x * 0` and `x - x` to zero, passes an operand on, or stops at the
-    /// largest float. It makes up no other number.
+    /// A driver that assumes finite values may fold `x * 0` and `x - x` to zero, return an operand, or
+    /// saturate at the largest float. No other result is accepted.
     fn assumes_finite(&self) -> bool {
         let is_arithmetic = matches!(
             self.operation,

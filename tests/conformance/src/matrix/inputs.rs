@@ -18,11 +18,11 @@ pub(super) enum Role {
     /// Less than the width.
     SmallAmount,
     Flags,
-    /// One `bool`, whatever the number of lanes.
+    /// A single `bool`, even if the operation is on vectors.
     Flag,
-    /// One scalar, likewise.
+    /// A single scalar, even if the operation is on vectors.
     Lane,
-    /// Floats near 1, in as many independent operands as are wanted.
+    /// Floats near 1. Operands with different numbers get independent values.
     Tame(u8),
     ToCast(Scalar),
     InRange(Scalar),
@@ -39,7 +39,8 @@ impl Role {
         }
     }
 
-    /// This operand's value in the lane where the first two have these.
+    /// Chooses this operand's value for a lane, given the values of the first two operands in that
+    /// lane.
     pub(super) fn draw(self, [first, second]: &[Number; 2], random: &mut Rng) -> Number {
         let scalar = first.scalar();
         match self {
@@ -61,7 +62,8 @@ impl Role {
 
 /// The operands of one invocation. The first rows hold every pair of edge values.
 ///
-/// They depend on nothing but the arguments, so a cell meets the same values whichever others are beside it.
+/// The values depend only on the arguments, so a cell gets the same ones whatever else is in its
+/// kernel.
 pub(super) fn row(shape: Shape, roles: &[Role], seed: u64, row: usize) -> Value {
     let random = &mut Rng::with_seed(seed ^ (row as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let pair = |lane| match row * shape.lanes + lane {

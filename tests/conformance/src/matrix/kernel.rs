@@ -19,7 +19,7 @@ use crate::{
 const WORKGROUP: usize = 32;
 /// At least this many values go through each cell.
 const VALUES: usize = 256;
-/// Shows a store that is missing, or that spills into padding.
+/// Fills the outputs beforehand, to reveal a store that is missing or that overwrites padding.
 const UNWRITTEN: u8 = 0xa5;
 
 pub struct Kernel {
@@ -229,7 +229,8 @@ impl Subject for Kernel {
         self.write(str::to_owned)
     }
 
-    /// Hides each constant from the checker, so that the interpreter works out what the compiler folds.
+    /// Hides each constant from the checker. The interpreter then computes at run time what the
+    /// compiler folds.
     fn reference_text(&self) -> String {
         self.write(|text| {
             if text.starts_with('[') {

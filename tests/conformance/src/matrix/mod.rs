@@ -1,4 +1,4 @@
-//! Every operation, on every kind of number, against the interpreter.
+//! The matrix, which compares every operation on every numeric type with the interpreter.
 
 mod cells;
 mod floats;
@@ -58,18 +58,19 @@ impl Shape {
         vectors
     }
 
-    /// Kernels that between them try the named operations, or all if none is named.
+    /// Kernels that together cover the named operations, or all operations if none is named.
     pub fn kernels(self, operations: &[String], seed: u64) -> Vec<Kernel> {
         let random = &mut self.random(seed);
         let mut cells = cells::all(self, random);
         cells.retain(|cell| {
             operations.is_empty() || operations.iter().any(|name| name == cell.operation())
         });
-        // Kept apart so that devices without `f64` run the rest.
+        // Cells that need `f64` get their own kernels, so that devices without it can run the rest.
         let (doubles, others): (Vec<_>, Vec<_>) = cells
             .into_iter()
             .partition(|cell| needs_float64(self, cell));
-        // A driver's time grows faster than the module, so wide types get few cells in each.
+        // A driver's compile time grows faster than the module's size, so kernels of wide types get few
+        // cells.
         let (most, seed) = ((160 / self.words()).clamp(3, 48), random.u64(..));
         others
             .chunks(most)
@@ -82,7 +83,7 @@ impl Shape {
         self.of(self.scalar)
     }
 
-    /// As many lanes of another scalar.
+    /// The type that has this shape's number of lanes, of another scalar.
     fn of(self, scalar: Scalar) -> Type {
         Type::lanes(self.lanes, scalar)
     }

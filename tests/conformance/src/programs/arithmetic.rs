@@ -5,7 +5,8 @@ use spvc_interpreter::{Scalar, Type};
 use super::Writer;
 use crate::values;
 
-/// Operations of one shape. Each program draws a few of each, so that the same two meet often.
+/// Operations, grouped by signature. Each program picks a few from each group, so that the same pairs
+/// occur together often.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Shape {
     Unary,
@@ -77,7 +78,7 @@ impl Writer {
         }
     }
 
-    /// What only a vector has.
+    /// An operation that exists only for vectors.
     pub(super) fn lane_by_lane(&mut self, ty: &Type, depth: usize) -> String {
         let (lanes, scalar) = lanes_of(ty);
         let (first, second) = (self.expression(ty, depth), self.leaf(ty));
@@ -104,7 +105,8 @@ impl Writer {
         format!("{name}({})", operands.collect::<Vec<_>>().join(", "))
     }
 
-    /// A constant, one that a mask keeps near the width, or any at all.
+    /// A shift amount: a constant, a value that is masked to about the type's width, or an arbitrary
+    /// value.
     fn amount(&mut self, ty: &Type) -> String {
         let (lanes, scalar) = lanes_of(ty);
         let words = Type::lanes(lanes, Scalar::U32);

@@ -1,4 +1,5 @@
-//! Expressions of a wanted type. Every index is in range, so every program has one meaning.
+//! Generates expressions of a given type. Every index is in range, so every program has one defined
+//! result.
 
 use spvc_interpreter::{Scalar, Type};
 
@@ -50,7 +51,7 @@ impl Writer {
         }
     }
 
-    /// True for about half the invocations, so that they diverge.
+    /// A condition that is true for about half the invocations, so that they diverge.
     pub(super) fn condition(&mut self) -> String {
         if self.random.bool() {
             return self.expression(&Type::Scalar(Scalar::Bool), 1);
@@ -82,7 +83,7 @@ impl Writer {
         Some(format!("{}({arguments})", function.name))
     }
 
-    /// Something in scope, or a part of it.
+    /// A variable in scope, or a part of one.
     pub(super) fn any_part(&mut self, suits: impl Fn(&Variable) -> bool) -> Variable {
         let candidates: Vec<_> = self
             .variables
@@ -98,7 +99,8 @@ impl Writer {
             .choice(candidates)
             .expect("the state is always in scope")
             .clone();
-        // The whole state is too long to build, and its last field holds what has been observed.
+        // The whole state is never chosen: a value of its type is too long to write, and its last field
+        // holds the checksum.
         if text == "states[i]" {
             let field = self.random.usize(..ty.count() - 1);
             (text, ty) = self.step(&text, &ty, Some(field));
@@ -109,7 +111,8 @@ impl Writer {
         Variable { text, ty, space }
     }
 
-    /// Goes into an aggregate; by an index known only at run time, half the time that it can.
+    /// Selects one part of an aggregate. Where the type allows it, half of the indices are computed at
+    /// run time.
     pub(super) fn step(&mut self, text: &str, ty: &Type, index: Option<usize>) -> (String, Type) {
         let index = index.unwrap_or_else(|| self.random.usize(..ty.count()));
         let text = match ty {
@@ -131,7 +134,7 @@ impl Writer {
         }
     }
 
-    /// One of this program's integers, or vectors of them.
+    /// One of the integer types that this program uses, or a vector of it.
     pub(super) fn any_number(&mut self) -> Type {
         loop {
             match self.any_type() {
@@ -163,7 +166,7 @@ impl Writer {
         format!("make<{ty}>({})", parts.join(", "))
     }
 
-    /// Something in scope of the wanted type, or a part of it that has that type.
+    /// A variable in scope, or a part of one, that has the wanted type.
     pub(super) fn find(
         &mut self,
         wanted: &Type,

@@ -1,4 +1,4 @@
-//! Groups of statements that real kernels have, and that single random ones would seldom make up.
+//! Groups of statements that are common in real kernels, but that random statements would seldom form.
 
 use std::mem;
 
@@ -16,7 +16,8 @@ impl Writer {
         }
     }
 
-    /// Several operations on the same two values and on each other's results, every bit of which counts.
+    /// Several operations on the same two values and on each other's results. Every bit of each result
+    /// is checked.
     fn burst(&mut self) {
         let ty = self.any_number();
         let mut operands = Vec::new();
@@ -39,7 +40,8 @@ impl Writer {
         }
     }
 
-    /// A loop that is tested at its end, so invocations leave at different times with what they have just read.
+    /// A loop whose condition is at its end. Invocations leave it in different iterations, with the
+    /// value that they last read.
     fn search(&mut self) {
         let (found, counter) = (self.name("v"), self.name("n"));
         self.line(format!("var {found}: u32"));
@@ -85,7 +87,7 @@ impl Writer {
         self.declare(list, ty, Some("local"));
     }
 
-    /// On the invocation's own word, so that the old value is known.
+    /// An atomic operation on the invocation's own word, so that the old value is deterministic.
     fn atomic(&mut self) {
         let names = ["add", "sub", "min", "max", "or", "xor", "exchange"];
         let name = names[self.random.usize(..names.len())];
@@ -94,7 +96,8 @@ impl Writer {
         self.name_value(&word, &format!("atomic_{name}(&states[i].m6, {operand})"));
     }
 
-    /// Reads what another invocation has in shared memory. The whole workgroup must get here.
+    /// Reads what another invocation wrote to shared memory. The whole workgroup must reach these
+    /// statements.
     pub(super) fn exchange(&mut self, ty: &Type) {
         let (name, size) = (self.name("v"), INVOCATIONS / 2);
         let other = format!("rem(add(own, {}), {size})", self.random.usize(1..size));

@@ -8,12 +8,12 @@ use super::{Program, shrink::KEEP};
 use crate::values;
 
 const INVOCATIONS: usize = 4;
-/// Elements of `out` that each invocation has to itself.
+/// How many elements of `out` each invocation owns.
 const SLOTS: usize = 6;
-/// With the value before it, the type must fit Vulkan's push constants.
+/// The largest type. Together with the parameter before it, it must fit in Vulkan's push constants.
 const MOST_BYTES: usize = 96;
 
-/// What may be read, and whether a generic pointer can point to it.
+/// The places that a program may read, and whether a generic pointer can point to each.
 const SOURCES: [(&str, bool); 8] = [
     ("source[next]", true),
     ("tail.items[i]", true),
@@ -126,12 +126,12 @@ const TABLE = make<array<2, T>>({table})
     )
 }
 
-/// A type with its spelling, which may state offsets and strides.
+/// A type and its KIR text, which may state offsets and strides.
 #[derive(Clone)]
 struct Data {
     text: String,
     ty: Type,
-    /// The fields of a struct; the one element, column or lane of anything else.
+    /// A struct's fields. Any other aggregate has one part: its element, column or lane.
     parts: Vec<Data>,
 }
 
@@ -239,7 +239,8 @@ impl Data {
         }
     }
 
-    /// An offset or stride that may be stated: aligned for the scalars, but perhaps not for the vectors.
+    /// A legal explicit offset or stride. It is aligned for the scalars, but perhaps not for the
+    /// vectors.
     fn any_position(&self, least: usize, random: &mut Rng) -> usize {
         let step = self.scalar_alignment();
         least.next_multiple_of(step) + step * random.usize(..3)
@@ -269,7 +270,7 @@ impl Data {
         }
     }
 
-    /// The way to any part, or to the whole.
+    /// A random access path, which may be empty, and the part that it reaches.
     fn path(&self, random: &mut Rng) -> (String, &Self) {
         if self.ty.count() == 0 || random.u8(..4) == 0 {
             return (String::new(), self);
@@ -284,7 +285,7 @@ impl Data {
         (step + &rest, part)
     }
 
-    /// The way through structs, which is the same for every invocation.
+    /// A random access path through struct fields only, so that it is the same for every invocation.
     fn path_through_structs(&self, random: &mut Rng) -> (String, &Self) {
         let Type::Struct(_) = self.ty else {
             return (String::new(), self);

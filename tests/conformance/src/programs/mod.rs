@@ -24,10 +24,10 @@ const INVOCATIONS: usize = 32;
 #[derive(Clone)]
 pub struct Program {
     name: String,
-    /// One statement or brace on each.
+    /// The program's text, with one statement or brace on each line.
     lines: Vec<String>,
     launch: Launch,
-    /// The element of `states`, if there is such a buffer.
+    /// The element type of the buffer `states`, if there is one.
     state: Option<Type>,
 }
 
@@ -40,7 +40,7 @@ impl Program {
                 .map(|_| writer.any_type())
                 .chain([Type::Scalar(Scalar::U32)]),
         );
-        // Where a cell is narrow, several invocations store to one word.
+        // If the elements are narrower than a word, several invocations store to the same word.
         let (cell, given) = (writer.any_number(), writer.any_number());
         writer.module(&state, &cell, &given);
         let random = &mut writer.random;
@@ -122,13 +122,13 @@ impl Subject for Program {
             ..self.clone()
         };
         let mut shrinker = Shrinker::new(self.lines.clone(), |lines| fails(&with(lines)));
-        // With another index or condition, a layout's invocations would race.
+        // Changing an index or a condition of a layout program would make its invocations race.
         while shrinker.drop_statements() | (self.state.is_some() && shrinker.simplify_calls()) {}
         Some(with(shrinker.lines()))
     }
 }
 
-/// Half are edge values and their like. The rest are any bytes, even in bits that a load ignores.
+/// Half of the values are edge cases. The rest are random bytes, even in the bits that a load ignores.
 fn inputs(ty: &Type, count: usize, random: &mut Rng) -> Vec<u8> {
     let byte = |_| [0, 0, 1, 0xff, random.u8(..), random.u8(..)][random.usize(..6)];
     let mut bytes: Vec<_> = (0..count * ty.stride()).map(byte).collect();
@@ -147,12 +147,13 @@ fn inputs(ty: &Type, count: usize, random: &mut Rng) -> Vec<u8> {
 struct Writer {
     random: Rng,
     lines: Vec<String>,
-    /// A program keeps to a few types, so that its values meet.
+    /// Each program uses only a few types, so that its values can be operands of each other's
+    /// operations.
     types: Vec<Type>,
     operations: Vec<(Shape, &'static str)>,
     float: Scalar,
     functions: Vec<Function>,
-    /// What is in scope.
+    /// The variables in scope.
     variables: Vec<Variable>,
     /// The enclosing loops and blocks, with whether each is a loop.
     labels: Vec<(String, bool)>,
@@ -161,14 +162,14 @@ struct Writer {
     depth: usize,
     /// Drivers inline everything, so each function may make only so many calls.
     calls_left: usize,
-    /// If so, no invocation may return early.
+    /// If the function has barriers, no invocation may return early.
     has_barriers: bool,
 }
 
 #[derive(Clone)]
 struct Function {
     name: String,
-    /// Each with its space, if it is a pointer.
+    /// Each parameter's type, and its address space if it is a pointer.
     parameters: Vec<(Type, Option<&'static str>)>,
     result: Option<Type>,
 }
@@ -177,7 +178,7 @@ struct Function {
 struct Variable {
     text: String,
     ty: Type,
-    /// Set if it is a place.
+    /// The address space, if the variable is in memory.
     space: Option<&'static str>,
 }
 

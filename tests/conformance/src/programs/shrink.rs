@@ -1,23 +1,23 @@
 //! Makes a program that fails smaller, for as long as it still fails.
 //!
-//! It edits text and knows no types. The checker or the interpreter turns down an edit that makes no
-//! sense, at a small part of the cost of a run on a driver.
+//! It edits the text without knowing types. The checker or the interpreter rejects a meaningless edit,
+//! which costs far less than a run on a driver.
 
 use std::ops::Range;
 
-/// Ends a line without which a loop would not end, or invocations would race. Such a line is never
-/// edited, and goes only with the construct that holds it.
+/// Marks a line that is needed for a loop to end or to prevent a race. Such a line is never edited, and
+/// is deleted only with the construct around it.
 pub(super) const KEEP: &str = "// needed";
 
 const LITERALS: [&str; 4] = ["0", "1", "true", "false"];
 
 pub(super) struct Shrinker<F> {
-    /// One statement or brace on each.
+    /// The program's text, with one statement or brace on each line.
     lines: Vec<String>,
     fails: F,
 }
 
-/// `name(a, b)` or `name<T>(a, b)`, by its bytes in a line.
+/// The byte ranges of a call in a line, such as `name(a, b)` or `name<T>(a, b)`.
 struct Call {
     whole: Range<usize>,
     operands: Vec<Range<usize>>,
@@ -32,14 +32,15 @@ impl<F: FnMut(&[String]) -> bool> Shrinker<F> {
         &self.lines
     }
 
-    /// Deletes statements, and puts constructs' arms in their place. Tells whether any went.
+    /// Deletes statements, and replaces constructs by one of their arms. Returns whether anything
+    /// changed.
     pub(super) fn drop_statements(&mut self) -> bool {
         let before = self.lines.len();
         self.drop_within(0..before);
         self.lines.len() < before
     }
 
-    /// Replaces calls by their operands or by literals. Tells whether any went.
+    /// Replaces calls by their operands or by literals. Returns whether anything changed.
     pub(super) fn simplify_calls(&mut self) -> bool {
         let mut has_changed = false;
         for index in (0..self.lines.len()).rev() {
@@ -56,7 +57,8 @@ impl<F: FnMut(&[String]) -> bool> Shrinker<F> {
                 let is_replaced =
                     others.any(|it| self.replace(index..index + 1, &[[head, &it, tail].concat()]));
                 has_changed |= is_replaced;
-                // What took its place may be a call too. Otherwise, go on with its operands.
+                // The replacement may be a call too, so try it again. If nothing was replaced, continue
+                // with the operands.
                 from = match (is_replaced, call.operands.first()) {
                     (true, _) => call.whole.start,
                     (false, Some(first)) => first.start,
@@ -67,11 +69,12 @@ impl<F: FnMut(&[String]) -> bool> Shrinker<F> {
         has_changed
     }
 
-    /// Works from the end back, so that a name's uses go before its definition is tried, and so that
-    /// what is still to be tried keeps its place.
+    /// Works backwards, so that a name's uses are deleted before its definition is tried, and so that
+    /// the lines still to be tried keep their indices.
     fn drop_within(&mut self, body: Range<usize>) {
         let mut statements = self.statements(body);
-        // A success makes the next try bolder, since most of a program has no part in its failure.
+        // After a success it tries to delete more at once, since most of a program is irrelevant to its
+        // failure.
         let mut stride = statements.len();
         while !statements.is_empty() {
             stride = stride.clamp(1, statements.len());
@@ -156,7 +159,7 @@ fn braces_opened(line: &str) -> isize {
     line.matches('{').count() as isize - line.matches('}').count() as isize
 }
 
-/// What might stand for a call, the least first. Each has fewer calls, or fewer operands.
+/// The possible replacements for a call, simplest first. Each has fewer calls or fewer operands.
 fn replacements(line: &str, call: &Call) -> Vec<String> {
     let mut texts = LITERALS.map(String::from).to_vec();
     if let Some(rest) = line[call.whole.clone()].strip_prefix("make<")

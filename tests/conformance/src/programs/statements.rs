@@ -1,4 +1,4 @@
-//! Functions and statements. Every loop counts, so every program ends.
+//! Generates functions and statements. Every loop has a bounded counter, so every program ends.
 
 use spvc_interpreter::{Scalar, Type};
 
@@ -191,7 +191,7 @@ impl Writer {
     fn leave(&mut self) {
         let chosen = self.random.choice(&self.labels).cloned();
         let Some((label, is_loop)) = chosen.filter(|_| self.random.u8(..6) > 0) else {
-            // Leaving the kernel early would leave most of it untried.
+            // An early return from the kernel would leave most of it untested.
             if self.calls_left <= 1 && !self.has_barriers {
                 self.leave_function();
             }
@@ -247,7 +247,8 @@ impl Writer {
         self.declare(name, ty, Some("local"));
     }
 
-    /// Folds the path taken, and something in scope, into the state's last field.
+    /// Mixes this point of the program, and a value in scope, into the checksum in the state's last
+    /// field.
     fn observe(&mut self) {
         let Variable { text, ty, .. } = self.any_part(|_| true);
         self.observe_part(text, ty);
@@ -261,7 +262,7 @@ impl Writer {
         self.observe_word(&text, word);
     }
 
-    /// Every bit of a scalar, or of a vector or an array of them.
+    /// Mixes every bit of a scalar, a vector or an array into the checksum.
     pub(super) fn observe_all(&mut self, text: &str, ty: &Type) {
         match ty {
             Type::Scalar(scalar) => {

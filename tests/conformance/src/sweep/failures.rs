@@ -1,4 +1,4 @@
-//! Cuts down a kernel that fails, and saves it as a case file.
+//! Shrinks a kernel that fails, and saves it as a case file.
 
 use std::{collections::HashMap, fs, time::Instant};
 
@@ -19,7 +19,8 @@ impl Plan {
         };
         let (start, was_compared) = (Instant::now(), tally.cells > 0);
         let mut failure = tally.failures[0].clone();
-        // Many edits leave the module as it was, and a driver takes far longer than the compiler.
+        // Many edits do not change the module. Those are not run again, since a driver takes far longer
+        // than the compiler.
         let mut verdicts = HashMap::new();
         let mut fails_alike = |smaller: &S| {
             let trial = (start.elapsed() < self.narrow).then(|| Trial::new(smaller));
@@ -47,7 +48,7 @@ impl Plan {
     }
 }
 
-/// A file for `conformance cases`, which expects what the interpreter gives.
+/// A case file for `conformance cases`, whose expected values are the interpreter's.
 fn as_case(subject: &impl Subject, comment: &str) -> Result<String> {
     let Trial {
         launch, expected, ..

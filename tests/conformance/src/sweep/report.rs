@@ -8,10 +8,10 @@ use spvc_drivers::Driver;
 #[derive(Default)]
 pub struct Tally {
     pub modules: usize,
-    /// One operation on one type, or one program, in one module.
+    /// The number of cells checked. A cell is one operation on one type, or one program, in one module.
     pub cells: usize,
     pub values: usize,
-    /// Values that differ only as the language lets floats differ.
+    /// The number of float results that differ in a way that KIR allows.
     pub excused: usize,
     pub failures: Vec<String>,
 }
@@ -19,7 +19,7 @@ pub struct Tally {
 #[derive(Default)]
 pub struct Report {
     pub tallies: BTreeMap<Driver, Tally>,
-    /// Subjects that were not begun in time.
+    /// The number of subjects that were not started before the time ran out.
     pub left_out: usize,
 }
 

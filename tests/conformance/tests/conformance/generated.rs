@@ -1,4 +1,4 @@
-//! Claims whose kernels are too long or too many for a case file.
+//! Tests whose kernels are generated, since they are too long or too many for a case file.
 
 use std::{fs, path::Path, process::Command};
 
@@ -39,7 +39,7 @@ pub(crate) fn trials() -> Vec<Trial> {
     trials
 }
 
-/// Scalar code would have to take the lanes out of the vectors that it is given.
+/// Code that had been scalarized would have to extract the lanes of its vector operands.
 fn never_scalarized(scalar: &str) -> Result<()> {
     let operations = if scalar.starts_with('f') {
         FLOAT_OPERATIONS
@@ -103,7 +103,8 @@ fn thousands_of_branches() -> Result<()> {
     Ok(())
 }
 
-/// Hash maps are seeded anew in each process, which has reordered other compilers' interface variables.
+/// Hash maps get a new seed in each process. In other compilers, that has changed the order of
+/// interface variables.
 fn the_same_bytes_in_every_process() -> Result<()> {
     let each = |write: fn(u32) -> String| (0..12).map(write).collect::<String>();
     let parameters = each(|index| format!("x{index}: buffer<u{}>, ", 3 + 11 * index));

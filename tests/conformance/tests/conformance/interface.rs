@@ -1,4 +1,4 @@
-//! Reflection against the binding rules of `docs/targets.md`, with every number written out.
+//! Checks reflection against the binding rules of `docs/targets.md`.
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;

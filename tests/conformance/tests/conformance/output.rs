@@ -1,4 +1,5 @@
-//! What the words of a module depend on, and what they look like.
+//! Checks that a module depends only on its program's structure, and compares disassembly with
+//! snapshots.
 
 use std::fs;
 
@@ -11,7 +12,8 @@ use spvc_conformance::{Module, Source, every_target, programs::Program, sweep::S
 
 use crate::{EXAMPLES, trials_of};
 
-/// Checked first, these shift the number of every type and constant that the rest has.
+/// Unused declarations. They are checked first, so they change the internal number of every other type
+/// and constant.
 const UNUSED: &str = "
 type Unused = struct { a: vec<19, i33>, b: u64, c: array<3, f16>, d: u8 }
 const UNUSED: u128 = mul(3, 5)
@@ -120,7 +122,7 @@ fn debug_information() -> Result<()> {
     Ok(())
 }
 
-/// `UPDATE_EXPECT=1` writes them anew.
+/// Run with `UPDATE_EXPECT=1` to update the snapshots.
 fn snapshots() -> Result<()> {
     for (name, environment, features) in [
         ("saxpy", "vulkan1.2", ""),

@@ -14,7 +14,7 @@ use spvc_drivers::Driver::{self, Clover, Lavapipe, Llvmpipe, Pocl, SwiftShader};
 
 use crate::trial;
 
-/// Each way that a number can be held, on the bare device and on one other driver.
+/// One type for each representation of numbers, on the bare device and on one other driver.
 const SHAPES: [(&str, usize, Driver); 23] = [
     ("bool", 1, Clover),
     ("bool", 5, Lavapipe),
@@ -40,7 +40,7 @@ const SHAPES: [(&str, usize, Driver); 23] = [
     ("f32", 5, Pocl),
     ("f64", 1, Lavapipe),
 ];
-/// Too slow for more than one driver.
+/// These are too slow to run on more than one driver.
 const WIDE_SHAPES: [(&str, usize); 2] = [("i257", 1), ("u1024", 1)];
 const PROGRAMS: u64 = 24;
 

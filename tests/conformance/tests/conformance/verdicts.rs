@@ -1,4 +1,5 @@
-//! The judges themselves: each tolerance and excuse must refuse a wrong value.
+//! Tests of the comparisons themselves. Each tolerance and each allowed difference must still reject a
+//! wrong value.
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
@@ -17,7 +18,8 @@ pub(crate) fn trials() -> Vec<Trial> {
 }
 
 fn the_bounds_are_vulkans() -> Result<()> {
-    // A function, its width, its operands and its exact result; an error that passes, and one that fails.
+    // Each row has a function, its width, its operands, its exact result, an error that passes and an
+    // error that fails.
     let rows: [(&str, u32, &[f64], f64, [f64; 2]); 14] = [
         ("div", 32, &[3.0, 2.0], 1.5, [2.3e-7, 5e-7]),
         ("div", 16, &[3.0, 2.0], 1.5, [1.9e-3, 4e-3]),
@@ -55,7 +57,8 @@ fn the_bounds_are_vulkans() -> Result<()> {
 
 fn an_excuse_covers_only_its_own_result() -> Result<()> {
     let (tiny, most, infinity) = (1e-40, f64::from(f32::MAX), f64::INFINITY);
-    // An operation and its operands; its result, also with flushed operands; one excused, and one not.
+    // Each row has an operation, its operands, its results before and after flushing them, and one
+    // result that is allowed and one that is not.
     let rows = [
         ("mul", [tiny, 1e30], [1e-10, 0.0], [0.0, 2e-10]),
         ("mul", [1e-20, 1e-20], [tiny, tiny], [0.0, 2.0 * tiny]),
@@ -85,7 +88,7 @@ fn an_excuse_covers_only_its_own_result() -> Result<()> {
     Ok(())
 }
 
-/// Whatever its operands, no row may have a number in place of its result.
+/// An arbitrary number in place of a result must be reported in every row, whatever the operands are.
 fn the_matrix_passes_no_made_up_number() -> Result<()> {
     let (scalar, lanes) = (Scalar::Float(32), 1);
     for operation in ["mul", "fma", "min", "floor", "div", "tan"] {

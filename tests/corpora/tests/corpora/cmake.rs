@@ -1,4 +1,4 @@
-//! A CMake project that knows only of glslc.
+//! Builds a CMake project that was written for glslc.
 
 use std::fs;
 
@@ -49,7 +49,7 @@ fn a_changed_header_rebuilds_the_shaders_that_use_it() {
             .unwrap()
     };
     let changed = fixture.text("colour.glsl").replace("2.2", "2.4");
-    // File times are coarse, and the build was a moment ago.
+    // File times are coarse, so the header may need several writes to become newer than the output.
     wait_until("the header is newer", || {
         fixture.write("colour.glsl", &changed);
         (time("colour.glsl") > time("build/triangle.frag.spv")).then_some(())

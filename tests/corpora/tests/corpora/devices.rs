@@ -1,4 +1,4 @@
-//! A module that comes back can be loaded by the device that the request names.
+//! Every module that the server returns can be loaded by the device that the request names.
 
 mod registry;
 mod rules;
@@ -36,7 +36,7 @@ fn is_front_ends(response: &CompileResponse) -> bool {
     !spvc_codegen::is_own(&spvc_harness::words(&response.module))
 }
 
-/// Checks that the target refuses the source and asks for these features, and that they do.
+/// Checks that the source is refused with advice to add these features, and that it compiles with them.
 #[track_caller]
 fn needs(
     fixture: &Fixture,
@@ -154,13 +154,13 @@ fn an_extension_is_a_feature() {
         "SPV_AMD_shader_trinary_minmax",
     );
 
-    // A capability brings its extension, so the advice leaves that out.
+    // A capability implies its extension, so the advice does not name the extension.
     let clock = extension("GL_EXT_shader_realtime_clock")
         + FLOATS
         + "void main() { v[0] = clockRealtime2x32EXT().x; }";
     needs(&fixture, "comp", &clock, "vulkan1.2", "ShaderClockKHR");
 
-    // `spvc-glslc` asks for all features, and those take in what the server has never heard of.
+    // `spvc-glslc` asks for all features, which includes those that the server does not know.
     let future = r#"OpCapability Shader OpExtension "SPV_KHR_future" %set = OpExtInstImport "SPV_AMD_gcn_shader"
         OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main "main"
         %void = OpTypeVoid %signature = OpTypeFunction %void

@@ -1,4 +1,4 @@
-//! `spvc-glslc` beside the real `glslc`.
+//! Compares `spvc-glslc` with the real `glslc`.
 
 use std::{collections::BTreeMap, fs, process::Command};
 
@@ -71,8 +71,8 @@ const FILES: [(&str, &str); 17] = [
     ),
 ];
 
-/// What a command printed, and the files that it left, with what tells the two programs apart
-/// taken out: the generator's number in a module's header.
+/// Runs a command, and gives its exit status, its messages and the files that it wrote. The generator's
+/// number is removed from each module, since it differs between the two programs.
 fn observe(
     fixture: &Fixture,
     mut command: Command,
@@ -200,7 +200,7 @@ fn what_it_lacks_is_an_error() {
     fixture
         .spvc_glslc("b.comp")
         .exits(1, "cannot open input file: 'b.comp'");
-    // A build that probes for it must not go on to use it.
+    // A build that probes for this extension must find that it is missing.
     fixture.write(
         "a.comp",
         "#version 460\n#extension GL_EXT_long_vector : require\nvoid main() {}",

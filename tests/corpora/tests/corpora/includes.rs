@@ -64,7 +64,7 @@ fn the_server_names_what_is_missing_and_who_asked() {
         json!(["lib/a.h", "lib/b.h"])
     );
 
-    // The hash is now enough, for another compile too.
+    // The server now has the file, so its hash is enough, even for another compile.
     request.includes[1] = by_hash;
     request.optimize = "size".into();
     assert_eq!(post(&fixture, &request)["cache"], "miss");
@@ -127,7 +127,7 @@ fn the_client_looks_afresh_on_each_run() {
 fn large_headers_are_sent_until_the_server_has_them() {
     let fixture = Fixture::new();
     let mut source = String::from("#version 450\n");
-    // More than one gRPC status can name.
+    // There are more missing files than one gRPC status can list.
     for n in 0..200 {
         fixture.write(
             &format!("{n}.h"),

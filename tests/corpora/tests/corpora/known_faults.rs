@@ -125,7 +125,7 @@ fn hlsl_wraps_the_count_of_a_shift() {
         &[33],
         &[2, 0x4000_0000, -4],
     ) {
-        // An x86 driver wraps the count by itself.
+        // A driver on x86 wraps the shift count even if the module does not.
         assert!(response.disassembly.contains("OpBitwiseAnd"));
     }
 }
@@ -320,7 +320,7 @@ fn the_interface_has_one_order_in_every_process() {
 
 #[test]
 fn thousands_of_branches_in_a_row_compile() {
-    // The validator's time grows with the square of this.
+    // The validator's time grows with the square of the number of branches.
     let count = if is_whole() { 5000 } else { 1000 };
     let body = "if (c) sum += 1; else sum += 2;\n".repeat(count);
     let shader = shader(

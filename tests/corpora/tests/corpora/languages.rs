@@ -1,4 +1,4 @@
-//! What each language takes, and how it is refused.
+//! What each language accepts, and the errors for what it does not.
 
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::{Binding, Driver, Resource};
@@ -305,7 +305,7 @@ fn glsl_for_vulkan_is_retargeted_for_opengl() {
         dispatch(Driver::Llvmpipe, &response.module, 1, bindings)[0],
         [42]
     );
-    // A source in either dialect is told only of its real error.
+    // Whichever dialect the source is in, only its real error is reported.
     for declarations in [blocks, "layout(location = 0) uniform int loose;"] {
         let problem = refusal(fixture.client.compile(for_opengl(declarations, "absent;")));
         assert!(

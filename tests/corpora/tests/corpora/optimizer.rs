@@ -32,7 +32,7 @@ fn at_level(language: &str, source: &str, level: &str) -> CompileRequest {
     }
 }
 
-/// What the buffer at binding 0 holds afterwards.
+/// Runs the module, and gives what the buffer at binding 0 then holds.
 fn run(response: &CompileResponse, words: &[u32]) -> Vec<u32> {
     dispatch(
         Driver::Lavapipe,
@@ -72,7 +72,7 @@ fn random_programs_give_the_same_values() {
     assert!(faults.is_empty(), "{faults:?}");
 }
 
-/// A module that the optimizer failed on would still have its calls.
+/// If the optimizer had failed on a module, its calls would not have been inlined.
 #[test]
 fn real_shaders_are_still_optimized() {
     let (fixture, mut jobs) = (Fixture::new(), llama::jobs().unwrap());

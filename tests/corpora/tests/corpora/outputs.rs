@@ -13,13 +13,13 @@ use crate::fixture::Fixture;
 
 const PLAIN: &str = "#version 450\nvoid main() {}\n";
 
-/// A compute shader that includes what follows `#include`.
+/// A compute shader with one `#include`. `name` has its own quotes or angle brackets.
 fn including(name: &str) -> String {
     format!("#version 450\n#include {name}\nvoid main() {{}}\n")
 }
 
-/// Runs a script in which `$client` and `$glslc` are the two programs. Permissions hold for it even
-/// if the tests run as root, since it then has no capabilities.
+/// Runs a script in which `$client` and `$glslc` are the two programs. Under root the script runs with
+/// no capabilities, so that file permissions still apply.
 fn shell(fixture: &Fixture, script: &str) -> Run {
     let mut command = fixture.command(if is_root(fixture) { "setpriv" } else { "env" });
     if is_root(fixture) {

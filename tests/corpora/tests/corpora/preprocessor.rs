@@ -24,7 +24,8 @@ fn shader(version: &str, body: &str) -> String {
     format!("#version {version}\n{START}{body}\n}}\n")
 }
 
-/// Both refuse it or neither does, with the same first message's place and the same module.
+/// Checks that both programs accept the source or both refuse it, that their first messages name the
+/// same place, and that their modules are equal.
 #[track_caller]
 fn assert_as_glslc(fixture: &Fixture, name: &str, compiles: bool) {
     let arguments = format!("-c -o - {name}");
@@ -85,7 +86,7 @@ fn a_pragma_sets_the_stage_for_the_lines_above_it_too() {
             .exits(1, "a.comp:4: error: '#pragma' : invalid stage");
     }
 
-    // The name's stage is one that this version does not have.
+    // The file name implies a stage that this version does not have.
     let old = "#version 400\n#ifndef VULKAN\n#error\n#endif\nvoid main() {}";
     fixture.write(
         "a.comp",
@@ -199,7 +200,8 @@ fn an_es_version_comes_first_whether_it_is_stated_or_forced() {
     }
 }
 
-/// A source that is left to glslang would take one run for each.
+/// If our preprocessor passed a source on to glslang unreduced, each permutation would need its own
+/// run.
 #[test]
 fn real_shaders_share_a_run_of_glslang_with_a_permutation_that_makes_no_difference() {
     let fixture = Fixture::new();
@@ -218,7 +220,7 @@ fn a_double_byte_character_never_swallows_a_line() {
     let fixture = Fixture::new();
     let hlsl = "RWStructuredBuffer<int> b;\n#define v b[0]\n[numthreads(1, 1, 1)] void main() {\n";
     let glsl = format!("#version 450\n{START}");
-    // In Shift-JIS, GBK and Big5.
+    // In Shift-JIS, GBK and Big5, these are characters whose second byte is a backslash.
     for character in [b"\x95\x5c", b"\xd5\x5c", b"\xb3\x5c"] {
         for (name, start, end) in [("a.comp", &*glsl, "\n"), ("a.comp.hlsl", hlsl, "\r\n")] {
             let write = |before: &str, after: &str| {
@@ -236,7 +238,7 @@ fn a_double_byte_character_never_swallows_a_line() {
             assert!(refusal.stderr.contains("Shift-JIS"), "{refusal:?}");
             refusal.exits(1, &format!("{name}:4"));
 
-            // These mean the same either way.
+            // These mean the same whether or not the byte is read as a backslash.
             for (before, after) in [
                 ("// ", "// more\nv = 2;"),
                 ("// ", "\nv = 2;"),

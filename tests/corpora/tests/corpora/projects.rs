@@ -40,7 +40,7 @@ fn llama_has_the_interface_that_glslc_gives_it() {
             "{}",
             job.name
         );
-        // The header names the program that wrote it.
+        // The headers differ, since each names the program that wrote it.
         let is_identical = ours[12..] == theirs[12..];
         let is_expanded = String::from_utf8_lossy(&theirs).contains("SPV_VALVE_mixed_float_dot");
         assert!(is_identical || is_expanded, "{} has other words", job.name);
@@ -71,7 +71,7 @@ fn llama_dequantizes_as_it_does_from_glslc() {
     });
     let (jobs, mut random) = (slice(jobs, 3), fastrand::Rng::with_seed(5));
     for job in &jobs {
-        // No byte is the top of an infinite or NaN `f16`.
+        // The mask keeps every `f16` finite, wherever it starts.
         let blocks: Vec<_> = (0..4096).map(|_| random.u32(..) & 0xbfbf_bfbf).collect();
         let [ours, theirs] = both(&fixture, &job.arguments(), "-O").map(|module| {
             let sizes = Binding::new(0, Resource::Value, bytes(&[1, 1024, 1024, 1024, 1024]));

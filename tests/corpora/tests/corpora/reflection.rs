@@ -18,7 +18,7 @@ fn reflect(language: &str, stage: &str, target: &str, source: &str) -> Reflectio
     Fixture::new().compile(request).reflection.unwrap()
 }
 
-/// Each on one line, in order of name.
+/// Describes each parameter in one line, in order of name.
 fn parameters(parameters: &[Parameter]) -> Vec<String> {
     let describe = |it: &Parameter| {
         let mut line = format!(

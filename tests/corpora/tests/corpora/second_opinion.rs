@@ -1,4 +1,4 @@
-//! Shows the newest `spirv-val` every module that a fixture's server has made, by whatever route.
+//! When a fixture is dropped, runs the newest `spirv-val` on every module in its server's disk cache.
 
 use std::{
     fs,
@@ -13,11 +13,11 @@ use spvc_khronos::{BlockLayout, validate};
 
 use crate::fixture::{Fixture, request};
 
-/// What stands before the module in an entry of the disk cache.
+/// The size of the header before the module in an entry of the disk cache.
 const ENTRY_HEADER_BYTES: usize = 40;
 const MAGIC_NUMBER: u32 = 0x0723_0203;
 
-/// An entry does not name its target, so the first of these that takes the module stands for it.
+/// An entry does not name its target, so it is checked for the first of these in which it is valid.
 const ENVIRONMENTS: [&str; 10] = [
     "vulkan1.0",
     "vulkan1.1",
@@ -48,7 +48,7 @@ impl Drop for Fixture {
 }
 
 impl Fixture {
-    /// Stops the server, which then writes its last entries.
+    /// Stops the server, so that it writes its last entries, and reads the modules in its disk cache.
     fn stored_modules(&mut self) -> Vec<Vec<u32>> {
         self.server.terminate();
         let read = |file| {
@@ -93,7 +93,7 @@ fn the_newest_validator_sees_each_module_and_can_refuse_one() {
     assert_eq!(fixture.stored_modules(), std::slice::from_ref(&module));
     fixture.server.restart();
 
-    // The linked validator takes the module without this capability.
+    // The validator that spvc links accepts the module without this capability.
     let declaration = [2 << 16 | 17, Capability::DotProductInput4x8BitPacked as u32];
     let at = module.windows(2).position(|it| it == declaration).unwrap();
     module.drain(at..at + 2);

@@ -1,4 +1,4 @@
-//! What permutations and checkouts have in common is done once.
+//! Work that permutations or checkouts have in common is done only once.
 
 use spvc_client::proto::CompileRequest;
 
@@ -21,7 +21,7 @@ fn permutation(source: &str, defines: &[&str]) -> CompileRequest {
     }
 }
 
-/// Runs of the front end, and of the optimizer and validator.
+/// How many times the front end has run, and how many times the optimizer and validator have.
 fn work(fixture: &Fixture) -> (u64, u64) {
     let stats = fixture.server.stats();
     (stats.front_end_runs, stats.compiles)
@@ -44,7 +44,7 @@ fn what_makes_no_difference_shares_a_compile_and_keeps_its_own_lines() {
             && second.warnings[0].place().starts_with("other:4:")
     );
 
-    // glslang has to see that this one is the same, but the optimizer does not.
+    // This permutation needs a run of glslang. Its output is the same, so the optimizer does not run.
     let third = fixture.compile(permutation(SOURCE, &["QUALITY=1", "HELPER"]));
     assert_eq!(
         (&third.key, &*third.cache, work(&fixture)),

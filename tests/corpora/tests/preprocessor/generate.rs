@@ -32,7 +32,7 @@ const ODD_DIRECTIVES: &str = "#|# 1|#nothing|#error|#error \"a\\q\" b|#version 4
     #extension GL_ARB_shading_language_420pack : disable|#extension GL_ARB_shading_language_420pack : warn|\
     #extension GL_EXT_spirv_intrinsics : enable|#extension GL_ARB_gpu_shader_int64 : enable|#extension";
 
-/// For sources with no shape at all, where what counts is how the text falls into lines and tokens.
+/// Pieces for sources that have no structure, which test only how text is split into lines and tokens.
 const SCRAPS: &str = "\n|\n|\n|\n| | |\n#if |\n#if 0\n|\n#if 1\n|\n#else\n|\n#elif |\n#define A |\n#define F(x) |\n#define J(x, y) |\
                       \n#undef A\n|\n#line |\n#pragma |A|B|x|y|F(|J(|(|)|)|,|;|0|1|9|e|f|u|l|h|s|0x|.|+|-|*|/|<|=|&|\\|__LINE__";
 
@@ -40,7 +40,8 @@ struct Generator {
     random: Rng,
     /// One in this many choices is an odd one.
     rarity: u32,
-    /// The source has no header, whose `#line`s would be hard to work out otherwise.
+    /// Whether `#line` may be generated. That needs a source with no header, since the `#line`s around
+    /// a header would be hard to compute.
     may_renumber: bool,
 }
 
@@ -80,7 +81,8 @@ pub(crate) fn generate(seed: u64) -> Case {
         source += &format!("#undef {}\n#define {function}\n", &function[..1]);
     }
     if it.random.u8(..6) == 0 {
-        // Harmless, but either leaves the source to glslang.
+        // These do not change the program, but each makes our preprocessor pass the source on to
+        // glslang unreduced.
         source += if is_hlsl {
             "#define D defined A\n#if D\n#endif\n"
         } else {
@@ -196,7 +198,7 @@ impl Generator {
                 format!("{before}\n{inside}{after}")
             }
             8 if self.random.u8(..4) == 0 => {
-                // Pasting and `#` see whether a line starts with a space.
+                // Token pasting and `#` depend on whether a line starts with a space.
                 let space = self.pick("| |/**/");
                 let call = self.pick_either(
                     "v = J(A, B\n?+ 1);|v = J(A, \n?B);|v = J(A,\n?1);",

@@ -1,5 +1,5 @@
-//! glslang must make of a reduced source just what it makes of the source itself: the same verdict,
-//! warnings, tokens and module. Then two sources that share a key cannot compile differently.
+//! glslang must give the same verdict, warnings, tokens and module for a reduced source as for the
+//! original. That ensures that two sources with the same key cannot compile differently.
 //!
 //! Both sides run in this process. `SPVC_PREPROCESSOR_SEEDS=FROM..TO` chooses the generated sources.
 
@@ -56,7 +56,7 @@ fn generated_sources_compile_as_they_do_unreduced() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    // Neither refusing everything nor leaving everything to glslang passes.
+    // This fails if the preprocessor refuses everything, or passes everything on to glslang unreduced.
     let count = seeds.end - seeds.start;
     println!("of {count}, {compiled} compile, and {reduced} of those were reduced");
     assert!(compiled > count / 4 && reduced > compiled / 2);

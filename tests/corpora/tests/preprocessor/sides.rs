@@ -1,4 +1,4 @@
-//! Gives one source to glslang as it is, and as our preprocessor leaves it.
+//! Compiles a source with glslang twice: unchanged, and after our preprocessor has reduced it.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -12,7 +12,7 @@ use spvc_frontend::{
 use spvc_khronos::glslang::{self, Client, Language, Shader, Stage};
 
 const EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
-/// Stands on a line of its own, outside every conditional and comment.
+/// The generator puts this on a line of its own, outside every conditional and comment.
 pub(crate) const INCLUDE: &str = "#include \"h\"\n";
 
 #[derive(Clone)]
@@ -30,7 +30,7 @@ pub(crate) struct Agreed {
     pub(crate) is_verbatim: bool,
 }
 
-/// All that an asker can see. A part is `None` if glslang refused the source.
+/// Everything that a client could observe. A part is `None` if glslang refused the source.
 #[derive(Debug, Default, PartialEq)]
 struct Seen {
     tokens: Option<Vec<String>>,
@@ -129,7 +129,7 @@ fn shader<'a>(is_hlsl: bool, preamble: &'a str, text: &'a [u8]) -> Shader<'a> {
 }
 
 fn see(is_hlsl: bool, preamble: &str, text: &[u8], has_tokens: bool) -> Seen {
-    // A compile ends the text so too, and takes a last directive that has no line's end.
+    // A real compile ends the text in the same way, so it accepts a last directive that has no newline.
     let ended = [text, b"\n int;"].concat();
     let output = glslang::preprocess(&shader(is_hlsl, preamble, &ended));
     let Some(expanded) = output.product else {
@@ -151,7 +151,8 @@ fn see(is_hlsl: bool, preamble: &str, text: &[u8], has_tokens: bool) -> Seen {
     }
 }
 
-/// Without the directives that only say where a token is. A string stays whole.
+/// Splits text into tokens, and drops the directives that only give source locations. A string is one
+/// token.
 fn tokens(expanded: &str) -> Vec<String> {
     let is_header = |line: &str| line.starts_with("#version") || line == EXTENSION.trim();
     let mut tokens = Vec::<String>::new();

@@ -49,12 +49,12 @@ impl Range {
         }
     }
 
-    /// The function must only rise or only fall over the range.
+    /// Applies a function that is monotonic over the range.
     pub(super) fn map(self, function: impl Fn(f64) -> f64) -> Self {
         Self::of(function(self.low)).with(function(self.high))
     }
 
-    /// The function must have its extremes at the corners.
+    /// Applies a function of two ranges, which must have its extremes at their ends.
     pub(super) fn combine(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
         let [first, second] = [self.low, self.high].map(|x| other.map(|y| function(x, y)));
         first.with(second.low).with(second.high)
@@ -93,7 +93,8 @@ impl Format {
         power_below.max(self.smallest_normal()) * 0.5_f64.powi(self.fraction_bits)
     }
 
-    /// Ranges are worked out in doubles, so one of doubles has been rounded already, in one way.
+    /// Ranges are computed in `f64`, so a range of doubles has already been rounded once. This widens
+    /// it to allow for that.
     pub(super) fn inexact(self, range: Range) -> Range {
         match self.bits {
             64 => range.widen(self.ulp(range.magnitude())),

@@ -29,8 +29,8 @@ impl Device for Vulkan {
 
 /// A command buffer being recorded, and the objects that it uses.
 ///
-/// What makes the calls in this module sound: every handle comes from `device` and lives until `cleanup`
-/// is dropped, which is after the queue is idle, and every structure outlives the call that reads it.
+/// The calls in this module are sound for two reasons. Every handle comes from `device`, and lives
+/// until `cleanup` is dropped after the queue is idle. Every structure outlives the call that reads it.
 struct Recording<'a> {
     vulkan: &'a Vulkan,
     device: &'a ash::Device,

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{Attribute, Format, Image, Job, Shape, Stage, Work};
 
-/// What a draw goes to.
+/// The render target of a draw.
 pub(super) struct Canvas {
     pub(super) image: Object,
     pass: vk::RenderPass,

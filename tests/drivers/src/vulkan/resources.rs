@@ -11,7 +11,7 @@ use ash::vk::{
 use super::Recording;
 use crate::{Binding, Format, Image, Resource, Sampler, Shape};
 
-/// The one layout that suits every use.
+/// The only image layout that is valid for every use.
 pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// The handles behind one binding; those that it lacks are null.

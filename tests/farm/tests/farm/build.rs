@@ -1,4 +1,4 @@
-//! `build`.
+//! The client's `build` command.
 
 use serde_json::json;
 use spvc_harness::{Run, Server};

@@ -1,4 +1,4 @@
-//! `compile`, `disassemble` and `convert`.
+//! The client's `compile`, `disassemble` and `convert` commands.
 
 use std::fs::File;
 

@@ -48,7 +48,7 @@ fn racing_clients_start_one_daemon() {
 #[test]
 fn it_keeps_no_pipe_folder_or_session_of_the_build() {
     let user = sample_sandbox();
-    // As make's jobserver does, this passes a pipe above the standard streams.
+    // This passes a pipe as an extra descriptor, as make's jobserver does.
     let mut build = user.command("sh");
     Run::of(build.args(["-c", "spvc-client compile saxpy.kir 7>&1"])).ok();
     let id = read(&user, "lock");
@@ -114,7 +114,8 @@ fn it_is_its_users_alone() {
 #[test]
 fn the_server_is_found_on_path_and_its_failure_to_start_is_told() {
     let mut user = sample_sandbox();
-    // Copied by another process, since a file that this one had open for writing may be busy.
+    // Another process makes the copy. If this one had it open for writing, running it could fail with
+    // "text file busy".
     Run::of(user.command("cp").arg(program("spvc-client")).arg(".")).ok();
     let alone = |user: &Sandbox| {
         let mut command = user.command(user.path("spvc-client"));

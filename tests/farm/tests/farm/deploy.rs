@@ -1,4 +1,5 @@
-//! deploy/, as far as it can be checked with no container engine, cluster or service manager.
+//! Checks the files in deploy/, as far as is possible with no container engine, cluster or service
+//! manager.
 
 use std::{collections::BTreeMap, fs};
 

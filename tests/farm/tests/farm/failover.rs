@@ -1,4 +1,4 @@
-//! Several servers, some of them dead, frozen or behind something.
+//! A client with several servers, of which some are dead, frozen or behind a relay.
 
 use std::{
     io,

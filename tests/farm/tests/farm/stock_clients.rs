@@ -1,4 +1,4 @@
-//! Tools that know nothing of spvc but what reflection or the .proto files tell them.
+//! Generic gRPC tools, which know spvc only from server reflection or the .proto files.
 
 use std::fs::File;
 

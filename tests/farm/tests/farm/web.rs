@@ -1,5 +1,5 @@
-//! The playground in a browser, and the API's description against the API. They need what
-//! tests/setup/web.sh installs.
+//! Runs the playground in a browser, and checks the OpenAPI document against the server. These tests
+//! need what tests/setup/web.sh installs.
 
 use serde_json::Value;
 use spvc_harness::{Run, Sandbox, Server, repository, tool};

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{output_of, repository};
 
-/// One folder of a crate, which is not built.
+/// Fetches one folder of a crate, without building the crate.
 pub fn crate_folder(name: &str, version: &str, folder: &str) -> Result<PathBuf> {
     let package = format!("{name}-{version}");
     once(&package, folder, |into| {
@@ -34,7 +34,7 @@ pub fn crate_folder(name: &str, version: &str, folder: &str) -> Result<PathBuf> 
     })
 }
 
-/// One folder of a Debian package, such as `usr/share/doc`. The package is not installed.
+/// Fetches one folder of a Debian package, such as `usr/share/doc`, without installing the package.
 pub fn debian_folder(package: &str, folder: &str) -> Result<PathBuf> {
     let archives = once(package, "archive", |into| {
         let into = into.join("archive");

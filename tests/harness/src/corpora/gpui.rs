@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::fetch::crate_folder;
 
-/// The one file, and each of its entry points with its stage.
+/// The path of the shader file, and each of its entry points with its stage.
 pub fn entry_points() -> Result<(PathBuf, Vec<(String, &'static str)>)> {
     let path = crate_folder("gpui", "0.2.2", "src/platform/windows")?.join("shaders.hlsl");
     let entry_point = |line: &str| {

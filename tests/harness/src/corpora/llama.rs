@@ -8,10 +8,10 @@ use super::fetch::crate_folder;
 
 pub struct Job {
     pub name: &'static str,
-    /// Its includes are beside it.
+    /// The shader, whose includes are in the same folder.
     pub path: PathBuf,
     pub target: &'static str,
-    /// Each `NAME=VALUE`.
+    /// The macros, each as `NAME=VALUE`.
     pub defines: Vec<&'static str>,
 }
 
@@ -47,7 +47,7 @@ pub fn folder(name: &str) -> Result<PathBuf> {
 }
 
 impl Job {
-    /// glslc's arguments, but for the output and `-O`.
+    /// The arguments for glslc, without the output and `-O`.
     pub fn arguments(&self) -> Vec<String> {
         let fixed = [
             "-fshader-stage=compute".into(),

@@ -1,4 +1,5 @@
-//! Vello's compute shaders, with its own directives carried out so that they are plain WGSL.
+//! Vello's compute shaders, with Vello's own preprocessor directives expanded so that they are plain
+//! WGSL.
 
 use std::{fs, path::Path};
 

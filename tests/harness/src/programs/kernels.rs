@@ -1,4 +1,4 @@
-//! Families of kernels: each seed gives another cache key.
+//! Generated KIR kernels. Each seed gives a different cache key.
 
 use spvc_client::proto::CompileRequest;
 
@@ -16,7 +16,7 @@ pub fn hash(seed: u32, rounds: u32) -> String {
     )
 }
 
-/// Keeps a worker busy, since validation is quadratic in the number of blocks.
+/// A kernel that keeps a worker busy, since validation takes time quadratic in the number of blocks.
 pub fn slow(seed: u32) -> String {
     let branch = |index| format!("  if eq(values[{index}], {seed}) {{ values[0] = {index} }}\n");
     let branches: String = (1..800).map(branch).collect();

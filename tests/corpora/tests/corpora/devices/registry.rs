@@ -9,7 +9,7 @@ use roxmltree::{Document, Node};
 use spvc_codegen::{Capability, Feature, Target};
 use spvc_harness::tool;
 
-/// The features that are no capability or extension, and have the name that Vulkan gives them.
+/// The features that are neither capabilities nor extensions. They have Vulkan's names.
 const NAMED_AS_IN_VULKAN: [&str; 3] = [
     "scalarBlockLayout",
     "uniformBufferStandardLayout",

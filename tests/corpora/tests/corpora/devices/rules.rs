@@ -1,4 +1,4 @@
-//! Rules that only a newer validator knows. The fixture shows it every module that comes back.
+//! Rules that only a newer validator checks. The fixture runs it on every module that the server made.
 
 use spvc_drivers::Driver;
 

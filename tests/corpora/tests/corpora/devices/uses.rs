@@ -1,4 +1,4 @@
-//! What a module uses counts, whether or not it declares it.
+//! A module needs the features that it uses, whether or not it declares them.
 
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::Driver;
@@ -19,7 +19,7 @@ fn a_built_in_needs_its_feature_where_it_is_used() {
         );
         needs(&fixture, "frag", &reads, "vulkan1.2", name);
 
-        // The validator takes this module without its capability.
+        // The validator accepts this module even though it lacks its capability.
         let silent = module.replace(&format!("OpCapability {name}"), "");
         let mended = needs(&fixture, "spirv", &silent, "vulkan1.2", name);
         assert!(
@@ -33,7 +33,8 @@ fn a_built_in_needs_its_feature_where_it_is_used() {
     let hlsl = "float4 main(float d : SV_ClipDistance0) : SV_Target { return d; }";
     needs(&fixture, "hlsl", hlsl, "vulkan1.2", "ClipDistance");
 
-    // Mesh shaders have these built-ins too, which is no help to a vertex shader.
+    // Mesh shaders have these built-ins too, but their capability does not allow them in a vertex
+    // shader.
     let draw = "void main() { gl_Position = vec4(gl_DrawID); }";
     needs(
         &fixture,

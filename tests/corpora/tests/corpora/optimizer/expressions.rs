@@ -50,15 +50,16 @@ impl Type {
     }
 }
 
-/// What an expression can name.
+/// The names that an expression can use.
 pub(super) struct Scope {
     pub(super) random: Rng,
     /// Whether there are types other than `uint`.
     pub(super) is_mixed: bool,
     pub(super) values: Vec<(String, Type)>,
-    /// Each takes and gives its type, and has no other effect.
+    /// Pure functions, each of which takes and returns its listed type.
     pub(super) functions: Vec<(String, Type)>,
-    /// Declarations of variables that never change: constants to the optimizer, but not to glslang.
+    /// Declarations of variables that never change. The optimizer treats them as constants, but glslang
+    /// does not.
     pub(super) constants: Vec<String>,
 }
 
@@ -214,7 +215,7 @@ impl Scope {
         }
     }
 
-    /// The same bits, from lanes of another width.
+    /// A bit cast from lanes of another width.
     fn regrouped(&mut self, ty: Type, depth: u32) -> String {
         let (wide, narrow) = self.pick(&[(16, 8), (32, 8), (32, 16), (64, 16), (64, 32)]);
         let (is_signed, lanes) = (self.random.bool(), wide / narrow);
@@ -235,7 +236,7 @@ impl Scope {
     fn through_floats(&mut self, ty: Type, depth: u32) -> String {
         let (bits, lanes) = (self.pick(&[16, 16, 32, 64]), ty.lanes);
         let Float { text, grain, .. } = self.float(bits, lanes, depth + 1);
-        // Neither way shows the sign of a zero, which an optimizer need not keep.
+        // Neither form reveals the sign of a zero, which an optimizer need not keep.
         match (self.random.bool(), bits) {
             (true, 16) => format!("float16BitsToUint16(abs({text}))"),
             (true, 32) => format!("floatBitsToUint(abs({text}))"),

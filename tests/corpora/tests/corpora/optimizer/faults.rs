@@ -38,7 +38,7 @@ fn assembly(declarations: &str, body: &str) -> String {
     )
 }
 
-/// The source gives these words at every level, and is not merely left unoptimized.
+/// Checks that the source gives these words at every level, and that the optimizer did run on it.
 #[track_caller]
 fn check(fixture: &Fixture, language: &str, source: &str, given: &[u32], expected: &[u32]) {
     let mut words = given.to_vec();

@@ -1,4 +1,4 @@
-//! What is answered when the optimizer crashes, fails, or would take too much.
+//! What the server replies when the optimizer crashes, fails, or exceeds a limit.
 
 use spvc_client::{blocking::Client, proto::CompileRequest};
 use spvc_harness::{Server, client_of};
@@ -12,7 +12,7 @@ const BUFFER: &str = "#version 450\n#extension GL_EXT_control_flow_attributes : 
 #[test]
 fn a_crash_of_the_optimizer_is_silent_and_its_answer_is_stored() {
     let fixture = Fixture::new();
-    // The optimizer divides these itself, which traps. The shader never does.
+    // The optimizer folds this division, which traps. The shader never executes it.
     fixture.write(
         "trap.comp",
         "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -63,7 +63,7 @@ fn an_invalid_result_gives_way_to_the_unoptimized_module() {
 fn an_answer_that_depends_on_the_servers_limits_is_not_stored() {
     let body = "if (w[0] > 1u) w[1] = w[2] * w[3];".repeat(1000);
     let source = format!("{BUFFER} void main() {{ {body} }}");
-    // As SPIR-V, since glslang alone takes much memory.
+    // The source is sent as SPIR-V, since glslang by itself needs much memory.
     let plain = Fixture::new().compile(at_level("glsl", &source, "none"));
     let server = Server::start(&["--worker-memory", "96MiB"]);
     let client = Client::new(client_of([&server])).unwrap();

@@ -24,7 +24,7 @@ const COMPOSITES: &str = "mat2 m = mat2(1, 2, 3, 4); uint t[3] = uint[](5u, 6u, 
 mediump uvec2 r[2]; r[0] = uvec2(8); r[1] = uvec2(9); Pair p = Pair(uvec2(1, 2), uint[](3u, 4u));
 uvec2 q = uvec2(w[0] & 7u, 1); uint d[3] = t, e[3] = uint[](w[1], w[2], w[3]); Pair o = p;
 ";
-/// Each with its lanes, and the type that a store converts to.
+/// The places that a store can write, each with its number of lanes and its type.
 const PARTS: &[(&str, u32, &str)] = &[
     ("m[0]", 2, "vec2"),
     ("m[0].x", 1, "float"),
@@ -56,7 +56,7 @@ struct Writer {
     scope: Scope,
     text: String,
     variables: Vec<(String, Type)>,
-    /// Each takes an `inout uint`.
+    /// Functions that return nothing and take an `inout uint`.
     procedures: Vec<String>,
     /// What the function returns, unless it is `main` or a procedure.
     result: Option<Type>,
@@ -125,7 +125,7 @@ impl Writer {
                 true => self.repeat(3),
                 false => self.statement(if self.scope.is_mixed { 1 } else { 2 }),
             }
-            // Later statements would overwrite most faults.
+            // Records every variable now, since later statements would overwrite most wrong values.
             if head == MAIN {
                 (self.scope.values.clone().iter()).for_each(|it| self.record(&it.0));
             }
@@ -215,7 +215,8 @@ impl Writer {
             }
             14 => self.switch(depth),
             15 | 16 if depth > 1 => {
-                // A value that passes an inner loop untouched, and then changes.
+                // Generates a value that an inner loop leaves unchanged, and that changes after that
+                // loop.
                 let [before, after] = [(); 2].map(|()| self.value(ty));
                 self.line(format!("{name} = {before};"));
                 self.repeat(1);
@@ -247,7 +248,7 @@ impl Writer {
         match self.scope.random.u32(..8) {
             0..4 if self.loops > 0 => self.line("break;"),
             4..7 if self.loops > 0 => self.line("continue;"),
-            // A `main` that ends early would show nothing.
+            // If `main` returned early, it would record no results.
             _ if self.procedures.is_empty() => self.leave(),
             _ => self.line("g += 1u;"),
         }

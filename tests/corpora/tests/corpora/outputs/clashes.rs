@@ -29,7 +29,7 @@ fn project() -> Fixture {
     fixture
 }
 
-/// Each command must fail so, and change no file that was there.
+/// Checks that each command fails with the given message, and changes no existing file.
 #[track_caller]
 fn refused(fixture: &Fixture, code: i32, complaint: &str, commands: &[&str]) {
     shell(

@@ -10,7 +10,7 @@ use spvc_harness::{Run, program};
 use super::{PLAIN, including};
 use crate::fixture::Fixture;
 
-/// Names that both programs read exactly.
+/// Names that both Make and Ninja read correctly.
 const FOR_BOTH: [&str; 14] = [
     "a b",
     "a#b",
@@ -27,7 +27,7 @@ const FOR_BOTH: [&str; 14] = [
     r"a\b",
     r"a\ b",
 ];
-/// Ninja has no way to spell these, and may build every time.
+/// Names that Ninja's syntax cannot express, so it may rebuild every time.
 const FOR_MAKE: [&str; 8] = [
     "a|b",
     "a'b",

@@ -1,4 +1,4 @@
-//! What becomes of streams, links and existing files.
+//! Writing outputs to streams, links and existing files.
 
 use std::{
     fs,
@@ -10,7 +10,8 @@ use spvc_harness::Run;
 use super::{PLAIN, is_root, shell};
 use crate::fixture::Fixture;
 
-/// Runs `check` for each program, with a command that lacks only its output, and the module.
+/// Calls `check` for each program, with a command line that lacks only the output's name, and the
+/// expected module.
 fn for_each_program(check: impl Fn(&Fixture, &str, &[u8])) {
     for command in [
         "$glslc a.comp -o",
@@ -45,7 +46,7 @@ fn a_descriptor_is_added_to() {
             shell(fixture, &script).quiet();
             assert_eq!(fixture.read("log"), expected, "{script}");
         }
-        // These are closed, or else are the program's own.
+        // Each of these descriptors is closed, or is one that the program opened for itself.
         for number in 3..12 {
             let script = format!("{compile} /dev/fd/{number} {number}>&-");
             shell(fixture, &script).exits(1, "cannot");
@@ -95,7 +96,8 @@ fn an_existing_file_keeps_its_mode_owner_and_hard_links() {
         }
         assert_eq!(fixture.read("twin"), module);
 
-        // Only root can give a file away. It then writes both with and without the right to do so.
+        // Only root can change a file's owner. Under root, this writes both with and without that
+        // right.
         let owner = || {
             fs::metadata(fixture.path("theirs"))
                 .map(|it| (it.uid(), it.gid()))

@@ -1,4 +1,4 @@
-//! A fragment that is discarded goes on as a helper, and writes nothing.
+//! A discarded fragment continues as a helper invocation, and writes nothing.
 
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::{Driver, Job, Stage, Work};
