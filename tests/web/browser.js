@@ -5,13 +5,13 @@ import puppeteer from "puppeteer-core";
 /** @import { Browser, Page } from "puppeteer-core" */
 
 /** How long to wait for what should come at once, on a machine that may be busy. */
-const PATIENCE_MS = 120_000;
+const WAIT_LIMIT_MS = 120_000;
 
 export function launch() {
   return puppeteer.launch({
     executablePath: "/usr/bin/chromium",
     pipe: true,
-    timeout: PATIENCE_MS,
+    timeout: WAIT_LIMIT_MS,
     // Chromium's sandbox does not start as root or in a container. It loads only our own page.
     args: [
       "--no-sandbox",
@@ -42,7 +42,7 @@ export class Playground {
     const page = await browser.newPage();
     const playground = new Playground(page);
     const { faults } = playground;
-    page.setDefaultTimeout(PATIENCE_MS);
+    page.setDefaultTimeout(WAIT_LIMIT_MS);
     page.on("pageerror", (error) => faults.push(String(error)));
     page.on("console", (message) => message.text().startsWith("Failed to load") || faults.push(message.text()));
     page.on("request", (it) => new URL(it.url()).origin === new URL(url).origin || faults.push(it.url()));

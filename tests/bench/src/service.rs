@@ -16,12 +16,12 @@ use spvc_harness::{Server, client_of, kernels};
 use tokio::runtime::{Builder, Runtime};
 
 /// A gRPC client that runs on the calling thread, as `spvc-client` does.
-struct Asker {
+struct TimedClient {
     runtime: Runtime,
     client: Client,
 }
 
-impl Asker {
+impl TimedClient {
     fn of(server: &Server) -> Result<Self> {
         Ok(Self {
             runtime: Builder::new_current_thread().enable_all().build()?,

@@ -28,7 +28,7 @@ pub(crate) fn run() -> Result<()> {
 
 fn with_workers(workers: usize) -> Result<()> {
     let runtime = Builder::new_current_thread().enable_all().build()?;
-    let askers = super::runtime()?;
+    let load_runtime = super::runtime()?;
     let server = Server::start(&["--workers", &workers.to_string()]);
     let connect = || Client::new(client_of([&server])).unwrap();
     let (client, seeds) = (connect(), Arc::new(AtomicU32::new(0)));
@@ -49,7 +49,7 @@ fn with_workers(workers: usize) -> Result<()> {
         idle.extend(round());
 
         // There are twice as many clients as workers, so that the queue is never empty.
-        let spawn = |_| askers.spawn(keep_compiling(connect(), seeds.clone()));
+        let spawn = |_| load_runtime.spawn(keep_compiling(connect(), seeds.clone()));
         let load: Vec<_> = (0..2 * workers).map(spawn).collect();
         wait_until("jobs are queued", || {
             (server.stats().queued > 0).then_some(())

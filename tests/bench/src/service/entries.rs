@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use spvc_harness::Server;
 
-use super::{Asker, megabytes, unseen};
+use super::{TimedClient, megabytes, unseen};
 use crate::kernels::SAXPY;
 use crate::timing::Times;
 
@@ -52,18 +52,18 @@ pub(crate) fn growth() -> Result<()> {
 fn costs_of(entries: usize) -> Result<Costs> {
     let requests: Vec<_> = (0..entries).map(|_| unseen(SAXPY)).collect();
     let mut server = Server::start(&[]);
-    let asker = Asker::of(&server)?;
-    asker.compile(unseen(SAXPY), "miss")?;
+    let client = TimedClient::of(&server)?;
+    client.compile(unseen(SAXPY), "miss")?;
     let empty = server.resident_bytes().0;
-    let compile = asker.compile_batch(requests.clone(), "miss")?;
-    let memory = asker.compile_batch(requests.clone(), "hit; memory")?;
+    let compile = client.compile_batch(requests.clone(), "miss")?;
+    let memory = client.compile_batch(requests.clone(), "hit; memory")?;
     // An idle server frees the memory that the requests themselves used.
     sleep(Duration::from_secs(2));
     let resident_bytes = server.resident_bytes().0.saturating_sub(empty);
-    drop(asker);
+    drop(client);
     server.terminate();
     server.restart();
-    let disk = Asker::of(&server)?.compile_batch(requests, "hit; disk")?;
+    let disk = TimedClient::of(&server)?.compile_batch(requests, "hit; disk")?;
     Ok(Costs {
         steps: [compile, memory, disk],
         resident_bytes,

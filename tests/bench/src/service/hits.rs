@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use spvc_harness::{Server, kernels::request, output_of};
 use tempfile::NamedTempFile;
 
-use super::{Asker, nginx::Nginx};
+use super::{TimedClient, nginx::Nginx};
 use crate::timing::self_timed_in_turns;
 use crate::{chart, kernels};
 
@@ -22,14 +22,14 @@ pub(crate) fn beside_nginx() -> Result<()> {
     fs::write(&file, &source)?;
     let request = request(source);
     let server = Server::start(&[]);
-    let asker = Asker::of(&server)?;
-    let module = asker.compile(request.clone(), "miss")?.0.module;
+    let client = TimedClient::of(&server)?;
+    let module = client.compile(request.clone(), "miss")?.0.module;
     let nginx = Nginx::serving(&module)?;
 
     let post = |url, threads| time_per_post(url, threads, file.path(), module.len());
     let mut batch = || {
         let requests = vec![request.clone(); BATCH as usize];
-        Ok(asker.compile_batch(requests, "hit; memory")? / BATCH)
+        Ok(client.compile_batch(requests, "hit; memory")? / BATCH)
     };
     let [rest, rest_two, nginx, nginx_two, batch] = self_timed_in_turns(
         ROUNDS,

@@ -10,7 +10,7 @@ use rustix::process::getpid;
 use spvc_harness::{Process, Server, cpu_time, output_of};
 use tempfile::{NamedTempFile, TempDir};
 
-use super::{Asker, unseen};
+use super::{TimedClient, unseen};
 use crate::chart;
 use crate::kernels::{self, SAXPY};
 use crate::timing::{self_timed_in_turns, timed};
@@ -20,23 +20,23 @@ const SAXPY_ZIG: &str = include_str!("../../kernels/saxpy.zig");
 
 pub(crate) fn beside_peers() -> Result<()> {
     let server = Server::start(&[]);
-    let asker = Asker::of(&server)?;
-    beside_the_validator(&asker)?;
-    beside_compilers(&asker)
+    let client = TimedClient::of(&server)?;
+    beside_the_validator(&client)?;
+    beside_compilers(&client)
 }
 
 pub(crate) fn on_two_workers() -> Result<()> {
     const ROUNDS: usize = 9;
     let servers = ["1", "2"].map(|workers| Server::start(&["--workers", workers]));
-    let [one, two] = [Asker::of(&servers[0])?, Asker::of(&servers[1])?];
+    let [one, two] = [TimedClient::of(&servers[0])?, TimedClient::of(&servers[1])?];
     println!(
         "{:<28}{:>18}{:>18}  ratio",
         "A batch of misses", "2 workers", "1 worker"
     );
     for (pair, jobs) in [(kernels::matmul(), 400), (kernels::unrolled(2000), 30)] {
-        let batch = |asker: &Asker| {
+        let batch = |client: &TimedClient| {
             let requests = (0..jobs).map(|_| unseen(&pair.kir)).collect();
-            Ok(asker.compile_batch(requests, "miss")? / jobs)
+            Ok(client.compile_batch(requests, "miss")? / jobs)
         };
         let cpu_times = || {
             let (daemon, worker) = servers[0].cpu_times();
@@ -63,7 +63,7 @@ pub(crate) fn on_two_workers() -> Result<()> {
     Ok(())
 }
 
-fn beside_the_validator(asker: &Asker) -> Result<()> {
+fn beside_the_validator(client: &TimedClient) -> Result<()> {
     println!(
         "{:<28}{:>18}{:>18}  spvc/validator",
         "A miss, request to reply", "spvc", "validator alone"
@@ -75,7 +75,7 @@ fn beside_the_validator(asker: &Asker) -> Result<()> {
         (kernels::unrolled(2000), 5),
     ] {
         let module = NamedTempFile::new()?;
-        fs::write(&module, asker.compile(unseen(&pair.kir), "miss")?.0.module)?;
+        fs::write(&module, client.compile(unseen(&pair.kir), "miss")?.0.module)?;
         let mut command = Command::new("spvc-stock-validator");
         let (_validator, mut orders, times) = Process::spawn_piped(command.arg(module.path()));
         let mut times = BufReader::new(times).lines();
@@ -84,14 +84,14 @@ fn beside_the_validator(asker: &Asker) -> Result<()> {
             let nanoseconds = times.next().context("the validator failed")??;
             Ok(Duration::from_nanos(nanoseconds.parse()?))
         };
-        let mut miss = || Ok(asker.compile(unseen(&pair.kir), "miss")?.1);
+        let mut miss = || Ok(client.compile(unseen(&pair.kir), "miss")?.1);
         let [ours, floor] = self_timed_in_turns(rounds, 10, [&mut miss, &mut validate])?;
         println!("  {:<26}{ours}{floor}  {:.2}", pair.name, ours.over(&floor));
     }
     Ok(())
 }
 
-fn beside_compilers(asker: &Asker) -> Result<()> {
+fn beside_compilers(client: &TimedClient) -> Result<()> {
     let folder = TempDir::new()?;
     fs::write(folder.path().join("saxpy.comp"), SAXPY_GLSL)?;
     fs::write(folder.path().join("saxpy.zig"), SAXPY_ZIG)?;
@@ -112,7 +112,7 @@ fn beside_compilers(asker: &Asker) -> Result<()> {
     };
     // The first run fills zig's cache.
     zig()?;
-    let mut miss = || Ok(asker.compile(unseen(SAXPY), "miss")?.1);
+    let mut miss = || Ok(client.compile(unseen(SAXPY), "miss")?.1);
     let [ours, glslc, zig] = self_timed_in_turns(12, 10, [&mut miss, &mut glslc, &mut zig])?;
 
     println!(

@@ -9,7 +9,7 @@ use anyhow::Result;
 use spvc_client::proto::CompileRequest;
 use spvc_harness::{Server, wait_until};
 
-use super::{Asker, megabytes, unseen};
+use super::{TimedClient, megabytes, unseen};
 use crate::kernels::SAXPY;
 use crate::timing::{self_timed_in_turns, timed};
 
@@ -30,7 +30,7 @@ pub(crate) fn with_a_million_entries() -> Result<()> {
     let (mut empty, mut full) = (Server::start(&[]), Server::start(&[]));
     let request = unseen(SAXPY);
     for server in [&mut empty, &mut full] {
-        Asker::of(server)?.compile(request.clone(), "miss")?;
+        TimedClient::of(server)?.compile(request.clone(), "miss")?;
         server.terminate();
     }
     fill(&full)?;
@@ -49,9 +49,9 @@ pub(crate) fn with_a_million_entries() -> Result<()> {
     );
 
     full.restart();
-    let (asker, mut slowest) = (Asker::of(&full)?, Duration::ZERO);
+    let (client, mut slowest) = (TimedClient::of(&full)?, Duration::ZERO);
     for _ in 0..20 {
-        let path = entry_path(&full, &asker.compile(unseen(SAXPY), "miss")?.0.key);
+        let path = entry_path(&full, &client.compile(unseen(SAXPY), "miss")?.0.key);
         let start = Instant::now();
         wait_until("a result is on disk", || path.exists().then_some(()));
         slowest = slowest.max(start.elapsed());
@@ -65,7 +65,7 @@ fn first_reply(server: &mut Server, request: CompileRequest, origin: &str) -> Re
     server.kill();
     timed(|| {
         server.restart();
-        Asker::of(server)?.compile(request, origin)
+        TimedClient::of(server)?.compile(request, origin)
     })
 }
 

@@ -25,14 +25,14 @@ pub(crate) struct Case {
     pub(crate) keep_places: bool,
 }
 
-pub(crate) struct Agreed {
+pub(crate) struct Agreement {
     pub(crate) compiles: bool,
     pub(crate) is_verbatim: bool,
 }
 
 /// Everything that a client could observe. A part is `None` if glslang refused the source.
 #[derive(Debug, Default, PartialEq)]
-struct Seen {
+struct Observation {
     tokens: Option<Vec<String>>,
     module: Option<Vec<u32>>,
     warnings: BTreeSet<String>,
@@ -43,10 +43,10 @@ pub(crate) struct Oracle {
     predefined: HashMap<(bool, Option<Version>, String), Predefined>,
 }
 
-struct Around<'a>(&'a mut Oracle, &'a Case, File);
+struct CaseSurroundings<'a>(&'a mut Oracle, &'a Case, File);
 
 impl Oracle {
-    pub(crate) fn compare(&mut self, case: &Case) -> Result<Agreed, String> {
+    pub(crate) fn compare(&mut self, case: &Case) -> Result<Agreement, String> {
         let define = |it: &String| format!("#define {}\n", it.replacen('=', " ", 1));
         let preamble = case.defines.iter().map(define).collect::<String>() + EXTENSION;
         let whole = with_header(case);
@@ -65,8 +65,9 @@ impl Oracle {
             keep_places: case.keep_places,
             ..preprocess::Options::default()
         };
-        let mut around = Around(self, case, file("h", &case.header));
-        let program = preprocess::preprocess(file("main", &case.source), options, &mut around);
+        let mut surroundings = CaseSurroundings(self, case, file("h", &case.header));
+        let program =
+            preprocess::preprocess(file("main", &case.source), options, &mut surroundings);
         let (seen, given) = match &program {
             Ok(program) => {
                 let extension = if case.is_hlsl { EXTENSION } else { "" };
@@ -75,14 +76,14 @@ impl Oracle {
                 let seen = see(case.is_hlsl, &preamble, &program.text, has_tokens);
                 (seen, format!("{preamble}{text}"))
             }
-            Err(error) => (Seen::default(), error.message.clone()),
+            Err(error) => (Observation::default(), error.message.clone()),
         };
         if seen != expected {
             return Err(format!(
                 "glslang: {expected}\nours: {seen}\nfrom: {given:?}"
             ));
         }
-        Ok(Agreed {
+        Ok(Agreement {
             compiles: seen.module.is_some(),
             is_verbatim: program.is_ok_and(|it| it.is_verbatim),
         })
@@ -128,12 +129,12 @@ fn shader<'a>(is_hlsl: bool, preamble: &'a str, text: &'a [u8]) -> Shader<'a> {
     }
 }
 
-fn see(is_hlsl: bool, preamble: &str, text: &[u8], has_tokens: bool) -> Seen {
+fn see(is_hlsl: bool, preamble: &str, text: &[u8], has_tokens: bool) -> Observation {
     // A real compile ends the text in the same way, so it accepts a last directive that has no newline.
     let ended = [text, b"\n int;"].concat();
     let output = glslang::preprocess(&shader(is_hlsl, preamble, &ended));
     let Some(expanded) = output.product else {
-        return Seen::default();
+        return Observation::default();
     };
     // glslang's HLSL parser crashes on some syntax errors, so there the module is taken as empty.
     let (module, messages) = match is_hlsl {
@@ -144,7 +145,7 @@ fn see(is_hlsl: bool, preamble: &str, text: &[u8], has_tokens: bool) -> Seen {
         }
     };
     let warnings = messages.into_iter().map(|message| message.text);
-    Seen {
+    Observation {
         tokens: has_tokens.then(|| tokens(&expanded)),
         warnings: warnings.filter(|_| module.is_some()).collect(),
         module,
@@ -172,7 +173,7 @@ fn tokens(expanded: &str) -> Vec<String> {
     tokens
 }
 
-impl Surroundings for Around<'_> {
+impl Surroundings for CaseSurroundings<'_> {
     fn include(&mut self, include: Include) -> Option<Header> {
         (include.name == "h").then(|| Header {
             file: self.2.clone(),
@@ -209,7 +210,7 @@ impl fmt::Display for Case {
     }
 }
 
-impl fmt::Display for Seen {
+impl fmt::Display for Observation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let tokens = self.tokens.as_ref().map(|it| it.join(" "));
         let words = self.module.as_ref().map(Vec::len);
