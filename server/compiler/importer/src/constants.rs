@@ -66,7 +66,7 @@ impl<'a> Reader<'_, 'a> {
         use spirv::Op::*;
         let ty = self.value_type(it.ty)?;
         if !self.types.is_data(ty) {
-            refuse!("`Op{:?}` of this type cannot be retargeted", it.op);
+            refuse!("`Op{:?}` cannot be retargeted", it.op);
         }
         let bits = match it.op {
             ConstantTrue | SpecConstantTrue => 1,

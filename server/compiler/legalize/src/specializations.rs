@@ -96,6 +96,10 @@ impl Usage {
             let site = imported.functions[entry.function.index()].site;
             (entry.workgroup_from.iter().flatten()).for_each(|it| usage.add_size(*it, site));
         }
+        // OpenCL's host gives this one at each launch, so it is not frozen.
+        for size in imported.kernel.launch_workgroup.iter().flatten() {
+            (size.from.iter()).for_each(|it| usage.gives_size[*it as usize] = false);
+        }
         for global in &imported.globals {
             usage.add_lengths(types, global.ty, global.site, &mut seen);
         }

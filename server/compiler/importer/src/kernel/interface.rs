@@ -15,6 +15,9 @@ pub struct KernelInterface {
     pub pointer_bytes: u32,
     /// The lowest specialization id above all that the module has.
     pub next_specialization_id: u32,
+    /// The specializations that give the workgroup's size of every kernel that states none. The
+    /// reader leaves this empty.
+    pub launch_workgroup: Option<[Size; 3]>,
     /// How many allocations have a tag.
     tag_count: u32,
 }

@@ -44,12 +44,9 @@ impl Verifier<'_> {
                 _ => (index as usize) < self.global_count,
             },
             (Op::AddressOf, &[constant], None) => {
-                let space = if self.is_strict {
-                    Space::Constant
-                } else {
-                    Space::Table
-                };
-                operands[0].as_constant().is_some() && self.is_pointer(ty, space, constant, false)
+                let points_to = |space| self.is_pointer(ty, space, constant, false);
+                operands[0].as_constant().is_some()
+                    && (points_to(Space::Constant) || (!self.is_strict && points_to(Space::Table)))
             }
             (Op::Descriptor, &[array, TypeId::U32], _) => match self.types[array] {
                 Type::Descriptors { length, element } => {

@@ -27,7 +27,8 @@ pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
         let site = module.declare(entry.site, &entry.name, Spelling::NONE);
         let mut b = Builder::new(module, TypeId::VOID, site);
         interface.call_kernel(&mut b, &entry, &arguments, &used);
-        let sizes = entry.workgroup.expect("each kernel has been given a size");
+        let sizes = entry.workgroup.or(b.kernel.launch_workgroup);
+        let sizes = sizes.expect("each kernel has been given a size");
         let built = spvc_ir::EntryPoint {
             name: entry.name,
             stage: entry.stage,

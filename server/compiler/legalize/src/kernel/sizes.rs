@@ -9,14 +9,14 @@ use spvc_importer::{ImportedModule, Refusal, Result, Size};
 const WORKGROUP_BYTES: u32 = 16 << 10;
 
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
-    // One size holds for all the kernels that state none.
-    let mut workgroup = None;
     for entry in 0..module.entry_points.len() {
-        if module.entry_points[entry].workgroup.is_none() {
-            let sizes = workgroup.get_or_insert_with(|| {
-                ["x", "y", "z"].map(|axis| add_size(module, &format!("workgroup_size_{axis}"), 1))
-            });
-            module.entry_points[entry].workgroup = Some(*sizes);
+        if (module.entry_points[entry]
+            .workgroup
+            .or(module.kernel.launch_workgroup))
+        .is_none()
+        {
+            let size = |axis| add_size(module, &format!("workgroup_size_{axis}"), 1);
+            module.kernel.launch_workgroup = Some(["x", "y", "z"].map(size));
         }
         size_local_arguments(module, target, entry)?;
     }
