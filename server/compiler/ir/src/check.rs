@@ -37,8 +37,22 @@ use declarations::Declarations;
 
 /// Checks every declaration, and keeps what the entry points reach: all of them, or the one named.
 pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program, Vec<Diagnostic>> {
+    check_within(syntax, entry, u64::MAX).expect("no module uses that much fuel")
+}
+
+/// Like [`check`], but gives up with `None` once it has used its `fuel`.
+///
+/// Most of the checker's work is proportional to the size of the source. Fuel bounds the rest, which
+/// is computing constants. One unit is about one operation on one lane of up to 64 bits.
+pub fn check_within(
+    syntax: &syntax::Module<'_>,
+    entry: Option<&str>,
+    fuel: u64,
+) -> Option<Result<Program, Vec<Diagnostic>>> {
     let mut checker = Checker::new(syntax);
+    checker.fuel = Some(fuel);
     checker.module(entry);
+    checker.fuel?;
 
     let Checker {
         mut program,
@@ -47,10 +61,10 @@ pub fn check(syntax: &syntax::Module<'_>, entry: Option<&str>) -> Result<Program
     } = checker;
     if errors.is_empty() {
         program.warnings.sort_by_key(|it| it.location);
-        return Ok(program);
+        return Some(Ok(program));
     }
     errors.sort_by_key(|it| it.location);
-    Err(errors)
+    Some(Err(errors))
 }
 
 /// Whether KIR has an operation or a type of this name, which a declaration would hide.
@@ -78,6 +92,8 @@ struct Checker<'s> {
     overflow_spelling: Option<Spelling>,
     errors: Vec<Diagnostic>,
     depth: usize,
+    /// `None` once it has run out.
+    fuel: Option<u64>,
 }
 
 /// Proof that an error has been recorded, so that code that depends on the failed part need not
@@ -147,6 +163,7 @@ impl<'s> Checker<'s> {
             overflow_spelling: None,
             errors: Vec::new(),
             depth: 0,
+            fuel: Some(u64::MAX),
         }
     }
 
@@ -183,6 +200,15 @@ impl<'s> Checker<'s> {
         match count <= limit {
             true => Ok(()),
             false => Err(self.report(Diagnostic::over_limit(location, what, limit))),
+        }
+    }
+
+    /// Stops the checker if less than `cost` is left of the fuel.
+    fn use_fuel(&mut self, cost: u64, location: Location) -> Checked<()> {
+        self.fuel = self.fuel.and_then(|left| left.checked_sub(cost));
+        match self.fuel {
+            Some(_) => Ok(()),
+            None => Err(self.report(Diagnostic::error(DiagnosticKind::Limit, location, ""))),
         }
     }
 

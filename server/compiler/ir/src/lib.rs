@@ -36,7 +36,7 @@ mod text;
 mod types;
 mod verify;
 
-pub use check::{Instance, Overrides, check, check_function};
+pub use check::{Instance, Overrides, check, check_function, check_within};
 pub use constants::{Constant, ConstantId, Constants};
 pub use diagnostic::{Diagnostic, DiagnosticKind, Location, Severity};
 pub use fold::fold;

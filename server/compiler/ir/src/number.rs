@@ -49,6 +49,15 @@ impl Number {
         }
     }
 
+    /// How many 64-bit words the number takes. A large exponent makes that far more than its text.
+    pub(crate) fn words(&self) -> u64 {
+        match self {
+            Self::Integer { magnitude, .. } => magnitude.bits() / 64,
+            Self::Fraction { ratio, .. } => (ratio[0].bits() + ratio[1].bits()) / 64,
+            Self::Infinity { .. } | Self::Nan => 0,
+        }
+    }
+
     /// The bits of the nearest float of this width, ties to even.
     pub(crate) fn round(self, bits: u16) -> u64 {
         let format = FloatFormat::of(bits);

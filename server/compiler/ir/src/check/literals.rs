@@ -73,6 +73,8 @@ impl<'s> Checker<'s> {
 
     /// Gives a waiting expression its type.
     pub(super) fn give_type(&mut self, id: PendingId, ty: Spelled, at: Location) -> Checked<Typed> {
+        // A literal is copied to every lane.
+        self.use_fuel(u64::from(self.types().lanes(ty.ty) / 16), at)?;
         match self.pending[id.0 as usize].clone() {
             Pending::Math {
                 math,
@@ -134,7 +136,9 @@ impl<'s> Checker<'s> {
                 return Err(self.error(at, format!("`{text}` is not a number{hint}")));
             }
             (Some(number), Type::Float { bits }) => {
-                return Ok(constants.scalar(scalar, number.round(bits)));
+                let cost = number.words();
+                let rounded = constants.scalar(scalar, number.round(bits));
+                return self.use_fuel(cost, at).map(|()| rounded);
             }
             (Some(number), _) => match number.integer() {
                 Some(value) if Range::of(types, scalar).holds(&value) => {

@@ -6,7 +6,7 @@
 use super::{Checked, Checker, Spelled, Typed};
 use crate::rules::message;
 use crate::syntax::{Expression, Name};
-use crate::{ConstantId, Location, Op, Origin, Specialization, TypeId, Value};
+use crate::{ConstantId, Location, Op, Origin, Specialization, TypeId, Types, Value};
 use foldhash::HashMap;
 
 #[derive(Default)]
@@ -58,6 +58,12 @@ impl<'s> Checker<'s> {
         location: Location,
     ) -> Checked<Value> {
         let defaults: Vec<_> = operands.iter().map(|it| self.default_of(*it)).collect();
+        let module = &self.program.module;
+        let operand_types = defaults.iter().map(|it| module.constants.ty(*it));
+        let cost = operand_types
+            .chain([ty])
+            .map(|ty| folding_cost(&module.types, ty));
+        self.use_fuel(cost.sum(), location)?;
         let module = &mut self.program.module;
         let folded = crate::fold(&module.types, &mut module.constants, op, ty, &defaults);
         if operands.iter().all(|it| it.as_constant().is_some()) {
@@ -116,5 +122,15 @@ impl<'s> Checker<'s> {
             all.push(Specialization { origin, default });
             all.len() - 1
         }))
+    }
+}
+
+/// The fuel that folding uses for an operand or a result. Some operations on wide integers take a
+/// step for each bit.
+fn folding_cost(types: &Types, ty: TypeId) -> u64 {
+    match types.is_scalar_or_vector(ty) {
+        true if types.bits(ty) > 64 => u64::from(types.lanes(ty)) * u64::from(types.bits(ty)),
+        true => u64::from(types.lanes(ty)),
+        false => 1,
     }
 }

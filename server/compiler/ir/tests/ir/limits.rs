@@ -104,3 +104,16 @@ fn sizes() {
         format!("type T0 = u8\n{types}{}", kernel(""))
     });
 }
+
+#[test]
+fn fuel_bounds_the_work_on_constants() {
+    let within = |constant: &str| {
+        let source = format!("const C = {constant}\n{}", kernel(""));
+        let module = spvc_ir::parse(source.as_bytes()).unwrap();
+        spvc_ir::check(&module, None).unwrap();
+        spvc_ir::check_within(&module, None, 100).map(|checked| checked.is_ok())
+    };
+    assert_eq!(within("add(u32(1), 2)"), Some(true));
+    assert_eq!(within("bit_reverse(u1024(1))"), None);
+    assert_eq!(within("f16(1e-9999)"), None);
+}
