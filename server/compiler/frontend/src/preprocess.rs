@@ -30,6 +30,7 @@ mod write;
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
 
 use self::{conditionals::Conditional, lines::Scanned, macros::Macros, verbatim::Verbatim};
 pub use self::{
@@ -47,7 +48,7 @@ pub const MAX_KEPT_BYTES: usize = 64 << 20;
 
 const LINE_BYTES: usize = size_of::<Line>();
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct File {
     pub name: String,
     pub text: Bytes,
@@ -64,6 +65,8 @@ pub struct Options<'a> {
     pub keep_places: bool,
     /// glslang is only to expand the macros, and the asker will see the text.
     pub prints_text: bool,
+    /// Gives up with [`ErrorKind::OverBudget`] after reading and keeping this many bytes in all.
+    pub budget: Option<usize>,
 }
 
 pub struct Header {
@@ -76,7 +79,7 @@ pub struct Header {
 }
 
 /// What glslang has for a macro of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Predefined {
     Value(i32),
     Absent,
@@ -107,7 +110,17 @@ pub trait Surroundings {
 pub struct Error {
     pub place: Place,
     pub message: String,
-    pub is_over_limit: bool,
+    pub kind: ErrorKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A mistake in the source.
+    Invalid,
+    /// The source is over [`MAX_READ_BYTES`] or [`MAX_KEPT_BYTES`].
+    OverLimit,
+    /// The work is over [`Options::budget`]. The source may be fine.
+    OverBudget,
 }
 
 /// Stops at the first error, unless the source has been left to glslang by then.
@@ -249,9 +262,10 @@ impl Reader<'_> {
             return Err(self.error("", "a NUL character: the file should be saved as UTF-8"));
         }
         let start = self.kept.len();
-        if start + line.len() + self.lines.len() * LINE_BYTES > MAX_KEPT_BYTES {
+        if self.kept_bytes() + line.len() > MAX_KEPT_BYTES {
             return Err(self.over_limit("the source with its includes", MAX_KEPT_BYTES));
         }
+        self.check_budget()?;
         self.kept.extend_from_slice(line);
         self.lines.push(Line {
             kept: Span::new(start, self.kept.len()),
@@ -269,7 +283,21 @@ impl Reader<'_> {
         self.read_bytes += bytes;
         match self.read_bytes > MAX_READ_BYTES {
             true => Err(self.over_limit("the text that the preprocessor reads", MAX_READ_BYTES)),
-            false => Ok(()),
+            false => self.check_budget(),
+        }
+    }
+
+    fn kept_bytes(&self) -> usize {
+        self.kept.len() + self.lines.len() * LINE_BYTES
+    }
+
+    fn check_budget(&self) -> Result<(), Error> {
+        match self.options.budget {
+            Some(budget) if self.read_bytes + self.kept_bytes() > budget => Err(Error {
+                kind: ErrorKind::OverBudget,
+                ..self.over_limit("the preprocessor's work", budget)
+            }),
+            _ => Ok(()),
         }
     }
 
@@ -281,7 +309,7 @@ impl Reader<'_> {
         Error {
             place: self.place(),
             message: format!("'{token}' : {message}"),
-            is_over_limit: false,
+            kind: ErrorKind::Invalid,
         }
     }
 
@@ -289,7 +317,7 @@ impl Reader<'_> {
         Error {
             place: self.place(),
             message: format!("{what} is over the limit of {most} bytes"),
-            is_over_limit: true,
+            kind: ErrorKind::OverLimit,
         }
     }
 }

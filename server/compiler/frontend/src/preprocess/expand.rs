@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 
 use super::{
-    Error, Predefined, Reader,
+    Error, ErrorKind, Predefined, Reader,
     macros::split_parameters,
     tokens::{is_name, tokens},
 };
@@ -51,7 +51,7 @@ impl Reader<'_> {
             self.leave_to_glslang();
         }
         match expanded {
-            Err(error) if !error.is_over_limit => Ok(Vec::new()),
+            Err(error) if error.kind == ErrorKind::Invalid => Ok(Vec::new()),
             expanded => expanded,
         }
     }

@@ -170,7 +170,7 @@ fn a_small_source_cannot_make_endless_work() {
     assert!(
         run("#include \"0\"", &[], &files)
             .unwrap_err()
-            .is_over_limit
+            .kind == ErrorKind::OverLimit
     );
 
     let long = "x".repeat(1000);
@@ -180,7 +180,7 @@ fn a_small_source_cannot_make_endless_work() {
     assert!(
         run(&(macros + "#if M0\n#endif"), &[], &[])
             .unwrap_err()
-            .is_over_limit
+            .kind == ErrorKind::OverLimit
     );
 
     let nested = format!("#if {}1\n#endif", "(".repeat(100_000));
@@ -213,4 +213,21 @@ fn any_mix_of_tokens_is_reduced_or_refused() {
         }
     }
     assert!(reduced > 5000, "only {reduced} were reduced");
+}
+
+#[test]
+fn a_budget_counts_what_is_read_again_and_what_is_kept() {
+    let header = "/* A header that has no guard. */".repeat(30);
+    let within = |source: String| {
+        let options = Options {
+            budget: Some(10_000),
+            ..Options::default()
+        };
+        let result = preprocess(file("main", &source), options, &mut Files(&[("h", &header)]));
+        result.map(drop).map_err(|error| error.kind)
+    };
+    for (line, few, many) in [("#include \"h\"\n", 5, 10), (";\n", 100, 1000)] {
+        assert_eq!(within(line.repeat(few)), Ok(()));
+        assert_eq!(within(line.repeat(many)), Err(ErrorKind::OverBudget));
+    }
 }

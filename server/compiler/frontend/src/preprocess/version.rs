@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 use super::{
     Error, Line, Reader,
     tokens::{Kind, tokens},
@@ -132,5 +134,18 @@ impl fmt::Display for Version {
         write!(formatter, "{}", self.number)?;
         self.profile
             .map_or(Ok(()), |profile| write!(formatter, " {profile}"))
+    }
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("not a version of GLSL"))
     }
 }
