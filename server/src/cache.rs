@@ -20,6 +20,7 @@ use std::{
 
 use anyhow::{Context, bail};
 use parking_lot::Mutex;
+use spvc_driver::Key;
 use spvc_proto::v1::TierStats;
 use url::Url;
 
@@ -35,7 +36,6 @@ pub(crate) use self::{
 };
 use crate::{
     config::CacheConfig,
-    key::Key,
     metrics::{Metrics, TierMetrics},
 };
 

@@ -22,9 +22,9 @@ use tracing_subscriber::{
 
 use crate::{
     activity::Activity,
+    compiler::fingerprint,
     config::{Config, LogFormat, ProcessConfig},
     edge::{self, Access, Edge, Listener},
-    key::fingerprint,
     service::Service,
 };
 

@@ -36,7 +36,7 @@ pub(crate) use self::{
 };
 use crate::{
     activity::Activity,
-    key::fingerprint,
+    compiler::fingerprint,
     service::{Caller, Service},
 };
 

@@ -1,7 +1,9 @@
 //! Every way in which a request can fail, and the status of each.
 
-use serde::{Deserialize, Serialize};
+use spvc_driver::ErrorKind;
 use spvc_proto::v1::{Diagnostic, MissingInclude, Problem};
+
+use crate::wire;
 
 /// Why a request failed. Both protocols send it as a [`Problem`].
 #[derive(Clone, Debug)]
@@ -12,7 +14,7 @@ pub(crate) struct Failure {
     pub(crate) missing_includes: Vec<MissingInclude>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Malformed,
     UnknownTarget,
@@ -39,18 +41,19 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub(crate) fn because(self, detail: impl ToString) -> Failure {
-        // A detail may quote a request, which may be huge.
-        const LONGEST: usize = 4096;
-        let mut detail = detail.to_string();
-        if detail.len() > LONGEST {
-            detail = format!("{}...", &detail[..detail.floor_char_boundary(LONGEST)]);
-        }
         Failure {
             kind: self,
-            detail,
-            diagnostics: Vec::new(),
-            missing_includes: Vec::new(),
+            // The driver cuts a message short if it quotes too much of the request.
+            ..ErrorKind::Internal.because(detail).into()
         }
+    }
+
+    /// Whether a worker died under the job, or was killed.
+    pub(crate) fn is_worker_loss(self) -> bool {
+        matches!(
+            self,
+            Self::WorkerCrash | Self::WorkerDeadline | Self::WorkerMemory
+        )
     }
 
     /// The end of the problem's `type`. Clients match on it, so it never changes.
@@ -86,25 +89,36 @@ impl Kind {
 }
 
 impl Failure {
-    /// Named after the first error among the diagnostics.
-    pub(crate) fn diagnosed(kind: Kind, diagnostics: Vec<Diagnostic>) -> Self {
-        let error = diagnostics.iter().find(|it| it.severity == "error");
-        let detail = error.map(|error| format!("{}: {}", error.place(), error.message));
-        let failure = kind.because(detail.unwrap_or_default());
+    pub(crate) fn over_limit(what: &str, limit: usize) -> Self {
+        spvc_driver::Error::over_limit(what, limit).into()
+    }
+
+    /// Fails if `bytes` is over `limit`.
+    pub(crate) fn check_size(what: &str, bytes: usize, limit: usize) -> Result<(), Self> {
+        Ok(spvc_driver::Error::check_size(what, bytes, limit)?)
+    }
+}
+
+impl From<spvc_driver::Error> for Failure {
+    fn from(error: spvc_driver::Error) -> Self {
+        let kind = match error.kind {
+            ErrorKind::Malformed => Kind::Malformed,
+            ErrorKind::UnknownTarget => Kind::UnknownTarget,
+            ErrorKind::UnknownLanguage => Kind::UnknownLanguage,
+            ErrorKind::UnknownStage => Kind::UnknownStage,
+            ErrorKind::MissingIncludes => Kind::MissingIncludes,
+            ErrorKind::OverLimit => Kind::OverLimit,
+            ErrorKind::InvalidSource => Kind::InvalidSource,
+            ErrorKind::Unsupported => Kind::Unsupported,
+            // The service cancels a job only when it has the result from elsewhere.
+            ErrorKind::Cancelled | ErrorKind::Internal => Kind::Internal,
+        };
+        let missing = error.missing_includes.into_iter();
         Self {
-            diagnostics,
-            ..failure
-        }
-    }
-
-    pub(crate) fn over_limit(what: &str, most_bytes: usize) -> Self {
-        Kind::OverLimit.because(format!("{what} is over the limit of {most_bytes} bytes"))
-    }
-
-    pub(crate) fn if_over(what: &str, bytes: usize, most_bytes: usize) -> Result<(), Self> {
-        match bytes > most_bytes {
-            true => Err(Self::over_limit(what, most_bytes)),
-            false => Ok(()),
+            kind,
+            detail: error.message,
+            diagnostics: wire::diagnostics(error.diagnostics),
+            missing_includes: missing.map(wire::missing_include).collect(),
         }
     }
 }

@@ -1,25 +1,25 @@
-//! The spvc daemon.
+//! The spvc daemon, and its workers.
 //!
-//! A request comes in through `edge`, which knows HTTP and gRPC, and goes to `service`, which
-//! answers from `cache` or hands a job to one of the `workers`. `pipeline` is what a job goes
-//! through, and the only code here that decides the bytes of a module.
+//! A request comes in through `edge`, which knows HTTP and gRPC. `service` has `wire` convert it to a
+//! job of `spvc_driver`, and answers it from `cache` or hands it to one of the `workers`. Nothing here
+//! decides the bytes of a module, except `kir_message`.
 
 mod activity;
 mod cache;
+mod compiler;
 mod config;
 mod daemon;
 mod edge;
 mod failure;
-mod key;
 #[doc(hidden)] // For the fuzzers.
 pub mod kir_message;
 mod metrics;
-mod pipeline;
 mod service;
+mod wire;
 mod workers;
 
+#[doc(hidden)]
+pub use compiler::fuzz_compile;
 pub use config::Config;
 pub use daemon::run_daemon;
-#[doc(hidden)]
-pub use pipeline::fuzz_compile;
 pub use workers::{WORKER_ARGUMENT, run_worker};

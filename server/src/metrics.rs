@@ -14,7 +14,7 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 
-use crate::key::fingerprint;
+use crate::compiler::fingerprint;
 
 /// A metric with one label.
 type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
@@ -25,6 +25,7 @@ pub(crate) struct Metrics {
     pub(crate) failures: Tally,
     pub(crate) compiles: Counter,
     pub(crate) front_end_runs: Counter,
+    pub(crate) worker_jobs: Counter,
     pub(crate) queued: Gauge,
     pub(crate) workers: Gauge,
     pub(crate) busy_workers: Gauge,
@@ -94,6 +95,11 @@ impl Metrics {
                 r,
                 "front_end_runs",
                 "Runs of glslang, naga or the assembler",
+            ),
+            worker_jobs: add(
+                r,
+                "worker_jobs",
+                "Jobs of any kind that were handed to a worker",
             ),
             queued: add(r, "queue_length", "Jobs waiting for a worker"),
             workers: add(r, "workers", "The size of the worker pool"),
@@ -201,16 +207,16 @@ impl Tally {
 }
 
 /// Counts one in a gauge until it is dropped.
-pub(crate) struct Counted(Gauge);
+pub(crate) struct GaugeGuard(Gauge);
 
-impl Counted {
-    pub(crate) fn within(gauge: &Gauge) -> Self {
+impl GaugeGuard {
+    pub(crate) fn new(gauge: &Gauge) -> Self {
         gauge.inc();
         Self(gauge.clone())
     }
 }
 
-impl Drop for Counted {
+impl Drop for GaugeGuard {
     fn drop(&mut self) {
         self.0.dec();
     }

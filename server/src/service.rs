@@ -1,36 +1,43 @@
 //! What the server does, whichever protocol asks.
 //!
-//! A compile takes the first of these that answers: the shortcut from its raw bytes; after parsing,
-//! its key in memory; a flight for its key, which looks on disk and in the shared store and then
-//! goes to a worker. `shaders` has the further steps of the languages other than KIR.
+//! A compile takes the first of these that answers: the shortcut from the request's bytes; the job's key
+//! in memory; the key's flight, which looks on disk and in the shared store, and then goes to a worker.
 
 mod about;
 mod budget;
-mod flights;
+mod compile;
+mod disassembly;
+mod dispatch;
 mod includes;
+mod inspect;
 mod modules;
-mod reflection;
 mod reply;
-mod shaders;
+mod single_flight;
 
 use std::{sync::Arc, time::Instant};
 
 use anyhow::Context;
+use bytes::Bytes;
 use prost::Message;
-use spvc_proto::v1::{
-    CompileRequest, ConvertKirRequest, ConvertKirResponse, ExplainKeyResponse, KeyPart,
-};
+use spvc_driver::{CacheKey, CachedModule, Job, Key, LanguageTraits};
+use spvc_proto::v1::{CompileRequest, Diagnostic};
+use tokio::sync::OwnedSemaphorePermit;
 
 pub(crate) use self::reply::{Form, Reply, WireReply};
-use self::{budget::Budget, flights::Flights, shaders::Built};
+use self::{
+    budget::{Budget, UNKNOWN_SIZE},
+    compile::NewRequest,
+    dispatch::BuildResult,
+    single_flight::SingleFlight,
+};
 use crate::{
     activity::Activity,
-    cache::{Cache, Entry, Origin, RequestHash},
+    cache::{Cache, Origin, RequestHash},
+    compiler::fingerprint,
     config::Config,
     failure::{Failure, Kind},
-    key::{Key, fingerprint},
     metrics::Metrics,
-    pipeline::{self, Checked, Language, Predefined},
+    wire,
     workers::{Pool, WhenFull},
 };
 
@@ -39,11 +46,11 @@ pub(crate) const REQUEST_BYTES: usize = 64 << 20;
 
 pub(crate) struct Service {
     cache: Cache,
-    /// By the module's key.
-    flights: Flights<Arc<Entry>>,
-    /// By the key of the front end's job.
-    translations: Flights<Built>,
-    predefined: Arc<Predefined>,
+    /// By the key of a module or of a reduced source.
+    builds: SingleFlight<BuildResult>,
+    /// By the hash of a request whose key only a worker can compute.
+    whole_jobs: SingleFlight<Reply>,
+    disassemblies: SingleFlight<Arc<str>>,
     pool: Arc<Pool>,
     pub(crate) budget: Budget,
     started: Instant,
@@ -58,14 +65,25 @@ pub(crate) struct Caller {
     pub(crate) activity: Arc<Activity>,
 }
 
+/// A job that the server has room for.
+struct Accepted {
+    job: Job,
+    traits: LanguageTraits,
+    /// The job's bytes, with the content of its includes.
+    size: usize,
+    when_full: WhenFull,
+    /// The job's share of the budget. A flight that outlasts the request keeps it.
+    _held: OwnedSemaphorePermit,
+}
+
 impl Service {
     pub(crate) fn start(config: &Config) -> anyhow::Result<Arc<Self>> {
         let metrics = Arc::new(Metrics::new());
         Ok(Arc::new(Self {
             cache: Cache::open(&config.cache, metrics.clone())?,
-            flights: Flights::new(),
-            translations: Flights::new(),
-            predefined: Arc::new(Predefined::new()),
+            builds: SingleFlight::new(),
+            whole_jobs: SingleFlight::new(),
+            disassemblies: SingleFlight::new(),
             pool: Pool::start(config.workers.clone(), metrics.clone())
                 .context("cannot start the workers")?,
             budget: Budget::new(),
@@ -90,19 +108,21 @@ impl Service {
         self.metrics.requests.inc();
         let result = async {
             check_compiler(&request)?;
-            includes::fill_in_hashes(&mut request.includes)?;
+            wire::fill_in_hashes(&mut request.includes)?;
             let hash = request_hash(&mut request, form);
-            if let Some((shortcut, entry)) = self.cache.follow(hash) {
-                return Ok(Reply::new(shortcut, &entry, Origin::Memory));
+            if let Some(reply) = self.reply_by_shortcut(hash) {
+                return Ok(reply);
             }
             let _busy = caller.activity.busy();
-            // Boxed, so that a hit does not carry the state of all this around.
+            // This future is boxed, so that a hit does not have to move its state around.
             Box::pin(async {
-                let asked = self.accept(&mut request, hash, form, when_full).await?;
-                match Language::of(&request)? {
-                    Language::Kir => self.compile_kir(request, asked).await,
-                    _ => self.compile_shader(request, asked).await,
-                }
+                let request = Arc::new(NewRequest {
+                    accepted: self.accept(request, when_full).await?,
+                    hash,
+                    form,
+                });
+                let result = self.compile_new(request.clone()).await;
+                result.map_err(|failure| request.accepted.name_source_in(failure))
             })
             .await
         }
@@ -111,13 +131,11 @@ impl Service {
         result
     }
 
-    pub(crate) async fn module(&self, key: &str) -> Result<(Key, Arc<Entry>, Origin), Failure> {
-        let key = key.parse()?;
-        // The tiers also hold records and includes, which start otherwise.
-        let (entry, origin) = (self.cache.get(key).await)
-            .filter(|(entry, _)| spvc_spirv::is_binary(&entry.module()))
+    pub(crate) async fn module(&self, key: &str) -> Result<(Key, Bytes, Origin), Failure> {
+        let key = parse_key(key)?;
+        let (compiled, origin) = (self.find(CacheKey::Module(key)).await)
             .ok_or_else(|| Kind::NotFound.because(format!("no module is cached under {key}")))?;
-        Ok((key, entry, origin))
+        Ok((key, compiled.built.module.spirv(), origin))
     }
 
     /// Says whether any tier had the module.
@@ -126,9 +144,9 @@ impl Service {
         key: &str,
         caller: &Caller,
     ) -> Result<bool, Failure> {
-        let (service, key) = (self.clone(), key.parse()?);
+        let (service, key) = (self.clone(), parse_key(key)?);
         let _busy = caller.activity.busy();
-        // In its own task, so that it does not stop halfway if the caller hangs up.
+        // The purge has its own task, so that it does not stop halfway if the caller hangs up.
         let purged = tokio::spawn(async move { service.cache.purge(key).await }).await?;
         let found = purged.map_err(|error| {
             Kind::Unavailable.because(format!("the module may still be in {error:#}"))
@@ -137,38 +155,28 @@ impl Service {
         Ok(found)
     }
 
-    pub(crate) async fn explain(
-        &self,
-        request: CompileRequest,
-        caller: &Caller,
-    ) -> Result<ExplainKeyResponse, Failure> {
-        check_compiler(&request)?;
-        let parts = if Language::of(&request)? == Language::Kir {
-            let size = request.encoded_len();
-            let check = move || Ok(Checked::new(&request)?.key_parts());
-            self.budget.work_for(caller, size, check).await?
-        } else {
-            self.shader_key_parts(request, caller).await?
-        };
-        let key = Key::of(&parts).to_string();
-        let parts = parts.into_iter().map(|(name, value)| KeyPart {
-            name: name.into(),
-            value,
-        });
-        Ok(ExplainKeyResponse {
-            key,
-            parts: parts.collect(),
-        })
+    fn reply_by_shortcut(&self, request: RequestHash) -> Option<Reply> {
+        let (shortcut, entry) = self.cache.follow(request)?;
+        let module = CachedModule::from_stored(entry.payload())?;
+        Some(Reply::new(shortcut, &module, Origin::Memory))
     }
 
-    pub(crate) async fn convert(
+    /// Converts a request to a job. Nothing past this point sees the request's message.
+    async fn accept(
         &self,
-        request: ConvertKirRequest,
-        caller: &Caller,
-    ) -> Result<ConvertKirResponse, Failure> {
-        let size = request.encoded_len();
-        let convert = move || pipeline::convert(&request);
-        self.budget.work_for(caller, size, convert).await
+        request: CompileRequest,
+        when_full: WhenFull,
+    ) -> Result<Accepted, Failure> {
+        let (mut job, traits) = wire::job(request)?;
+        self.exchange_includes(&mut job.includes)?;
+        let size = job.size();
+        Ok(Accepted {
+            job,
+            traits,
+            size,
+            when_full,
+            _held: self.budget.hold(size, when_full).await?,
+        })
     }
 
     fn record(&self, result: &Result<Reply, Failure>, start: Instant, caller: &Caller) {
@@ -200,6 +208,33 @@ impl Service {
             }
         }
     }
+}
+
+impl Accepted {
+    /// The size to give to [`Budget::work_on`]. A preprocessor can read a small input many times.
+    fn work_to_prepare(&self) -> usize {
+        match self.traits.has_front_end {
+            true => UNKNOWN_SIZE,
+            false => self.size,
+        }
+    }
+
+    /// Names a shader's file in the failure of its worker, since a build shows only the diagnostics.
+    fn name_source_in(&self, mut failure: Failure) -> Failure {
+        if failure.kind.is_worker_loss() && self.traits.has_front_end {
+            failure.diagnostics = vec![Diagnostic {
+                severity: "error".into(),
+                message: failure.detail.clone(),
+                file: self.job.file_name.clone(),
+                ..Diagnostic::default()
+            }];
+        }
+        failure
+    }
+}
+
+fn parse_key(text: &str) -> Result<Key, Failure> {
+    Key::from_hex(text).ok_or_else(|| Kind::Malformed.because("a key is 64 hexadecimal digits"))
 }
 
 fn check_compiler(request: &CompileRequest) -> Result<(), Failure> {

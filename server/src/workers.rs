@@ -1,8 +1,9 @@
-//! The pool of worker processes, in which everything that can crash, hang or swell runs.
+//! The pool of worker processes. Everything that can crash, hang or run out of memory runs in one.
 
 mod child;
-mod frame;
 mod process;
+mod protocol;
+pub(crate) mod task;
 
 use std::{
     io,
@@ -13,17 +14,22 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use prost::Message;
-use spvc_proto::v1::CompileRequest;
-use tokio::sync::Semaphore;
+use spvc_driver::{Job, Lookup, Query, Report};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use self::child::{WORKER_ARGUMENT, run_worker};
-use self::process::Worker;
+pub(crate) use self::task::Task;
+use self::{
+    process::Worker,
+    protocol::{FromWorker, Header},
+    task::TaskKind,
+};
 use crate::{
+    cache::RequestHash,
+    compiler::COMPILER,
     config::WorkerConfig,
     failure::{Failure, Kind},
-    metrics::{Counted, Metrics},
-    pipeline::{Outcome, Step, without_optimizing},
+    metrics::{GaugeGuard, Metrics},
 };
 
 /// The rest start when there is work for them, so that an idle server is small on any machine.
@@ -52,6 +58,27 @@ pub(crate) enum WhenFull {
     /// For callers that bound their own number of jobs, as a batch does.
     Wait,
 }
+
+/// Answers the cache lookups that a worker makes in the course of a task.
+pub(crate) trait Responder: Send {
+    fn look_up(&mut self, query: Query) -> impl Future<Output = Lookup> + Send;
+}
+
+/// A place in the queue.
+pub(crate) struct Admitted<'a> {
+    pool: &'a Pool,
+    _permit: Option<SemaphorePermit<'a>>,
+}
+
+/// The right to use a worker.
+pub(crate) struct Turn<'a> {
+    _busy: GaugeGuard,
+    _permit: Option<SemaphorePermit<'a>>,
+    admitted: Admitted<'a>,
+}
+
+/// For the tasks that look nothing up.
+struct NoCache;
 
 pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
@@ -82,84 +109,40 @@ impl Pool {
         Ok(pool)
     }
 
-    /// Runs a job, and once more on a fresh worker if the first fails under it: the fault may have
-    /// been an earlier job's, or nobody's.
-    pub(crate) async fn run(
+    /// Queues and runs a task that makes no use of the cache.
+    pub(crate) async fn run<T: Task>(
         &self,
-        step: Step,
-        job: &CompileRequest,
+        task: &T,
         when_full: WhenFull,
-    ) -> Result<Outcome, Failure> {
-        self.in_turn(step, when_full, self.try_twice(step, job))
-            .await
+    ) -> Result<T::Output, Failure> {
+        let turn = self.admit(when_full)?.wait_for_turn().await;
+        turn.run(task, &mut NoCache).await
     }
 
-    /// Runs a job that makes a module. If it brings down both workers while it is to optimize, the
-    /// module is made without that. Also tells whether the same job would always end the same way.
-    pub(crate) async fn build(
-        &self,
-        step: Step,
-        job: &CompileRequest,
-        when_full: WhenFull,
-    ) -> Result<(Outcome, bool), Failure> {
-        let tries = async {
-            let failure = match self.try_twice(step, job).await {
-                Ok(outcome) => return Ok((outcome, true)),
-                Err(failure) => failure,
-            };
-            let Some(plain) = without_optimizing(job) else {
-                return Err(failure);
-            };
-            // Time and memory depend on the machine, and it is the kernel that kills for memory.
-            let repeats = failure.kind == Kind::WorkerCrash && !failure.detail.contains("SIGKILL");
-            Ok((self.try_twice(step, &plain).await?, repeats))
-        };
-        self.in_turn(step, when_full, tries).await
-    }
-
-    async fn in_turn<T>(
-        &self,
-        step: Step,
-        when_full: WhenFull,
-        work: impl Future<Output = Result<T, Failure>>,
-    ) -> Result<T, Failure> {
-        let _admitted = match when_full {
+    pub(crate) fn admit(&self, when_full: WhenFull) -> Result<Admitted<'_>, Failure> {
+        let _permit = match when_full {
             WhenFull::Wait => None,
             WhenFull::Refuse => Some(self.admitted.try_acquire().map_err(|_| {
                 Kind::Overloaded.because("too many compiles are waiting for a worker")
             })?),
         };
-        let metrics = &self.metrics;
-        let builds = matches!(step, Step::BuildKir | Step::Finish);
-        metrics.misses.inc_by(builds.into());
-        let (queued, start) = (Counted::within(&metrics.queued), Instant::now());
-        let _running = self.running.acquire().await;
-        drop(queued);
-        metrics.stages.queue.ran_since(start);
-
-        let _busy = Counted::within(&metrics.busy_workers);
-        metrics.compiles.inc_by(builds.into());
-        metrics
-            .front_end_runs
-            .inc_by((step == Step::Translate).into());
-        work.await
+        Ok(Admitted {
+            pool: self,
+            _permit,
+        })
     }
 
-    async fn try_twice(&self, step: Step, job: &CompileRequest) -> Result<Outcome, Failure> {
-        let job = frame::of_job(step, job);
-        match self.try_on(self.take_idle(), &job).await {
-            Err(_) => (self.try_on(None, &job).await).inspect_err(|_| self.add_fresh()),
-            outcome => outcome,
-        }
-    }
-
-    /// Has the worker that is next in line, if one is idle, check KIR while the daemon does. If the
-    /// key then turns out to be new, that worker is awake and has done its first step.
-    pub(crate) fn read_ahead(&self, request: &CompileRequest) {
-        if request.encoded_len() < READ_AHEAD_BYTES
+    /// Has the worker that is next in line, if one is idle, prepare a job while the daemon does. If
+    /// the job then misses, that worker is awake and has done its first step.
+    pub(crate) fn read_ahead(&self, job: &Job, request: RequestHash) {
+        if job.size() < READ_AHEAD_BYTES
             && let Some(worker) = self.idle.lock().last_mut()
         {
-            worker.read_ahead(|| frame::of_job(Step::ReadAhead, request));
+            let header = Header {
+                kind: TaskKind::ReadAhead,
+                skip_optimizer: false,
+            };
+            worker.read_ahead(|| protocol::encode(&(header, request, job)));
         }
     }
 
@@ -171,16 +154,71 @@ impl Pool {
         }
     }
 
-    async fn try_on(&self, worker: Option<Worker>, job: &[u8]) -> Result<Outcome, Failure> {
+    /// If a worker fails under the task, the task is run once more on a fresh one: the fault may have
+    /// been an earlier task's, or nobody's.
+    async fn try_twice<T: Task>(
+        &self,
+        task: &T,
+        skip_optimizer: bool,
+        responder: &mut impl Responder,
+    ) -> Result<T::Output, Failure> {
+        self.metrics.worker_jobs.inc();
+        let header = Header {
+            kind: T::KIND,
+            skip_optimizer,
+        };
+        let message = protocol::encode(&(header, task));
+        let result = match self
+            .try_on::<T>(self.take_idle(), &message, responder)
+            .await
+        {
+            Ok(result) => result,
+            Err(_) => (self.try_on::<T>(None, &message, responder).await)
+                .inspect_err(|_| self.add_fresh())?,
+        };
+        Ok(result?)
+    }
+
+    /// The outer failure is the worker's, and the inner one is the task's.
+    async fn try_on<T: Task>(
+        &self,
+        worker: Option<Worker>,
+        task: &[u8],
+        responder: &mut impl Responder,
+    ) -> Result<Result<T::Output, spvc_driver::Error>, Failure> {
         let mut worker = worker.map_or_else(Worker::spawn, Ok).map_err(|error| {
             Kind::Unavailable.because(format!("a worker could not be started: {error}"))
         })?;
-        let result = worker.run(job, &self.config).await;
-        match &result {
-            Ok(_) => self.idle.lock().push(worker),
-            Err(failure) => self.note_loss(failure),
+        let mut reply = worker.exchange(task, &self.config).await;
+        loop {
+            match reply.inspect_err(|failure| self.note_loss(failure))? {
+                FromWorker::Query(query) => {
+                    let lookup = protocol::encode(&responder.look_up(query).await);
+                    reply = worker.exchange(&lookup, &self.config).await;
+                }
+                FromWorker::Done(report, result) => {
+                    self.idle.lock().push(worker);
+                    self.note_report(report);
+                    return Ok(result);
+                }
+            }
         }
-        result
+    }
+
+    fn note_report(&self, Report { timings, macros }: Report) {
+        let stages = &self.metrics.stages;
+        for (stage, time) in [
+            (&stages.front_end, timings.front_end),
+            (&stages.emit, timings.emit),
+            (&stages.optimize, timings.optimize),
+            (&stages.validate, timings.validate),
+        ] {
+            if let Some(time) = time {
+                stage.took(time);
+            }
+        }
+        (self.metrics.front_end_runs).inc_by(timings.front_end.is_some().into());
+        COMPILER.remember(macros);
     }
 
     fn take_idle(&self) -> Option<Worker> {
@@ -220,5 +258,44 @@ impl Pool {
         let cause = failure.kind.name();
         self.metrics.worker_restarts.count(cause);
         tracing::warn!(cause, detail = failure.detail, "worker replaced");
+    }
+}
+
+impl<'a> Admitted<'a> {
+    pub(crate) async fn wait_for_turn(self) -> Turn<'a> {
+        let metrics = &self.pool.metrics;
+        let (queued, start) = (GaugeGuard::new(&metrics.queued), Instant::now());
+        let _permit = self.pool.running.acquire().await.ok();
+        drop(queued);
+        metrics.stages.queue.ran_since(start);
+        Turn {
+            _busy: GaugeGuard::new(&metrics.busy_workers),
+            _permit,
+            admitted: self,
+        }
+    }
+}
+
+impl Turn<'_> {
+    pub(crate) async fn run<T: Task>(
+        &self,
+        task: &T,
+        responder: &mut impl Responder,
+    ) -> Result<T::Output, Failure> {
+        self.admitted.pool.try_twice(task, false, responder).await
+    }
+
+    pub(crate) async fn run_without_optimizer<T: Task>(
+        &self,
+        task: &T,
+        responder: &mut impl Responder,
+    ) -> Result<T::Output, Failure> {
+        self.admitted.pool.try_twice(task, true, responder).await
+    }
+}
+
+impl Responder for NoCache {
+    async fn look_up(&mut self, _: Query) -> Lookup {
+        Lookup::Miss
     }
 }

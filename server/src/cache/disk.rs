@@ -21,6 +21,7 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use bytes::Bytes;
 use prometheus_client::metrics::gauge::Gauge;
+use spvc_driver::Key;
 use tokio::{
     sync::{Mutex, Notify, Semaphore},
     task::spawn_blocking,
@@ -32,7 +33,6 @@ use super::{
     entry::{FORMAT, LARGEST},
     tier::{Change, Store},
 };
-use crate::key::Key;
 
 /// Enough to keep a solid-state disk busy. Each takes a thread, and each thread a heap of its own.
 const PARALLEL_READS: usize = 8;

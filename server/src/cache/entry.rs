@@ -1,10 +1,10 @@
-//! A module as every tier stores it: a tag with the format's version, a checksum, then the module.
+//! An entry as every tier stores it: a tag with the format's version, a checksum, and the payload.
 
 use std::sync::atomic::AtomicU64;
 
 use bytes::Bytes;
 
-use crate::key::Key;
+use spvc_driver::Key;
 
 /// In the names of folders and keys, so that releases with different formats never meet.
 pub(super) const FORMAT: &str = "v1";
@@ -21,11 +21,11 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub(crate) fn new(key: Key, module: &[u8]) -> Self {
+    pub(crate) fn new(key: Key, payload: &[u8]) -> Self {
         // Keyed, so that an entry copied or renamed to another key is a damaged one.
-        let checksum = blake3::keyed_hash(&key.0, module);
+        let checksum = blake3::keyed_hash(&key.0, payload);
         Self {
-            stored: [TAG, checksum.as_bytes(), module].concat().into(),
+            stored: [TAG, checksum.as_bytes(), payload].concat().into(),
             touched_at: AtomicU64::new(0),
         }
     }
@@ -36,7 +36,7 @@ impl Entry {
         (entry.stored[..HEADER_BYTES] == stored[..HEADER_BYTES]).then_some(entry)
     }
 
-    pub(crate) fn module(&self) -> Bytes {
+    pub(crate) fn payload(&self) -> Bytes {
         self.stored.slice(HEADER_BYTES..)
     }
 
@@ -58,7 +58,7 @@ mod tests {
     fn any_damage_and_any_other_key_is_noticed() {
         let key = Key([1; 32]);
         let stored = Entry::new(key, b"a module").stored().to_vec();
-        assert_eq!(Entry::verify(key, &stored).unwrap().module(), "a module");
+        assert_eq!(Entry::verify(key, &stored).unwrap().payload(), "a module");
         assert!(Entry::verify(Key([2; 32]), &stored).is_none());
         for at in 0..stored.len() {
             let mut flipped = stored.clone();

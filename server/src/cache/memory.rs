@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use moka::{policy::EvictionPolicy, sync::Cache};
+use serde::{Deserialize, Serialize};
+use spvc_driver::Key;
 
 use super::Entry;
-use crate::key::Key;
 
 /// What moka and the allocator take for one item, beyond its payload.
 const OVERHEAD_BYTES: usize = 512;
@@ -14,7 +15,7 @@ const OVERHEAD_BYTES: usize = 512;
 pub(super) struct Memory(Cache<Name, Item>);
 
 /// The hash of a whole request, as it was sent.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct RequestHash(pub(crate) [u8; 32]);
 
 /// What a request's reply holds beside the module. It names the module rather than holding it, so

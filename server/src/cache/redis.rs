@@ -6,11 +6,11 @@ use anyhow::Result;
 use async_trait::async_trait;
 use bytes::Bytes;
 use redis::{AsyncConnectionConfig, Client, Cmd, FromRedisValue, aio::MultiplexedConnection, cmd};
+use spvc_driver::Key;
 use tokio::sync::Mutex;
 use url::Url;
 
 use super::{entry::FORMAT, tier::Store};
-use crate::key::Key;
 
 /// A connection that is silent for this long is taken for lost, as after a failover that sent no
 /// reset. It is shorter than the tier's own limit on background calls, which would hide the silence.

@@ -11,13 +11,13 @@ use object_store::{
     aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey},
     path::Path,
 };
+use spvc_driver::Key;
 use url::Url;
 
 use super::{
     entry::{FORMAT, LARGEST},
     tier::Store,
 };
-use crate::key::Key;
 
 pub(super) struct S3 {
     bucket: AmazonS3,

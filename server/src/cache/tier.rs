@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use bytes::Bytes;
 use parking_lot::Mutex;
+use spvc_driver::Key;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
     task::JoinSet,
@@ -16,10 +17,7 @@ use tokio::{
 };
 
 use super::{Entry, patience::Patience};
-use crate::{
-    key::Key,
-    metrics::{Stage, TierMetrics},
-};
+use crate::metrics::{Stage, TierMetrics};
 
 /// The most that waits in memory to be written. Beyond it, writes are dropped.
 const BACKLOG_BYTES: usize = 128 << 20;

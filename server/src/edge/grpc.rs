@@ -138,8 +138,7 @@ impl Compiler for Grpc {
     }
 
     async fn get_module(&self, request: Request<GetModuleRequest>) -> Answer<GetModuleResponse> {
-        let (_, entry, _) = self.0.service.module(&request.get_ref().key).await?;
-        let module = entry.module();
+        let (_, module, _) = self.0.service.module(&request.get_ref().key).await?;
         Ok(sized(module.len(), GetModuleResponse { module }))
     }
 

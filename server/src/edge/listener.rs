@@ -16,7 +16,7 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 
 use super::{Edge, streams::Streams};
-use crate::{activity::Activity, config::ConnectionConfig, metrics::Counted};
+use crate::{activity::Activity, config::ConnectionConfig, metrics::GaugeGuard};
 
 /// A herd that connects all at once waits here, and not in TCP's retries of a second and more.
 const BACKLOG: u32 = 4096;
@@ -72,7 +72,7 @@ impl Listener {
         let accept = async {
             while let Ok(place) = places.clone().acquire_owned().await {
                 let stream = self.accept().await;
-                let open = Counted::within(&edge.state.service.metrics.connections);
+                let open = GaugeGuard::new(&edge.state.service.metrics.connections);
                 let connection = Connection {
                     edge: edge.clone(),
                     activity: Arc::new(Activity::part_of(activity.clone())),

@@ -13,6 +13,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use prost::Message;
 use serde::Serialize;
+use spvc_driver::Key;
 use spvc_proto::v1::{CompileRequest, CompileResponse, Problem};
 use tower_http::{
     CompressionLevel,
@@ -28,7 +29,6 @@ use super::{
 use crate::{
     cache::Origin,
     failure::{Failure, Kind},
-    key::Key,
     service::{Caller, Form, REQUEST_BYTES},
     workers::WhenFull,
 };
@@ -150,14 +150,14 @@ async fn module(
     key: Result<Path<String>, PathRejection>,
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
-    let (key, entry, origin) = state.service.module(&key?).await?;
+    let (key, module, origin) = state.service.module(&key?).await?;
     let wanted = format!("\"{key}\"");
     let tags = headers.get_all(header::IF_NONE_MATCH).into_iter();
     let mut tags = tags.flat_map(|list| list.to_str().unwrap_or_default().split(','));
     let response =
         match tags.any(|tag| ["*", &wanted].contains(&tag.trim().trim_start_matches("W/"))) {
             true => StatusCode::NOT_MODIFIED.into_response(),
-            false => content(SPIRV, entry.module()),
+            false => content(SPIRV, module),
         };
     let caching = match state.needs_token {
         true => "private, max-age=31536000, immutable",

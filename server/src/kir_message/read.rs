@@ -6,18 +6,19 @@ mod statements;
 
 use std::mem;
 
+use spvc_driver::NodePaths;
 use spvc_ir::{Diagnostic, is_name, syntax};
 use spvc_proto::v1::{Kir, kir};
 
-use super::places::{Paths, Place};
+use super::paths::{NodePath, Paths};
 
 /// Stops at the first fault in the message's shape. Whatever is later reported about the module
-/// should pass through [`Paths::spell_in`].
+/// should pass through [`NodePaths::add_to`].
 pub fn to_syntax(message: &Kir) -> Result<(syntax::Module<'_>, Paths), Vec<Diagnostic>> {
     let mut reader = Reader::new(message);
     match reader.declarations() {
         Ok(()) => Ok((reader.module, reader.paths)),
-        Err(fault) => Err(reader.paths.spell_in(vec![fault])),
+        Err(fault) => Err(reader.paths.add_to(vec![fault])),
     }
 }
 
@@ -48,16 +49,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn within(&mut self, place: Place, field: &'static str) -> Place {
+    fn within(&mut self, place: NodePath, field: &'static str) -> NodePath {
         self.paths.step(place, field, None)
     }
 
     fn repeated<M, T>(
         &mut self,
-        place: Place,
+        place: NodePath,
         field: &'static str,
         nodes: &'a [M],
-        read: impl Fn(&mut Self, Place, &'a M) -> Read<T>,
+        read: impl Fn(&mut Self, NodePath, &'a M) -> Read<T>,
     ) -> Read<Vec<T>> {
         let read = |(index, node)| {
             let place = self.paths.step(place, field, Some(index));
@@ -68,10 +69,10 @@ impl<'a> Reader<'a> {
 
     fn optional<M, T>(
         &mut self,
-        place: Place,
+        place: NodePath,
         field: &'static str,
         node: Option<&'a M>,
-        read: impl Fn(&mut Self, Place, &'a M) -> Read<T>,
+        read: impl Fn(&mut Self, NodePath, &'a M) -> Read<T>,
     ) -> Read<Option<T>> {
         let Some(node) = node else { return Ok(None) };
         let place = self.within(place, field);
@@ -80,10 +81,10 @@ impl<'a> Reader<'a> {
 
     fn required<M, T>(
         &mut self,
-        place: Place,
+        place: NodePath,
         field: &'static str,
         node: Option<&'a M>,
-        read: impl Fn(&mut Self, Place, &'a M) -> Read<T>,
+        read: impl Fn(&mut Self, NodePath, &'a M) -> Read<T>,
     ) -> Read<T> {
         let read = self.optional(place, field, node, read)?;
         read.ok_or_else(|| malformed(place, format!("`{field}` is missing")))
@@ -102,7 +103,7 @@ impl<'a, M> Table<'a, M> {
         Self { name, unused }
     }
 
-    fn take(&mut self, index: u32, place: Place, paths: &mut Paths) -> Read<(Place, &'a M)> {
+    fn take(&mut self, index: u32, place: NodePath, paths: &mut Paths) -> Read<(NodePath, &'a M)> {
         let (name, length) = (self.name, self.unused.len());
         let fault = match self.unused.get_mut(index as usize).map(mem::take) {
             Some(Some(entry)) => {
@@ -119,7 +120,7 @@ impl<'a, M> Table<'a, M> {
     }
 }
 
-fn name(place: Place, text: &str) -> Read<syntax::Name<'_>> {
+fn name(place: NodePath, text: &str) -> Read<syntax::Name<'_>> {
     if !is_name(text) {
         let rule = "a name is `[A-Za-z_][A-Za-z0-9_]*`, and no reserved word";
         return Err(misspelled(place, text, "a name", rule));
@@ -128,7 +129,7 @@ fn name(place: Place, text: &str) -> Read<syntax::Name<'_>> {
     Ok(syntax::Name { text, location })
 }
 
-fn misspelled(place: Place, text: &str, what: &str, rule: &str) -> Diagnostic {
+fn misspelled(place: NodePath, text: &str, what: &str, rule: &str) -> Diagnostic {
     let limit = spvc_ir::limits::MAX_TOKEN_BYTES;
     if text.len() > limit {
         return over_limit(place, &format!("{what} is too long"), limit);
@@ -136,15 +137,15 @@ fn misspelled(place: Place, text: &str, what: &str, rule: &str) -> Diagnostic {
     malformed(place, format!("{text:?} is not {what}: {rule}"))
 }
 
-fn no_kind(place: Place, what: &str) -> Diagnostic {
+fn no_kind(place: NodePath, what: &str) -> Diagnostic {
     let message = format!("{what} is empty, or of a kind that this server does not know");
     malformed(place, message)
 }
 
-fn malformed(place: Place, message: impl Into<String>) -> Diagnostic {
+fn malformed(place: NodePath, message: impl Into<String>) -> Diagnostic {
     Diagnostic::invalid(place.path_as_location(), message)
 }
 
-fn over_limit(place: Place, what: &str, limit: usize) -> Diagnostic {
+fn over_limit(place: NodePath, what: &str, limit: usize) -> Diagnostic {
     Diagnostic::over_limit(place.location(), what, limit)
 }

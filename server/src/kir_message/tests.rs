@@ -45,7 +45,7 @@ fn assert_round_trip(text: &str) {
 fn complaint(message: Value) -> String {
     let message: Kir = serde_json::from_value(message).unwrap();
     let errors = to_syntax(&message)
-        .and_then(|(module, paths)| check(&module, None).map_err(|errors| paths.spell_in(errors)));
+        .and_then(|(module, paths)| check(&module, None).map_err(|errors| paths.add_to(errors)));
     errors.err().unwrap()[0].to_string()
 }
 

@@ -1,21 +1,22 @@
 //! What the server says about itself.
 
 use spvc_codegen::{Environment, Feature, SpirvVersion, Target};
+use spvc_driver::MAX_SOURCE_BYTES;
 use spvc_frontend::preprocess;
 use spvc_ir::limits;
 use spvc_proto::v1::{self, GetStatsResponse, ListTargetsResponse};
 
 use super::{REQUEST_BYTES, Service};
 use crate::{
+    compiler::{COMPILER, fingerprint},
     failure::Kind,
-    key::fingerprint,
-    pipeline::{LANGUAGES, OPTION_BYTES, SOURCE_BYTES},
+    wire::MAX_OPTION_BYTES,
 };
 
 const LIMITS: [(&str, usize); 21] = [
     ("request_bytes", REQUEST_BYTES),
-    ("source_bytes", SOURCE_BYTES),
-    ("option_bytes", OPTION_BYTES),
+    ("source_bytes", MAX_SOURCE_BYTES),
+    ("option_bytes", MAX_OPTION_BYTES),
     ("include_depth", preprocess::MAX_INCLUDE_DEPTH),
     ("preprocessor_read_bytes", preprocess::MAX_READ_BYTES),
     ("preprocessed_bytes", preprocess::MAX_KEPT_BYTES),
@@ -40,20 +41,16 @@ impl Service {
     pub(crate) fn targets(&self) -> ListTargetsResponse {
         let targets = Environment::ALL.map(Target::bare);
         let allowed = |feature: &Feature| targets.iter().any(|target| target.allows(*feature));
-        let versions = [
-            ("spvc", env!("CARGO_PKG_VERSION")),
-            ("spirv-tools", spvc_khronos::version()),
-            ("glslang", env!("SPVC_GLSLANG_VERSION")),
-            ("naga", env!("SPVC_NAGA_VERSION")),
-        ];
+        let own = ("spvc".into(), env!("CARGO_PKG_VERSION").into());
+        let tools = COMPILER
+            .tools()
+            .map(|tool| (tool.name.into(), tool.version));
         ListTargetsResponse {
             environments: targets.iter().map(describe).collect(),
             features: names(Feature::all().filter(allowed)),
-            languages: names(LANGUAGES.map(|(name, _)| name)),
+            languages: names(COMPILER.language_names()),
             limits: LIMITS.map(|(name, most)| (name.into(), most as u64)).into(),
-            versions: versions
-                .map(|(name, text)| (name.into(), text.into()))
-                .into(),
+            versions: tools.chain([own]).collect(),
             compiler: fingerprint().into(),
         }
     }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use spvc_driver::catch_panic;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Caller, REQUEST_BYTES};
 use crate::{
     failure::{Failure, Kind},
-    pipeline::guarded,
     workers::{self, WhenFull},
 };
 
@@ -18,7 +18,7 @@ const LEAST_HELD_BYTES: usize = 16 << 10;
 /// Work on this much input takes less time than a trip to another thread would add.
 const INLINE_BYTES: usize = 8 << 10;
 /// The size of work that its input says nothing about, as with a preprocessor.
-pub(super) const UNFORESEEABLE: usize = usize::MAX;
+pub(super) const UNKNOWN_SIZE: usize = usize::MAX;
 
 pub(crate) struct Budget {
     held_bytes: Arc<Semaphore>,
@@ -42,7 +42,7 @@ impl Budget {
         work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         if size <= INLINE_BYTES {
-            return guarded(work);
+            return catch_panic(work);
         }
         let _busy = caller.activity.busy();
         let _held = self.hold(size, WhenFull::Refuse).await?;
@@ -57,12 +57,12 @@ impl Budget {
         work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         if size <= INLINE_BYTES {
-            return guarded(work);
+            return catch_panic(work);
         }
         let core = self.cores.clone().acquire_owned().await;
         let work = move || {
             let _core = core;
-            guarded(work)
+            catch_panic(work)
         };
         tokio::task::spawn_blocking(work).await?
     }

@@ -5,12 +5,12 @@ use prost::{
     DecodeError, Message,
     encoding::{DecodeContext, WireType},
 };
+use spvc_driver::{CachedModule, Key};
 use spvc_proto::v1::CompileResponse;
 
 use crate::{
-    cache::{Entry, Origin, Shortcut},
-    failure::{Failure, Kind},
-    key::{Key, fingerprint},
+    cache::{Origin, Shortcut},
+    compiler::fingerprint,
 };
 
 /// How much of a reply the asker will see.
@@ -20,13 +20,14 @@ pub(crate) enum Form {
     Full,
 }
 
+#[derive(Clone)]
 pub(crate) struct Reply {
     pub(crate) key: Key,
     pub(crate) origin: Origin,
     pub(crate) module: Bytes,
     /// The fields of a `CompileResponse` that are the asker's own, encoded: so they are compact in
     /// the cache, and their size is known.
-    details: Bytes,
+    pub(super) details: Bytes,
 }
 
 /// On the wire, a `CompileResponse`. Building that would take a quarter of a hit's time, in decoding
@@ -38,11 +39,11 @@ pub(crate) struct WireReply {
 }
 
 impl Reply {
-    pub(super) fn new(shortcut: Shortcut, entry: &Entry, origin: Origin) -> Self {
+    pub(super) fn new(shortcut: Shortcut, module: &CachedModule, origin: Origin) -> Self {
         Self {
             key: shortcut.key,
             origin,
-            module: entry.module(),
+            module: module.spirv(),
             details: shortcut.details,
         }
     }
@@ -101,21 +102,4 @@ impl Message for WireReply {
     fn clear(&mut self) {
         *self = Self::default();
     }
-}
-
-/// `describe` gives the reflection, the warnings and the includes.
-pub(super) fn details(
-    module: &[u8],
-    disassemble: bool,
-    describe: impl FnOnce(&[u32]) -> CompileResponse,
-) -> Result<Bytes, Failure> {
-    let words = spvc_spirv::from_bytes(module);
-    let mut details = describe(&words);
-    // Unlike the other Khronos tools, this one only ever sees validated modules, and makes one pass
-    // over them. In a worker it would make a hit wait behind compiles.
-    if disassemble {
-        details.disassembly = spvc_khronos::disassemble(&words)
-            .map_err(|error| Kind::Internal.because(format!("the disassembler failed: {error}")))?;
-    }
-    Ok(details.encode_to_vec().into())
 }

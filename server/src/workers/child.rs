@@ -1,4 +1,4 @@
-//! One worker, from the inside.
+//! The main loop of a worker process.
 
 use std::{
     fs::File,
@@ -12,61 +12,123 @@ use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     process::{self, Resource, Rlimit},
 };
+use spvc_driver::{Error, Host, Job, Lookup, Query, Session, catch_panic};
 
-use super::frame;
-use crate::pipeline::Runner;
+use super::{
+    protocol::{self, FromWorker, Header},
+    task::{self, ReadAhead, Task, TaskKind},
+};
+use crate::{cache::RequestHash, compiler::COMPILER};
 
 /// The first argument with which the daemon starts its own program as a worker.
 pub const WORKER_ARGUMENT: &str = "worker";
 
-/// Runs the jobs that come from the pipe on standard input, until the daemon closes it.
+/// The worker's ends of its two pipes.
+struct Daemon<'a> {
+    input: BufReader<&'a File>,
+    output: File,
+}
+
+/// Runs the tasks that come from the pipe on standard input, until the daemon closes it.
 pub fn run_worker() -> anyhow::Result<()> {
     defer_to_daemon();
-    let jobs = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let outcomes = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let is_pipe = |file: &File| file.metadata().is_ok_and(|it| it.file_type().is_fifo());
     ensure!(
-        is_pipe(&jobs) && is_pipe(&outcomes),
+        is_pipe(&input) && is_pipe(&output),
         "only the daemon starts workers"
     );
-    // Whatever a library prints must stay out of the outcomes.
+    // Whatever a library prints must stay out of the pipe.
     rustix::stdio::dup2_stdout(File::create("/dev/null")?)?;
     let thread = thread::Builder::new().stack_size(spvc_ir::limits::STACK_BYTES);
-    let served = thread.spawn(move || serve(&jobs, outcomes))?.join();
+    let served = thread.spawn(move || serve(&input, output))?.join();
     Ok(served.map_err(|_| anyhow!("the worker panicked"))??)
 }
 
-fn serve(jobs: &File, mut outcomes: File) -> io::Result<()> {
-    let mut reader = BufReader::with_capacity(64 << 10, jobs);
-    let mut runner = Runner::default();
-    while !reader.fill_buf()?.is_empty() {
-        let mut length = frame::Length::default();
-        reader.read_exact(&mut length)?;
-        let mut body = frame::buffer_for(length);
-        reader.read_exact(&mut body)?;
-        let (step, job) = frame::job(body)?;
-        if let Some(outcome) = runner.run(step, job) {
-            outcomes.write_all(&frame::of_outcome(&outcome))?;
-        }
-        // The allocator keeps what a large job freed for the next one. If none comes, it goes back.
-        if stays_idle(&reader) {
+fn serve(input: &File, output: File) -> io::Result<()> {
+    let input = BufReader::with_capacity(64 << 10, input);
+    let mut daemon = Daemon { input, output };
+    let mut read_ahead = None;
+    while !daemon.input.fill_buf()?.is_empty() {
+        read_ahead = daemon.serve_one(read_ahead)?;
+        // The allocator keeps what a large job has freed. If no other job comes, that is given back.
+        if stays_idle(&daemon.input) {
             mimalloc::collect(true);
         }
     }
     Ok(())
 }
 
-/// Waits a while for the next job, which may have been read already with the last.
-fn stays_idle(jobs: &BufReader<&File>) -> bool {
+impl Daemon<'_> {
+    /// Handles the next message, and gives what it has read ahead for the one after.
+    fn serve_one(&mut self, read_ahead: Option<ReadAhead>) -> io::Result<Option<ReadAhead>> {
+        let message = self.receive()?;
+        let (header, body) = protocol::decode::<Header>(&message)?;
+        let run = match header.kind {
+            TaskKind::ReadAhead => {
+                let (request, job): (RequestHash, Job) = protocol::decode(body)?.0;
+                let prepared = catch_panic(|| COMPILER.prepare(&job)).ok().flatten();
+                return Ok(prepared.map(|prepared| (request, prepared)));
+            }
+            TaskKind::Build => Self::run::<task::Build>,
+            TaskKind::Compile => Self::run::<task::Compile>,
+            TaskKind::Explain => Self::run::<task::Explain>,
+            TaskKind::Import => Self::run::<task::Import>,
+            TaskKind::Preprocess => Self::run::<task::Preprocess>,
+            TaskKind::Disassemble => Self::run::<task::Disassemble>,
+            TaskKind::ConvertKir => Self::run::<task::ConvertKir>,
+        };
+        run(self, &header, body, read_ahead)?;
+        Ok(None)
+    }
+
+    fn run<T: Task>(
+        &mut self,
+        header: &Header,
+        body: &[u8],
+        read_ahead: Option<ReadAhead>,
+    ) -> io::Result<()> {
+        let task: T = protocol::decode(body)?.0;
+        let mut session = Session::new(&COMPILER, self);
+        session.skip_optimizer = header.skip_optimizer;
+        let result: Result<_, Error> = catch_panic(|| task.run(&mut session, read_ahead));
+        let done = protocol::encode(&FromWorker::Done(session.report, result));
+        self.output.write_all(&done)
+    }
+
+    fn receive(&mut self) -> io::Result<Vec<u8>> {
+        let mut length = protocol::Length::default();
+        self.input.read_exact(&mut length)?;
+        let mut body = protocol::buffer_for(length);
+        self.input.read_exact(&mut body)?;
+        Ok(body)
+    }
+
+    fn ask(&mut self, query: Query) -> io::Result<Lookup> {
+        (self.output).write_all(&protocol::encode(&FromWorker::<()>::Query(query)))?;
+        Ok(protocol::decode(&self.receive()?)?.0)
+    }
+}
+
+impl Host for Daemon<'_> {
+    /// If the daemon has gone, the job ends here, and the worker when it tries to send the result.
+    fn look_up(&mut self, query: Query) -> Lookup {
+        self.ask(query).unwrap_or(Lookup::Cancel)
+    }
+}
+
+/// Waits a while for the next task, which may already have been read with the last one.
+fn stays_idle(input: &BufReader<&File>) -> bool {
     let wait = Timespec {
         tv_sec: 0,
         tv_nsec: 500_000_000,
     };
-    let pipe = PollFd::new(jobs.get_ref(), PollFlags::IN);
-    jobs.buffer().is_empty() && poll(&mut [pipe], Some(&wait)) == Ok(0)
+    let pipe = PollFd::new(input.get_ref(), PollFlags::IN);
+    input.buffer().is_empty() && poll(&mut [pipe], Some(&wait)) == Ok(0)
 }
 
-/// Makes this process the first to lose when the machine is short of anything. A sandbox may forbid
+/// Gives the daemon priority over this process for CPU time and for memory. A sandbox may forbid
 /// any of these calls, and the worker works without them.
 fn defer_to_daemon() {
     let _ = process::nice(5);

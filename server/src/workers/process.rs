@@ -2,6 +2,7 @@
 
 use std::{env, fs, io, process::ExitStatus, time::Duration};
 
+use serde::de::DeserializeOwned;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
     net::unix::pipe,
@@ -9,11 +10,10 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{WORKER_ARGUMENT, frame};
+use super::{WORKER_ARGUMENT, protocol};
 use crate::{
     config::WorkerConfig,
     failure::{Failure, Kind},
-    pipeline::Outcome,
 };
 
 /// Resident memory is watched from outside rather than capped with a limit on address space, which
@@ -22,11 +22,11 @@ const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) struct Worker {
     child: Child,
-    /// Pipes, since with one socket the daemon would be woken each time that a job has been read.
+    /// With one socket in place of two pipes, the daemon would be woken each time a job has been read.
     jobs: pipe::Sender,
-    outcomes: BufReader<pipe::Receiver>,
-    /// What the pipe had no room for of a job that reads ahead, if one has been sent since the
-    /// last outcome.
+    replies: BufReader<pipe::Receiver>,
+    /// Set if a job has been sent to be read ahead since the last task. It holds the part of that
+    /// message for which the pipe had no room.
     reading_ahead: Option<Vec<u8>>,
     has_run: bool,
     pub(super) last_used: Instant,
@@ -41,29 +41,29 @@ impl Worker {
             true => "/proc/self/exe".into(),
             false => env::current_exe()?,
         };
-        let ((job_source, jobs), (outcomes, outcome_sink)) = (io::pipe()?, io::pipe()?);
+        let ((job_source, jobs), (replies, reply_sink)) = (io::pipe()?, io::pipe()?);
         let child = Command::new(program)
             .arg0("spvc-server")
             .arg(WORKER_ARGUMENT)
             .stdin(job_source)
-            .stdout(outcome_sink)
+            .stdout(reply_sink)
             // Ctrl-C goes to the whole foreground group, and workers must outlast it for the drain.
             .process_group(0)
             .kill_on_drop(true)
             .spawn()?;
-        let outcomes = pipe::Receiver::from_owned_fd(outcomes.into())?;
+        let replies = pipe::Receiver::from_owned_fd(replies.into())?;
         Ok(Self {
             child,
             jobs: pipe::Sender::from_owned_fd(jobs.into())?,
-            outcomes: BufReader::with_capacity(64 << 10, outcomes),
+            replies: BufReader::with_capacity(64 << 10, replies),
             reading_ahead: None,
             has_run: false,
             last_used: Instant::now(),
         })
     }
 
-    /// Sends a job that has no outcome, without waiting. It is at most one for each real job, so
-    /// that requests which need no worker do not keep one busy.
+    /// Sends a message that gets no reply, without waiting. At most one is sent between two tasks, so
+    /// that hits do not keep a worker busy.
     pub(super) fn read_ahead(&mut self, job: impl FnOnce() -> Vec<u8>) {
         if self.reading_ahead.is_none() {
             let mut job = job();
@@ -72,18 +72,18 @@ impl Worker {
         }
     }
 
-    /// After a failure the process is gone.
-    pub(super) async fn run(
+    /// Sends a message and waits for the worker's next one. After a failure the process is gone.
+    pub(super) async fn exchange<T: DeserializeOwned>(
         &mut self,
-        job: &[u8],
+        message: &[u8],
         limits: &WorkerConfig,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<T, Failure> {
         (self.has_run, self.last_used) = (true, Instant::now());
         let unsent = self.reading_ahead.take().unwrap_or_default();
         let breach = tokio::select! {
             biased;
-            result = exchange(&mut self.jobs, &mut self.outcomes, [&unsent, job]) => match result {
-                Ok(outcome) => return Ok(outcome),
+            result = exchange(&mut self.jobs, &mut self.replies, [&unsent, message]) => match result {
+                Ok(reply) => return Ok(reply),
                 Err(_) => None,
             },
             breach = watch(self.child.id(), limits) => Some(breach),
@@ -109,19 +109,19 @@ impl Worker {
     }
 }
 
-async fn exchange(
+async fn exchange<T: DeserializeOwned>(
     jobs: &mut pipe::Sender,
-    outcomes: &mut BufReader<pipe::Receiver>,
+    replies: &mut BufReader<pipe::Receiver>,
     parts: [&[u8]; 2],
-) -> io::Result<Outcome> {
+) -> io::Result<T> {
     for part in parts {
         jobs.write_all(part).await?;
     }
-    let mut length = frame::Length::default();
-    outcomes.read_exact(&mut length).await?;
-    let mut body = frame::buffer_for(length);
-    outcomes.read_exact(&mut body).await?;
-    frame::outcome(&body)
+    let mut length = protocol::Length::default();
+    replies.read_exact(&mut length).await?;
+    let mut body = protocol::buffer_for(length);
+    replies.read_exact(&mut body).await?;
+    Ok(protocol::decode(&body)?.0)
 }
 
 /// Returns when the process has broken a limit.

@@ -8,13 +8,13 @@ use std::{
 };
 
 use prometheus_client::metrics::gauge::Gauge;
+use spvc_driver::Key;
 
 use super::{
     entry_path,
     ledger::{Ledger, SHARDS},
     private, shard_path, unless_absent,
 };
-use crate::key::Key;
 
 const BLOCK: u64 = 4096;
 /// The cache's folder, the format's folder and the ledger.

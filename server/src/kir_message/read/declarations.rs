@@ -3,19 +3,23 @@
 use spvc_ir::{Stage, syntax};
 use spvc_proto::v1::kir::{self, declaration::Kind};
 
-use super::{Place, Read, Reader, malformed, name, no_kind};
+use super::{NodePath, Read, Reader, malformed, name, no_kind};
 
 impl<'a> Reader<'a> {
     pub(super) fn declarations(&mut self) -> Read<()> {
         let nodes = &self.message.declarations;
-        self.module.declarations =
-            self.repeated(Place::default(), "declarations", nodes, Self::declaration)?;
+        self.module.declarations = self.repeated(
+            NodePath::default(),
+            "declarations",
+            nodes,
+            Self::declaration,
+        )?;
         Ok(())
     }
 
     pub(super) fn member(
         &mut self,
-        place: Place,
+        place: NodePath,
         node: &'a kir::Member,
     ) -> Read<syntax::Member<'a>> {
         let place = place.at(node.location);
@@ -28,7 +32,7 @@ impl<'a> Reader<'a> {
 
     fn declaration(
         &mut self,
-        place: Place,
+        place: NodePath,
         node: &'a kir::Declaration,
     ) -> Read<syntax::Declaration<'a>> {
         let place = place.at(node.location);
@@ -82,7 +86,7 @@ impl<'a> Reader<'a> {
 
     fn constant(
         &mut self,
-        place: Place,
+        place: NodePath,
         name: syntax::Name<'a>,
         node: &'a kir::Constant,
     ) -> Read<syntax::Constant<'a>> {
@@ -96,7 +100,7 @@ impl<'a> Reader<'a> {
 
     fn workgroup(
         &mut self,
-        place: Place,
+        place: NodePath,
         sizes: &'a [kir::Expression],
     ) -> Read<Vec<syntax::Expression>> {
         if sizes.is_empty() {
@@ -107,7 +111,7 @@ impl<'a> Reader<'a> {
 
     fn graphics_stage(
         &mut self,
-        place: Place,
+        place: NodePath,
         name: syntax::Name<'a>,
         stage: Stage,
         node: &'a kir::GraphicsStage,
@@ -124,7 +128,7 @@ impl<'a> Reader<'a> {
     /// What every kind of function has.
     fn function(
         &mut self,
-        place: Place,
+        place: NodePath,
         name: syntax::Name<'a>,
         parameters: &'a [kir::Member],
         body: &'a [kir::Statement],
@@ -143,13 +147,17 @@ impl<'a> Reader<'a> {
 
     fn attributes(
         &mut self,
-        place: Place,
+        place: NodePath,
         nodes: &'a [kir::Attribute],
     ) -> Read<Vec<syntax::Attribute<'a>>> {
         self.repeated(place, "attributes", nodes, Self::attribute)
     }
 
-    fn attribute(&mut self, place: Place, node: &'a kir::Attribute) -> Read<syntax::Attribute<'a>> {
+    fn attribute(
+        &mut self,
+        place: NodePath,
+        node: &'a kir::Attribute,
+    ) -> Read<syntax::Attribute<'a>> {
         let place = place.at(node.location);
         Ok(syntax::Attribute {
             name: name(place, &node.name)?,

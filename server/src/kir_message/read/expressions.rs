@@ -6,12 +6,12 @@ use spvc_ir::{
 };
 use spvc_proto::v1::kir::{self, expression, r#type};
 
-use super::{Place, Read, Reader, malformed, misspelled, name, no_kind, over_limit};
+use super::{NodePath, Read, Reader, malformed, misspelled, name, no_kind, over_limit};
 
 impl<'a> Reader<'a> {
     pub(super) fn expression(
         &mut self,
-        mut place: Place,
+        mut place: NodePath,
         mut node: &'a kir::Expression,
     ) -> Read<syntax::Expression> {
         while let Some(expression::Kind::Ref(index)) = node.kind {
@@ -24,7 +24,11 @@ impl<'a> Reader<'a> {
         self.module.add_expression(kind, place.location())
     }
 
-    pub(super) fn ty(&mut self, mut place: Place, mut node: &'a kir::Type) -> Read<syntax::Type> {
+    pub(super) fn ty(
+        &mut self,
+        mut place: NodePath,
+        mut node: &'a kir::Type,
+    ) -> Read<syntax::Type> {
         while let (Some(r#type::Kind::Ref(index)), []) = (&node.kind, &node.arguments[..]) {
             (place, node) = self
                 .types
@@ -35,7 +39,11 @@ impl<'a> Reader<'a> {
         self.module.add_type(kind, place.location())
     }
 
-    pub(super) fn call(&mut self, place: Place, node: &'a kir::Call) -> Read<ExpressionKind<'a>> {
+    pub(super) fn call(
+        &mut self,
+        place: NodePath,
+        node: &'a kir::Call,
+    ) -> Read<ExpressionKind<'a>> {
         let place = self.within(place, "call");
         Ok(ExpressionKind::Call {
             callee: name(place, &node.name)?.text,
@@ -46,7 +54,7 @@ impl<'a> Reader<'a> {
 
     fn expression_kind(
         &mut self,
-        place: Place,
+        place: NodePath,
         node: &'a kir::Expression,
     ) -> Read<ExpressionKind<'a>> {
         use expression::Kind;
@@ -91,7 +99,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn type_kind(&mut self, place: Place, node: &'a kir::Type) -> Read<TypeKind<'a>> {
+    fn type_kind(&mut self, place: NodePath, node: &'a kir::Type) -> Read<TypeKind<'a>> {
         use r#type::Kind;
         let expression = match &node.kind {
             Some(Kind::Name(text)) => {
@@ -125,7 +133,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What stands before `[` or `.`. The text has no parentheses to write `(&x).*` with.
-    fn base(&mut self, place: Place, node: &'a kir::Expression) -> Read<syntax::Expression> {
+    fn base(&mut self, place: NodePath, node: &'a kir::Expression) -> Read<syntax::Expression> {
         let base = self.expression(place, node)?;
         match self.module[base].kind {
             ExpressionKind::AddressOf(_) => Err(malformed(
@@ -139,7 +147,7 @@ impl<'a> Reader<'a> {
 
     fn operands(
         &mut self,
-        place: Place,
+        place: NodePath,
         field: &'static str,
         nodes: &'a [kir::Expression],
     ) -> Read<syntax::Operands> {
@@ -148,7 +156,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The tree checks its depth on the way up; a chain of `ref`s must be stopped on the way down.
-    fn nested<T>(&mut self, place: Place, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
+    fn nested<T>(&mut self, place: NodePath, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
         if self.expression_depth == MAX_EXPRESSION_DEPTH {
             let what = "an expression or type is nested too deeply";
             return Err(over_limit(place, what, MAX_EXPRESSION_DEPTH));
@@ -161,7 +169,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Makes sure only that the text would be one token. The checker reads its value.
-fn number(place: Place, text: &str) -> Read<ExpressionKind<'_>> {
+fn number(place: NodePath, text: &str) -> Read<ExpressionKind<'_>> {
     let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
     let continues = |pair: &[u8]| match pair[1] {
         b'+' | b'-' => b"eEpP".contains(&pair[0]),
@@ -175,7 +183,7 @@ fn number(place: Place, text: &str) -> Read<ExpressionKind<'_>> {
     Ok(ExpressionKind::Number(text.into()))
 }
 
-fn string(place: Place, text: &str) -> Read<ExpressionKind<'_>> {
+fn string(place: NodePath, text: &str) -> Read<ExpressionKind<'_>> {
     let forbidden = |character: char| character == '"' || character.is_ascii_control();
     if text.len() > MAX_TOKEN_BYTES || text.contains(forbidden) {
         let rule = "it may hold no quotation mark and no control character";

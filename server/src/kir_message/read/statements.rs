@@ -6,12 +6,12 @@ use spvc_ir::{
 };
 use spvc_proto::v1::kir::{self, statement::Kind};
 
-use super::{Place, Read, Reader, malformed, name, no_kind, over_limit};
+use super::{NodePath, Read, Reader, malformed, name, no_kind, over_limit};
 
 impl<'a> Reader<'a> {
     pub(super) fn body(
         &mut self,
-        place: Place,
+        place: NodePath,
         field: &'static str,
         nodes: &'a [kir::Statement],
     ) -> Read<Vec<syntax::Statement<'a>>> {
@@ -30,7 +30,7 @@ impl<'a> Reader<'a> {
 
     fn statement(
         &mut self,
-        mut place: Place,
+        mut place: NodePath,
         mut node: &'a kir::Statement,
     ) -> Read<syntax::Statement<'a>> {
         while let Some(Kind::Ref(index)) = node.kind {
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
     /// In the text a statement starts with a name, so nothing else can be stored to.
     fn destination(
         &mut self,
-        place: Place,
+        place: NodePath,
         node: Option<&'a kir::Expression>,
     ) -> Read<syntax::Expression> {
         use syntax::ExpressionKind::{Call, Dereference, Field, Index, Name};
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn arm(&mut self, place: Place, node: &'a kir::Arm) -> Read<syntax::Arm<'a>> {
+    fn arm(&mut self, place: NodePath, node: &'a kir::Arm) -> Read<syntax::Arm<'a>> {
         Ok(syntax::Arm {
             condition: self.required(
                 place,
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn case(&mut self, place: Place, node: &'a kir::Case) -> Read<syntax::Case<'a>> {
+    fn case(&mut self, place: NodePath, node: &'a kir::Case) -> Read<syntax::Case<'a>> {
         let place = place.at(node.location);
         Ok(syntax::Case {
             values: self.repeated(place, "values", &node.values, Self::expression)?,
@@ -171,6 +171,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn label(place: Place, text: &str) -> Read<Option<syntax::Name<'_>>> {
+fn label(place: NodePath, text: &str) -> Read<Option<syntax::Name<'_>>> {
     (!text.is_empty()).then(|| name(place, text)).transpose()
 }

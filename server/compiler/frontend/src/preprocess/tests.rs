@@ -167,11 +167,7 @@ fn a_small_source_cannot_make_endless_work() {
         .iter()
         .map(|(name, text)| (&**name, &**text))
         .collect();
-    assert!(
-        run("#include \"0\"", &[], &files)
-            .unwrap_err()
-            .kind == ErrorKind::OverLimit
-    );
+    assert!(run("#include \"0\"", &[], &files).unwrap_err().kind == ErrorKind::OverLimit);
 
     let long = "x".repeat(1000);
     let macros: String = (0..60)
@@ -180,7 +176,8 @@ fn a_small_source_cannot_make_endless_work() {
     assert!(
         run(&(macros + "#if M0\n#endif"), &[], &[])
             .unwrap_err()
-            .kind == ErrorKind::OverLimit
+            .kind
+            == ErrorKind::OverLimit
     );
 
     let nested = format!("#if {}1\n#endif", "(".repeat(100_000));
@@ -223,7 +220,11 @@ fn a_budget_counts_what_is_read_again_and_what_is_kept() {
             budget: Some(10_000),
             ..Options::default()
         };
-        let result = preprocess(file("main", &source), options, &mut Files(&[("h", &header)]));
+        let result = preprocess(
+            file("main", &source),
+            options,
+            &mut Files(&[("h", &header)]),
+        );
         result.map(drop).map_err(|error| error.kind)
     };
     for (line, few, many) in [("#include \"h\"\n", 5, 10), (";\n", 100, 1000)] {

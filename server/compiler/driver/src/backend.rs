@@ -1,0 +1,220 @@
+//! From a KIR program or a front end's SPIR-V to a module that has passed the validator.
+
+use spvc_ir::Program;
+use spvc_spirv::{edit, reflection};
+
+use crate::{
+    BuildError, CachedModule, Error, ErrorKind, Goal, Note, Severity, Timings, TranslationUnit,
+    cached::Position,
+    error::Cause,
+    fit::{self, Fit},
+    language::Language,
+    optimize::optimize,
+    retarget::{self, Refusal, RetargetError, Retargeted},
+    session::timed,
+    validate::{validate_any_flavour, validate_own},
+};
+
+pub(crate) struct Backend<'a> {
+    pub(crate) language: &'a dyn Language,
+    pub(crate) unit: &'a TranslationUnit,
+    pub(crate) goal: Option<Goal>,
+    pub(crate) timings: &'a mut Timings,
+}
+
+impl Backend<'_> {
+    /// Emits a KIR program, validates it and optimizes it.
+    pub(crate) fn emit(self, program: &Program) -> Result<CachedModule, BuildError> {
+        let options = &self.unit.options;
+        let settings = spvc_codegen::Options {
+            debug_file: self.unit.debug_name(),
+            ..Default::default()
+        };
+        let compile = || spvc_codegen::compile(program, &options.target, &settings);
+        let words = timed(&mut self.timings.emit, compile).map_err(|error| match error {
+            spvc_codegen::Error::Refused(all) => {
+                BuildError(Cause::Refusals(all.into_iter().map(Into::into).collect()))
+            }
+            spvc_codegen::Error::Internal(message) => ErrorKind::Internal.because(message).into(),
+        })?;
+        // This comes before the optimizer too, which may do anything with an invalid module.
+        match timed(&mut self.timings.validate, || {
+            validate_own(&words, &options.target)
+        }) {
+            Err(error) if program.has_raw_instructions() => {
+                let message =
+                    format!("check the SPIR-V instructions that the source names: {error}");
+                return Err(ErrorKind::InvalidSource.because(message).into());
+            }
+            verdict => verdict?,
+        }
+        let optimized = optimize(&words, options, self.goal, self.timings)?;
+        Ok(CachedModule::bare(optimized.as_ref().unwrap_or(&words)))
+    }
+
+    /// Validates a front end's module, retargets it if it does not fit, optimizes it and reflects it.
+    pub(crate) fn finish(self, words: Vec<u32>) -> Result<CachedModule, BuildError> {
+        let (language, unit) = (self.language, self.unit);
+        let options = &unit.options;
+        let words = apply_options(language, unit, words)?;
+        let (original, retargeted) = timed(&mut self.timings.validate, || {
+            Ok::<_, BuildError>(match fit::check(words, &options.target)? {
+                Fit::Fits(words) => (words, None),
+                Fit::Misfit(words, misfit) => {
+                    let retargeted = retarget_misfit(language, unit, &words, &misfit)?;
+                    (words, Some(retargeted))
+                }
+            })
+        })?;
+        let valid = retargeted.as_ref().map_or(&original, |it| &it.words);
+        let optimized = optimize(valid, options, self.goal, self.timings)?;
+        let finished = optimized.as_ref().unwrap_or(valid);
+        let reflection = match &retargeted {
+            Some(retargeted) => reflection::of_retargeted(&original, finished, || {
+                Some(spvc_codegen::reflect(
+                    &retargeted.program,
+                    &options.target,
+                    finished,
+                ))
+            }),
+            None if options.strip_names => reflection::of_stripped(&original, finished),
+            None => reflection::of_module(finished),
+        };
+        let reflection = reflection.map_err(|error| ErrorKind::OverLimit.because(error))?;
+        Ok(CachedModule::with_reflection(finished, &reflection))
+    }
+}
+
+/// A front end's module as KIR text.
+pub(crate) fn import(
+    language: &dyn Language,
+    unit: &TranslationUnit,
+    words: Vec<u32>,
+) -> Result<String, BuildError> {
+    let words = apply_options(language, unit, words)?;
+    validate_any_flavour(&words)?;
+    let print = |words: &[u32]| retarget::to_kir(words, &unit.options);
+    print(&words).map_err(|refusal| {
+        let refusal = with_line(refusal, language, unit, |words| print(&words).err());
+        refusal_error(refusal, |message| message)
+    })
+}
+
+fn retarget_misfit(
+    language: &dyn Language,
+    unit: &TranslationUnit,
+    words: &[u32],
+    misfit: &fit::Misfit,
+) -> Result<Retargeted, BuildError> {
+    let (options, cause) = (&unit.options, &misfit.cause);
+    let retargeted = match retarget::retarget(words, options) {
+        Ok(retargeted) => retargeted,
+        Err(RetargetError::Internal(message)) => {
+            return Err(ErrorKind::Internal.because(message).into());
+        }
+        Err(RetargetError::Refused(refusal)) => {
+            let refusal = with_line(refusal, language, unit, |words| {
+                let words = fit::without_hints(words, &options.target);
+                match retarget::retarget(&words, options) {
+                    Err(RetargetError::Refused(refusal)) => Some(refusal),
+                    _ => None,
+                }
+            });
+            let is_over_limit = refusal.is_over_limit;
+            return Err(refusal_error(refusal, |message| {
+                let message = format!("{cause}, and it cannot be retargeted: {message}");
+                match is_over_limit {
+                    true => message,
+                    false => misfit.with_advice(message),
+                }
+            }));
+        }
+    };
+    // Some instructions and decorations pass through unread, so only the validator knows whether the
+    // target has them.
+    if let Err(error) = validate_own(&retargeted.words, &options.target) {
+        let message = misfit.with_advice(format!("{cause}, and after it was retargeted {error}"));
+        return Err(ErrorKind::Unsupported.because(message).into());
+    }
+    Ok(retargeted)
+}
+
+/// Finds the line of a refusal, by translating the unit with lines and having `refuse` try that module.
+///
+/// Modules have no lines unless a job asks for them, since sources that differ only in their lines
+/// must get the same module. A refusal is rare, so it is cheaper to translate again for it.
+pub(crate) fn with_line(
+    mut refusal: Refusal,
+    language: &dyn Language,
+    unit: &TranslationUnit,
+    refuse: impl FnOnce(Vec<u32>) -> Option<Refusal>,
+) -> Refusal {
+    if let Some(words) = language.translate_with_lines(unit) {
+        let again = apply_options(language, unit, words).ok().and_then(refuse);
+        // The first line, if there is one, is in the terms of debug info, which a source map does not take.
+        refusal.line = None;
+        refusal = again.unwrap_or(refusal);
+    }
+    refusal
+}
+
+pub(crate) fn refusal_error(
+    refusal: Refusal,
+    explain: impl FnOnce(String) -> String,
+) -> BuildError {
+    let kind = match refusal.is_over_limit {
+        true => ErrorKind::OverLimit,
+        false => ErrorKind::Unsupported,
+    };
+    let error = kind.because(explain(refusal.message));
+    let Some((file, line)) = refusal.line else {
+        return error.into();
+    };
+    let column = 0;
+    let note = Note {
+        severity: Severity::Error,
+        position: Position::Text { file, line, column },
+        message: error.message,
+    };
+    BuildError(Cause::Notes(kind, vec![note]))
+}
+
+/// Gives a front end's module the entry point and the workgroup size that the job asks for, and
+/// corrects the instructions that glslang gets wrong.
+fn apply_options(
+    language: &dyn Language,
+    unit: &TranslationUnit,
+    mut words: Vec<u32>,
+) -> Result<Vec<u32>, Error> {
+    // A module that is not even a list of instructions is left as it is, for the validator to refuse.
+    if !spvc_spirv::has_valid_lengths(&words) {
+        return Ok(words);
+    }
+    words = choose_entry_points(words, unit.entry_to_keep(language))?;
+    if edit::has_mixed_dots(&words) {
+        words = edit::expand_mixed_dots(&words);
+    }
+    if edit::has_early_unsigned_conversions(&words) {
+        words = edit::convert_constants_as_signed(&words);
+    }
+    if let Some(size) = unit.options.workgroup_size {
+        words = edit::fix_workgroup_size(&words, size);
+    }
+    Ok(words)
+}
+
+fn choose_entry_points(words: Vec<u32>, wanted: Option<&str>) -> Result<Vec<u32>, Error> {
+    let names = spvc_spirv::entry_point_names(&words);
+    let message = match wanted {
+        _ if names.is_empty() => "the module has no entry point".into(),
+        None => return Ok(words),
+        Some(name) if names.iter().any(|it| it == name) => {
+            return Ok(edit::keep_entry_point(&words, name));
+        }
+        Some(name) => {
+            let names = names.join(", ");
+            format!("there is no entry point `{name}`; the module has {names}")
+        }
+    };
+    Err(ErrorKind::InvalidSource.because(message))
+}

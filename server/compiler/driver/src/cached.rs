@@ -1,0 +1,126 @@
+//! What a build leaves in the cache, and the bytes that it is stored as.
+//!
+//! Every job of a key shares these, so none holds a file name or a line that is not part of the key.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use spvc_spirv::reflection::Reflection;
+
+use crate::{Key, Severity};
+
+/// Entries of all kinds share one cache. These tags tell them from each other and from a bare module,
+/// which starts with SPIR-V's magic number.
+const REFLECTED_TAG: &[u8] = b"refl";
+const RECORD_TAG: &[u8] = b"jobs";
+
+/// The result of building a translation unit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Built {
+    /// The module's key.
+    pub key: Key,
+    pub module: CachedModule,
+    pub warnings: Vec<Note>,
+}
+
+/// A module that has passed the validator.
+///
+/// A module from KIR is stored bare, since each job of its key reflects it with its own names. Any
+/// other is stored as a tag, its length, its words and its reflection.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CachedModule(Bytes);
+
+/// Leads from the key of a reduced source to the key of its module.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceRecord {
+    pub module: Key,
+    pub warnings: Vec<Note>,
+}
+
+/// An error or a warning about a translation unit. Each job maps its position to its own files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Note {
+    pub(crate) severity: Severity,
+    pub(crate) position: Position,
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Position {
+    /// A point in the unit's text. `file` is what the front end or the module calls the file, and is
+    /// empty if they do not say. A number is 0 if it is unknown.
+    Text {
+        file: String,
+        line: u32,
+        column: u32,
+    },
+    /// The `#extension` directive that requires this extension.
+    Extension(String),
+}
+
+impl CachedModule {
+    pub(crate) fn bare(words: &[u32]) -> Self {
+        Self(spvc_spirv::to_bytes(words).into())
+    }
+
+    pub(crate) fn with_reflection(words: &[u32], reflection: &Reflection) -> Self {
+        let spirv = spvc_spirv::to_bytes(words);
+        let start = [REFLECTED_TAG, &(spirv.len() as u32).to_le_bytes(), &spirv].concat();
+        let bytes = postcard::to_extend(reflection, start).expect("a vector takes any bytes");
+        Self(bytes.into())
+    }
+
+    /// `None` if the bytes are another kind of entry.
+    pub fn from_stored(bytes: Bytes) -> Option<Self> {
+        split(&bytes)?;
+        Some(Self(bytes))
+    }
+
+    pub fn stored(&self) -> &Bytes {
+        &self.0
+    }
+
+    /// The module as little-endian words.
+    pub fn spirv(&self) -> Bytes {
+        self.0.slice_ref(split(&self.0).unwrap_or_default().0)
+    }
+
+    pub(crate) fn reflection(&self) -> Option<Reflection> {
+        postcard::from_bytes(split(&self.0)?.1).ok()
+    }
+}
+
+/// Gives the module and the reflection, which is empty after a bare module.
+fn split(stored: &[u8]) -> Option<(&[u8], &[u8])> {
+    if spvc_spirv::is_binary(stored) {
+        return Some((stored, &[]));
+    }
+    let (length, rest) = stored.strip_prefix(REFLECTED_TAG)?.split_first_chunk()?;
+    rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+}
+
+impl SourceRecord {
+    /// `None` if the bytes are another kind of entry.
+    pub fn from_stored(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes.strip_prefix(RECORD_TAG)?).ok()
+    }
+
+    pub fn to_stored(&self) -> Vec<u8> {
+        postcard::to_extend(self, RECORD_TAG.to_vec()).expect("a vector takes any bytes")
+    }
+}
+
+impl Note {
+    /// An error in the unit's only file.
+    pub(crate) fn error(line: u32, column: u32, message: String) -> Self {
+        let file = String::new();
+        Self {
+            severity: Severity::Error,
+            position: Position::Text { file, line, column },
+            message,
+        }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

@@ -1,0 +1,189 @@
+//! The trait that each source language implements, and the one table of languages.
+
+mod dialect;
+mod glsl;
+pub(crate) mod glslang;
+mod hlsl;
+pub(crate) mod kir;
+mod spirv;
+mod wgsl;
+
+use serde::{Deserialize, Serialize};
+use spvc_frontend::Place;
+
+use self::{glslang::Memo, kir::CheckedProgram};
+use crate::{
+    BuildError, BuildInfo, Diagnostic, Error, ErrorKind, Job, Note, PredefinedMacro, Preprocessed,
+    TranslationUnit, TreeReader, cached::Position, error::Cause,
+};
+
+/// Every language, in the order in which the server lists them.
+pub(crate) fn all(build: &BuildInfo, read_tree: TreeReader, memo: &Memo) -> Vec<Box<dyn Language>> {
+    let glslang = glslang::Glslang::new(build.glslang_version, memo);
+    vec![
+        Box::new(kir::Kir::new(read_tree)),
+        Box::new(glsl::Glsl(glslang.clone())),
+        Box::new(hlsl::Hlsl(glslang)),
+        Box::new(wgsl::Wgsl::new(build.naga_version)),
+        Box::new(spirv::Spirv),
+    ]
+}
+
+/// A source language.
+///
+/// A language is a value, and holds whatever it needs from outside the driver. KIR holds the server's
+/// reader of messages in this way. A front end that is another program holds a function with which the
+/// server runs that program, and is left out of [`all`] where the program is not installed. Only
+/// [`Language::translate`] and [`Language::preprocess`] may call it, and [`Language::tool`] then gives
+/// the installed program's identity.
+pub(crate) trait Language: Send + Sync {
+    /// In lower case.
+    fn name(&self) -> &'static str;
+
+    fn traits(&self) -> LanguageTraits;
+
+    /// The front end, if it is someone else's code. It is part of the key of each reduced source.
+    fn tool(&self) -> Option<Tool>;
+
+    /// Takes out of a job what cannot change its module.
+    fn reduce(&self, job: &Job, budget: &mut Budget) -> Result<Reduced, ReduceError>;
+
+    /// Runs the front end.
+    fn translate(&self, unit: &TranslationUnit) -> Result<Translation, BuildError>;
+
+    /// Translates the unit to SPIR-V whose `OpLine`s are positions that the job's [`SourceMap`] takes.
+    /// `None` if the language has no lines to add.
+    fn translate_with_lines(&self, _unit: &TranslationUnit) -> Option<Vec<u32>> {
+        None
+    }
+
+    /// Whether the front end leaves it to the driver to choose the job's entry point.
+    fn keeps_all_entry_points(&self) -> bool {
+        false
+    }
+
+    /// Expands the source's includes and macros.
+    fn preprocess(&self, _job: &Job, _budget: &mut Budget) -> Result<Preprocessed, ReduceError> {
+        let error = ErrorKind::Malformed.because("only GLSL and HLSL have a preprocessor");
+        Err(error.into())
+    }
+}
+
+/// Names a language of the [`Compiler`](crate::Compiler) that it came from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LanguageId(pub(crate) String);
+
+/// What the server needs to know about a language.
+#[derive(Clone, Copy, Debug)]
+pub struct LanguageTraits {
+    /// The language reaches the driver as SPIR-V, as all but KIR do. Only then do `strip_names` and
+    /// `remove_unused_bindings` apply.
+    pub has_front_end: bool,
+    /// Whether [`GlslangOptions`](crate::GlslangOptions) apply.
+    pub has_glslang_options: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub name: &'static str,
+    pub version: String,
+}
+
+/// How much a language may do to reduce a source.
+pub(crate) enum Budget<'a> {
+    /// No C++, and no more work than the language's own fixed bound. This is the daemon's budget.
+    Fixed,
+    /// Anything, as in a worker. What is found out from glslang goes in the list.
+    Unlimited(&'a mut Vec<PredefinedMacro>),
+}
+
+pub(crate) enum ReduceError {
+    /// Only with [`Budget::Fixed`].
+    OverBudget,
+    Failed(Error),
+}
+
+pub(crate) struct Reduced {
+    pub(crate) unit: TranslationUnit,
+    pub(crate) form: Form,
+}
+
+/// What a reduced source is, which decides how its key is made and its diagnostics are located.
+pub(crate) enum Form {
+    /// A checked program, which has a structural key.
+    Program(Box<CheckedProgram>),
+    /// SPIR-V that needs no front end.
+    Binary,
+    /// Text for a front end.
+    Text(Box<dyn SourceMap>),
+}
+
+/// The way back from a translation unit to the files of one job.
+pub(crate) trait SourceMap: Send + Sync {
+    fn locate(&self, position: &Position) -> Place;
+
+    /// Warnings about what was taken out of the unit.
+    fn warnings(&self) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// The names of the included files, in order of first use.
+    fn included(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// The source map of a unit that is the job's one file, with this name.
+pub(crate) struct OneFile(pub(crate) String);
+
+pub(crate) enum Translation {
+    Program(Box<CheckedProgram>),
+    /// The module has not been validated.
+    Spirv {
+        words: Vec<u32>,
+        warnings: Vec<Note>,
+    },
+}
+
+impl LanguageTraits {
+    const FRONT_END: Self = Self {
+        has_front_end: true,
+        has_glslang_options: false,
+    };
+}
+
+impl Budget<'_> {
+    fn is_fixed(&self) -> bool {
+        matches!(self, Self::Fixed)
+    }
+}
+
+impl From<Error> for ReduceError {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl SourceMap for OneFile {
+    /// A position names a file only if it comes from the `OpLine` of a module that the job gave.
+    fn locate(&self, position: &Position) -> Place {
+        let (file, line, column) = match position {
+            Position::Text { file, line, column } => (file.as_str(), *line, *column),
+            Position::Extension(_) => ("", 0, 0),
+        };
+        let file = if file.is_empty() { &self.0 } else { file }.into();
+        Place { file, line, column }
+    }
+}
+
+impl Translation {
+    fn without_warnings(words: Vec<u32>) -> Self {
+        let warnings = Vec::new();
+        Self::Spirv { words, warnings }
+    }
+}
+
+/// The failure of a front end. At least one of the notes must be an error.
+fn invalid_source(notes: Vec<Note>) -> BuildError {
+    BuildError(Cause::Notes(ErrorKind::InvalidSource, notes))
+}

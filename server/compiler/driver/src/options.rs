@@ -1,0 +1,194 @@
+//! The options of a job. Each can change the module's bytes.
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+use spvc_frontend::preprocess::Version;
+use spvc_khronos::glslang;
+
+use crate::{Error, ErrorKind, KeyPart};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Options {
+    pub target: Target,
+    /// The one entry point to compile. In GLSL, the name that the module gives to `main`.
+    pub entry: Option<String>,
+    pub optimize: Option<Goal>,
+    pub debug_info: bool,
+    /// For OpenCL kernels that fix none.
+    pub workgroup_size: Option<[u32; 3]>,
+    pub strip_names: bool,
+    pub remove_unused_bindings: bool,
+    pub glslang: GlslangOptions,
+}
+
+/// What the optimizer aims for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Goal {
+    Performance,
+    Size,
+}
+
+/// The options that only GLSL and HLSL have. Each is one of `glslc`'s flags.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct GlslangOptions {
+    /// If unset, `#pragma shader_stage` or else the file's name decides.
+    pub stage: Option<Stage>,
+    /// Replaces the source's `#version`.
+    pub version: Option<Version>,
+    pub auto_bind_uniforms: bool,
+    pub auto_map_locations: bool,
+    pub binding_bases: Vec<BindingBase>,
+    pub invert_y: bool,
+    pub nan_clamp: bool,
+    pub hlsl_offsets: bool,
+    pub hlsl_16bit_types: bool,
+}
+
+/// The lowest binding of one kind of resource.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct BindingBase {
+    pub kind: ResourceKind,
+    /// If unset, the base applies to every stage.
+    pub stage: Option<Stage>,
+    pub base: u32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum ResourceKind {
+    Sampler,
+    Texture,
+    Image,
+    UniformBuffer,
+    StorageBuffer,
+    UnorderedAccessView,
+}
+
+/// A shader's stage in its pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "&'static str")]
+pub struct Stage(pub(crate) glslang::Stage);
+
+/// The device to compile for. It is serialized as the names that it was made from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "TargetNames", into = "TargetNames")]
+pub struct Target {
+    names: TargetNames,
+    resolved: spvc_codegen::Target,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct TargetNames {
+    environment: String,
+    spirv_version: Option<String>,
+    features: Vec<String>,
+}
+
+impl Options {
+    /// The options that are left when none but the target is given.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            entry: None,
+            optimize: None,
+            debug_info: false,
+            workgroup_size: None,
+            strip_names: false,
+            remove_unused_bindings: false,
+            glslang: GlslangOptions::default(),
+        }
+    }
+
+    /// The parts of a module's key that every language has. `structure` is the hash of a KIR program
+    /// or of a front end's module.
+    pub(crate) fn key_parts(&self, structure: [u8; 32], fingerprint: &str) -> Vec<KeyPart> {
+        let target = &self.target;
+        let features: Vec<_> = target.features().map(|feature| feature.name()).collect();
+        let optimize = match self.optimize {
+            None => "none",
+            Some(Goal::Performance) => "performance",
+            Some(Goal::Size) => "size",
+        };
+        let mut parts = vec![
+            ("structure", blake3::Hash::from(structure).to_string()),
+            ("environment", target.environment().to_string()),
+            ("spirv_version", target.spirv_version().to_string()),
+            ("features", features.join(",")),
+            ("optimize", optimize.into()),
+            ("debug_info", self.debug_info.to_string()),
+            ("compiler", fingerprint.into()),
+        ];
+        if let Some([x, y, z]) = self.workgroup_size {
+            parts.push(("workgroup_size", format!("{x},{y},{z}")));
+        }
+        if self.strip_names {
+            parts.push(("strip_names", "true".into()));
+        }
+        if self.remove_unused_bindings {
+            parts.push(("remove_unused_bindings", "true".into()));
+        }
+        parts
+    }
+}
+
+impl Target {
+    /// Takes the same names as [`spvc_codegen::Target::new`].
+    pub fn new(
+        environment: String,
+        spirv_version: Option<String>,
+        features: Vec<String>,
+    ) -> Result<Self, Error> {
+        Self::try_from(TargetNames {
+            environment,
+            spirv_version,
+            features,
+        })
+    }
+}
+
+impl Deref for Target {
+    type Target = spvc_codegen::Target;
+
+    fn deref(&self) -> &Self::Target {
+        &self.resolved
+    }
+}
+
+impl TryFrom<TargetNames> for Target {
+    type Error = Error;
+
+    fn try_from(names: TargetNames) -> Result<Self, Error> {
+        let resolved = spvc_codegen::Target::new(
+            &names.environment,
+            names.spirv_version.as_deref(),
+            names.features.iter().map(String::as_str),
+        );
+        let resolved = resolved.map_err(|error| ErrorKind::UnknownTarget.because(error))?;
+        Ok(Self { names, resolved })
+    }
+}
+
+impl From<Target> for TargetNames {
+    fn from(target: Target) -> Self {
+        target.names
+    }
+}
+
+impl TryFrom<String> for Stage {
+    type Error = Error;
+
+    /// Takes a stage's name or the extension of its files, in any letter case.
+    fn try_from(name: String) -> Result<Self, Error> {
+        let stage = glslang::Stage::named(&name.to_lowercase()).ok_or_else(|| {
+            let stages = glslang::Stage::ALL.map(glslang::Stage::name).join(", ");
+            ErrorKind::Malformed.because(format!("unknown stage {name:?}; the stages are {stages}"))
+        });
+        stage.map(Self)
+    }
+}
+
+impl From<Stage> for &'static str {
+    fn from(stage: Stage) -> Self {
+        stage.0.name()
+    }
+}

@@ -1,0 +1,149 @@
+//! A job that has been reduced, and that can tell its key and describe its result.
+
+use spvc_frontend::Place;
+
+use crate::{
+    Answer, BuildError, Built, CacheKey, Compiler, Diagnostic, Error, ErrorKind, Job, Key, KeyPart,
+    Note, TranslationUnit,
+    error::Cause,
+    language::{Form, OneFile, Reduced, SourceMap},
+};
+
+pub struct Prepared {
+    pub(crate) unit: TranslationUnit,
+    pub(crate) form: Form,
+    file: OneFile,
+}
+
+impl Prepared {
+    pub(crate) fn new(Reduced { unit, form }: Reduced, job: &Job) -> Self {
+        let file = OneFile(job.file_name.clone());
+        Self { unit, form, file }
+    }
+
+    pub fn unit(&self) -> &TranslationUnit {
+        &self.unit
+    }
+
+    pub fn key(&self, compiler: &Compiler) -> Result<CacheKey, Error> {
+        if let Some(parts) = self.module_key_parts(compiler)? {
+            return Ok(CacheKey::Module(Key::of(&parts)));
+        }
+        let mut parts = vec![
+            ("unit", self.unit.hash()?.to_string()),
+            ("compiler", compiler.fingerprint().into()),
+        ];
+        let tool = compiler.find(&self.unit.language.0)?.tool();
+        parts.extend(tool.map(|tool| (tool.name, tool.version)));
+        Ok(CacheKey::Source(Key::of(&parts)))
+    }
+
+    /// All that decides the module's bytes, or `None` if a front end has to run first.
+    pub fn module_key_parts(&self, compiler: &Compiler) -> Result<Option<Vec<KeyPart>>, Error> {
+        let unit = &self.unit;
+        Ok(match &self.form {
+            Form::Program(checked) => {
+                // The choice of entry point is part of the structure.
+                let structure = checked.program.structure_hash();
+                let mut parts = unit.options.key_parts(structure, compiler.fingerprint());
+                if let Some(file_name) = unit.debug_name() {
+                    let names_and_lines = Key(checked.program.debug_hash()).to_string();
+                    parts.push(("names_and_lines", names_and_lines));
+                    parts.push(("file_name", file_name.into()));
+                }
+                Some(parts)
+            }
+            Form::Binary => Some(spirv_key_parts(compiler, unit, unit.source.bytes())?),
+            Form::Text(_) => None,
+        })
+    }
+
+    /// Describes a module with this job's names and lines, whichever job of the same key it was built
+    /// for. The answer has no disassembly.
+    pub fn answer(&self, built: Built) -> Result<Answer, Error> {
+        let (reflection, warnings, included) = match &self.form {
+            Form::Program(checked) => {
+                let words = spvc_spirv::from_bytes(&built.module.spirv());
+                let target = &self.unit.options.target;
+                let reflection = spvc_codegen::reflect(&checked.program, target, &words);
+                (reflection, checked.warnings(), Vec::new())
+            }
+            Form::Binary | Form::Text(_) => {
+                let lost = || ErrorKind::Internal.because("a cached module has no reflection");
+                let reflection = built.module.reflection().ok_or_else(lost)?;
+                let map = self.source_map();
+                (
+                    reflection,
+                    diagnostics(map, &built.warnings),
+                    map.included(),
+                )
+            }
+        };
+        Ok(Answer {
+            key: built.key,
+            module: built.module,
+            reflection,
+            warnings,
+            included,
+            disassembly: None,
+        })
+    }
+
+    /// Describes a failure with this job's names and lines, whichever job of the same key met it.
+    pub fn error(&self, BuildError(cause): &BuildError) -> Error {
+        use ErrorKind::{InvalidSource, OverLimit, Unsupported};
+        match (cause, &self.form) {
+            (Cause::Refusals(refusals), Form::Program(checked)) => checked.error(refusals),
+            (Cause::Refusals(_), _) => ErrorKind::Internal.because("a shader was refused as KIR"),
+            (Cause::Notes(kind, notes), _) => {
+                Error::diagnosed(*kind, diagnostics(self.source_map(), notes))
+            }
+            (Cause::Unlocated(error), Form::Binary | Form::Text(_))
+                if matches!(error.kind, InvalidSource | Unsupported | OverLimit) =>
+            {
+                let file = self.file.0.clone();
+                let whole_file = Place {
+                    file,
+                    ..Place::default()
+                };
+                Error {
+                    diagnostics: vec![Diagnostic::error(whole_file, error.message.clone())],
+                    ..error.clone()
+                }
+            }
+            (Cause::Unlocated(error), _) => error.clone(),
+        }
+    }
+
+    fn source_map(&self) -> &dyn SourceMap {
+        match &self.form {
+            Form::Text(map) => map.as_ref(),
+            Form::Program(_) | Form::Binary => &self.file,
+        }
+    }
+}
+
+/// The parts of the key of a module that is to be finished from this SPIR-V.
+pub(crate) fn spirv_key_parts(
+    compiler: &Compiler,
+    unit: &TranslationUnit,
+    spirv: &[u8],
+) -> Result<Vec<KeyPart>, Error> {
+    let structure = blake3::hash(spirv).into();
+    let mut parts = unit.options.key_parts(structure, compiler.fingerprint());
+    let entry = unit.entry_to_keep(compiler.find(&unit.language.0)?);
+    parts.push(("module_entry", entry.unwrap_or_default().into()));
+    Ok(parts)
+}
+
+/// The source map's own warnings, and then the notes at the job's lines.
+pub(crate) fn diagnostics(map: &dyn SourceMap, notes: &[Note]) -> Vec<Diagnostic> {
+    let located = notes.iter().map(|note| {
+        Diagnostic::new(
+            note.severity,
+            map.locate(&note.position),
+            note.message.clone(),
+        )
+    });
+    map.warnings().into_iter().chain(located).collect()
+}

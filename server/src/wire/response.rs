@@ -1,0 +1,58 @@
+//! From the driver's answers to the protocol's messages.
+
+use bytes::Bytes;
+use prost::Message;
+use spvc_driver::{Answer, Diagnostic, Key, KeyPart, MissingInclude, Severity};
+use spvc_proto::v1;
+
+use super::reflection;
+
+/// Encodes the fields of a `CompileResponse` that describe its module.
+pub(crate) fn details(answer: Answer) -> Bytes {
+    let details = v1::CompileResponse {
+        reflection: Some(reflection::to_message(answer.reflection)),
+        warnings: diagnostics(answer.warnings),
+        disassembly: answer.disassembly.unwrap_or_default(),
+        included: answer.included,
+        ..Default::default()
+    };
+    details.encode_to_vec().into()
+}
+
+pub(crate) fn diagnostics(diagnostics: Vec<Diagnostic>) -> Vec<v1::Diagnostic> {
+    let convert = |diagnostic: Diagnostic| v1::Diagnostic {
+        severity: match diagnostic.severity {
+            Severity::Error => "error".into(),
+            Severity::Warning => "warning".into(),
+        },
+        message: diagnostic.message,
+        file: diagnostic.file,
+        line: diagnostic.line,
+        column: diagnostic.column,
+    };
+    diagnostics.into_iter().map(convert).collect()
+}
+
+pub(crate) fn missing_include(missing: MissingInclude) -> v1::MissingInclude {
+    v1::MissingInclude {
+        name: missing.name,
+        directive: missing.directive.map(|it| v1::IncludeDirective {
+            name: it.name,
+            includer: it.includer,
+            angled: it.angled,
+        }),
+        blake3: (missing.hash).map_or_else(String::new, |hash| Key(hash).to_string()),
+    }
+}
+
+pub(crate) fn explanation(parts: Vec<KeyPart>) -> v1::ExplainKeyResponse {
+    let key = Key::of(&parts).to_string();
+    let parts = parts.into_iter().map(|(name, value)| v1::KeyPart {
+        name: name.into(),
+        value,
+    });
+    v1::ExplainKeyResponse {
+        key,
+        parts: parts.collect(),
+    }
+}
