@@ -2,10 +2,10 @@
 //!
 //! No tier can fail a lookup or hold up a write. A tier in trouble only misses.
 
+mod circuit_breaker;
 mod disk;
 mod entry;
 mod memory;
-mod patience;
 mod redis;
 mod s3;
 mod tier;
@@ -25,9 +25,9 @@ use spvc_proto::v1::TierStats;
 use url::Url;
 
 use self::{
+    circuit_breaker::CircuitBreaker,
     disk::Disk,
     memory::Memory,
-    patience::Patience,
     tier::{Store, Tier},
 };
 pub(crate) use self::{
@@ -39,7 +39,7 @@ use crate::{
     metrics::{Metrics, TierMetrics},
 };
 
-/// A disk that takes longer than this for a lookup, on average, is a hung network mount.
+/// A disk whose lookups take longer than this on average is taken for a hung network mount.
 const DISK_WAIT: Duration = Duration::from_millis(250);
 
 pub(crate) struct Cache {
@@ -47,7 +47,7 @@ pub(crate) struct Cache {
     disk: Option<Arc<Tier>>,
     shared: Option<Arc<Tier>>,
     disk_capacity: u64,
-    /// The space that this server has ever filled on disk: the clock by which entries there age.
+    /// The bytes that this server has written to disk so far. An entry's age is measured in these.
     disk_written: AtomicU64,
     /// Changes when a purge has cleared a tier, so that a lookup which raced with it does not copy
     /// the purged entry into the faster tiers.
@@ -66,7 +66,7 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
-    /// As the `spvc-cache` header.
+    /// The value of the `spvc-cache` header.
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Memory => "hit; memory",
@@ -85,7 +85,7 @@ impl Cache {
             Some(url) => Some(Tier::start(
                 shared_store(url, config).context("--shared-cache")?,
                 !config.shared_cache_read_only,
-                Patience::new(config.shared_cache_wait),
+                CircuitBreaker::new(config.shared_cache_wait),
                 metrics.shared.clone(),
                 metrics.stages.shared.clone(),
             )),
@@ -98,7 +98,7 @@ impl Cache {
             Some(folder) => Some(Tier::start(
                 Disk::open(&folder, disk_capacity, metrics.disk.bytes.clone()),
                 true,
-                Patience::new(DISK_WAIT),
+                CircuitBreaker::new(DISK_WAIT),
                 metrics.disk.clone(),
                 metrics.stages.disk.clone(),
             )),
@@ -120,21 +120,21 @@ impl Cache {
         })
     }
 
-    /// What a request with these very bytes led to before, if its module is still in memory.
-    pub(crate) fn follow(&self, request: RequestHash) -> Option<(Shortcut, Arc<Entry>)> {
+    /// Finds the reply to an earlier request with the same bytes, if its module is still in memory.
+    pub(crate) fn follow_shortcut(&self, request: RequestHash) -> Option<(Shortcut, Arc<Entry>)> {
         let shortcut = self.memory.shortcut(request)?;
         let entry = self.get_from_memory(shortcut.key)?;
         (entry.checksum() == shortcut.checksum).then_some((shortcut, entry))
     }
 
-    pub(crate) fn remember(&self, request: RequestHash, shortcut: Shortcut) {
+    pub(crate) fn add_shortcut(&self, request: RequestHash, shortcut: Shortcut) {
         self.memory.insert_shortcut(request, shortcut);
     }
 
     pub(crate) fn get_from_memory(&self, key: Key) -> Option<Arc<Entry>> {
         let entry = self.memory.get(key)?;
-        // The disk never sees these hits, and would evict the most used entries first. So it is
-        // told, once each time that a sixteenth of it has been filled.
+        // The disk never sees these hits, and would evict the most used entries first. So a hit
+        // touches the entry's file, at most once while a sixteenth of the disk cache is written.
         if let Some(disk) = &self.disk {
             let now = self.disk_written.load(Relaxed);
             if now.saturating_sub(entry.touched_at.load(Relaxed)) > self.disk_capacity / 16 {
@@ -188,7 +188,7 @@ impl Cache {
         (results.into_iter()).try_fold(in_memory, |found, result| Ok(result? || found))
     }
 
-    /// Waits for the background writes, or as long as a working store could need for them.
+    /// Waits for the background writes, but no longer than a working store would need.
     pub(crate) async fn flush(&self) {
         let tiers = [&self.disk, &self.shared].into_iter().flatten();
         futures_util::future::join_all(tiers.map(|tier| tier.flush())).await;

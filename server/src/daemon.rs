@@ -31,7 +31,7 @@ use crate::{
 /// Serves until a signal or `--idle-exit` ends it.
 pub fn run_daemon(config: Config) -> Result<()> {
     let _log = start_logging(&config.process);
-    // The clients of the shared stores take the process's default.
+    // The clients of the shared stores use the process's default TLS provider.
     let _ = edge::cryptography().install_default();
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
@@ -57,10 +57,10 @@ async fn serve(config: Config) -> Result<()> {
 
     let (url, process) = (listener.url()?, config.process);
     let announcement = (process.announce_file)
-        .map(|path| Announcement::write(path, &url))
+        .map(|path| AnnounceFile::write(path, &url))
         .transpose()?;
     let greeting = edge::greeting(&url, config.access.tokens_file.is_some());
-    // Whoever started the server may not be reading.
+    // Whoever started the server may have closed its output.
     let _ = io::stdout().write_all(greeting.as_bytes());
     let version = env!("CARGO_PKG_VERSION");
     tracing::info!(url, version, compiler = fingerprint(), "listening");
@@ -90,7 +90,8 @@ async fn serve(config: Config) -> Result<()> {
     Ok(())
 }
 
-/// The allocator keeps what large requests freed for the next ones. If none come, it goes back.
+/// The allocator keeps the memory that large requests have freed. When the server is idle, that is
+/// given back to the system.
 async fn shrink_when_idle(activity: Arc<Activity>) {
     loop {
         activity.idle_for(Duration::from_millis(1500)).await;
@@ -102,7 +103,7 @@ async fn shrink_when_idle(activity: Arc<Activity>) {
 /// reads must not stop the service.
 fn start_logging(config: &ProcessConfig) -> WorkerGuard {
     let writer = NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (writer, guard) = writer.finish(Unhurried(io::stderr()));
+    let (writer, guard) = writer.finish(BatchingStderr(io::stderr()));
     let lines = fmt::layer().with_writer(writer).with_target(false);
     let lines = match (config.log_format, io::stderr().is_terminal()) {
         (Some(LogFormat::Text), _) | (None, true) => lines.boxed(),
@@ -119,11 +120,11 @@ fn start_logging(config: &ProcessConfig) -> WorkerGuard {
     guard
 }
 
-/// Rests after each flush, so that the next lines gather. Waking the log's thread for each of them
+/// Sleeps after each flush, so that the next lines gather. Waking the log's thread for each of them
 /// would slow a small compile by a tenth.
-struct Unhurried(io::Stderr);
+struct BatchingStderr(io::Stderr);
 
-impl Write for Unhurried {
+impl Write for BatchingStderr {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         self.0.write(line)
     }
@@ -154,9 +155,9 @@ impl Signals {
 }
 
 /// A file that holds the server's URL until this is dropped.
-struct Announcement(Option<PathBuf>);
+struct AnnounceFile(Option<PathBuf>);
 
-impl Announcement {
+impl AnnounceFile {
     fn write(path: PathBuf, url: &str) -> Result<Self> {
         let write = || {
             let line = format!("{url}\n");
@@ -177,7 +178,7 @@ impl Announcement {
     }
 }
 
-impl Drop for Announcement {
+impl Drop for AnnounceFile {
     fn drop(&mut self) {
         let _ = self.0.as_ref().map(fs::remove_file);
     }

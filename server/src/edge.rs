@@ -1,5 +1,5 @@
-//! HTTP and gRPC. Every request passes the same door, which names it and decides whether it may
-//! come in, and then goes to the routes of its protocol.
+//! HTTP and gRPC. Every request is given an id and has its access checked, and then goes to the routes
+//! of its protocol.
 
 mod access;
 mod batch;
@@ -125,7 +125,7 @@ impl Edge {
         let routes = if is_grpc { &self.grpc } else { &self.rest };
         let Ok(response) = routes.clone().oneshot(request).await;
         match is_grpc {
-            true => grpc::blame_caller_for_undecodable(response),
+            true => grpc::map_decode_error(response),
             false => response,
         }
     }

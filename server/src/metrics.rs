@@ -22,14 +22,14 @@ type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
 pub(crate) struct Metrics {
     pub(crate) requests: Counter,
     pub(crate) misses: Counter,
-    pub(crate) failures: Tally,
+    pub(crate) failures: CounterByCause,
     pub(crate) compiles: Counter,
     pub(crate) front_end_runs: Counter,
     pub(crate) worker_jobs: Counter,
     pub(crate) queued: Gauge,
     pub(crate) workers: Gauge,
     pub(crate) busy_workers: Gauge,
-    pub(crate) worker_restarts: Tally,
+    pub(crate) worker_restarts: CounterByCause,
     pub(crate) connections: Gauge,
     pub(crate) memory: TierMetrics,
     pub(crate) in_flight: TierMetrics,
@@ -66,7 +66,7 @@ pub(crate) struct Stages {
 pub(crate) struct Stage(Histogram);
 
 /// A count of something rare, by its cause.
-pub(crate) struct Tally {
+pub(crate) struct CounterByCause {
     by_cause: Labelled<Counter>,
     total: Counter,
 }
@@ -85,7 +85,7 @@ impl Metrics {
         Self {
             requests: add(r, "requests", "Compile requests, and jobs of batches"),
             misses: add(r, "cache_misses", "Requests that started a compile"),
-            failures: Tally::register(r, "failures", "Compile requests that failed"),
+            failures: CounterByCause::register(r, "failures", "Compile requests that failed"),
             compiles: add(
                 r,
                 "compiles",
@@ -104,7 +104,11 @@ impl Metrics {
             queued: add(r, "queue_length", "Jobs waiting for a worker"),
             workers: add(r, "workers", "The size of the worker pool"),
             busy_workers: add(r, "workers_busy", "Workers now compiling"),
-            worker_restarts: Tally::register(r, "worker_restarts", "Workers that were replaced"),
+            worker_restarts: CounterByCause::register(
+                r,
+                "worker_restarts",
+                "Workers that were replaced",
+            ),
             connections: add(r, "connections", "Open connections"),
             memory,
             in_flight,
@@ -115,7 +119,7 @@ impl Metrics {
         }
     }
 
-    /// In Prometheus's text format, which every scraper reads.
+    /// Writes all metrics in Prometheus's text format.
     pub(crate) fn render(&self) -> String {
         let mut page = String::new();
         prometheus_text::encode(&mut page, &self.registry).expect("a string takes any text");
@@ -150,7 +154,7 @@ impl TierMetrics {
 
 impl Stages {
     fn register(registry: &mut Registry) -> Self {
-        // From 10 microseconds to 48 seconds.
+        // The buckets go from 10 microseconds to 48 seconds.
         let histogram = || Histogram::new(exponential_buckets(1e-5, 3.0, 15));
         let family = Labelled::new_with_constructor(histogram);
         registry.register("stage_seconds", "Time taken, by stage", family.clone());
@@ -179,7 +183,7 @@ impl Stage {
     }
 }
 
-impl Tally {
+impl CounterByCause {
     pub(crate) fn count(&self, cause: &'static str) {
         self.by_cause.get_or_create(&[("cause", cause)]).inc();
         self.total.inc();
@@ -206,7 +210,7 @@ impl Tally {
     }
 }
 
-/// Counts one in a gauge until it is dropped.
+/// Adds one to a gauge until it is dropped.
 pub(crate) struct GaugeGuard(Gauge);
 
 impl GaugeGuard {

@@ -156,7 +156,7 @@ impl Service {
     }
 
     fn reply_by_shortcut(&self, request: RequestHash) -> Option<Reply> {
-        let (shortcut, entry) = self.cache.follow(request)?;
+        let (shortcut, entry) = self.cache.follow_shortcut(request)?;
         let module = CachedModule::from_stored(entry.payload())?;
         Some(Reply::new(shortcut, &module, Origin::Memory))
     }

@@ -32,11 +32,12 @@ use crate::{
     metrics::{GaugeGuard, Metrics},
 };
 
-/// The rest start when there is work for them, so that an idle server is small on any machine.
+/// This many workers start with the server. The rest start when there is work for them, so that an idle
+/// server is small on any machine.
 const STARTED_AHEAD: usize = 4;
-/// Those beyond that number end after this long without work. One that has run glslang is large.
+/// The other workers end after this long without work, since one that has run glslang is large.
 const SPARE_LIFETIME: Duration = Duration::from_secs(60);
-/// About what a worker's pipe holds. The rest of a larger job would reach it too late to help.
+/// This is about what a worker's pipe holds. The rest of a larger job would reach it too late to help.
 const READ_AHEAD_BYTES: usize = 64 << 10;
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -46,7 +47,7 @@ pub(crate) struct Pool {
     admitted: Semaphore,
     /// A permit for each job that may be running.
     running: Semaphore,
-    /// The last one used is the first one taken, as its caches are warm.
+    /// The worker that was used last is taken first, since its caches are warm.
     idle: Mutex<Vec<Worker>>,
     metrics: Arc<Metrics>,
 }
@@ -55,7 +56,7 @@ pub(crate) struct Pool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WhenFull {
     Refuse,
-    /// For callers that bound their own number of jobs, as a batch does.
+    /// This is for callers that bound their own number of jobs, as a batch does.
     Wait,
 }
 
@@ -103,7 +104,7 @@ impl Pool {
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(UPKEEP_INTERVAL).await;
-                upkeep.replace_unfit();
+                upkeep.maintain_idle_workers();
             }
         });
         Ok(pool)
@@ -174,7 +175,7 @@ impl Pool {
         {
             Ok(result) => result,
             Err(_) => (self.try_on::<T>(None, &message, responder).await)
-                .inspect_err(|_| self.add_fresh())?,
+                .inspect_err(|_| self.add_idle_worker())?,
         };
         Ok(result?)
     }
@@ -223,7 +224,7 @@ impl Pool {
 
     fn take_idle(&self) -> Option<Worker> {
         let mut worker = self.idle.lock().pop()?;
-        match worker.death() {
+        match worker.exit_failure() {
             None => Some(worker),
             // This was no fault of the job's, so it keeps both of its tries.
             Some(failure) => {
@@ -233,13 +234,15 @@ impl Pool {
         }
     }
 
-    fn replace_unfit(&self) {
+    fn maintain_idle_workers(&self) {
         let mut idle = self.idle.lock();
         if idle.len() > STARTED_AHEAD && idle[0].last_used.elapsed() > SPARE_LIFETIME {
             idle.remove(0);
         }
         for worker in idle.iter_mut() {
-            if let Some(failure) = worker.death().or_else(|| worker.leak(&self.config))
+            if let Some(failure) = worker
+                .exit_failure()
+                .or_else(|| worker.memory_failure(&self.config))
                 && let Ok(fresh) = Worker::spawn()
             {
                 self.note_loss(&failure);
@@ -249,7 +252,7 @@ impl Pool {
     }
 
     /// If this fails, the next job that finds no worker tries again and reports why.
-    fn add_fresh(&self) {
+    fn add_idle_worker(&self) {
         let fresh = Worker::spawn();
         self.idle.lock().extend(fresh);
     }

@@ -1,10 +1,10 @@
 //! The disk tier: one file for each entry, in 256 folders by the key's first byte.
 //!
 //! Readers take no lock and need no index, so a start costs nothing however full the cache is. A
-//! file's modification time is its last use. Nothing is synced: what a power cut tears fails its
-//! checksum.
+//! file's modification time is its last use. Nothing is synced, since a file that a power cut has
+//! damaged fails its checksum.
 
-mod glance;
+mod inline_stat;
 mod ledger;
 mod private;
 mod writer;
@@ -28,18 +28,18 @@ use tokio::{
 };
 
 pub(super) use self::writer::space_for;
-use self::{glance::Glance, writer::Writer};
+use self::{inline_stat::InlineStat, writer::Writer};
 use super::{
-    entry::{FORMAT, LARGEST},
+    entry::{FORMAT, MAX_ENTRY_BYTES},
     tier::{Change, Store},
 };
 
-/// Enough to keep a solid-state disk busy. Each takes a thread, and each thread a heap of its own.
+/// This many reads keep a solid-state disk busy. Each takes a thread, which has a heap of its own.
 const PARALLEL_READS: usize = 8;
 
 pub(super) struct Disk {
     root: PathBuf,
-    glance: Glance,
+    inline_stat: InlineStat,
     readers: Arc<Semaphore>,
     writer: Arc<Mutex<Writer>>,
     audit_wanted: Notify,
@@ -52,7 +52,7 @@ impl Disk {
         let writer = Arc::new(Mutex::new(Writer::new(root.clone(), capacity, size)));
         let disk = Arc::new(Self {
             root,
-            glance: Glance::default(),
+            inline_stat: InlineStat::default(),
             readers: Arc::new(Semaphore::new(PARALLEL_READS)),
             writer,
             audit_wanted: Notify::new(),
@@ -69,7 +69,7 @@ impl Disk {
             let audit_some = move |writer: &mut Writer| {
                 let goes_on = writer.audit_some()?;
                 if !goes_on {
-                    disk.glance.allow_if_local(&disk.root);
+                    disk.inline_stat.allow_if_local(&disk.root);
                 }
                 Ok(goes_on)
             };
@@ -99,7 +99,7 @@ impl Disk {
 impl Store for Disk {
     async fn get(&self, key: Key) -> Result<Option<Bytes>> {
         let path = entry_path(&self.root, key);
-        if self.glance.shows_absent(&path) {
+        if self.inline_stat.shows_absent(&path) {
             return Ok(None);
         }
         let reader = self.readers.clone().acquire_owned().await?;
@@ -108,8 +108,9 @@ impl Store for Disk {
             let file = File::open(path)?;
             // A read-only cache still serves.
             let _ = file.set_modified(SystemTime::now());
-            let mut stored = Vec::with_capacity(file.metadata()?.len().min(LARGEST) as usize);
-            file.take(LARGEST).read_to_end(&mut stored)?;
+            let mut stored =
+                Vec::with_capacity(file.metadata()?.len().min(MAX_ENTRY_BYTES) as usize);
+            file.take(MAX_ENTRY_BYTES).read_to_end(&mut stored)?;
             io::Result::Ok(stored.into())
         };
         Ok(match spawn_blocking(read).await? {

@@ -6,23 +6,23 @@ use bytes::Bytes;
 
 use spvc_driver::Key;
 
-/// In the names of folders and keys, so that releases with different formats never meet.
+/// The format's version is part of every folder's and key's name, so that formats never mix.
 pub(super) const FORMAT: &str = "v1";
-/// A store that offers more than this holds something that no server wrote.
-pub(super) const LARGEST: u64 = 256 << 20;
+/// No server writes a larger entry, so no more than this is read from a store.
+pub(super) const MAX_ENTRY_BYTES: u64 = 256 << 20;
 
 const TAG: &[u8] = b"spvc\x01\0\0\0";
 const HEADER_BYTES: usize = TAG.len() + blake3::OUT_LEN;
 
 pub(crate) struct Entry {
     stored: Bytes,
-    /// When the disk last heard that this entry is in use, by `Cache::disk_written`.
+    /// The value of `Cache::disk_written` when this entry's file was last touched.
     pub(super) touched_at: AtomicU64,
 }
 
 impl Entry {
     pub(crate) fn new(key: Key, payload: &[u8]) -> Self {
-        // Keyed, so that an entry copied or renamed to another key is a damaged one.
+        // The hash is keyed, so that an entry which is copied to another key counts as damaged.
         let checksum = blake3::keyed_hash(&key.0, payload);
         Self {
             stored: [TAG, checksum.as_bytes(), payload].concat().into(),

@@ -18,12 +18,12 @@ pub(super) struct Memory(Cache<Name, Item>);
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct RequestHash(pub(crate) [u8; 32]);
 
-/// What a request's reply holds beside the module. It names the module rather than holding it, so
-/// it leads nowhere once that is purged or evicted.
+/// A request's whole reply, except its module. It holds only the module's key, so it stops working
+/// when the module is purged or evicted.
 #[derive(Clone)]
 pub(crate) struct Shortcut {
     pub(crate) key: Key,
-    /// Of the entry from which the details were made.
+    /// The checksum of the entry that the details describe.
     pub(crate) checksum: [u8; 32],
     pub(crate) details: Bytes,
 }
@@ -49,7 +49,7 @@ impl Memory {
             };
             u32::try_from(payload + OVERHEAD_BYTES).unwrap_or(u32::MAX)
         };
-        // moka's default policy would turn a new result away in favour of the last build's.
+        // moka's default policy would keep often used old results in place of a new one.
         let builder = Cache::builder().eviction_policy(EvictionPolicy::lru());
         Self(builder.max_capacity(capacity).weigher(weigh).build())
     }

@@ -18,7 +18,7 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(3);
 
 pub(super) struct Redis {
     client: Client,
-    /// Made on first use, and again after it is lost.
+    /// The connection is made on first use, and again after it is lost.
     connection: Mutex<Option<MultiplexedConnection>>,
     lifetime: Option<Duration>,
 }

@@ -15,7 +15,7 @@ use spvc_driver::Key;
 use url::Url;
 
 use super::{
-    entry::{FORMAT, LARGEST},
+    entry::{FORMAT, MAX_ENTRY_BYTES},
     tier::Store,
 };
 
@@ -33,9 +33,9 @@ impl S3 {
     ) -> Result<Self> {
         let mut builder = AmazonS3Builder::from_env()
             .with_bucket_name(url.host_str().context("the URL names no bucket")?)
-            // The endpoint's own scheme decides; Amazon's is always https.
+            // The endpoint's URL decides whether TLS is used. Amazon's always uses it.
             .with_allow_http(true)
-            // Some S3 servers lack it.
+            // Some S3 servers lack bulk deletion.
             .with_disable_bulk_delete(true)
             // The default is to keep trying for three minutes.
             .with_retry(RetryConfig {
@@ -70,7 +70,7 @@ impl Store for S3 {
         // S3 has no lifetime for one object, so an old one is ignored and then written over.
         let age = SystemTime::from(object.meta.last_modified).elapsed();
         let expired = (self.lifetime).is_some_and(|lifetime| age.is_ok_and(|age| age > lifetime));
-        if expired || object.meta.size > LARGEST {
+        if expired || object.meta.size > MAX_ENTRY_BYTES {
             return Ok(None);
         }
         Ok(Some(object.bytes().await?))

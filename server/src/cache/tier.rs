@@ -16,15 +16,15 @@ use tokio::{
     time::{self, sleep, timeout},
 };
 
-use super::{Entry, patience::Patience};
+use super::{Entry, circuit_breaker::CircuitBreaker};
 use crate::metrics::{Stage, TierMetrics};
 
-/// The most that waits in memory to be written. Beyond it, writes are dropped.
+/// The most bytes that may wait in memory to be written. Further writes are dropped.
 const BACKLOG_BYTES: usize = 128 << 20;
 const PARALLEL_WRITES: usize = 32;
 const GATHERED_WRITES: usize = 64;
 const WRITE_LIMIT: Duration = Duration::from_secs(15);
-/// For the other calls that no compile waits for: probes, purges and the last flush.
+/// The time limit of probes, purges and the last flush, for which no compile waits.
 const BACKGROUND_LIMIT: Duration = Duration::from_secs(5);
 const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
@@ -61,7 +61,7 @@ pub(super) enum Change {
 pub(super) struct Tier {
     store: Arc<dyn Store>,
     writable: bool,
-    patience: Patience,
+    breaker: CircuitBreaker,
     writes: mpsc::UnboundedSender<Write>,
     backlog: Arc<Semaphore>,
     last_warning: Mutex<Option<Instant>>,
@@ -70,9 +70,9 @@ pub(super) struct Tier {
 }
 
 enum Write {
-    /// With its room in the backlog.
+    /// A change, with the permit for its bytes in the backlog.
     Change(Change, OwnedSemaphorePermit),
-    /// Answered once all that was sent before it is done.
+    /// Is answered when all earlier writes are done.
     Flush(oneshot::Sender<()>),
 }
 
@@ -80,7 +80,7 @@ impl Tier {
     pub(super) fn start(
         store: Arc<dyn Store>,
         writable: bool,
-        patience: Patience,
+        breaker: CircuitBreaker,
         metrics: TierMetrics,
         stage: Stage,
     ) -> Arc<Self> {
@@ -89,7 +89,7 @@ impl Tier {
         let tier = Arc::new(Self {
             store,
             writable,
-            patience,
+            breaker,
             writes,
             backlog: Arc::new(Semaphore::new(BACKLOG_BYTES)),
             last_warning: Mutex::new(None),
@@ -101,14 +101,14 @@ impl Tier {
         let connecting = tier.clone();
         tokio::spawn(async move {
             if let Err(error) = connecting.probe().await {
-                connecting.give_up(error);
+                connecting.leave_out(error);
             }
         });
         tier
     }
 
     pub(super) async fn get(self: &Arc<Self>, key: Key) -> Option<Entry> {
-        let Some(limit) = self.patience.limit() else {
+        let Some(limit) = self.breaker.limit() else {
             self.metrics.skipped.inc();
             return None;
         };
@@ -116,9 +116,9 @@ impl Tier {
         let result = within(limit, self.store.get(key)).await;
         let waited = start.elapsed();
         self.stage.took(waited);
-        let stored = result.map_err(|error| self.give_up(error)).ok()?;
-        if !self.patience.spend(waited) {
-            self.give_up(anyhow!("lookups are too slow"));
+        let stored = result.map_err(|error| self.leave_out(error)).ok()?;
+        if !self.breaker.spend(waited) {
+            self.leave_out(anyhow!("lookups are too slow"));
         }
         let entry = Entry::verify(key, &stored?);
         if entry.is_none() {
@@ -213,11 +213,11 @@ impl Tier {
         }
     }
 
-    /// Leaves the store out of lookups until it answers in time again. No request waits to find
-    /// that out.
-    fn give_up(self: &Arc<Self>, error: anyhow::Error) {
+    /// Leaves the store out of lookups until it answers in time again. A background task probes
+    /// it meanwhile, so no request has to.
+    fn leave_out(self: &Arc<Self>, error: anyhow::Error) {
         self.report(error.context("lookups leave this tier out until it recovers"));
-        if !self.patience.give_up() {
+        if !self.breaker.trip() {
             return;
         }
         self.metrics.up.set(0);
@@ -225,12 +225,12 @@ impl Tier {
         tokio::spawn(async move {
             loop {
                 sleep(PROBE_INTERVAL).await;
-                if (tier.probe().await).is_ok_and(|took| took <= tier.patience.allowance()) {
+                if (tier.probe().await).is_ok_and(|took| took <= tier.breaker.allowance()) {
                     break;
                 }
             }
             tier.metrics.up.set(1);
-            tier.patience.restore();
+            tier.breaker.reset();
             tracing::info!(tier = tier.metrics.name, "cache tier recovered");
         });
     }

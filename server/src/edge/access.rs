@@ -1,4 +1,4 @@
-//! Who may ask what.
+//! Decides whether a request is allowed, by its token, its origin and its host.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -20,7 +20,7 @@ use crate::{
 
 pub(crate) struct Access {
     tokens: Option<Tokens>,
-    /// Whether being on this machine is all that a caller has to show.
+    /// Whether the server listens on loopback without tokens, and so trusts any caller on this machine.
     trusts_loopback: bool,
     allowed_hosts: Vec<String>,
 }
@@ -50,7 +50,7 @@ impl Access {
     }
 
     pub(super) fn admit<B>(&self, request: &Request<B>, is_grpc: bool) -> Result<(), Failure> {
-        self.keep_out_web_pages(request)?;
+        self.check_origin_and_host(request)?;
         let Some(tokens) = &self.tokens else {
             return Ok(());
         };
@@ -74,7 +74,7 @@ impl Access {
     }
 
     /// A browser runs on this machine too, on behalf of any site that its user visits.
-    fn keep_out_web_pages<B>(&self, request: &Request<B>) -> Result<(), Failure> {
+    fn check_origin_and_host<B>(&self, request: &Request<B>) -> Result<(), Failure> {
         let headers = request.headers();
         // HTTP/2 has the host in the URI. Only a client that is not a browser leaves it out.
         let host = match request.uri().authority() {
@@ -111,7 +111,7 @@ impl Access {
     }
 }
 
-/// `None` for what anyone may ask. A route that is not named here is never open.
+/// The scope that a route needs, or `None` if it needs no token. A route that is not named here needs one.
 pub(super) fn scope_for_route(method: &Method, path: &str) -> Option<Scope> {
     match (method.is_safe(), path) {
         (true, "/healthz" | "/readyz" | "/metrics" | openapi::PATH) => None,
@@ -140,7 +140,7 @@ fn bearer(header: &HeaderValue) -> Option<&[u8]> {
     (scheme.eq_ignore_ascii_case(b"Bearer ")).then(|| token.trim_ascii())
 }
 
-/// No site can make an address, or `localhost`, its own name.
+/// Whether the host is an IP address or `localhost`, neither of which a web site can rebind.
 fn is_local(authority: &Authority) -> bool {
     let host = authority.host();
     host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()

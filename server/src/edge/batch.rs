@@ -28,7 +28,7 @@ const WINDOW_BYTES: usize = 32 << 20;
 
 type Item = Result<JobResult, Status>;
 
-/// On the wire, a `CompileBatchResponse`.
+/// Encodes as a `CompileBatchResponse` does.
 #[derive(Message)]
 pub(super) struct JobResult {
     #[prost(string, tag = 1)]
@@ -43,12 +43,12 @@ pub(super) struct Batch {
     state: Arc<State>,
     caller: Caller,
     deadline: Deadline,
-    /// `None` once no more will be read.
+    /// `None` once no more jobs will be read.
     jobs: Option<Streaming<CompileBatchRequest>>,
-    /// Why not, if the client did not end the stream. Told after the results of the jobs read.
+    /// Why reading has stopped, unless the client ended the stream. It is sent after the last result.
     ending: Option<Status>,
-    /// Tasks, so that a client which stops reading leaves no job stuck with something that others
-    /// wait for. Each gives its result and its job's size.
+    /// Each job is a task of its own, so that a client which stops reading cannot stall a job that
+    /// others wait for. Each gives its result and its job's size.
     under_way: JoinSet<(JobResult, usize)>,
     bytes_under_way: usize,
 }
@@ -95,7 +95,7 @@ impl Batch {
                     });
                 }
                 () = self.state.closing.cancelled(), if reading => {
-                    // A client that has sent its last job is owed a clean end.
+                    // If the client has sent its last job, the stream ends without an error.
                     let is_over = matches!(read(&mut self.jobs).now_or_never(), Some(None));
                     let closing = Kind::Unavailable.because("the server is shutting down");
                     self.stop_reading((!is_over).then(|| closing.into()));

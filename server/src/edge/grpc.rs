@@ -57,9 +57,9 @@ pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Resul
             health,
         )))
         .add_service(reflection().build_v1()?)
-        // Many stock clients know only this one.
+        // Many clients know only this older version of reflection.
         .add_service(reflection().build_v1alpha()?);
-    // These go past the generated service, so that they can send results that are already encoded.
+    // These routes bypass the generated service, so that they can send results that are already encoded.
     Ok((routes.prepare().into_axum_router())
         .route(&format!("/{SERVICE_NAME}/Compile"), singles)
         .route(&format!("/{SERVICE_NAME}/CompileBatch"), batches))
@@ -112,9 +112,7 @@ pub(super) async fn report(health: &HealthReporter, status: ServingStatus) {
 
 /// tonic answers a message that it cannot decode with INTERNAL, which from this server must mean a
 /// bug of ours. Such an answer is told from the service's own by having no details.
-pub(super) fn blame_caller_for_undecodable(
-    response: axum::response::Response,
-) -> axum::response::Response {
+pub(super) fn map_decode_error(response: axum::response::Response) -> axum::response::Response {
     match Status::from_header_map(response.headers()) {
         Some(status) if status.details().is_empty() => undecodable(status).into_http(),
         _ => response,
@@ -202,7 +200,7 @@ impl Deadline {
         Kind::CallerDeadline.because("the call's deadline passed before its compile ended")
     }
 
-    /// From `grpc-timeout`: at most eight digits, and a unit.
+    /// Reads a `grpc-timeout` header, which is at most eight digits and a unit.
     fn parse(header: &str) -> Option<Instant> {
         let (count, unit) = header.split_at_checked(header.len().checked_sub(1)?)?;
         let unit = match unit {

@@ -15,14 +15,14 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{Edge, streams::Streams};
+use super::{Edge, streams::StreamExecutor};
 use crate::{activity::Activity, config::ConnectionConfig, metrics::GaugeGuard};
 
-/// A herd that connects all at once waits here, and not in TCP's retries of a second and more.
+/// When many clients connect at once they wait in this queue. Past it, TCP retries after a second or more.
 const BACKLOG: u32 = 4096;
-/// Kept from connections, for the disk cache, the workers and the shared store.
+/// This many file descriptors are kept for the disk cache, the workers and the shared store.
 const RESERVED_FILES: u64 = 256;
-/// How long a connection that was asked to close may go on without getting anywhere.
+/// How long a connection that was asked to close may stay open without finishing a request.
 const GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Listener {
@@ -119,7 +119,7 @@ impl Connection {
     }
 
     async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin + 'static) {
-        let streams = Streams::default();
+        let streams = StreamExecutor::default();
         let connection = self.serve_until_idle(stream, streams.clone());
         streams.beside(connection).await;
     }
@@ -129,7 +129,7 @@ impl Connection {
     async fn serve_until_idle(
         &self,
         stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
-        streams: Streams,
+        streams: StreamExecutor,
     ) {
         let answer = service_fn(|request: Request<Incoming>| {
             let (edge, activity) = (self.edge.clone(), self.activity.clone());

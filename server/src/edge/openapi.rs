@@ -47,7 +47,7 @@ impl DescribedRouter {
     /// The routes, and one more that describes them.
     pub(super) fn finish(self, needs_token: bool) -> Router<Arc<State>> {
         let Self { router, routes } = self;
-        // Most servers are never asked, and a client may be waiting for this one to start.
+        // The text is made on first use, since most servers are never asked for it and should start fast.
         let text = Arc::new(LazyLock::new(move || {
             Bytes::from(format!("{:#}\n", document(&routes, needs_token)))
         }));

@@ -34,14 +34,14 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
             (header::CONTENT_TYPE, media_type(path)),
             (header::CONTENT_SECURITY_POLICY, POLICY),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            // A page must not meet the scripts of the version before it.
+            // After an upgrade, the page must not load cached scripts of the earlier version.
             (header::CACHE_CONTROL, "no-cache"),
         ];
         router.route(path, get((headers, text)))
     })
 }
 
-/// Whether this is one of the files. They need no token: the page is where one is typed.
+/// Whether this is one of the files. They need no token, since the token is typed into the page.
 pub(super) fn has(path: &str) -> bool {
     FILES.iter().any(|file| file.0 == path)
 }

@@ -86,7 +86,7 @@ pub(super) fn is_plain_compile(request: &Request) -> bool {
         && !headers.contains_key(header::ACCEPT_ENCODING)
 }
 
-/// Where the server is, and a line to try.
+/// The text printed at start: the server's URL, and a command to try.
 pub(crate) fn greeting(url: &str, needs_token: bool) -> String {
     let version = env!("CARGO_PKG_VERSION");
     let token = match needs_token {
@@ -103,7 +103,7 @@ pub(crate) fn greeting(url: &str, needs_token: bool) -> String {
 /// Reads and drops what is left of a refused request. Closing the connection under a client that is
 /// still sending would reset it, and the client would never see why.
 pub(super) fn discard(request: Request) {
-    // Such a client sends nothing until it is asked to, and reading is what asks.
+    // A client that sent `Expect` sends no body until it is told to, which reading the body would do.
     if !request.headers().contains_key(header::EXPECT) {
         discard_body(request.into_body());
     }
@@ -241,7 +241,7 @@ fn from_json(body: &[u8]) -> Result<CompileRequest, Failure> {
             "the body is not a CompileRequest in JSON, with its source in base64: {error}"
         ))
     })?;
-    // JSON may nest a little deeper than protobuf, in which the request goes to a worker.
+    // JSON may nest a little deeper than protobuf, in which a job carries the message.
     if request.kir.is_some() && CompileRequest::decode(&*request.encode_to_vec()).is_err() {
         return Err(Kind::Malformed.because("`kir` is nested more than 100 messages deep"));
     }
@@ -260,7 +260,7 @@ fn to_json(message: &impl Serialize) -> Vec<u8> {
 
 fn content(media: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
-    // Room for all that will be added, so that the map does not grow on the way.
+    // This is room for all the headers that are added later, so that the map never has to grow.
     response.headers_mut().reserve(8);
     (response.headers_mut()).insert(header::CONTENT_TYPE, HeaderValue::from_static(media));
     response

@@ -20,21 +20,21 @@ const ROUNDS: usize = 8;
 
 /// The executor to which a connection gives its new streams.
 #[derive(Clone, Default)]
-pub(super) struct Streams(Arc<Mutex<Vec<BoxFuture<'static, ()>>>>);
+pub(super) struct StreamExecutor(Arc<Mutex<Vec<BoxFuture<'static, ()>>>>);
 
 /// Passes a wake-up on to the task if that is asleep, and otherwise only notes it.
-struct Relay(Mutex<Task>);
+struct RelayWaker(Mutex<Task>);
 
 enum Task {
     Running { woken: bool },
     Asleep(Waker),
 }
 
-impl Streams {
+impl StreamExecutor {
     /// Runs the streams beside `connection`, and drops them when it ends.
     pub(super) async fn beside<T>(self, connection: impl Future<Output = T>) -> T {
         let (mut connection, mut streams) = (pin!(connection), FuturesUnordered::new());
-        let relay = Arc::new(Relay(Mutex::new(Task::Running { woken: false })));
+        let relay = Arc::new(RelayWaker(Mutex::new(Task::Running { woken: false })));
         let waker = Waker::from(relay.clone());
         poll_fn(|task| {
             let context = &mut Context::from_waker(&waker);
@@ -58,14 +58,14 @@ impl Streams {
     }
 }
 
-impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for Streams {
+impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for StreamExecutor {
     /// Called only while the connection is being polled, so nothing has to be woken.
     fn execute(&self, stream: F) {
         self.0.lock().push(Box::pin(stream));
     }
 }
 
-impl Wake for Relay {
+impl Wake for RelayWaker {
     fn wake(self: Arc<Self>) {
         let before = mem::replace(&mut *self.0.lock(), Task::Running { woken: true });
         if let Task::Asleep(task) = before {

@@ -20,7 +20,7 @@ pub(crate) fn cryptography() -> CryptoProvider {
     ring::default_provider()
 }
 
-/// `None` if the server speaks in the clear.
+/// `None` if the server does not use TLS.
 pub(crate) fn tls(config: &AccessConfig) -> Result<Option<TlsAcceptor>> {
     let (Some(chain_path), Some(key_path)) = (&config.tls_cert, &config.tls_key) else {
         return Ok(None);

@@ -39,7 +39,7 @@ impl NodePath {
         self.stated.unwrap_or(self.path_as_location())
     }
 
-    /// For faults of the message itself, which the front end's own source does not show.
+    /// The location for an error in the message itself, which the front end's own source does not show.
     pub(super) fn path_as_location(self) -> Location {
         Location {
             line: 0,

@@ -11,13 +11,13 @@ use crate::{
     workers::{self, WhenFull},
 };
 
-/// The most source that the server holds for requests which it could not answer at once.
-const HELD_BYTES: usize = 4 * REQUEST_BYTES;
-/// What a request counts as at the least, which also bounds their number.
-const LEAST_HELD_BYTES: usize = 16 << 10;
+/// The most bytes that the server holds for requests that no shortcut has answered.
+const MAX_HELD_BYTES: usize = 4 * REQUEST_BYTES;
+/// A request counts as at least this many bytes, which also bounds the number of requests.
+const MIN_HELD_BYTES: usize = 16 << 10;
 /// Work on this much input takes less time than a trip to another thread would add.
 const INLINE_BYTES: usize = 8 << 10;
-/// The size of work that its input says nothing about, as with a preprocessor.
+/// Stands for work that can take long however small its input is, such as preprocessing.
 pub(super) const UNKNOWN_SIZE: usize = usize::MAX;
 
 pub(crate) struct Budget {
@@ -29,12 +29,12 @@ pub(crate) struct Budget {
 impl Budget {
     pub(super) fn new() -> Self {
         Self {
-            held_bytes: Arc::new(Semaphore::new(HELD_BYTES)),
+            held_bytes: Arc::new(Semaphore::new(MAX_HELD_BYTES)),
             cores: Arc::new(Semaphore::new(workers::cores())),
         }
     }
 
-    /// As [`Self::work_on`], for input that the server has yet to accept.
+    /// Like [`Self::work_on`], for input that the server has yet to accept.
     pub(crate) async fn work_for<T: Send + 'static>(
         &self,
         caller: &Caller,
@@ -49,8 +49,8 @@ impl Budget {
         self.work_on(size, work).await
     }
 
-    /// Does work that grows with `size` where it holds up no hit: here if it is small, else on
-    /// another thread.
+    /// Runs work whose time grows with `size`. Large work goes to another thread, so that it holds up
+    /// no hit.
     pub(crate) async fn work_on<T: Send + 'static>(
         &self,
         size: usize,
@@ -72,7 +72,7 @@ impl Budget {
         size: usize,
         when_full: WhenFull,
     ) -> Result<OwnedSemaphorePermit, Failure> {
-        let size = size.clamp(LEAST_HELD_BYTES, REQUEST_BYTES) as u32;
+        let size = size.clamp(MIN_HELD_BYTES, REQUEST_BYTES) as u32;
         let held_bytes = self.held_bytes.clone();
         let permit = match when_full {
             WhenFull::Refuse => held_bytes.try_acquire_many_owned(size).ok(),

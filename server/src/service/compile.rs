@@ -65,8 +65,9 @@ impl Service {
             Continue(None) => {
                 let (flight, when_full) = (Key(request.hash.0), request.accepted.when_full);
                 let compile = || self.clone().compile_whole(request);
-                let (reply, origin) = self.whole_jobs.run(flight, when_full, compile).await?;
-                Ok(Reply { origin, ..reply })
+                let (mut reply, origin) = self.whole_jobs.run(flight, when_full, compile).await?;
+                reply.origin = origin;
+                Ok(reply)
             }
         }
     }
@@ -196,7 +197,7 @@ impl Service {
             checksum: compiled.checksum,
             details,
         };
-        self.cache.remember(request.hash, shortcut.clone());
+        self.cache.add_shortcut(request.hash, shortcut.clone());
         Reply::new(shortcut, &compiled.built.module, origin)
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     compiler::fingerprint,
 };
 
-/// How much of a reply the asker will see.
+/// How much of a reply the client will see.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
     ModuleOnly,
@@ -25,13 +25,13 @@ pub(crate) struct Reply {
     pub(crate) key: Key,
     pub(crate) origin: Origin,
     pub(crate) module: Bytes,
-    /// The fields of a `CompileResponse` that are the asker's own, encoded: so they are compact in
-    /// the cache, and their size is known.
-    pub(super) details: Bytes,
+    /// The fields of a `CompileResponse` that describe the module for this request. They are kept
+    /// encoded, so that they are compact in the cache and their size is known.
+    details: Bytes,
 }
 
-/// On the wire, a `CompileResponse`. Building that would take a quarter of a hit's time, in decoding
-/// the reflection only to encode it again.
+/// Encodes as a `CompileResponse` does. To build a real one would decode the reflection only to encode
+/// it again, which takes a quarter of a hit's time.
 #[derive(Debug, Default)]
 pub(crate) struct WireReply {
     common: CompileResponse,

@@ -16,8 +16,8 @@ use crate::{
     failure::{Failure, Kind},
 };
 
-/// Resident memory is watched from outside rather than capped with a limit on address space, which
-/// the allocator reserves by the gigabyte, and whose breach would look like any other crash.
+/// The daemon polls a worker's resident memory. A limit on address space would not do: the allocator
+/// reserves that by the gigabyte, and to pass the limit would look like any other crash.
 const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) struct Worker {
@@ -93,13 +93,13 @@ impl Worker {
     }
 
     /// How an idle worker ended, if it has.
-    pub(super) fn death(&mut self) -> Option<Failure> {
+    pub(super) fn exit_failure(&mut self) -> Option<Failure> {
         let status = self.child.try_wait().transpose()?;
         Some(crash(status.ok()))
     }
 
-    /// Whether jobs too short to be watched have left an idle worker over its cap.
-    pub(super) fn leak(&self, limits: &WorkerConfig) -> Option<Failure> {
+    /// Checks an idle worker against its memory cap, which jobs too short to be polled may have passed.
+    pub(super) fn memory_failure(&self, limits: &WorkerConfig) -> Option<Failure> {
         over_cap(self.child.id().filter(|_| self.has_run), limits)
     }
 
@@ -150,7 +150,7 @@ fn over_cap(process: Option<u32>, limits: &WorkerConfig) -> Option<Failure> {
     })
 }
 
-/// Known on Linux only.
+/// Gives `None` on any system but Linux.
 fn resident_bytes(process: u32) -> Option<u64> {
     let sizes = fs::read_to_string(format!("/proc/{process}/statm")).ok()?;
     let pages: u64 = sizes.split(' ').nth(1)?.parse().ok()?;

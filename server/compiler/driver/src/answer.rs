@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
-use spvc_frontend::Place;
+use spvc_frontend::SourceLocation;
 use spvc_spirv::reflection::Reflection;
 
 use crate::{CachedModule, Key};
@@ -44,8 +44,8 @@ pub enum Severity {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(severity: Severity, location: Place, message: String) -> Self {
-        let Place { file, line, column } = location;
+    pub(crate) fn new(severity: Severity, location: SourceLocation, message: String) -> Self {
+        let SourceLocation { file, line, column } = location;
         Self {
             severity,
             message,
@@ -55,7 +55,7 @@ impl Diagnostic {
         }
     }
 
-    pub(crate) fn error(location: Place, message: String) -> Self {
+    pub(crate) fn error(location: SourceLocation, message: String) -> Self {
         Self::new(Severity::Error, location, message)
     }
 

@@ -9,7 +9,7 @@ mod spirv;
 mod wgsl;
 
 use serde::{Deserialize, Serialize};
-use spvc_frontend::Place;
+use spvc_frontend::SourceLocation;
 
 use self::{glslang::Memo, kir::CheckedProgram};
 use crate::{
@@ -120,7 +120,7 @@ pub(crate) enum Form {
 
 /// The way back from a translation unit to the files of one job.
 pub(crate) trait SourceMap: Send + Sync {
-    fn locate(&self, position: &Position) -> Place;
+    fn locate(&self, position: &Position) -> SourceLocation;
 
     /// Warnings about what was taken out of the unit.
     fn warnings(&self) -> Vec<Diagnostic> {
@@ -166,13 +166,13 @@ impl From<Error> for ReduceError {
 
 impl SourceMap for OneFile {
     /// A position names a file only if it comes from the `OpLine` of a module that the job gave.
-    fn locate(&self, position: &Position) -> Place {
+    fn locate(&self, position: &Position) -> SourceLocation {
         let (file, line, column) = match position {
             Position::Text { file, line, column } => (file.as_str(), *line, *column),
             Position::Extension(_) => ("", 0, 0),
         };
         let file = if file.is_empty() { &self.0 } else { file }.into();
-        Place { file, line, column }
+        SourceLocation { file, line, column }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A job that has been reduced, and that can tell its key and describe its result.
 
-use spvc_frontend::Place;
+use spvc_frontend::SourceLocation;
 
 use crate::{
     Answer, BuildError, Built, CacheKey, Compiler, Diagnostic, Error, ErrorKind, Job, Key, KeyPart,
@@ -102,9 +102,9 @@ impl Prepared {
                 if matches!(error.kind, InvalidSource | Unsupported | OverLimit) =>
             {
                 let file = self.file.0.clone();
-                let whole_file = Place {
+                let whole_file = SourceLocation {
                     file,
-                    ..Place::default()
+                    ..SourceLocation::default()
                 };
                 Error {
                     diagnostics: vec![Diagnostic::error(whole_file, error.message.clone())],

@@ -10,9 +10,9 @@ pub mod sources;
 mod tokens;
 pub mod wgsl;
 
-/// A point in one of the asker's files. A line or column of 0 is unknown.
+/// A point in one of a job's files. A line or column of 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct SourceLocation {
     pub file: String,
     pub line: u32,
     /// In characters.

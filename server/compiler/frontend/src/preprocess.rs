@@ -38,12 +38,12 @@ pub use self::{
     read::has_only_good_tokens,
     version::Version,
 };
-use crate::Place;
+use crate::SourceLocation;
 
 pub const MAX_INCLUDE_DEPTH: usize = 200;
-/// Of all files, each counted as often as it is read.
+/// The limit on all files together, each counted as often as it is read.
 pub const MAX_READ_BYTES: usize = 256 << 20;
-/// Of what is left after the conditionals, with [`LINE_BYTES`] for each line.
+/// The limit on what is left after the conditionals, with [`LINE_BYTES`] for each line.
 pub const MAX_KEPT_BYTES: usize = 64 << 20;
 
 const LINE_BYTES: usize = size_of::<Line>();
@@ -59,11 +59,11 @@ pub struct Options<'a> {
     pub is_hlsl: bool,
     /// `NAME=VALUE`, or `NAME` for `NAME=1`. Of two for one name, the later counts.
     pub defines: &'a [String],
-    /// In place of the source's `#version`.
+    /// Replaces the source's `#version`.
     pub version: Option<Version>,
     /// Keeps every token on its own line and column, with `#line` directives.
     pub keep_places: bool,
-    /// glslang is only to expand the macros, and the asker will see the text.
+    /// glslang is only to expand the macros, and the user will see the text.
     pub prints_text: bool,
     /// Gives up with [`ErrorKind::OverBudget`] after reading and keeping this many bytes in all.
     pub budget: Option<usize>,
@@ -92,7 +92,7 @@ pub struct Include<'a> {
     pub name: &'a str,
     pub includer: &'a str,
     pub angled: bool,
-    pub place: Place,
+    pub place: SourceLocation,
 }
 
 /// What a source can refer to outside itself. After either call has had to guess, the result of
@@ -102,13 +102,13 @@ pub trait Surroundings {
     fn include(&mut self, include: Include) -> Option<Header>;
     /// The name is `VULKAN`, or starts with `GL_`.
     fn predefined(&mut self, name: &str, version: Option<Version>) -> Predefined;
-    /// Hears of each `#pragma shader_stage`.
-    fn stage_pragma(&mut self, stage: &str, place: Place);
+    /// Is called for each `#pragma shader_stage`.
+    fn stage_pragma(&mut self, stage: &str, place: SourceLocation);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    pub place: Place,
+    pub place: SourceLocation,
     pub message: String,
     pub kind: ErrorKind,
 }
@@ -234,7 +234,7 @@ struct Reader<'a> {
     blanked: HashMap<u32, Vec<usize>>,
     /// The identities of the files that said `#pragma once`.
     read_once: HashSet<String>,
-    /// Of the file being read.
+    /// The identity of the file that is being read.
     identity: String,
     /// The value of `__FILE__`. A header starts with its includer's.
     file_number: i32,
@@ -301,7 +301,7 @@ impl Reader<'_> {
         }
     }
 
-    fn place(&self) -> Place {
+    fn place(&self) -> SourceLocation {
         self.program.place_in(&self.current, 0)
     }
 

@@ -1,4 +1,4 @@
-//! The file in which the servers that share a folder count its size, and by which they take turns.
+//! The file that counts the cache's size. Servers that share a folder lock it to take turns writing.
 
 use std::{fs::File, io, os::unix::fs::FileExt, path::Path};
 

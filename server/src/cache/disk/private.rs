@@ -14,7 +14,7 @@ use super::unless_absent;
 /// The permissions of the group and of everyone else.
 const OTHERS: u32 = 0o077;
 
-/// For writing a file, which is made if need be.
+/// The options for writing a file, which is created if it is missing.
 pub(super) fn file_options() -> OpenOptions {
     let mut options = File::options();
     options.write(true).create(true).mode(0o600);
@@ -62,7 +62,7 @@ pub(super) fn close(path: &Path) {
     }
 }
 
-/// As [`close`], for a caller that has the metadata.
+/// Like [`close`], for a caller that has the metadata.
 pub(super) fn close_known(path: &Path, metadata: &Metadata) {
     let is_ours = || !metadata.is_symlink() && metadata.uid() == geteuid().as_raw();
     if metadata.mode() & OTHERS != 0 && is_ours() {

@@ -17,7 +17,7 @@ use super::{
 };
 
 const BLOCK: u64 = 4096;
-/// The cache's folder, the format's folder and the ledger.
+/// The space that the cache's folder, the format's folder and the ledger take.
 const FIXED_SPACE: u64 = 3 * BLOCK;
 /// How many files are looked at in one go. Keys are uniform, so the oldest files in a few shards
 /// are as old as the oldest anywhere; in a cache no larger than this, the order is exact.
@@ -25,7 +25,7 @@ const SAMPLE_FILES: usize = 4096;
 
 pub(super) struct Writer {
     root: PathBuf,
-    /// For the shards.
+    /// The space that the shards may take.
     capacity: u64,
     /// Where the next sample starts.
     next_shard: u8,
@@ -41,7 +41,7 @@ struct StoredFile {
     path: PathBuf,
 }
 
-/// What a file of this length takes: whole blocks, and its name in its folder.
+/// The space that a file of this length takes: whole blocks, and its name in its folder.
 pub(in crate::cache) fn space_for(length: u64) -> u64 {
     length.next_multiple_of(BLOCK) + 128
 }
@@ -59,7 +59,7 @@ impl Writer {
 
     pub(super) fn put(&mut self, key: Key, stored: &[u8]) -> io::Result<()> {
         let space = space_for(stored.len() as u64);
-        // One more block, in case the shard's folder is new.
+        // One more block is kept free, in case the shard's folder is new.
         let Some(limit) = self.capacity.checked_sub(space + BLOCK) else {
             return Ok(());
         };
@@ -140,7 +140,7 @@ impl Writer {
         let count = &mut ledger.shards[usize::from(shard)];
         *count = (*count).max(BLOCK) + space_for(stored.len() as u64);
         self.save(ledger)?;
-        // The lock lets one name serve every write, so kills leave no litter behind.
+        // Under the lock every write can use the same temporary name, so a kill leaves no stray files.
         let incoming = self.root.join("incoming");
         let write = || {
             let mut file = private::file_options().truncate(true).open(&incoming)?;

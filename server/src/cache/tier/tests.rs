@@ -35,9 +35,9 @@ impl Store for Slow {
 /// A tier that holds `KEY`, and whose store has then become this slow.
 async fn tier(delay_ms: u64) -> (Arc<Tier>, Arc<Slow>) {
     let (store, metrics) = (Arc::new(Slow::default()), Metrics::new());
-    let patience = Patience::new(ALLOWANCE);
+    let breaker = CircuitBreaker::new(ALLOWANCE);
     let (counters, stage) = (metrics.shared, metrics.stages.shared);
-    let tier = Tier::start(store.clone(), true, patience, counters, stage);
+    let tier = Tier::start(store.clone(), true, breaker, counters, stage);
     tier.put(KEY, &Entry::new(KEY, b"module"));
     tier.flush().await;
     *store.delay.lock() = Duration::from_millis(delay_ms);

@@ -132,7 +132,7 @@ impl Operation {
         self
     }
 
-    /// A server with no tokens lets everyone in, which an empty requirement says.
+    /// States the scope that the route needs. A server without tokens states an empty requirement.
     pub(super) fn needs(mut self, scope: &str, needs_token: bool) -> Self {
         self.0["security"] = match needs_token {
             true => json!([{"token": [scope]}]),

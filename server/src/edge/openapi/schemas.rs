@@ -10,8 +10,8 @@ use prost_types::{
 use serde_json::{Map, Value, json};
 
 const PACKAGE: &str = "spvc.v1";
-/// Its messages hold each other in so many ways that tools which expand references never finish.
-/// So it is described, but nothing refers to it.
+/// KIR's messages hold each other in so many ways that tools which expand references never finish.
+/// So KIR is described, but no other schema refers to it.
 const KIR: &str = "Kir";
 const SCHEMAS: &str = "#/components/schemas/";
 

@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// What every kind of function has.
+    /// Reads the parts that every kind of function has.
     fn function(
         &mut self,
         place: NodePath,

@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
         Ok(TypeKind::Expression(expression))
     }
 
-    /// What stands before `[` or `.`. The text has no parentheses to write `(&x).*` with.
+    /// Reads what stands before `[` or `.`. The text has no parentheses to write `(&x).*` with.
     fn base(&mut self, place: NodePath, node: &'a kir::Expression) -> Read<syntax::Expression> {
         let base = self.expression(place, node)?;
         match self.module[base].kind {
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
         self.module.add_operands(&operands, place.location())
     }
 
-    /// The tree checks its depth on the way up; a chain of `ref`s must be stopped on the way down.
+    /// Bounds the recursion. The syntax tree checks a node's depth only once its children have been read.
     fn nested<T>(&mut self, place: NodePath, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
         if self.expression_depth == MAX_EXPRESSION_DEPTH {
             let what = "an expression or type is nested too deeply";

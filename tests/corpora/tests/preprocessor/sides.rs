@@ -6,7 +6,7 @@ use std::{
 };
 
 use spvc_frontend::{
-    Place,
+    SourceLocation,
     preprocess::{self, File, Header, Include, Predefined, Surroundings, Version},
 };
 use spvc_khronos::glslang::{self, Client, Language, Shader, Stage};
@@ -195,7 +195,7 @@ impl Surroundings for CaseSurroundings<'_> {
         *self.0.predefined.entry(key).or_insert_with(ask)
     }
 
-    fn stage_pragma(&mut self, _: &str, _: Place) {}
+    fn stage_pragma(&mut self, _: &str, _: SourceLocation) {}
 }
 
 impl fmt::Display for Case {

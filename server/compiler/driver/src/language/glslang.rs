@@ -6,7 +6,7 @@ mod memo;
 mod reduce;
 
 use spvc_frontend::{
-    Place,
+    SourceLocation,
     preprocess::{self, Program},
 };
 use spvc_khronos::glslang::{Language as Syntax, Stage, is_newer_than_validator};
@@ -60,9 +60,9 @@ impl Glslang {
                           or write #pragma shader_stage(STAGE)";
             let file = job.file_name.clone();
             let error = Diagnostic::error(
-                Place {
+                SourceLocation {
                     file,
-                    ..Place::default()
+                    ..SourceLocation::default()
                 },
                 advice.into(),
             );
@@ -169,7 +169,7 @@ fn with_file_names(text: &str, program: &Program) -> String {
 }
 
 impl SourceMap for Program {
-    fn locate(&self, position: &Position) -> Place {
+    fn locate(&self, position: &Position) -> SourceLocation {
         match position {
             Position::Text { file, line, column } => self.locate(file, *line, *column),
             Position::Extension(name) => {

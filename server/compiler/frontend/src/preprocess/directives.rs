@@ -10,7 +10,7 @@ use super::{
     verbatim::Piece,
 };
 
-/// Of the file in a `#line`. glslang takes no longer string.
+/// The longest file name in a `#line`. glslang takes no longer string.
 const MAX_NAME_BYTES: usize = 1024;
 /// Past this a line's number might overflow before the source ends.
 const MAX_LINE: i32 = 1 << 30;
@@ -183,7 +183,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// In order of name, since their own order makes no difference.
+    /// Defines the options' macros in order of name, since their own order makes no difference.
     pub(super) fn define_from_options(&mut self) -> Result<(), Error> {
         let mut by_name = BTreeMap::new();
         for define in self.options.defines {

@@ -17,7 +17,7 @@ pub(super) struct Macros {
 pub(super) struct Macro {
     /// What follows the name in the `#define` that is in force.
     definition: Option<Span>,
-    /// The same of every `#define` that it has had.
+    /// What follows the name in every `#define` that the macro has had.
     pub(super) history: Vec<Span>,
     /// The source has defined or undefined it, which overrides glslang's own.
     was_set: bool,

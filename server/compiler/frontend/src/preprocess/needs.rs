@@ -7,10 +7,10 @@ use super::{
     tokens::{Kind, tokens, words},
 };
 
-/// Errs only towards needing too much.
+/// This may list more than is needed, but never less.
 #[derive(Default)]
 pub(super) struct Needs {
-    /// By index.
+    /// For each macro, whether it is needed.
     pub(super) macros: Vec<bool>,
     /// For each line, whether a parenthesis is open before it.
     pub(super) in_parentheses: Vec<bool>,

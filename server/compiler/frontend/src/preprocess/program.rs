@@ -1,4 +1,4 @@
-//! What is left of a source, and the way back from there to the asker's own files.
+//! What is left of a source, and the way back from there to the user's own files.
 
 use bytes::Bytes;
 
@@ -6,7 +6,7 @@ use super::{
     File, Line,
     lines::{Lines, Rules, count_line_ends},
 };
-use crate::Place;
+use crate::SourceLocation;
 
 /// The text holds no file's name unless the program reads it, so checkouts in different folders
 /// have the same one.
@@ -17,9 +17,9 @@ pub struct Program {
     pub text: Bytes,
     /// The text is the whole source, whose conditionals glslang is to carry out.
     pub is_verbatim: bool,
-    pub required_extensions: Vec<(String, Place)>,
-    /// Of something that glslang will not see.
-    pub warning: Option<(String, Place)>,
+    pub required_extensions: Vec<(String, SourceLocation)>,
+    /// A warning about something that glslang will not see.
+    pub warning: Option<(String, SourceLocation)>,
     pub(super) is_hlsl: bool,
     /// glslang is to find the `#version`, so the text starts as the source does.
     pub(super) has_odd_version: bool,
@@ -60,19 +60,19 @@ impl Program {
         })
     }
 
-    /// The asker's place for one that glslang gave in the text.
-    pub fn locate(&self, file: &str, line: u32, column: u32) -> Place {
+    /// Maps a position that glslang gave in the text to the user's files.
+    pub fn locate(&self, file: &str, line: u32, column: u32) -> SourceLocation {
         let index = file
             .strip_prefix("<file")
             .and_then(|rest| rest.strip_suffix('>')?.parse().ok());
         if let Some(index) = index.filter(|&index: &u32| (index as usize) < self.labels.len()) {
             let file = self.name_of(index);
-            return Place { file, line, column };
+            return SourceLocation { file, line, column };
         }
         let origin = line
             .checked_sub(1)
             .and_then(|at| self.origins.get(at as usize));
-        let as_given = |file: String| Place { file, line, column };
+        let as_given = |file: String| SourceLocation { file, line, column };
         match (file.parse::<i32>(), origin) {
             (Ok(0), Some(Some(origin))) => {
                 let index = column.saturating_sub(1 + u32::from(origin.is_indented));
@@ -91,7 +91,7 @@ impl Program {
     }
 
     /// The place of the byte at `index` of a line without its comments, or else of its last one.
-    pub(super) fn place_in(&self, line: &Line, index: usize) -> Place {
+    pub(super) fn place_in(&self, line: &Line, index: usize) -> SourceLocation {
         let raw = line.raw.of(self.text_of(line.file));
         let rules = Rules {
             is_hlsl: self.is_hlsl,
@@ -112,7 +112,7 @@ impl Program {
         let characters = String::from_utf8_lossy(on_its_line.unwrap_or_default())
             .chars()
             .count();
-        Place {
+        SourceLocation {
             file: self.name_of(line.label),
             // `#line` can make it negative.
             line: (line.number.wrapping_add(count_line_ends(before)) as i32).max(0) as u32,

@@ -103,7 +103,7 @@ impl Reader<'_> {
             };
             if rules.is_live && std::mem::take(&mut self.verbatim.owes_place) {
                 self.verbatim.copy(file, scanned.raw.0 as usize);
-                (self.verbatim).push(Piece::Place(label, number, self.file_number));
+                (self.verbatim).push(Piece::LineDirective(label, number, self.file_number));
             }
             self.scanned = scanned;
             self.current = Line {

@@ -20,7 +20,7 @@ impl Surroundings for Files<'_> {
         }
     }
 
-    fn stage_pragma(&mut self, _: &str, _: Place) {}
+    fn stage_pragma(&mut self, _: &str, _: SourceLocation) {}
 }
 
 fn file(name: &str, text: &str) -> File {
@@ -122,7 +122,7 @@ fn a_place_in_the_text_leads_back_to_the_askers_file() {
     )
     .unwrap();
     let place = |line, column| {
-        let Place { file, line, column } = program.locate("0", line, column);
+        let SourceLocation { file, line, column } = program.locate("0", line, column);
         format!("{file}:{line}:{column}")
     };
     assert_eq!(

@@ -11,12 +11,12 @@ use super::{
 };
 
 pub(super) enum Piece {
-    /// Of the file with this label.
+    /// A part of the file with this label.
     Text(u32, Span),
-    /// In place of a directive that has been carried out.
+    /// Replaces a directive that has been carried out.
     StandIn(&'static str),
     /// Gives the next line its label and number, and `__FILE__` its value.
-    Place(u32, u32, i32),
+    LineDirective(u32, u32, i32),
 }
 
 /// Always recorded, since the reason to leave a source to glslang may come in its last line.
@@ -83,8 +83,8 @@ impl Reader<'_> {
                 Piece::Text(file, span) => push_raw(text, span.of(program.text_of(file))),
                 Piece::StandIn(stand_in) => text.extend(stand_in.as_bytes()),
                 // Nothing may come before a `#version` that glslang is to judge.
-                Piece::Place(..) if text.is_empty() && program.has_odd_version => {}
-                Piece::Place(label, number, file_number) => {
+                Piece::LineDirective(..) if text.is_empty() && program.has_odd_version => {}
+                Piece::LineDirective(label, number, file_number) => {
                     let number = number.wrapping_sub(own);
                     if program.has_file_numbers {
                         text.extend(format!("#line {number} {}\n", file_number as u32).bytes());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use spvc_frontend::{
-    Place,
+    SourceLocation,
     preprocess::{self, File, Header, Predefined, Program, Surroundings, Version},
 };
 use spvc_khronos::glslang::Stage;
@@ -240,7 +240,7 @@ impl Surroundings for Pass<'_> {
         Predefined::Absent
     }
 
-    fn stage_pragma(&mut self, name: &str, place: Place) {
+    fn stage_pragma(&mut self, name: &str, place: SourceLocation) {
         let refuse = |cause: String| {
             let error = Diagnostic::error(place, format!("'#pragma' : {cause}"));
             Err(Error::diagnosed(ErrorKind::InvalidSource, vec![error]))

@@ -1,6 +1,6 @@
-//! Tells on the spot that a key is not on disk.
+//! Finds out that a key is not on disk with a `stat` on the calling thread.
 //!
-//! Every miss asks, and the trip to another thread and back would be an eighth of a small one. The
+//! Every miss looks on disk, and a trip to another thread would add an eighth to a small miss. The
 //! folders of a local disk are nearly always in memory, since the audit has read them, so there the
 //! answer takes microseconds.
 
@@ -12,11 +12,11 @@ use std::{
 
 use parking_lot::Mutex;
 
-/// A glance that takes longer has probably waited for the device.
+/// A `stat` that takes longer has probably waited for the device.
 const QUICK: Duration = Duration::from_millis(1);
-/// How many lookups go to a thread after that.
+/// How many lookups go to another thread after a slow `stat`.
 const LOOKUPS_AFTER_SLOW: u32 = 256;
-/// As `statfs` numbers them: Btrfs, ext4, F2FS, overlayfs, tmpfs, XFS and ZFS.
+/// The numbers that `statfs` gives for Btrfs, ext4, F2FS, overlayfs, tmpfs, XFS and ZFS.
 const LOCAL_FILE_SYSTEMS: [u32; 7] = [
     0x9123_683e,
     0xef53,
@@ -27,13 +27,13 @@ const LOCAL_FILE_SYSTEMS: [u32; 7] = [
     0x2fc1_2fc1,
 ];
 
-/// How many lookups are to go without a glance. `None` for all, as on a network mount, which can
-/// hang for good. Locked for each glance, so that a failing device stalls one thread at most.
+/// Holds how many of the next lookups must go to another thread. With `None` all must, as on a network
+/// mount, which can hang for good. It is locked during a `stat`, so a failing device stalls only one thread.
 #[derive(Default)]
-pub(super) struct Glance(Mutex<Option<u32>>);
+pub(super) struct InlineStat(Mutex<Option<u32>>);
 
-impl Glance {
-    /// May block.
+impl InlineStat {
+    /// This call may block.
     pub(super) fn allow_if_local(&self, folder: &Path) {
         let kind = rustix::fs::statfs(folder).map(|found| found.f_type as u32);
         if kind.is_ok_and(|kind| LOCAL_FILE_SYSTEMS.contains(&kind)) {
@@ -41,7 +41,7 @@ impl Glance {
         }
     }
 
-    /// False if the file is there, or if only a lookup that may wait can tell.
+    /// Returns false if the file is there, or if the lookup has to go to another thread.
     pub(super) fn shows_absent(&self, path: &Path) -> bool {
         self.unless_slow(|| fs::symlink_metadata(path).is_err_and(|it| super::is_absent(&it)))
     }
@@ -67,8 +67,8 @@ impl Glance {
 mod tests {
     use super::*;
 
-    fn allowed() -> Glance {
-        Glance(Mutex::new(Some(0)))
+    fn allowed() -> InlineStat {
+        InlineStat(Mutex::new(Some(0)))
     }
 
     #[test]
@@ -81,26 +81,28 @@ mod tests {
     }
 
     #[test]
-    fn another_kind_of_file_system_gets_no_glance() {
-        let glance = Glance::default();
-        glance.allow_if_local(Path::new("/proc"));
-        assert!(!glance.unless_slow(|| panic!("it looked")));
+    fn another_kind_of_file_system_gets_no_inline_stat() {
+        let inline_stat = InlineStat::default();
+        inline_stat.allow_if_local(Path::new("/proc"));
+        assert!(!inline_stat.unless_slow(|| panic!("it looked")));
     }
 
     #[test]
-    fn a_stuck_glance_holds_up_no_other() {
-        let glance = allowed();
-        assert!(glance.unless_slow(|| !glance.unless_slow(|| panic!("it looked"))));
+    fn a_stuck_stat_holds_up_no_other() {
+        let inline_stat = allowed();
+        assert!(inline_stat.unless_slow(|| !inline_stat.unless_slow(|| panic!("it looked"))));
     }
 
     #[test]
-    fn a_slow_glance_is_the_last_for_a_while() {
-        let glance = allowed();
-        glance.unless_slow(|| {
+    fn a_slow_stat_is_the_last_for_a_while() {
+        let inline_stat = allowed();
+        inline_stat.unless_slow(|| {
             std::thread::sleep(2 * QUICK);
             true
         });
-        let skipped = (0..).take_while(|_| !glance.unless_slow(|| true)).count();
+        let skipped = (0..)
+            .take_while(|_| !inline_stat.unless_slow(|| true))
+            .count();
         assert_eq!(skipped, LOOKUPS_AFTER_SLOW as usize);
     }
 }

@@ -1,4 +1,4 @@
-//! How long to wait for a store, so that a slow one costs a request little on average.
+//! A circuit breaker that bounds the average time for which lookups wait for a store.
 
 use std::time::Duration;
 
@@ -8,14 +8,14 @@ use parking_lot::Mutex;
 const SAVED_LOOKUPS: u32 = 6;
 
 /// Each lookup earns an allowance of time and spends what it waits. When the savings are gone, the
-/// store is given up on, until it is seen to answer within the allowance again.
-pub(super) struct Patience {
+/// breaker trips, and the store is left out until it answers within the allowance again.
+pub(super) struct CircuitBreaker {
     allowance: Duration,
-    /// `None` while the store is given up on.
+    /// `None` while the breaker is tripped.
     savings: Mutex<Option<Duration>>,
 }
 
-impl Patience {
+impl CircuitBreaker {
     pub(super) fn new(allowance: Duration) -> Self {
         Self {
             allowance,
@@ -27,12 +27,12 @@ impl Patience {
         self.allowance
     }
 
-    /// How long a lookup may wait, if it should be made at all.
+    /// How long a lookup may wait, or `None` if the breaker is tripped.
     pub(super) fn limit(&self) -> Option<Duration> {
         Some((*self.savings.lock())? + self.allowance)
     }
 
-    /// Notes a lookup's wait. False if there was not that much time to spend.
+    /// Takes a lookup's wait from the savings. Returns false if they did not cover it.
     pub(super) fn spend(&self, waited: Duration) -> bool {
         let mut savings = self.savings.lock();
         let Some(savings) = savings.as_mut() else {
@@ -43,12 +43,12 @@ impl Patience {
         left.is_some()
     }
 
-    /// True for the one caller that ended the store's use.
-    pub(super) fn give_up(&self) -> bool {
+    /// Returns false if the breaker was tripped already.
+    pub(super) fn trip(&self) -> bool {
         self.savings.lock().take().is_some()
     }
 
-    pub(super) fn restore(&self) {
+    pub(super) fn reset(&self) {
         *self.savings.lock() = Some(self.allowance * SAVED_LOOKUPS);
     }
 }
