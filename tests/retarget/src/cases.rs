@@ -1,5 +1,6 @@
-//! The project's own sources in `cases/`. Each runs as it is on a driver that has all it needs, and
-//! retargeted on the others. All get the same seeded bytes, and must leave the same bytes.
+//! The project's own sources in `cases/`. Each runs unchanged on a driver that has all the features it
+//! needs, and retargeted on the other drivers. All runs get the same seeded inputs, and must give the
+//! same results.
 //!
 //! A line `// on: DRIVERS` limits the drivers, `// needs: FEATURES` gives what cannot be emulated,
 //! and `// set: ID=VALUE ...` sets specialization constants.
@@ -13,14 +14,14 @@ use anyhow::{Context, Error, Result, ensure};
 use spvc_client::{Includes, proto::CompileRequest};
 use spvc_drivers::Driver;
 
-use crate::{Rig, clang, launch::Launch, request};
+use crate::{Rig, clang, launch::PositionalLaunch, request};
 
 const BUFFER_BYTES: usize = 4096;
 const TARGETS: [(Driver, &str); 5] = [
     (Driver::SwiftShader, "vulkan1.0 "),
     (Driver::Lavapipe, "vulkan1.3 "),
     (Driver::Llvmpipe, "opengl "),
-    // Without these, an OpenCL module would fit as it is.
+    // With these features, an OpenCL module would fit the target and not be retargeted.
     (Driver::Pocl, "opencl -Int8,-Int16,"),
     (Driver::Clover, "opencl -Int8,"),
 ];
@@ -33,7 +34,7 @@ pub fn paths() -> Result<Vec<PathBuf>> {
 }
 
 /// The modules that a source gives, without and with optimization.
-pub fn modules(rig: &mut Rig, path: &Path) -> Result<Vec<Vec<u8>>> {
+pub fn modules(rig: &Rig, path: &Path) -> Result<Vec<Vec<u8>>> {
     if path.extension().is_some_and(|it| it == "cl") {
         let build = |level| clang::compile(path, &[level, "-cl-std=CL1.2"])?.map_err(Error::msg);
         return ["-O0", "-O2"].map(build).into_iter().collect();
@@ -53,7 +54,7 @@ pub fn modules(rig: &mut Rig, path: &Path) -> Result<Vec<Vec<u8>>> {
     ["none", "performance"].map(build).into_iter().collect()
 }
 
-pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
+pub fn check(rig: &Rig, path: &Path) -> Result<()> {
     let text = fs::read_to_string(path)?;
     let stated = |key| {
         text.lines()
@@ -68,7 +69,7 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
         ))
     };
     let is_kernel = path.extension().is_some_and(|it| it == "cl");
-    let launch = Launch {
+    let launch = PositionalLaunch {
         groups: [2, 1, 1],
         workgroup: if is_kernel { [8, 1, 1] } else { [0; 3] },
         buffers: [BUFFER_BYTES; 8].map(&mut bytes).into(),
@@ -78,7 +79,7 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
             .split(' ')
             .filter_map(setting)
             .collect(),
-        ..Launch::default()
+        ..PositionalLaunch::default()
     };
     let (native_driver, native_target) = if is_kernel {
         (Driver::Pocl, "opencl all")
@@ -87,9 +88,7 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
     };
     let modules = modules(rig, path)?;
     let native = rig.compile(request("spirv", &modules[0][..], native_target))?;
-    let expected = launch
-        .run(&native, rig.device(native_driver)?)
-        .context("the original")?;
+    let expected = launch.run(&native, native_driver).context("the original")?;
     ensure!(
         expected[..] != launch.buffers[..expected.len()],
         "the original writes nothing"
@@ -109,12 +108,10 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
                 .compile(request("spirv", &module[..], &target))
                 .with_context(context)?;
             let mut launch = launch.clone();
-            // OpenGL's block of values is a uniform like any other, and was push constants.
+            // On OpenGL, the original's push constants become one more uniform buffer.
             launch.buffers.truncate(expected.len());
             launch.buffers.push(values_block(&launch, &native)?);
-            let found = launch
-                .run(&retargeted, rig.device(*driver)?)
-                .with_context(context)?;
+            let found = launch.run(&retargeted, *driver).with_context(context)?;
             for (buffer, (found, expected)) in found.iter().zip(&expected).enumerate() {
                 let first = found
                     .iter()
@@ -141,7 +138,7 @@ pub fn check(rig: &mut Rig, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn values_block(launch: &Launch, native: &crate::Module) -> Result<Vec<u8>> {
+fn values_block(launch: &PositionalLaunch, native: &crate::Module) -> Result<Vec<u8>> {
     let mut bytes = launch
         .job(native)?
         .bindings

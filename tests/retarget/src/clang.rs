@@ -1,10 +1,10 @@
-//! OpenCL C to SPIR-V, by Debian's clang and LLVM translator.
+//! Compiles OpenCL C to SPIR-V, with Debian's clang and LLVM translator.
 
 use std::{fs, path::Path, process::Command};
 
 use anyhow::{Context, Result};
 
-/// The inner error says which of the two would not compile the source.
+/// The inner error means that clang or the translator refused the source, and says which.
 pub fn compile(source: &Path, options: &[&str]) -> Result<Result<Vec<u8>, String>> {
     let folder = tempfile::tempdir()?;
     let [bitcode, module] = ["a.bc", "a.spv"].map(|name| folder.path().join(name));

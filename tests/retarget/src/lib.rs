@@ -10,5 +10,5 @@ mod rig;
 pub mod speed;
 mod tally;
 
-pub use rig::{Module, Rig, request};
+pub use rig::{Module, Rig, native_target, request};
 pub use tally::{Tally, Verdict};

@@ -7,7 +7,7 @@ use spvc_client::proto::CompileRequest;
 use spvc_drivers::Driver;
 use spvc_harness::corpora::llama::{Job, jobs};
 
-use crate::{Module, Rig, Tally, Verdict, launch::Launch, request};
+use crate::{Module, Rig, Tally, Verdict, launch::PositionalLaunch, native_target, request};
 
 pub const TARGET: &str = "vulkan1.2 GroupNonUniformArithmetic,GroupNonUniformBallot,GroupNonUniformVote,\
                           GroupNonUniformShuffle,GroupNonUniformShuffleRelative,GroupNonUniformClustered,\
@@ -23,7 +23,7 @@ pub fn request_for(job: &Job, target: &str) -> Result<CompileRequest> {
     })
 }
 
-/// Whether each compiles, and keeps its interface.
+/// Checks that each shader compiles and keeps its interface.
 pub fn compile(rig: &Rig, every: usize) -> Result<Tally> {
     let mut tally = Tally::default();
     for job in jobs()?.iter().step_by(every) {
@@ -43,18 +43,18 @@ pub fn compile(rig: &Rig, every: usize) -> Result<Tally> {
     Ok(tally)
 }
 
-/// Runs those that dequantize or multiply beside their native modules.
-pub fn compare(rig: &mut Rig, every: usize, driver: Driver) -> Result<Tally> {
+/// Runs the shaders that dequantize or multiply, and compares their results with the native modules'.
+pub fn compare(rig: &Rig, every: usize, driver: Driver) -> Result<Tally> {
     let (mut tally, jobs) = (Tally::default(), jobs()?);
     let runnable = jobs.iter().filter_map(|job| Some((job, launch(job.name)?)));
-    let native_target = rig.native_target(driver)?;
+    let native_target = native_target(driver)?;
     let features = native_target.split_once(' ').unwrap_or_default().1;
     for (job, launch) in runnable.step_by(every) {
-        // Both are for this driver, and so have its subgroups.
+        // Both modules are compiled for this driver, so they use the same subgroup features.
         let native = rig.compile(request_for(job, &format!("vulkan1.2 {features}"))?)?;
         let verdict = match rig.try_compile(request_for(job, TARGET)?)? {
             Err(reason) => Verdict::Refused(reason),
-            Ok(retargeted) => match agree(rig, &launch, [&native, &retargeted], driver, job) {
+            Ok(retargeted) => match agree(&launch, [&native, &retargeted], driver, job) {
                 Ok(()) => Verdict::Passed,
                 Err(error) => Verdict::Wrong(format!("{}: {error:#}", job.name)),
             },
@@ -64,7 +64,7 @@ pub fn compare(rig: &mut Rig, every: usize, driver: Driver) -> Result<Tally> {
     Ok(tally)
 }
 
-fn launch(name: &str) -> Option<Launch> {
+fn launch(name: &str) -> Option<PositionalLaunch> {
     let (values, groups, specialization): (&[u32], _, _) = match name {
         _ if name.contains("_id_")
             || name.contains("_nc_")
@@ -77,7 +77,7 @@ fn launch(name: &str) -> Option<Launch> {
         _ if name.starts_with("dequant") && (name.ends_with("_k") || name.ends_with("tq2_0")) => {
             return None;
         }
-        // It can take minutes over the native modules of these too.
+        // Lavapipe can take minutes to compile the native modules of these too.
         _ if name == "dequant_iq2_s" || name.starts_with("mul_mat_vec_iq") => return None,
         _ if name.starts_with("dequant") => (&[16, 1024, 1024, 1024, 16384], [1, 1, 1], vec![]),
         // Two rows at a time, so that the lengths of arrays are not their defaults.
@@ -102,7 +102,8 @@ fn launch(name: &str) -> Option<Launch> {
         ),
         _ => return None,
     };
-    // The high byte of each half keeps it, and any float that it is the top of, small and finite.
+    // The high byte of each 16 bits is chosen so that the data is small and finite, whether read as
+    // `f16` or as `f32`.
     let mut random = fastrand::Rng::with_seed(7);
     // NVFP4's scales are bytes that index a table of 128.
     let mask = if name.contains("nvfp4") { 0x7f } else { 0xff };
@@ -112,18 +113,17 @@ fn launch(name: &str) -> Option<Launch> {
             .map(|byte| byte & mask)
             .collect()
     };
-    Some(Launch {
+    Some(PositionalLaunch {
         groups,
         buffers: [(); 6].map(|()| buffer()).into(),
         values: values.iter().map(|it| it.to_le_bytes().into()).collect(),
         specialization,
-        ..Launch::default()
+        ..PositionalLaunch::default()
     })
 }
 
 fn agree(
-    rig: &mut Rig,
-    launch: &Launch,
+    launch: &PositionalLaunch,
     modules: [&Module; 2],
     driver: Driver,
     job: &Job,
@@ -133,7 +133,7 @@ fn agree(
     let mut results = Vec::<Vec<f32>>::new();
     for (module, which) in modules.into_iter().zip(["native", "retargeted"]) {
         let bytes = launch
-            .run(module, rig.device(driver)?)
+            .run(module, driver)
             .context(which)?
             .swap_remove(output);
         ensure!(bytes != launch.buffers[output], "nothing was written");
@@ -164,9 +164,9 @@ fn agree(
 /// A driver may fuse and reorder floats differently in two modules.
 #[derive(Clone, Copy)]
 enum Tolerance {
-    /// A share of the result itself.
+    /// A fraction of the result itself.
     OfEach(f32),
-    /// A share of the largest result, for sums whose terms may cancel.
+    /// A fraction of the largest result, for sums whose terms may cancel.
     OfLargest(f32),
 }
 

@@ -47,7 +47,7 @@ enum Set {
 }
 
 fn main() -> Result<ExitCode> {
-    spvc_drivers::serve_if_asked();
+    spvc_harness::use_driver_processes();
     let Arguments { set, every, driver } = Arguments::parse();
     if let Set::Hash {
         module,
@@ -61,7 +61,7 @@ fn main() -> Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (rig, mut wrong) = (&mut Rig::start()?, 0);
+    let (rig, mut wrong) = (&Rig::start()?, 0);
     let mut report = |title: &str, tally: Tally| {
         println!("{title}: {tally}");
         wrong += tally.wrong();

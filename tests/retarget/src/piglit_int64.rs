@@ -1,19 +1,19 @@
-//! piglit's compute tests of 64-bit integers, on OpenGL without Int64. Each is given its operands in
-//! loose uniforms, and paints texels that are then probed.
+//! piglit's compute tests of 64-bit integers, on OpenGL without Int64. Each takes its operands in
+//! uniforms that are in no block, and writes texels that the test then checks.
 
 use std::{collections::HashMap, fs};
 
 use anyhow::{Context, Result};
 use spvc_client::proto::ShaderOptions;
-use spvc_drivers::{Binding, Device, Driver, Format, Image, Resource, Shape};
+use spvc_drivers::{Binding, Driver, Format, Image, Resource, Shape};
 use spvc_harness::corpora::fetch::debian_folder;
 
 use crate::{Module, Rig, Tally, Verdict, request};
 
 const FOLDER: &str = "usr/lib/x86_64-linux-gnu/piglit/generated_tests/spec/arb_gpu_shader_int64/execution/built-in-functions";
 
-/// Of each test's dispatches, the first `dispatches` are run.
-pub fn run(rig: &mut Rig, every: usize, dispatches: usize, driver: Driver) -> Result<Tally> {
+/// Only the first `dispatches` dispatches of each test are run.
+pub fn run(rig: &Rig, every: usize, dispatches: usize, driver: Driver) -> Result<Tally> {
     let files = fs::read_dir(debian_folder("piglit", FOLDER)?)?.flatten();
     let mut paths: Vec<_> = files
         .filter(|it| it.file_name().to_string_lossy().starts_with("cs-"))
@@ -38,7 +38,7 @@ pub fn run(rig: &mut Rig, every: usize, dispatches: usize, driver: Driver) -> Re
             ..ShaderOptions::default()
         });
         let verdict = match rig.try_compile(request)? {
-            Ok(module) => match follow(script, &module, rig.device(driver)?, dispatches) {
+            Ok(module) => match follow(script, &module, driver, dispatches) {
                 Ok(()) => Verdict::Passed,
                 Err(error) => Verdict::Wrong(format!("{error:#}")),
             },
@@ -49,12 +49,7 @@ pub fn run(rig: &mut Rig, every: usize, dispatches: usize, driver: Driver) -> Re
     Ok(tally)
 }
 
-fn follow(
-    script: &str,
-    module: &Module,
-    device: &mut dyn Device,
-    mut dispatches: usize,
-) -> Result<()> {
+fn follow(script: &str, module: &Module, driver: Driver, mut dispatches: usize) -> Result<()> {
     let (mut uniforms, mut texels, mut probes) = (HashMap::new(), Vec::new(), 0);
     for line in script.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -63,7 +58,7 @@ fn follow(
             }
             ["compute", ..] if dispatches == 0 => break,
             ["compute", ..] => {
-                texels = dispatch(module, &uniforms, device)?;
+                texels = dispatch(module, &uniforms, driver)?;
                 dispatches -= 1;
             }
             ["probe", "rgb", x, _, red, green, blue, ..] => {
@@ -101,7 +96,7 @@ fn uniform(ty: &str, values: &[&str]) -> Result<(Resource, Vec<u8>)> {
 fn dispatch(
     module: &Module,
     uniforms: &HashMap<&str, (Resource, Vec<u8>)>,
-    device: &mut dyn Device,
+    driver: Driver,
 ) -> Result<Vec<u8>> {
     let entry = &module.reflection.entry_points[0];
     let texels = entry.workgroup_size[0];
@@ -134,6 +129,6 @@ fn dispatch(
             bindings.push(Binding::new(location, resource, bytes.clone()));
         }
     }
-    let mut contents = module.dispatch(bindings, [texels, 1, 1], device)?;
+    let mut contents = module.dispatch(bindings, [texels, 1, 1], driver)?;
     Ok(contents.swap_remove(0))
 }

@@ -10,7 +10,7 @@ use spvc_drivers::Driver;
 use spvc_harness::corpora::fetch::debian_folder;
 
 use self::file::{Case, File, Miss};
-use crate::{Module, Rig, Tally, Verdict, clang, launch::Launch, request};
+use crate::{Module, Rig, Tally, Verdict, clang, launch::PositionalLaunch, request};
 
 /// The folders of integer functions, loads and stores, and then the rest.
 pub const GROUPS: [(&str, &[&str]); 2] = [
@@ -31,15 +31,15 @@ pub const GROUPS: [(&str, &[&str]); 2] = [
 
 pub struct Run<'a> {
     pub folders: &'a [&'a str],
-    /// Part of a file's name.
+    /// Only the files whose path contains this are run.
     pub only: &'a str,
     pub every: usize,
-    /// clang's, such as `-O2`.
+    /// clang's optimization flag, such as `-O2`.
     pub optimization: &'a str,
     pub driver: Driver,
 }
 
-pub fn run(rig: &mut Rig, run: &Run) -> Result<Tally> {
+pub fn run(rig: &Rig, run: &Run) -> Result<Tally> {
     let root = debian_folder(
         "piglit",
         "usr/lib/x86_64-linux-gnu/piglit/generated_tests/cl",
@@ -80,13 +80,7 @@ pub fn run(rig: &mut Rig, run: &Run) -> Result<Tally> {
     Ok(tally)
 }
 
-fn judge(
-    rig: &mut Rig,
-    module: &[u8],
-    case: &Case,
-    driver: Driver,
-    function: &str,
-) -> Result<Verdict> {
+fn judge(rig: &Rig, module: &[u8], case: &Case, driver: Driver, function: &str) -> Result<Verdict> {
     let for_target = |target| spvc_client::proto::CompileRequest {
         entry: case.kernel.clone(),
         ..request("spirv", module, target)
@@ -100,28 +94,23 @@ fn judge(
         }
         Err(reason) => return Ok(Verdict::Refused(reason)),
     };
-    let misses = match check(rig, &retargeted, case, driver)? {
+    let misses = match check(&retargeted, case, driver)? {
         Ok(misses) if misses.is_empty() => return Ok(Verdict::Passed),
         Ok(misses) => misses,
         Err(failure) => return Ok(Verdict::Wrong(format!("{}: {failure}", case.name))),
     };
-    // If the original does not run, nothing speaks against piglit's values.
+    // If the original module does not run on OpenCL, piglit's expected values are taken to be right.
     let on_opencl = match rig.try_compile(for_target("opencl1.2 all"))? {
-        Ok(original) => check(rig, &original, case, Driver::Pocl)?.unwrap_or_default(),
+        Ok(original) => check(&original, case, Driver::Pocl)?.unwrap_or_default(),
         Err(_) => Vec::new(),
     };
     Ok(verdict::of_misses(function, case, &misses, &on_opencl))
 }
 
-/// The inner error is the driver's.
-fn check(
-    rig: &mut Rig,
-    module: &Module,
-    case: &Case,
-    driver: Driver,
-) -> Result<Result<Vec<Miss>, String>> {
+/// Runs a case, and gives the values that are wrong. The inner error means that it could not be run.
+fn check(module: &Module, case: &Case, driver: Driver) -> Result<Result<Vec<Miss>, String>> {
     let (buffers, values): (Vec<_>, Vec<_>) = case.arguments.iter().partition(|it| it.is_buffer);
-    let launch = Launch {
+    let launch = PositionalLaunch {
         entry: case.kernel.clone(),
         groups: [0, 1, 2].map(|axis| case.global_size[axis] / case.local_size[axis]),
         workgroup: case.local_size,
@@ -129,7 +118,7 @@ fn check(
         values: values.iter().map(|it| it.initial()).collect(),
         specialization: Vec::new(),
     };
-    Ok(match launch.run(module, rig.device(driver)?) {
+    Ok(match launch.run(module, driver) {
         Ok(results) if results.len() == buffers.len() => Ok(case.misses(&results)),
         Ok(results) => Err(format!("it has {} buffers", results.len())),
         Err(error) => Err(format!("{error:#}")),

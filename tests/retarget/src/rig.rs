@@ -1,9 +1,6 @@
-//! A server, and the drivers that have been needed so far.
+//! Compiles through a real server, and checks each module with the newest validator.
 
-use std::{
-    collections::{BTreeMap, btree_map::Entry},
-    path::Path,
-};
+use std::path::Path;
 
 use anyhow::Result;
 use spvc_client::{
@@ -11,12 +8,11 @@ use spvc_client::{
     proto::{CompileRequest, Reflection},
 };
 use spvc_codegen::{Feature, Target};
-use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Stage, Work, newest_validator};
-use spvc_harness::{Server, client_of};
+use spvc_drivers::{Binding, Driver, Stage, newest_validator};
+use spvc_harness::{Server, client_of, describe, dispatch, words};
 
 pub struct Rig {
     pub client: blocking::Client,
-    devices: BTreeMap<Driver, DriverProcess>,
     _server: Server,
 }
 
@@ -26,7 +22,7 @@ pub struct Module {
     pub target: String,
 }
 
-/// `target` is an environment, and after a space its features.
+/// A request for a compute stage. `target` is an environment, optionally followed by a space and features.
 pub fn request(language: &str, source: impl Into<Vec<u8>>, target: &str) -> CompileRequest {
     let (environment, features) = target.split_once(' ').unwrap_or((target, ""));
     CompileRequest {
@@ -53,24 +49,9 @@ impl Module {
         &self,
         bindings: Vec<Binding>,
         workgroup: [u32; 3],
-        device: &mut dyn Device,
+        driver: Driver,
     ) -> Result<Vec<Vec<u8>>> {
-        let work = Work::Compute {
-            stage: self.stage(),
-            groups: [1; 3],
-            workgroup,
-        };
-        let outcome = device.run(&Job {
-            work,
-            bindings,
-            specialization: Vec::new(),
-            runs: 1,
-        })?;
-        Ok(outcome
-            .contents
-            .into_iter()
-            .map(|it| it.into_vec())
-            .collect())
+        dispatch(driver, self.stage(), 1, workgroup, bindings)
     }
 }
 
@@ -79,12 +60,11 @@ impl Rig {
         let server = Server::start(&[]);
         Ok(Self {
             client: blocking::Client::new(client_of([&server]))?,
-            devices: BTreeMap::new(),
             _server: server,
         })
     }
 
-    /// The inner error is a refusal's message. Any other failure is the outer one.
+    /// The inner error is the server's reason for refusing the request. Any other failure is the outer one.
     pub fn try_compile(&self, request: CompileRequest) -> Result<Result<Module, String>> {
         let target = request.target.clone();
         let version = Some(&*request.spirv_version).filter(|it| !it.is_empty());
@@ -96,8 +76,7 @@ impl Rig {
         let includes = Includes::new(Path::new(&request.file_name).parent());
         match self.client.compile_with(request, &includes) {
             Ok(reply) => {
-                let words = reply.module.as_chunks().0.iter().copied();
-                let (words, device) = (Vec::from_iter(words.map(u32::from_le_bytes)), device?);
+                let (words, device) = (words(&reply.module), device?);
                 let is_scalar = device.has(Feature::ScalarBlockLayout);
                 newest_validator::check(&words, device.validator_environment(), is_scalar)?;
                 Ok(Ok(Module {
@@ -114,17 +93,10 @@ impl Rig {
     pub fn compile(&self, request: CompileRequest) -> Result<Module> {
         self.try_compile(request)?.map_err(anyhow::Error::msg)
     }
+}
 
-    pub fn device(&mut self, driver: Driver) -> Result<&mut DriverProcess> {
-        Ok(match self.devices.entry(driver) {
-            Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(free) => free.insert(DriverProcess::start(driver)?),
-        })
-    }
-
-    /// A driver's newest environment with all that it really has, as [`request`] takes it.
-    pub fn native_target(&mut self, driver: Driver) -> Result<String> {
-        let it = self.device(driver)?.description();
-        Ok(format!("{} {}", it.environment, it.features.join(",")))
-    }
+/// A driver's newest environment with all its features, in the form that [`request`] takes.
+pub fn native_target(driver: Driver) -> Result<String> {
+    let it = describe(driver)?;
+    Ok(format!("{} {}", it.environment, it.features.join(",")))
 }

@@ -7,15 +7,15 @@ use std::{
 
 use anyhow::{Result, ensure};
 use spvc_codegen::Target;
-use spvc_drivers::{Binding, Device, Driver, DriverProcess, Job, Resource, Stage, Work};
-use spvc_harness::corpora::llama::jobs;
+use spvc_drivers::{Binding, Driver, Job, Resource, Stage, Work};
+use spvc_harness::{corpora::llama::jobs, describe, run_job, words};
 use spvc_khronos::{BlockLayout, validate};
 
 use crate::{Rig, llama, request};
 
 const ROUNDS: usize = 5;
 
-/// Every so many of llama.cpp's shaders, and one shader at two sizes.
+/// Times a sample of llama.cpp's shaders, and one generated shader at two sizes.
 pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
     let features = llama::TARGET.split_once(' ').unwrap_or_default().1;
     let target = Target::new("vulkan1.2", None, [features])?;
@@ -43,7 +43,7 @@ pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
 
     let compile = |lines| rig.compile(request("glsl", long_shader(lines), "vulkan1.2 all"));
     let (shaders, mut times) = ([(compile(500)?, 10), (compile(5000)?, 1)], [vec![], vec![]]);
-    // In turns of equal length, so that a slow spell of the machine falls on both alike.
+    // The two take turns of equal length, so that other load on the machine affects both alike.
     for _ in 0..3 * ROUNDS {
         for ((shader, repeats), times) in shaders.iter().zip(&mut times) {
             let start = Instant::now();
@@ -64,12 +64,7 @@ pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
 /// `original` is SplitMix64 in GLSL as glslc compiles it. It needs no server, so that it can run on a
 /// machine that has only this program.
 pub fn hash(original: &[u8], driver: Driver, invocations: u32) -> Result<()> {
-    let original: Vec<_> = original
-        .as_chunks()
-        .0
-        .iter()
-        .map(|it| u32::from_le_bytes(*it))
-        .collect();
+    let original = words(original);
     let retargeted = spvc_import::retarget(&original, &Target::new("vulkan1.2", None, [])?)?;
     let mut random = fastrand::Rng::with_seed(1);
     let states: Vec<_> = (0..invocations)
@@ -91,9 +86,9 @@ pub fn hash(original: &[u8], driver: Driver, invocations: u32) -> Result<()> {
         specialization: Vec::new(),
         runs: 20,
     });
-    let (mut device, mut best) = (DriverProcess::start(driver)?, [Duration::MAX; 2]);
+    let mut best = [Duration::MAX; 2];
     for _ in 0..ROUNDS {
-        let outcomes = [device.run(&jobs[0])?, device.run(&jobs[1])?];
+        let outcomes = [run_job(driver, &jobs[0])?, run_job(driver, &jobs[1])?];
         ensure!(
             outcomes[0].contents == outcomes[1].contents && outcomes[0].contents[0] != states,
             "the two differ"
@@ -108,14 +103,14 @@ pub fn hash(original: &[u8], driver: Driver, invocations: u32) -> Result<()> {
     let ratio = best[1].as_secs_f64() / best[0].as_secs_f64();
     println!(
         "{}: original {:.1?}, without Int64 {:.1?}, ratio {ratio:.2}",
-        device.description().name,
+        describe(driver)?.name,
         best[0],
         best[1]
     );
     Ok(())
 }
 
-/// The least times of retargeting, and of validating the result, in turns.
+/// The best times of retargeting a module and of validating the result, measured in turns.
 fn time(words: &[u32], target: &Target) -> Result<[Duration; 2]> {
     let (environment, mut best) = (target.validator_environment().parse()?, [Duration::MAX; 2]);
     for _ in 0..ROUNDS {

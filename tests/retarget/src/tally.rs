@@ -1,8 +1,8 @@
-//! Counts what became of a set's cases.
+//! Counts the verdicts on a set's cases.
 
 use std::{collections::BTreeMap, fmt};
 
-/// From the best to the worst.
+/// The variants are in order from best to worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Passed,
@@ -20,7 +20,7 @@ pub struct Tally(BTreeMap<Verdict, Vec<String>>);
 impl Tally {
     pub fn add(&mut self, name: impl fmt::Display, mut verdict: Verdict) {
         if let Verdict::Refused(message) = &mut verdict {
-            // The cause alone, so that like refusals count together.
+            // Only the cause is kept, so that similar refusals are counted together.
             let cause = message
                 .split_once("retargeted: ")
                 .map_or(&message[..], |it| it.1);

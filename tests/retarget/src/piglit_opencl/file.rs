@@ -31,7 +31,7 @@ pub(super) struct Argument {
     size: usize,
     lanes: usize,
     count: usize,
-    /// Patterns, without the fourth lane of a vector of three.
+    /// The bit pattern of each lane. The padding lane of a vector of three is left out.
     given: Vec<u64>,
     expected: Vec<u64>,
     tolerance: f64,
@@ -120,7 +120,7 @@ impl Case {
         self.arguments[miss.argument].float(miss.found)
     }
 
-    /// What a function of floats and `int`s was given, for the result at this index.
+    /// The operands from which a function of floats and `int`s computed the result at this index.
     pub(super) fn operands(&self, index: usize) -> Vec<f64> {
         let value = |it: &Argument| {
             let pattern = *it.given.get(index)?;
@@ -188,7 +188,8 @@ impl Argument {
         let is_near = |distance| distance <= self.tolerance;
         match self.is_float {
             true if a == b || (a.is_nan() && b.is_nan()) => true,
-            // By their bits, these are next to the largest float.
+            // An infinity or a NaN is never near, although its bit pattern is close to the largest
+            // float's.
             true if !a.is_finite() || !b.is_finite() => false,
             true if !self.is_in_ulps => is_near((a - b).abs()),
             _ => is_near(one.abs_diff(other) as f64),

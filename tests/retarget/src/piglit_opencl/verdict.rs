@@ -1,11 +1,11 @@
-//! What to make of a case whose results are not all within OpenCL's tolerance.
+//! Judges a case whose results are not all within OpenCL's tolerance.
 
 use spvc_drivers::precision;
 
 use super::file::{Case, Miss};
 use crate::Verdict;
 
-/// Those that KIR leaves to the API's precision, or that are built from one.
+/// The functions whose precision KIR leaves to the API, and those that are built from them.
 const APPROXIMATE: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cos cosh exp exp10 exp2 \
                            fmod hypot log log10 log2 pow pown powr rsqrt sin sincos sinh sqrt tan tanh";
 
@@ -34,7 +34,8 @@ pub(super) fn of_misses(
     misses.iter().map(of_one).max().unwrap_or(Verdict::Passed)
 }
 
-/// Retargeting takes the sign off an operand where Vulkan's function needs that, and puts it back.
+/// Whether Vulkan allows this result. Where Vulkan's function needs a positive operand, retargeted code
+/// removes the sign and restores it afterwards, so this does the same.
 fn vulkan_allows(function: &str, output: usize, operands: &[f64], result: f64) -> Option<bool> {
     let allows =
         |function, operands: &[f64], result| precision::allows(function, 32, operands, result);

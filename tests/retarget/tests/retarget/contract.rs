@@ -1,5 +1,5 @@
-//! All that a host or another stage can tell of a module, read from its disassembly, in a form that
-//! is the same for two modules that can stand for each other.
+//! A module's contract: everything that a host or another stage can observe of it, read from its
+//! disassembly. Two modules that can replace each other have the same contract.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,8 +18,8 @@ const QUERIES: [&str; 9] = [
     "NumSubgroups",
 ];
 
-/// These only allow what the code may or may not need, or say how the same thing is written, or
-/// are part of later versions.
+/// These are not compared. They permit something that the code may not need, or only change how a thing
+/// is written, or are core in later versions.
 const PASSING_EXTENSIONS: [&str; 14] = [
     "float_controls",
     "demote_to_helper_invocation",
@@ -188,7 +188,7 @@ impl<'t> Module<'t> {
                     .filter(|it| on(it) == members.len());
                 let anywhere = ["Coherent", "Volatile"].into_iter().filter(|it| on(it) > 0);
                 all.extend(everywhere.chain(anywhere).map(String::from));
-                // An emulated store reads, and nobody writes a uniform.
+                // An emulated store also reads its buffer, and a uniform is never written.
                 all.retain(|it| it != "NonReadable" && (is_storage || it != "NonWritable"));
                 format!(
                     "{count} {} {all:?}",
@@ -223,7 +223,8 @@ impl<'t> Module<'t> {
         format!("{}({}){block}", words[0], parts.join(", "))
     }
 
-    /// Where the last byte of a laid-out type ends. `member` is the one whose type it is, or holds it.
+    /// The offset just past the last byte of a type that has an explicit layout. `member` is the struct
+    /// member that has or contains the type.
     fn end(&self, ty: &'t str, member: Option<(&str, usize)>) -> u32 {
         let number = |text: &str| text.parse::<u32>().unwrap_or(1);
         match self.definitions[ty][..] {
@@ -269,7 +270,8 @@ impl<'t> Module<'t> {
         }
     }
 
-    /// An id among a decoration's operands stands for its binding. Set 0 goes without saying.
+    /// The decorations of an id or a member. An operand that is an id is replaced by its binding, and
+    /// `DescriptorSet 0` is left out.
     fn all(&self, id: &str, member: Option<usize>) -> BTreeSet<String> {
         let all = self.decorations.get(&(id, member)).into_iter().flatten();
         let all = all.filter(|it| it[..] != ["DescriptorSet", "0"]);

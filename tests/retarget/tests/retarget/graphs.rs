@@ -1,23 +1,24 @@
-//! Control flow with no structure keeps its paths.
+//! Unstructured control flow takes the same paths after retargeting.
 
 use std::{collections::BTreeSet, fmt::Write};
 
 use anyhow::{Result, ensure};
 use spvc_drivers::Driver;
-use spvc_retarget::{Rig, launch::Launch, request};
+use spvc_harness::words;
+use spvc_retarget::{Rig, launch::PositionalLaunch, request};
 
 const INVOCATIONS: u32 = 32;
-/// How many edges back an invocation may take.
+/// How many back edges an invocation may take.
 const FUEL: u32 = 6;
 
 /// Each block mixes its number and a dominator's result into a state, whose bits choose the next.
 struct Block {
-    /// The first is the default, and goes forward. With none, the block returns.
+    /// The first successor is the default, and is a later block. A block with no successors returns.
     successors: Vec<usize>,
     dominator: Option<usize>,
 }
 
-pub(crate) fn random_graphs_take_the_same_paths(rig: &mut Rig) -> Result<()> {
+pub(crate) fn random_graphs_take_the_same_paths(rig: &Rig) -> Result<()> {
     for seed in 0..40 {
         let blocks = reducible_graph(&mut fastrand::Rng::with_seed(seed));
         let found = run(rig, &blocks)?;
@@ -31,8 +32,9 @@ pub(crate) fn random_graphs_take_the_same_paths(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-/// Each block either goes on, or leaves through a block of its own for a common end.
-pub(crate) fn long_rows_of_branches_are_not_nesting(rig: &mut Rig) -> Result<()> {
+/// A graph in which each block either continues to the next, or goes through an exit block of its own
+/// to a common end.
+pub(crate) fn long_rows_of_branches_are_not_nesting(rig: &Rig) -> Result<()> {
     const LAST: usize = 600;
     let block = |number: usize| Block {
         successors: match number {
@@ -48,26 +50,19 @@ pub(crate) fn long_rows_of_branches_are_not_nesting(rig: &mut Rig) -> Result<()>
     Ok(())
 }
 
-fn run(rig: &mut Rig, blocks: &[Block]) -> Result<Vec<u32>> {
+fn run(rig: &Rig, blocks: &[Block]) -> Result<Vec<u32>> {
     let module = rig.compile(request("spirv", assembly(blocks), "vulkan1.1"))?;
-    let launch = Launch {
+    let launch = PositionalLaunch {
         groups: [1; 3],
         workgroup: [INVOCATIONS, 1, 1],
         buffers: vec![vec![0; INVOCATIONS as usize * 4]],
-        ..Launch::default()
+        ..PositionalLaunch::default()
     };
-    let bytes = launch
-        .run(&module, rig.device(Driver::SwiftShader)?)?
-        .remove(0);
-    Ok(bytes
-        .as_chunks()
-        .0
-        .iter()
-        .map(|it| u32::from_le_bytes(*it))
-        .collect())
+    let bytes = launch.run(&module, Driver::SwiftShader)?.remove(0);
+    Ok(words(&bytes))
 }
 
-/// Edges go forward to any block, and back only to a dominator.
+/// A random graph, whose edges go forward to any block but back only to a dominator.
 fn reducible_graph(random: &mut fastrand::Rng) -> Vec<Block> {
     let count = random.usize(4..24);
     let mut successors = vec![BTreeSet::new(); count];

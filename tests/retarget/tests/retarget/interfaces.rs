@@ -5,9 +5,10 @@ use std::{collections::BTreeSet, fs};
 use anyhow::{Error, Result, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::{
-    Attribute, Binding, Device, Driver, Format, Image, Job, Resource, Sampler, Shape, Work,
+    Attribute, Binding, Driver, Format, Image, Job, Resource, Sampler, Shape, Work,
 };
-use spvc_retarget::{Module, Rig, clang, launch::Launch, request};
+use spvc_harness::run_job;
+use spvc_retarget::{Module, Rig, clang, launch::PositionalLaunch, request};
 
 const VERTEX: &str = "#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -36,7 +37,7 @@ void main() {
   color = vec4(texel.r, slope * 0.5hf, shade, float(uint16_t(varyings.code) * 10us) / 255.0);
 }";
 
-pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &mut Rig) -> Result<()> {
+pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &Rig) -> Result<()> {
     let stages = |rig: &Rig, target| {
         let compile = |(source, stage): (&str, &str)| {
             rig.compile(CompileRequest {
@@ -69,7 +70,7 @@ pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &mut Rig) -> Result
             "{before:?} became {after:?}"
         );
     }
-    let expected = draw(&native, rig.device(Driver::Lavapipe)?)?;
+    let expected = draw(&native, Driver::Lavapipe)?;
     ensure!(
         expected[..4] == [10 + 40, 64, 64, 120] && expected[8..12] == [0; 4],
         "{expected:?}"
@@ -79,13 +80,13 @@ pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &mut Rig) -> Result
         (&bare, Driver::Lavapipe),
         (&opengl, Driver::Llvmpipe),
     ] {
-        let found = draw(stages, rig.device(driver)?)?;
+        let found = draw(stages, driver)?;
         ensure!(found == expected, "{driver} draws {found:?}");
     }
     Ok(())
 }
 
-pub(crate) fn physical_pointers_need_no_int64(rig: &mut Rig) -> Result<()> {
+pub(crate) fn physical_pointers_need_no_int64(rig: &Rig) -> Result<()> {
     let source = "#version 450
         #extension GL_EXT_buffer_reference2 : require
         #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -112,7 +113,7 @@ pub(crate) fn physical_pointers_need_no_int64(rig: &mut Rig) -> Result<()> {
         [&first[..], &node(0, [9; 8])].concat(),
     );
     let bindings = vec![memory, Binding::new(0, Resource::Value, vec![0; 8])];
-    let found = module.dispatch(bindings, [1; 3], rig.device(Driver::Lavapipe)?)?;
+    let found = module.dispatch(bindings, [1; 3], Driver::Lavapipe)?;
     ensure!(
         found[0] == [first, node(1 << 32, [9, 9, 9, 9, 9, 3, 9, 9])].concat(),
         "{:?}",
@@ -121,7 +122,7 @@ pub(crate) fn physical_pointers_need_no_int64(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn images_cross_between_apis(rig: &mut Rig) -> Result<()> {
+pub(crate) fn images_cross_between_apis(rig: &Rig) -> Result<()> {
     let shader = "#version 450
         layout(local_size_x = 2, local_size_y = 2) in;
         layout(binding = 0) uniform texture2D from;
@@ -162,7 +163,7 @@ pub(crate) fn images_cross_between_apis(rig: &mut Rig) -> Result<()> {
         ];
         let found = rig
             .compile(request)?
-            .dispatch(bindings, [2, 2, 1], rig.device(driver)?)?;
+            .dispatch(bindings, [2, 2, 1], driver)?;
         ensure!(
             found[1] == texels([2.0, 6.0, 4.0, 8.0]),
             "on {driver}: {:?}",
@@ -172,7 +173,7 @@ pub(crate) fn images_cross_between_apis(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn image_atomics_pass_through(rig: &mut Rig) -> Result<()> {
+pub(crate) fn image_atomics_pass_through(rig: &Rig) -> Result<()> {
     let source = "#version 450
         #extension GL_ARB_gpu_shader_int64 : require
         layout(local_size_x = 4) in;
@@ -200,15 +201,12 @@ pub(crate) fn image_atomics_pass_through(rig: &mut Rig) -> Result<()> {
         .compile(request("glsl", source, "vulkan1.3 all"))?
         .module;
     let module = rig.compile(request("spirv", newest, "vulkan1.0"))?;
-    ensure!(
-        module.dispatch(bindings, [4, 1, 1], rig.device(Driver::SwiftShader)?)?
-            == [texels([13, 9, 7, 7])]
-    );
+    ensure!(module.dispatch(bindings, [4, 1, 1], Driver::SwiftShader)? == [texels([13, 9, 7, 7])]);
     Ok(())
 }
 
 /// Nothing here can run these, so they are only validated.
-pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &mut Rig) -> Result<()> {
+pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &Rig) -> Result<()> {
     let source = "#version 450
         #extension GL_EXT_shader_explicit_arithmetic_types : require
         #extension GL_EXT_nonuniform_qualifier : require
@@ -247,7 +245,7 @@ pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &mut Rig) -> 
     Ok(())
 }
 
-pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &mut Rig) -> Result<()> {
+pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &Rig) -> Result<()> {
     let kernel = opencl(
         "kernel void reverse(global uchar *data, local uchar *scratch, uchar added) {
            scratch[get_local_id(0)] = data[get_global_id(0)];
@@ -286,19 +284,16 @@ pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &mut Rig) -> 
                 .eq(["data", "added"])
     );
     ensure!(fixed_entry.workgroup_size == [4, 1, 1] && fixed_entry.workgroup_size_ids.is_empty());
-    let launch = Launch {
+    let launch = PositionalLaunch {
         groups: [2, 1, 1],
         workgroup: [4, 1, 1],
         buffers: vec![(0..8).collect()],
         values: vec![vec![10]],
         specialization: vec![(3, 4)],
-        ..Launch::default()
+        ..PositionalLaunch::default()
     };
     for module in [open, fixed] {
-        ensure!(
-            launch.run(&module, rig.device(Driver::SwiftShader)?)?
-                == [[13, 12, 11, 10, 17, 16, 15, 14]]
-        );
+        ensure!(launch.run(&module, Driver::SwiftShader)? == [[13, 12, 11, 10, 17, 16, 15, 14]]);
     }
     Ok(())
 }
@@ -323,7 +318,7 @@ fn interface(module: &Module) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-fn draw([vertex, fragment]: &[Module; 2], device: &mut dyn Device) -> Result<Vec<u8>> {
+fn draw([vertex, fragment]: &[Module; 2], driver: Driver) -> Result<Vec<u8>> {
     let corners = [0.0_f32, 0.0, 2.0, 0.0, 0.0, 2.0]
         .iter()
         .flat_map(|it| it.to_le_bytes());
@@ -353,5 +348,5 @@ fn draw([vertex, fragment]: &[Module; 2], device: &mut dyn Device) -> Result<Vec
         specialization: Vec::new(),
         runs: 1,
     };
-    Ok(device.run(&job)?.pixels)
+    Ok(run_job(driver, &job)?.pixels)
 }

@@ -13,7 +13,7 @@ use spvc_retarget::{Module, Rig, request};
 
 use crate::contract;
 
-/// All that can be emulated is missing, and nothing else.
+/// Every feature except those that can be emulated.
 const NARROW: &str = "all,-Int8,-Int16,-Int64,-Float16,-StorageBuffer8BitAccess,-StorageBuffer16BitAccess,\
                       -StoragePushConstant8,-StoragePushConstant16";
 
@@ -40,7 +40,7 @@ pub(crate) fn paths() -> Result<Vec<PathBuf>> {
 }
 
 /// Each source in `contracts/` names its environments in its first line.
-pub(crate) fn a_shader_keeps_its_contract(rig: &mut Rig, path: &Path) -> Result<()> {
+pub(crate) fn a_shader_keeps_its_contract(rig: &Rig, path: &Path) -> Result<()> {
     let text = fs::read_to_string(path)?;
     let (language, stage) = match path.extension().and_then(|it| it.to_str()) {
         Some("vert") => ("glsl", "vertex"),
@@ -67,7 +67,7 @@ pub(crate) fn a_shader_keeps_its_contract(rig: &mut Rig, path: &Path) -> Result<
     Ok(())
 }
 
-pub(crate) fn other_peoples_shaders_keep_their_contracts(rig: &mut Rig) -> Result<()> {
+pub(crate) fn other_peoples_shaders_keep_their_contracts(rig: &Rig) -> Result<()> {
     const TARGET: &str = "vulkan1.2 all";
     let (path, entry_points) = gpui::entry_points()?;
     let hlsl = fs::read(&path)?;
@@ -89,7 +89,7 @@ pub(crate) fn other_peoples_shaders_keep_their_contracts(rig: &mut Rig) -> Resul
     let mut compared = 0;
     for request in stages.chain(kernels) {
         let name = format!("{} {}", request.file_name, request.entry);
-        // The importer names workgroup memory that starts at zero as something that it cannot keep.
+        // The importer refuses zero-initialized workgroup memory, which it cannot keep.
         match with_every_feature(&rig.compile(request)?.words, "vulkan1.2") {
             Err(error) if error.to_string().contains("starts at zero") => {}
             result => compared += result.map(|()| 1).context(name)?,
@@ -99,7 +99,7 @@ pub(crate) fn other_peoples_shaders_keep_their_contracts(rig: &mut Rig) -> Resul
     Ok(())
 }
 
-/// A server would leave such a module as it is, so this asks the importer itself.
+/// A server would not retarget a module that already fits, so this calls the importer directly.
 fn with_every_feature(words: &[u32], environment: &str) -> Result<()> {
     let target = Target::new(environment, None, ["all"])?;
     let retargeted = std::thread::scope(|scope| {

@@ -1,4 +1,4 @@
-//! Shaders that nest deeply or hold long tables compile, or are told the limit.
+//! Shaders that nest deeply or have long tables either compile, or get an error that names the limit.
 
 use std::fmt::Write;
 
@@ -7,10 +7,10 @@ use spvc_retarget::{Rig, request};
 
 use crate::values::{DRIVERS, compile, expect};
 
-/// Statements, and the `y` that they give an `x`.
+/// Some statements, and a function that gives the `y` that they compute from `x`.
 type Nest = (String, Box<dyn Fn(u32) -> u32>);
 
-/// Each shape of nesting, this deep.
+/// One shader for each kind of nesting, at this depth.
 fn nests(arms: u32) -> [Nest; 4] {
     let (mut chain, mut choices, mut inside, mut falling) =
         <(String, String, String, String)>::default();
@@ -53,7 +53,7 @@ fn nests(arms: u32) -> [Nest; 4] {
     ]
 }
 
-pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(rig: &mut Rig) -> Result<()> {
+pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(rig: &Rig) -> Result<()> {
     const ARMS: u32 = 260;
     let given = [0, 1, 63, 64, 65, 70, 71, 200, ARMS - 1, ARMS, 5000];
     for (index, (nest, value)) in nests(ARMS).into_iter().enumerate() {
@@ -63,13 +63,13 @@ pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(rig: &mut Rig) 
         );
         let (driver, target) = DRIVERS[index % 3];
         let module = compile(rig, "compute", &source, target)?;
-        expect(rig, &module, driver, &given, &given.map(&value))
+        expect(&module, driver, &given, &given.map(&value))
             .with_context(|| format!("shape {index}"))?;
     }
     Ok(())
 }
 
-pub(crate) fn a_table_past_one_instruction_names_the_limit(rig: &mut Rig) -> Result<()> {
+pub(crate) fn a_table_past_one_instruction_names_the_limit(rig: &Rig) -> Result<()> {
     let entries: String = (1..65_536).map(|it| format!(",{}u", it % 7)).collect();
     let glsl = format!(
         "#version 450\nconst uint table[] = uint[](0u{entries}); layout(binding = 0) buffer B {{ uint x; }};

@@ -16,7 +16,7 @@ use spvc_drivers::Driver;
 use spvc_retarget::{Rig, Tally, cases, llama, piglit_int64, piglit_opencl};
 
 fn main() -> Result<()> {
-    spvc_drivers::serve_if_asked();
+    spvc_harness::use_driver_processes();
     spvc_drivers::newest_validator::turn_on();
     let mut trials = vec![
         trial("piglit::int64", |rig| {
@@ -131,10 +131,10 @@ fn main() -> Result<()> {
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 
-fn trial(name: &str, check: impl FnOnce(&mut Rig) -> Result<()> + Send + 'static) -> Trial {
+fn trial(name: &str, check: impl FnOnce(&Rig) -> Result<()> + Send + 'static) -> Trial {
     Trial::test(name, || {
         Rig::start()
-            .and_then(|mut rig| check(&mut rig))
+            .and_then(|rig| check(&rig))
             .map_err(|error| format!("{error:#}").into())
     })
 }
@@ -148,7 +148,7 @@ fn all_pass(tally: Tally) -> Result<()> {
 }
 
 /// Cases that compute with doubles are refused, since the target has no Float64.
-fn opencl(rig: &mut Rig, optimization: &str, every: usize) -> Result<()> {
+fn opencl(rig: &Rig, optimization: &str, every: usize) -> Result<()> {
     let (folders, driver) = (piglit_opencl::GROUPS[0].1, Driver::SwiftShader);
     let tally = piglit_opencl::run(
         rig,

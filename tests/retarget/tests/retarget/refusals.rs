@@ -1,13 +1,14 @@
-//! What cannot be retargeted is refused by name.
+//! A construct that cannot be retargeted gets an error that names it.
 
 use anyhow::{Result, bail, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_codegen::Target;
+use spvc_harness::words;
 use spvc_retarget::{Rig, cases, request};
 
 use crate::interfaces::opencl;
 
-pub(crate) fn each_names_its_construct_and_place(rig: &mut Rig) -> Result<()> {
+pub(crate) fn each_names_its_construct_and_place(rig: &Rig) -> Result<()> {
     let kernel = |source| anyhow::Ok(request("spirv", opencl(source)?, "vulkan"));
     let shader = |body: &str, target| {
         request(
@@ -142,18 +143,13 @@ pub(crate) fn each_names_its_construct_and_place(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-/// The server validates a module first, and the importer does not count on that.
-pub(crate) fn damage_never_causes_a_panic(rig: &mut Rig) -> Result<()> {
+/// The server validates a module before it imports it, but the importer must not rely on that.
+pub(crate) fn damage_never_causes_a_panic(rig: &Rig) -> Result<()> {
     let targets = ["vulkan", "opencl"].map(|name| Target::new(name, None, []).expect("a target"));
     let (mut random, mut imported) = (fastrand::Rng::with_seed(3), 0);
     for path in cases::paths()? {
         let bytes = cases::modules(rig, &path)?.remove(1);
-        let sound: Vec<_> = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|it| u32::from_le_bytes(*it))
-            .collect();
+        let sound = words(&bytes);
         for round in 0..100 {
             let (mut words, at) = (sound.clone(), random.usize(5..sound.len()));
             words[at] = match round % 3 {

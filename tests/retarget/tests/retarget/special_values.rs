@@ -1,8 +1,9 @@
-//! OpenCL's functions where a shader's own are undefined, and piglit's cases of a few inexact ones.
+//! OpenCL's functions on operands for which the shader APIs leave theirs undefined, and piglit's cases
+//! for a few inexact functions.
 
 use anyhow::{Error, Result, ensure};
 use spvc_drivers::Driver;
-use spvc_retarget::{Rig, Verdict, clang, launch::Launch, piglit_opencl, request};
+use spvc_retarget::{Rig, Verdict, clang, launch::PositionalLaunch, piglit_opencl, request};
 
 const OPERANDS: [f32; 8] = [
     f32::NAN,
@@ -15,7 +16,7 @@ const OPERANDS: [f32; 8] = [
     100.0,
 ];
 
-pub(crate) fn are_opencls(rig: &mut Rig) -> Result<()> {
+pub(crate) fn are_opencls(rig: &Rig) -> Result<()> {
     let functions = [
         ("log", f32::ln as fn(f32) -> f32),
         ("log2", f32::log2),
@@ -32,14 +33,14 @@ pub(crate) fn are_opencls(rig: &mut Rig) -> Result<()> {
         std::fs::write(&source, format!("kernel void k(global float8 *x) {body}"))?;
         let module = clang::compile(source.path(), &["-O2"])?.map_err(Error::msg)?;
         let module = rig.compile(request("spirv", module, "vulkan1.1"))?;
-        let launch = Launch {
+        let launch = PositionalLaunch {
             groups: [1; 3],
             workgroup: [1; 3],
             buffers: vec![OPERANDS.map(f32::to_le_bytes).concat()],
-            ..Launch::default()
+            ..PositionalLaunch::default()
         };
         for driver in [Driver::SwiftShader, Driver::Lavapipe] {
-            let results = launch.run(&module, rig.device(driver)?)?.remove(0);
+            let results = launch.run(&module, driver)?.remove(0);
             for (operand, found) in OPERANDS.iter().zip(results.as_chunks().0) {
                 let (expected, found) = (exact(*operand), f32::from_le_bytes(*found));
                 ensure!(
@@ -54,7 +55,7 @@ pub(crate) fn are_opencls(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn inexact_functions_are_within_vulkans_bounds(rig: &mut Rig) -> Result<()> {
+pub(crate) fn inexact_functions_are_within_vulkans_bounds(rig: &Rig) -> Result<()> {
     for only in ["float-acos-", "float-sin-", "float-log2-"] {
         let run = piglit_opencl::Run {
             folders: &["builtin/math"],

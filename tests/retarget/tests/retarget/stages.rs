@@ -1,7 +1,8 @@
 //! What retargeted vertex and fragment stages draw.
 
 use anyhow::{Result, ensure};
-use spvc_drivers::{Device, Driver, Job, Stage, Work};
+use spvc_drivers::{Driver, Job, Stage, Work};
+use spvc_harness::run_job;
 use spvc_retarget::Rig;
 
 use crate::{contract, kept::glsl, values::compile};
@@ -10,8 +11,8 @@ use crate::{contract, kept::glsl, values::compile};
 const CORNERS: &str =
     "gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex & 2) * 2 - 1, 0, 1);";
 
-/// Gives the one pixel.
-fn draw(rig: &mut Rig, [vertex, fragment]: [Stage; 2], driver: Driver) -> Result<Vec<u8>> {
+/// Draws to an image of one pixel, and gives that pixel.
+fn draw([vertex, fragment]: [Stage; 2], driver: Driver) -> Result<Vec<u8>> {
     let work = Work::Draw {
         vertex,
         fragment,
@@ -25,12 +26,12 @@ fn draw(rig: &mut Rig, [vertex, fragment]: [Stage; 2], driver: Driver) -> Result
         specialization: Vec::new(),
         runs: 1,
     };
-    Ok(rig.device(driver)?.run(&job)?.pixels)
+    Ok(run_job(driver, &job)?.pixels)
 }
 
 /// No driver here has `StorageInputOutput16`, so the stages are run with their 16-bit types, which
 /// only their inputs and outputs have, changed to 32 bits.
-pub(crate) fn stages_agree_on_16_bits(rig: &mut Rig) -> Result<()> {
+pub(crate) fn stages_agree_on_16_bits(rig: &Rig) -> Result<()> {
     let varyings = |way| {
         format!(
             "layout(location = 0) {way} f16vec2 shade; layout(location = 1) flat {way} int16_t codes[2];"
@@ -63,12 +64,12 @@ pub(crate) fn stages_agree_on_16_bits(rig: &mut Rig) -> Result<()> {
         Ok(stage)
     };
     let stages = [stage("vertex", &vertex)?, stage("fragment", &fragment)?];
-    let pixel = draw(rig, stages, Driver::Lavapipe)?;
+    let pixel = draw(stages, Driver::Lavapipe)?;
     ensure!(pixel == [255, 64, 7, 200], "{pixel:?}");
     Ok(())
 }
 
-pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &mut Rig) -> Result<()> {
+pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &Rig) -> Result<()> {
     let vertex = format!(
         "layout(location = 0) out float16_t x; void main() {{ {CORNERS} x = float16_t(gl_Position.x); }}"
     );
@@ -82,7 +83,7 @@ pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &mut Rig) -> Res
             compile(rig, "vertex", &vertex, target)?,
             compile(rig, "fragment", fragment, target)?,
         ];
-        let pixel = draw(rig, stages.map(|it| it.stage()), Driver::Lavapipe)?;
+        let pixel = draw(stages.map(|it| it.stage()), Driver::Lavapipe)?;
         ensure!(pixel == [64, 255, 255, 0], "{target}: {pixel:?}");
     }
     let message = glsl(rig, "fragment", fragment, "vulkan1.1 all")?
@@ -95,7 +96,7 @@ pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &mut Rig) -> Res
     Ok(())
 }
 
-pub(crate) fn opengl_adds_the_first_instance_where_it_can(rig: &mut Rig) -> Result<()> {
+pub(crate) fn opengl_adds_the_first_instance_where_it_can(rig: &Rig) -> Result<()> {
     let vertex = format!(
         "layout(location = 0) out float x; void main() {{ {CORNERS} x = gl_InstanceIndex + 1; }}"
     );
@@ -109,6 +110,6 @@ pub(crate) fn opengl_adds_the_first_instance_where_it_can(rig: &mut Rig) -> Resu
             .iter()
             .any(|it| it.contains("BaseInstance"))
     );
-    ensure!(draw(rig, stages.map(|it| it.stage()), Driver::Llvmpipe)? == [255; 4]);
+    ensure!(draw(stages.map(|it| it.stage()), Driver::Llvmpipe)? == [255; 4]);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Error, Result, ensure};
 use spvc_drivers::{Binding, Driver, Resource};
+use spvc_harness::{bytes, words};
 use spvc_retarget::{Module, Rig, request};
 
 use crate::{contract, kept::glsl};
@@ -18,31 +19,16 @@ pub(crate) fn compile(rig: &Rig, stage: &str, source: &str, target: &str) -> Res
         .with_context(|| target.to_owned())
 }
 
-fn bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|it| it.to_le_bytes()).collect()
-}
-
-/// Runs one workgroup on binding 0, and compares what it leaves there.
-pub(crate) fn expect(
-    rig: &mut Rig,
-    module: &Module,
-    driver: Driver,
-    given: &[u32],
-    wanted: &[u32],
-) -> Result<()> {
+/// Runs one workgroup with `given` at binding 0, and checks that the buffer then holds `wanted`.
+pub(crate) fn expect(module: &Module, driver: Driver, given: &[u32], wanted: &[u32]) -> Result<()> {
     let buffer = Binding::new(0, Resource::StorageBuffer, bytes(given));
-    let found = module.dispatch(vec![buffer], [1; 3], rig.device(driver)?)?;
-    let found: Vec<_> = found[0]
-        .as_chunks()
-        .0
-        .iter()
-        .map(|it| u32::from_le_bytes(*it))
-        .collect();
+    let found = module.dispatch(vec![buffer], [1; 3], driver)?;
+    let found = words(&found[0]);
     ensure!(found == wanted, "{driver} gives {found:?}, not {wanted:?}");
     Ok(())
 }
 
-pub(crate) fn a_stage_reads_only_its_own_push_constants(rig: &mut Rig) -> Result<()> {
+pub(crate) fn a_stage_reads_only_its_own_push_constants(rig: &Rig) -> Result<()> {
     let source = "layout(push_constant) uniform Own { layout(offset = 66) uint16_t a; uint8_t b[3]; uvec2 c; uint8_t d; };
         layout(binding = 0) buffer Data { uvec4 data; };
         void main() { data = uvec4(a, b[data.x], c.y, d); }";
@@ -53,7 +39,7 @@ pub(crate) fn a_stage_reads_only_its_own_push_constants(rig: &mut Rig) -> Result
             Binding::new(0, Resource::StorageBuffer, bytes(&[2, 0, 0, 0])),
             Binding::new(0, Resource::Value, (0..84).collect()),
         ];
-        let found = module.dispatch(bindings, [1; 3], rig.device(*driver)?)?;
+        let found = module.dispatch(bindings, [1; 3], *driver)?;
         ensure!(
             found[0] == bytes(&[0x4342, 70, 0x4f4e_4d4c, 80]),
             "{driver}: {:?}",
@@ -63,13 +49,12 @@ pub(crate) fn a_stage_reads_only_its_own_push_constants(rig: &mut Rig) -> Result
     Ok(())
 }
 
-pub(crate) fn blocks_share_a_binding_on_opengl(rig: &mut Rig) -> Result<()> {
+pub(crate) fn blocks_share_a_binding_on_opengl(rig: &Rig) -> Result<()> {
     let source =
         "layout(binding = 0) buffer A { uint a[]; }; layout(binding = 0) buffer B { uvec2 b[]; };
         void main() { a[0] = a[1] + b[1].y; a[1] = a.length() * 10 + b.length(); }";
     let module = compile(rig, "compute", source, "opengl")?;
     expect(
-        rig,
         &module,
         Driver::Llvmpipe,
         &[0, 1, 2, 3, 4, 5],
@@ -79,10 +64,10 @@ pub(crate) fn blocks_share_a_binding_on_opengl(rig: &mut Rig) -> Result<()> {
     let kernel = "kernel k(@binding(0) a: buffer<u32>, @binding(0) @overlaps b: buffer<vec<2, u32>, read>) workgroup(1) {
         a[0] = add(a[1], b[1][1]) }";
     let module = rig.compile(request("kir", kernel, "opengl"))?;
-    expect(rig, &module, Driver::Llvmpipe, &[0, 1, 2, 3], &[4, 1, 2, 3])
+    expect(&module, Driver::Llvmpipe, &[0, 1, 2, 3], &[4, 1, 2, 3])
 }
 
-pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &mut Rig) -> Result<()> {
+pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &Rig) -> Result<()> {
     let source = "layout(binding = 0) buffer Several { uint x; } several[2]; layout(binding = 1) buffer One { uint y; };
         void main() { y = several[0].x * 10 + several[1].x; }";
     let vulkan = compile(rig, "compute", source, "vulkan1.0 all")?;
@@ -93,7 +78,7 @@ pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &mut Rig)
         .collect();
     ensure!(bindings == [0, 2], "{bindings:?}");
     let buffers = (0..3).map(|it| Binding::new(it, Resource::StorageBuffer, bytes(&[it + 3])));
-    let found = module.dispatch(buffers.collect(), [1; 3], rig.device(Driver::Llvmpipe)?)?;
+    let found = module.dispatch(buffers.collect(), [1; 3], Driver::Llvmpipe)?;
     ensure!(found[2] == bytes(&[34]), "{found:?}");
 
     // In a source for OpenGL, the two are meant to be the same memory.
@@ -107,7 +92,7 @@ pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &mut Rig)
     Ok(())
 }
 
-pub(crate) fn a_constant_is_widened_in_every_version(rig: &mut Rig) -> Result<()> {
+pub(crate) fn a_constant_is_widened_in_every_version(rig: &Rig) -> Result<()> {
     let source = "layout(constant_id = 0) const uint M = 0x80000003u;
         layout(binding = 0) buffer Data { uint64_t x; uint y; u64vec2 z; };
         void main() { x *= M; y = uint16_t(M); z = u64vec2(uvec2(1, M)); }";
@@ -117,18 +102,17 @@ pub(crate) fn a_constant_is_widened_in_every_version(rig: &mut Rig) -> Result<()
         .chain(DRIVERS)
     {
         let module = compile(rig, "compute", source, target)?;
-        expect(rig, &module, driver, &[2, 0, 0, 0, 0, 0, 0, 0], &wanted)?;
+        expect(&module, driver, &[2, 0, 0, 0, 0, 0, 0, 0], &wanted)?;
     }
     Ok(())
 }
 
-pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &mut Rig) -> Result<()> {
+pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &Rig) -> Result<()> {
     let source = "layout(binding = 0) buffer Data { vec4 v; uint64_t n; };
         void main() { f16mat2 m = f16mat2(v); v.xy = vec2(determinant(m), inverse(m)[1].x); n += 1; }";
     let module = compile(rig, "compute", source, "vulkan1.2 Float16")?;
     let words = |it: [f32; 4], n| [&it.map(f32::to_bits)[..], &[n, 0]].concat();
     expect(
-        rig,
         &module,
         Driver::Lavapipe,
         &words([1.0, 2.0, 3.0, 4.0], 0),
@@ -141,7 +125,6 @@ pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &mut Rig) -> Re
         layout(binding = 0) buffer Data { uint64_t n; float f; }; void main() { f = float(n); }";
     let module = compile(rig, "compute", source, "vulkan1.2 RoundingModeRTZ")?;
     expect(
-        rig,
         &module,
         Driver::Lavapipe,
         &[u32::MAX, 1, 0],
@@ -150,7 +133,7 @@ pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &mut Rig) -> Re
 }
 
 /// glslang writes these at widths that Vulkan has no instruction for, whatever the device's features.
-pub(crate) fn bits_are_counted_at_every_width(rig: &mut Rig) -> Result<()> {
+pub(crate) fn bits_are_counted_at_every_width(rig: &Rig) -> Result<()> {
     let source = "layout(binding = 0) buffer Data { uint64_t wide; int found[8]; };
         void main() {
           int16_t narrow = int16_t(wide >> 32);
@@ -166,12 +149,12 @@ pub(crate) fn bits_are_counted_at_every_width(rig: &mut Rig) -> Result<()> {
         .chain(DRIVERS)
     {
         let module = compile(rig, "compute", source, target)?;
-        expect(rig, &module, driver, &given, &wanted)?;
+        expect(&module, driver, &given, &wanted)?;
     }
     Ok(())
 }
 
-pub(crate) fn volatile_local_memory_stays_volatile(rig: &mut Rig) -> Result<()> {
+pub(crate) fn volatile_local_memory_stays_volatile(rig: &Rig) -> Result<()> {
     let kernel = crate::interfaces::opencl(
         "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k(global int *p) {
            volatile local int flags[2]; flags[1] = 7; *p = flags[*p]; }",
@@ -183,10 +166,10 @@ pub(crate) fn volatile_local_memory_stays_volatile(rig: &mut Rig) -> Result<()> 
         volatile.filter(|it| !it.contains("Decorate")).count() == 2,
         "{text}"
     );
-    expect(rig, &module, Driver::SwiftShader, &[1], &[7])
+    expect(&module, Driver::SwiftShader, &[1], &[7])
 }
 
-pub(crate) fn an_image_is_as_coherent_as_a_function_takes_it(rig: &mut Rig) -> Result<()> {
+pub(crate) fn an_image_is_as_coherent_as_a_function_takes_it(rig: &Rig) -> Result<()> {
     let source = "layout(binding = 0) writeonly uniform image2D seen;
         layout(binding = 1) writeonly uniform image2D plain;
         void fill(coherent writeonly image2D it) { imageStore(it, ivec2(0), vec4(uint16_t(gl_LocalInvocationIndex))); }
