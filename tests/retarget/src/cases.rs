@@ -14,7 +14,7 @@ use anyhow::{Context, Error, Result, ensure};
 use spvc_client::{Includes, proto::CompileRequest};
 use spvc_drivers::Driver;
 
-use crate::{Rig, clang, launch::PositionalLaunch, request};
+use crate::{Compiler, clang, launch::PositionalLaunch, request};
 
 const BUFFER_BYTES: usize = 4096;
 const TARGETS: [(Driver, &str); 5] = [
@@ -34,7 +34,7 @@ pub fn paths() -> Result<Vec<PathBuf>> {
 }
 
 /// The modules that a source gives, without and with optimization.
-pub fn modules(rig: &Rig, path: &Path) -> Result<Vec<Vec<u8>>> {
+pub fn modules(compiler: &Compiler, path: &Path) -> Result<Vec<Vec<u8>>> {
     if path.extension().is_some_and(|it| it == "cl") {
         let build = |level| clang::compile(path, &[level, "-cl-std=CL1.2"])?.map_err(Error::msg);
         return ["-O0", "-O2"].map(build).into_iter().collect();
@@ -49,12 +49,12 @@ pub fn modules(rig: &Rig, path: &Path) -> Result<Vec<Vec<u8>>> {
             optimize: optimize.into(),
             ..request(language, fs::read(path)?, "vulkan1.2 all")
         };
-        Ok(rig.client.compile(request)?.module.to_vec())
+        Ok(compiler.client.compile(request)?.module.to_vec())
     };
     ["none", "performance"].map(build).into_iter().collect()
 }
 
-pub fn check(rig: &Rig, path: &Path) -> Result<()> {
+pub fn check(compiler: &Compiler, path: &Path) -> Result<()> {
     let text = fs::read_to_string(path)?;
     let stated = |key| {
         text.lines()
@@ -86,8 +86,8 @@ pub fn check(rig: &Rig, path: &Path) -> Result<()> {
     } else {
         (Driver::Lavapipe, "vulkan1.2 all")
     };
-    let modules = modules(rig, path)?;
-    let native = rig.compile(request("spirv", &modules[0][..], native_target))?;
+    let modules = modules(compiler, path)?;
+    let native = compiler.compile(request("spirv", &modules[0][..], native_target))?;
     let expected = launch.run(&native, native_driver).context("the original")?;
     ensure!(
         expected[..] != launch.buffers[..expected.len()],
@@ -104,7 +104,7 @@ pub fn check(rig: &Rig, path: &Path) -> Result<()> {
         for (driver, environment) in TARGETS.iter().filter(is_chosen) {
             let target = format!("{environment}{}", stated(" needs:").unwrap_or_default());
             let context = || format!("{level}, for {target} on {driver}");
-            let retargeted = rig
+            let retargeted = compiler
                 .compile(request("spirv", &module[..], &target))
                 .with_context(context)?;
             let mut launch = launch.clone();
@@ -127,11 +127,12 @@ pub fn check(rig: &Rig, path: &Path) -> Result<()> {
                     );
                 }
             }
-            let text = rig
+            let text = compiler
                 .client
                 .import(request("spirv", &module[..], &target), &Includes::default())?
                 .source;
-            rig.compile(request("kir", text, &target))
+            compiler
+                .compile(request("kir", text, &target))
                 .with_context(|| format!("the printed KIR, {}", context()))?;
         }
     }

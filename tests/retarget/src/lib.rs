@@ -2,13 +2,13 @@
 
 pub mod cases;
 pub mod clang;
+mod compiler;
 pub mod launch;
 pub mod llama;
 pub mod piglit_int64;
 pub mod piglit_opencl;
-mod rig;
 pub mod speed;
 mod tally;
 
-pub use rig::{Module, Rig, native_target, request};
+pub use compiler::{Compiler, Module, native_target, request};
 pub use tally::{Tally, Verdict};

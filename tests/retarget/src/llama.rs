@@ -7,7 +7,7 @@ use spvc_client::proto::CompileRequest;
 use spvc_drivers::Driver;
 use spvc_harness::corpora::llama::{Job, jobs};
 
-use crate::{Module, Rig, Tally, Verdict, launch::PositionalLaunch, native_target, request};
+use crate::{Compiler, Module, Tally, Verdict, launch::PositionalLaunch, native_target, request};
 
 pub const TARGET: &str = "vulkan1.2 GroupNonUniformArithmetic,GroupNonUniformBallot,GroupNonUniformVote,\
                           GroupNonUniformShuffle,GroupNonUniformShuffleRelative,GroupNonUniformClustered,\
@@ -24,11 +24,13 @@ pub fn request_for(job: &Job, target: &str) -> Result<CompileRequest> {
 }
 
 /// Checks that each shader compiles and keeps its interface.
-pub fn compile(rig: &Rig, every: usize) -> Result<Tally> {
+pub fn compile(compiler: &Compiler, every: usize) -> Result<Tally> {
     let mut tally = Tally::default();
     for job in jobs()?.iter().step_by(every) {
-        let native = rig.compile(request_for(job, "vulkan1.2 all")?)?.reflection;
-        let verdict = match rig.try_compile(request_for(job, TARGET)?)? {
+        let native = compiler
+            .compile(request_for(job, "vulkan1.2 all")?)?
+            .reflection;
+        let verdict = match compiler.try_compile(request_for(job, TARGET)?)? {
             Err(reason) => Verdict::Refused(reason),
             Ok(it) if it.reflection.entry_points != native.entry_points => {
                 Verdict::Wrong("other bindings".into())
@@ -44,15 +46,15 @@ pub fn compile(rig: &Rig, every: usize) -> Result<Tally> {
 }
 
 /// Runs the shaders that dequantize or multiply, and compares their results with the native modules'.
-pub fn compare(rig: &Rig, every: usize, driver: Driver) -> Result<Tally> {
+pub fn compare(compiler: &Compiler, every: usize, driver: Driver) -> Result<Tally> {
     let (mut tally, jobs) = (Tally::default(), jobs()?);
     let runnable = jobs.iter().filter_map(|job| Some((job, launch(job.name)?)));
     let native_target = native_target(driver)?;
     let features = native_target.split_once(' ').unwrap_or_default().1;
     for (job, launch) in runnable.step_by(every) {
         // Both modules are compiled for this driver, so they use the same subgroup features.
-        let native = rig.compile(request_for(job, &format!("vulkan1.2 {features}"))?)?;
-        let verdict = match rig.try_compile(request_for(job, TARGET)?)? {
+        let native = compiler.compile(request_for(job, &format!("vulkan1.2 {features}"))?)?;
+        let verdict = match compiler.try_compile(request_for(job, TARGET)?)? {
             Err(reason) => Verdict::Refused(reason),
             Ok(retargeted) => match agree(&launch, [&native, &retargeted], driver, job) {
                 Ok(()) => Verdict::Passed,

@@ -6,7 +6,7 @@ use std::{fs, path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use spvc_drivers::Driver;
-use spvc_retarget::{Rig, Tally, llama, piglit_int64, piglit_opencl, speed};
+use spvc_retarget::{Compiler, Tally, llama, piglit_int64, piglit_opencl, speed};
 
 #[derive(Parser)]
 struct Arguments {
@@ -61,7 +61,7 @@ fn main() -> Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (rig, mut wrong) = (&Rig::start()?, 0);
+    let (compiler, mut wrong) = (&Compiler::start()?, 0);
     let mut report = |title: &str, tally: Tally| {
         println!("{title}: {tally}");
         wrong += tally.wrong();
@@ -69,7 +69,12 @@ fn main() -> Result<ExitCode> {
     match set {
         Set::Int64 => report(
             "tests",
-            piglit_int64::run(rig, every, usize::MAX, driver.unwrap_or(Driver::Llvmpipe))?,
+            piglit_int64::run(
+                compiler,
+                every,
+                usize::MAX,
+                driver.unwrap_or(Driver::Llvmpipe),
+            )?,
         ),
         Set::Opencl { level, only } => {
             for (title, folders) in piglit_opencl::GROUPS {
@@ -78,7 +83,7 @@ fn main() -> Result<ExitCode> {
                 report(
                     title,
                     piglit_opencl::run(
-                        rig,
+                        compiler,
                         &piglit_opencl::Run {
                             folders,
                             only: &only,
@@ -90,12 +95,12 @@ fn main() -> Result<ExitCode> {
                 );
             }
         }
-        Set::Speed | Set::Hash { .. } => speed::beside_the_validator(rig, every)?,
+        Set::Speed | Set::Hash { .. } => speed::beside_the_validator(compiler, every)?,
         Set::Llama => {
-            report("compiled", llama::compile(rig, every)?);
+            report("compiled", llama::compile(compiler, every)?);
             report(
                 "run beside the native module",
-                llama::compare(rig, every, driver.unwrap_or(Driver::Lavapipe))?,
+                llama::compare(compiler, every, driver.unwrap_or(Driver::Lavapipe))?,
             );
         }
     }

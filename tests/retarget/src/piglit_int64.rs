@@ -8,12 +8,12 @@ use spvc_client::proto::ShaderOptions;
 use spvc_drivers::{Binding, Driver, Format, Image, Resource, Shape};
 use spvc_harness::corpora::fetch::debian_folder;
 
-use crate::{Module, Rig, Tally, Verdict, request};
+use crate::{Compiler, Module, Tally, Verdict, request};
 
 const FOLDER: &str = "usr/lib/x86_64-linux-gnu/piglit/generated_tests/spec/arb_gpu_shader_int64/execution/built-in-functions";
 
 /// Only the first `dispatches` dispatches of each test are run.
-pub fn run(rig: &Rig, every: usize, dispatches: usize, driver: Driver) -> Result<Tally> {
+pub fn run(compiler: &Compiler, every: usize, dispatches: usize, driver: Driver) -> Result<Tally> {
     let files = fs::read_dir(debian_folder("piglit", FOLDER)?)?.flatten();
     let mut paths: Vec<_> = files
         .filter(|it| it.file_name().to_string_lossy().starts_with("cs-"))
@@ -37,7 +37,7 @@ pub fn run(rig: &Rig, every: usize, dispatches: usize, driver: Driver) -> Result
             auto_map_locations: true,
             ..ShaderOptions::default()
         });
-        let verdict = match rig.try_compile(request)? {
+        let verdict = match compiler.try_compile(request)? {
             Ok(module) => match follow(script, &module, driver, dispatches) {
                 Ok(()) => Verdict::Passed,
                 Err(error) => Verdict::Wrong(format!("{error:#}")),

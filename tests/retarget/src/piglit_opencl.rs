@@ -10,7 +10,7 @@ use spvc_drivers::Driver;
 use spvc_harness::corpora::fetch::debian_folder;
 
 use self::file::{Case, File, Miss};
-use crate::{Module, Rig, Tally, Verdict, clang, launch::PositionalLaunch, request};
+use crate::{Compiler, Module, Tally, Verdict, clang, launch::PositionalLaunch, request};
 
 /// The folders of integer functions, loads and stores, and then the rest.
 pub const GROUPS: [(&str, &[&str]); 2] = [
@@ -39,7 +39,7 @@ pub struct Run<'a> {
     pub driver: Driver,
 }
 
-pub fn run(rig: &Rig, run: &Run) -> Result<Tally> {
+pub fn run(compiler: &Compiler, run: &Run) -> Result<Tally> {
     let root = debian_folder(
         "piglit",
         "usr/lib/x86_64-linux-gnu/piglit/generated_tests/cl",
@@ -71,7 +71,7 @@ pub fn run(rig: &Rig, run: &Run) -> Result<Tally> {
             .unwrap_or_default();
         for case in &file.cases {
             let verdict = match &built {
-                Ok(module) => judge(rig, module, case, run.driver, function)?,
+                Ok(module) => judge(compiler, module, case, run.driver, function)?,
                 Err(reason) => Verdict::Unusable(reason.clone()),
             };
             tally.add(&case.name, verdict);
@@ -80,12 +80,18 @@ pub fn run(rig: &Rig, run: &Run) -> Result<Tally> {
     Ok(tally)
 }
 
-fn judge(rig: &Rig, module: &[u8], case: &Case, driver: Driver, function: &str) -> Result<Verdict> {
+fn judge(
+    compiler: &Compiler,
+    module: &[u8],
+    case: &Case,
+    driver: Driver,
+    function: &str,
+) -> Result<Verdict> {
     let for_target = |target| spvc_client::proto::CompileRequest {
         entry: case.kernel.clone(),
         ..request("spirv", module, target)
     };
-    let retargeted = match rig.try_compile(for_target("vulkan1.1"))? {
+    let retargeted = match compiler.try_compile(for_target("vulkan1.1"))? {
         Ok(module) => module,
         Err(reason) if reason.starts_with("the module is not valid") => {
             return Ok(Verdict::Unusable(
@@ -100,7 +106,7 @@ fn judge(rig: &Rig, module: &[u8], case: &Case, driver: Driver, function: &str) 
         Err(failure) => return Ok(Verdict::Wrong(format!("{}: {failure}", case.name))),
     };
     // If the original module does not run on OpenCL, piglit's expected values are taken to be right.
-    let on_opencl = match rig.try_compile(for_target("opencl1.2 all"))? {
+    let on_opencl = match compiler.try_compile(for_target("opencl1.2 all"))? {
         Ok(original) => check(&original, case, Driver::Pocl)?.unwrap_or_default(),
         Err(_) => Vec::new(),
     };

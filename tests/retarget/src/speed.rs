@@ -11,18 +11,19 @@ use spvc_drivers::{Binding, Driver, Job, Resource, Stage, Work};
 use spvc_harness::{corpora::llama::jobs, describe, run_job, words};
 use spvc_khronos::{BlockLayout, validate};
 
-use crate::{Rig, llama, request};
+use crate::{Compiler, llama, request};
 
 const ROUNDS: usize = 5;
 
 /// Times a sample of llama.cpp's shaders, and one generated shader at two sizes.
-pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
+pub fn beside_the_validator(compiler: &Compiler, every: usize) -> Result<()> {
     let features = llama::TARGET.split_once(' ').unwrap_or_default().1;
     let target = Target::new("vulkan1.2", None, [features])?;
     let (mut totals, mut ratios) = ([Duration::ZERO; 2], Vec::new());
     for job in jobs()?.iter().step_by(every) {
         let times = time(
-            &rig.compile(llama::request_for(job, "vulkan1.2 all")?)?
+            &compiler
+                .compile(llama::request_for(job, "vulkan1.2 all")?)?
                 .words,
             &target,
         )?;
@@ -41,7 +42,7 @@ pub fn beside_the_validator(rig: &Rig, every: usize) -> Result<()> {
         ratios[ratios.len() - 1]
     );
 
-    let compile = |lines| rig.compile(request("glsl", long_shader(lines), "vulkan1.2 all"));
+    let compile = |lines| compiler.compile(request("glsl", long_shader(lines), "vulkan1.2 all"));
     let (shaders, mut times) = ([(compile(500)?, 10), (compile(5000)?, 1)], [vec![], vec![]]);
     // The two take turns of equal length, so that other load on the machine affects both alike.
     for _ in 0..3 * ROUNDS {

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt::Write};
 use anyhow::{Result, ensure};
 use spvc_drivers::Driver;
 use spvc_harness::words;
-use spvc_retarget::{Rig, launch::PositionalLaunch, request};
+use spvc_retarget::{Compiler, launch::PositionalLaunch, request};
 
 const INVOCATIONS: u32 = 32;
 /// How many back edges an invocation may take.
@@ -18,10 +18,10 @@ struct Block {
     dominator: Option<usize>,
 }
 
-pub(crate) fn random_graphs_take_the_same_paths(rig: &Rig) -> Result<()> {
+pub(crate) fn random_graphs_take_the_same_paths(compiler: &Compiler) -> Result<()> {
     for seed in 0..40 {
         let blocks = reducible_graph(&mut fastrand::Rng::with_seed(seed));
-        let found = run(rig, &blocks)?;
+        let found = run(compiler, &blocks)?;
         let expected: Vec<_> = (0..INVOCATIONS).map(|it| follow(&blocks, it)).collect();
         ensure!(
             found == expected,
@@ -34,7 +34,7 @@ pub(crate) fn random_graphs_take_the_same_paths(rig: &Rig) -> Result<()> {
 
 /// A graph in which each block either continues to the next, or goes through an exit block of its own
 /// to a common end.
-pub(crate) fn long_rows_of_branches_are_not_nesting(rig: &Rig) -> Result<()> {
+pub(crate) fn long_rows_of_branches_are_not_nesting(compiler: &Compiler) -> Result<()> {
     const LAST: usize = 600;
     let block = |number: usize| Block {
         successors: match number {
@@ -46,12 +46,12 @@ pub(crate) fn long_rows_of_branches_are_not_nesting(rig: &Rig) -> Result<()> {
     };
     let blocks: Vec<_> = (0..=LAST).map(block).collect();
     let expected: Vec<_> = (0..INVOCATIONS).map(|it| follow(&blocks, it)).collect();
-    ensure!(run(rig, &blocks)? == expected);
+    ensure!(run(compiler, &blocks)? == expected);
     Ok(())
 }
 
-fn run(rig: &Rig, blocks: &[Block]) -> Result<Vec<u32>> {
-    let module = rig.compile(request("spirv", assembly(blocks), "vulkan1.1"))?;
+fn run(compiler: &Compiler, blocks: &[Block]) -> Result<Vec<u32>> {
+    let module = compiler.compile(request("spirv", assembly(blocks), "vulkan1.1"))?;
     let launch = PositionalLaunch {
         groups: [1; 3],
         workgroup: [INVOCATIONS, 1, 1],

@@ -8,7 +8,7 @@ use spvc_drivers::{
     Attribute, Binding, Driver, Format, Image, Job, Resource, Sampler, Shape, Work,
 };
 use spvc_harness::run_job;
-use spvc_retarget::{Module, Rig, clang, launch::PositionalLaunch, request};
+use spvc_retarget::{Compiler, Module, clang, launch::PositionalLaunch, request};
 
 const VERTEX: &str = "#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -37,10 +37,10 @@ void main() {
   color = vec4(texel.r, slope * 0.5hf, shade, float(uint16_t(varyings.code) * 10us) / 255.0);
 }";
 
-pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &Rig) -> Result<()> {
-    let stages = |rig: &Rig, target| {
+pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(compiler: &Compiler) -> Result<()> {
+    let stages = |compiler: &Compiler, target| {
         let compile = |(source, stage): (&str, &str)| {
-            rig.compile(CompileRequest {
+            compiler.compile(CompileRequest {
                 stage: stage.into(),
                 ..request("glsl", source, target)
             })
@@ -51,9 +51,9 @@ pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &Rig) -> Result<()>
         ])
     };
     let (native, bare, opengl) = (
-        stages(rig, "vulkan1.1 all")?,
-        stages(rig, "vulkan1.1")?,
-        stages(rig, "opengl")?,
+        stages(compiler, "vulkan1.1 all")?,
+        stages(compiler, "vulkan1.1")?,
+        stages(compiler, "opengl")?,
     );
     for (native, bare) in native.iter().zip(&bare) {
         ensure!(bare.reflection.entry_points == native.reflection.entry_points);
@@ -86,7 +86,7 @@ pub(crate) fn a_draw_keeps_its_interface_and_its_pixels(rig: &Rig) -> Result<()>
     Ok(())
 }
 
-pub(crate) fn physical_pointers_need_no_int64(rig: &Rig) -> Result<()> {
+pub(crate) fn physical_pointers_need_no_int64(compiler: &Compiler) -> Result<()> {
     let source = "#version 450
         #extension GL_EXT_buffer_reference2 : require
         #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -99,7 +99,7 @@ pub(crate) fn physical_pointers_need_no_int64(rig: &Rig) -> Result<()> {
           (first + 1).bytes[5] = first.bytes[2];
           first.next = Node(0ul);
         }";
-    let module = rig.compile(request(
+    let module = compiler.compile(request(
         "glsl",
         source,
         "vulkan1.2 PhysicalStorageBufferAddresses",
@@ -122,7 +122,7 @@ pub(crate) fn physical_pointers_need_no_int64(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn images_cross_between_apis(rig: &Rig) -> Result<()> {
+pub(crate) fn images_cross_between_apis(compiler: &Compiler) -> Result<()> {
     let shader = "#version 450
         layout(local_size_x = 2, local_size_y = 2) in;
         layout(binding = 0) uniform texture2D from;
@@ -161,7 +161,7 @@ pub(crate) fn images_cross_between_apis(rig: &Rig) -> Result<()> {
             Binding::new(0, Resource::Texture(image), texels([1.0, 2.0, 3.0, 4.0])),
             Binding::new(1, Resource::StorageImage(image), texels([0.0; 4])),
         ];
-        let found = rig
+        let found = compiler
             .compile(request)?
             .dispatch(bindings, [2, 2, 1], driver)?;
         ensure!(
@@ -173,7 +173,7 @@ pub(crate) fn images_cross_between_apis(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn image_atomics_pass_through(rig: &Rig) -> Result<()> {
+pub(crate) fn image_atomics_pass_through(compiler: &Compiler) -> Result<()> {
     let source = "#version 450
         #extension GL_ARB_gpu_shader_int64 : require
         layout(local_size_x = 4) in;
@@ -196,17 +196,17 @@ pub(crate) fn image_atomics_pass_through(rig: &Rig) -> Result<()> {
         Resource::StorageImage(image),
         texels([1, 5, 0, 7]),
     )];
-    let newest = rig
+    let newest = compiler
         .client
         .compile(request("glsl", source, "vulkan1.3 all"))?
         .module;
-    let module = rig.compile(request("spirv", newest, "vulkan1.0"))?;
+    let module = compiler.compile(request("spirv", newest, "vulkan1.0"))?;
     ensure!(module.dispatch(bindings, [4, 1, 1], Driver::SwiftShader)? == [texels([13, 9, 7, 7])]);
     Ok(())
 }
 
 /// Nothing here can run these, so they are only validated.
-pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &Rig) -> Result<()> {
+pub(crate) fn unusual_inputs_and_images_keep_their_reflection(compiler: &Compiler) -> Result<()> {
     let source = "#version 450
         #extension GL_EXT_shader_explicit_arithmetic_types : require
         #extension GL_EXT_nonuniform_qualifier : require
@@ -230,7 +230,7 @@ pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &Rig) -> Resu
           gl_SampleMask[0] = 1;
         }";
     let compile = |target| {
-        rig.compile(CompileRequest {
+        compiler.compile(CompileRequest {
             stage: "fragment".into(),
             ..request("glsl", source, target)
         })
@@ -245,7 +245,7 @@ pub(crate) fn unusual_inputs_and_images_keep_their_reflection(rig: &Rig) -> Resu
     Ok(())
 }
 
-pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &Rig) -> Result<()> {
+pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(compiler: &Compiler) -> Result<()> {
     let kernel = opencl(
         "kernel void reverse(global uchar *data, local uchar *scratch, uchar added) {
            scratch[get_local_id(0)] = data[get_global_id(0)];
@@ -253,8 +253,8 @@ pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(rig: &Rig) -> Resu
            data[get_global_id(0)] = scratch[get_local_size(0) - 1 - get_local_id(0)] + added;
          }",
     )?;
-    let open = rig.compile(request("spirv", &kernel[..], "vulkan"))?;
-    let fixed = rig.compile(CompileRequest {
+    let open = compiler.compile(request("spirv", &kernel[..], "vulkan"))?;
+    let fixed = compiler.compile(CompileRequest {
         workgroup_size: vec![4],
         ..request("spirv", kernel, "vulkan")
     })?;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_codegen::Target;
 use spvc_harness::corpora::{gpui, vello};
-use spvc_retarget::{Module, Rig, request};
+use spvc_retarget::{Compiler, Module, request};
 
 use crate::contract;
 
@@ -18,13 +18,13 @@ const NARROW: &str = "all,-Int8,-Int16,-Int64,-Float16,-StorageBuffer8BitAccess,
                       -StoragePushConstant8,-StoragePushConstant16";
 
 pub(crate) fn glsl(
-    rig: &Rig,
+    compiler: &Compiler,
     stage: &str,
     source: &str,
     target: &str,
 ) -> Result<Result<Module, String>> {
     let extension = "#extension GL_EXT_shader_explicit_arithmetic_types : require";
-    rig.try_compile(CompileRequest {
+    compiler.try_compile(CompileRequest {
         stage: stage.into(),
         ..request(
             "glsl",
@@ -40,7 +40,7 @@ pub(crate) fn paths() -> Result<Vec<PathBuf>> {
 }
 
 /// Each source in `contracts/` names its environments in its first line.
-pub(crate) fn a_shader_keeps_its_contract(rig: &Rig, path: &Path) -> Result<()> {
+pub(crate) fn a_shader_keeps_its_contract(compiler: &Compiler, path: &Path) -> Result<()> {
     let text = fs::read_to_string(path)?;
     let (language, stage) = match path.extension().and_then(|it| it.to_str()) {
         Some("vert") => ("glsl", "vertex"),
@@ -51,7 +51,7 @@ pub(crate) fn a_shader_keeps_its_contract(rig: &Rig, path: &Path) -> Result<()> 
     let environments = text.lines().next().and_then(|it| it.split_once("on: "));
     for environment in environments.context("no environment")?.1.split(' ') {
         let compile = |features| {
-            rig.compile(CompileRequest {
+            compiler.compile(CompileRequest {
                 stage: stage.into(),
                 ..request(language, &text[..], &format!("{environment} {features}"))
             })
@@ -67,7 +67,7 @@ pub(crate) fn a_shader_keeps_its_contract(rig: &Rig, path: &Path) -> Result<()> 
     Ok(())
 }
 
-pub(crate) fn other_peoples_shaders_keep_their_contracts(rig: &Rig) -> Result<()> {
+pub(crate) fn other_peoples_shaders_keep_their_contracts(compiler: &Compiler) -> Result<()> {
     const TARGET: &str = "vulkan1.2 all";
     let (path, entry_points) = gpui::entry_points()?;
     let hlsl = fs::read(&path)?;
@@ -90,7 +90,7 @@ pub(crate) fn other_peoples_shaders_keep_their_contracts(rig: &Rig) -> Result<()
     for request in stages.chain(kernels) {
         let name = format!("{} {}", request.file_name, request.entry);
         // The importer refuses zero-initialized workgroup memory, which it cannot keep.
-        match with_every_feature(&rig.compile(request)?.words, "vulkan1.2") {
+        match with_every_feature(&compiler.compile(request)?.words, "vulkan1.2") {
             Err(error) if error.to_string().contains("starts at zero") => {}
             result => compared += result.map(|()| 1).context(name)?,
         }

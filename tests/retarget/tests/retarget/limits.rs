@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
-use spvc_retarget::{Rig, request};
+use spvc_retarget::{Compiler, request};
 
 use crate::values::{DRIVERS, compile, expect};
 
@@ -53,7 +53,9 @@ fn nests(arms: u32) -> [Nest; 4] {
     ]
 }
 
-pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(rig: &Rig) -> Result<()> {
+pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(
+    compiler: &Compiler,
+) -> Result<()> {
     const ARMS: u32 = 260;
     let given = [0, 1, 63, 64, 65, 70, 71, 200, ARMS - 1, ARMS, 5000];
     for (index, (nest, value)) in nests(ARMS).into_iter().enumerate() {
@@ -62,20 +64,23 @@ pub(crate) fn nesting_past_the_limit_of_kir_is_laid_out_in_a_row(rig: &Rig) -> R
             void main() {{ for (int i = 0; i < data.length(); ++i) {{ uint x = data[i], y = 0; {nest} data[i] = uint16_t(y >> 16) << 16u | y; }} }}"
         );
         let (driver, target) = DRIVERS[index % 3];
-        let module = compile(rig, "compute", &source, target)?;
+        let module = compile(compiler, "compute", &source, target)?;
         expect(&module, driver, &given, &given.map(&value))
             .with_context(|| format!("shape {index}"))?;
     }
     Ok(())
 }
 
-pub(crate) fn a_table_past_one_instruction_names_the_limit(rig: &Rig) -> Result<()> {
+pub(crate) fn a_table_past_one_instruction_names_the_limit(compiler: &Compiler) -> Result<()> {
     let entries: String = (1..65_536).map(|it| format!(",{}u", it % 7)).collect();
     let glsl = format!(
         "#version 450\nconst uint table[] = uint[](0u{entries}); layout(binding = 0) buffer B {{ uint x; }};
         void main() {{ x = table[x]; }}"
     );
-    let problem = rig.client.compile(request("glsl", glsl, "vulkan")).err();
+    let problem = compiler
+        .client
+        .compile(request("glsl", glsl, "vulkan"))
+        .err();
     let message = problem.map(|it| it.to_string()).unwrap_or_default();
     ensure!(
         message.contains("65536 elements at once, and the limit is 65532"),

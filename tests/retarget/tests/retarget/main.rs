@@ -13,25 +13,31 @@ mod values;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use spvc_drivers::Driver;
-use spvc_retarget::{Rig, Tally, cases, llama, piglit_int64, piglit_opencl};
+use spvc_retarget::{Compiler, Tally, cases, llama, piglit_int64, piglit_opencl};
 
 fn main() -> Result<()> {
     spvc_harness::use_driver_processes();
     spvc_drivers::newest_validator::turn_on();
     let mut trials = vec![
-        trial("piglit::int64", |rig| {
-            all_pass(piglit_int64::run(rig, 9, 4, Driver::Llvmpipe)?)
+        trial("piglit::int64", |compiler| {
+            all_pass(piglit_int64::run(compiler, 9, 4, Driver::Llvmpipe)?)
         }),
-        trial("piglit::opencl::unoptimized", |rig| opencl(rig, "-O0", 23)),
-        trial("piglit::opencl::optimized", |rig| opencl(rig, "-O2", 19)),
+        trial("piglit::opencl::unoptimized", |compiler| {
+            opencl(compiler, "-O0", 23)
+        }),
+        trial("piglit::opencl::optimized", |compiler| {
+            opencl(compiler, "-O2", 19)
+        }),
         trial(
             "piglit::opencl::inexact",
             special_values::inexact_functions_are_within_vulkans_bounds,
         ),
         trial("special_values::opencl", special_values::are_opencls),
-        trial("llama::compile", |rig| all_pass(llama::compile(rig, 22)?)),
-        trial("llama::run", |rig| {
-            all_pass(llama::compare(rig, 11, Driver::Lavapipe)?)
+        trial("llama::compile", |compiler| {
+            all_pass(llama::compile(compiler, 22)?)
+        }),
+        trial("llama::run", |compiler| {
+            all_pass(llama::compare(compiler, 11, Driver::Lavapipe)?)
         }),
         trial("graphs::random", graphs::random_graphs_take_the_same_paths),
         trial(
@@ -120,21 +126,21 @@ fn main() -> Result<()> {
     ];
     for path in cases::paths()? {
         let name = format!("cases::{}", path.file_name().unwrap_or_default().display());
-        trials.push(trial(&name, move |rig| cases::check(rig, &path)));
+        trials.push(trial(&name, move |compiler| cases::check(compiler, &path)));
     }
     for path in kept::paths()? {
         let name = format!("kept::{}", path.file_name().unwrap_or_default().display());
-        trials.push(trial(&name, move |rig| {
-            kept::a_shader_keeps_its_contract(rig, &path)
+        trials.push(trial(&name, move |compiler| {
+            kept::a_shader_keeps_its_contract(compiler, &path)
         }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 
-fn trial(name: &str, check: impl FnOnce(&Rig) -> Result<()> + Send + 'static) -> Trial {
+fn trial(name: &str, check: impl FnOnce(&Compiler) -> Result<()> + Send + 'static) -> Trial {
     Trial::test(name, || {
-        Rig::start()
-            .and_then(|rig| check(&rig))
+        Compiler::start()
+            .and_then(|compiler| check(&compiler))
             .map_err(|error| format!("{error:#}").into())
     })
 }
@@ -148,10 +154,10 @@ fn all_pass(tally: Tally) -> Result<()> {
 }
 
 /// Cases that compute with doubles are refused, since the target has no Float64.
-fn opencl(rig: &Rig, optimization: &str, every: usize) -> Result<()> {
+fn opencl(compiler: &Compiler, optimization: &str, every: usize) -> Result<()> {
     let (folders, driver) = (piglit_opencl::GROUPS[0].1, Driver::SwiftShader);
     let tally = piglit_opencl::run(
-        rig,
+        compiler,
         &piglit_opencl::Run {
             folders,
             only: "",

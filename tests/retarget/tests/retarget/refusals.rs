@@ -4,11 +4,11 @@ use anyhow::{Result, bail, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_codegen::Target;
 use spvc_harness::words;
-use spvc_retarget::{Rig, cases, request};
+use spvc_retarget::{Compiler, cases, request};
 
 use crate::interfaces::opencl;
 
-pub(crate) fn each_names_its_construct_and_place(rig: &Rig) -> Result<()> {
+pub(crate) fn each_names_its_construct_and_place(compiler: &Compiler) -> Result<()> {
     let kernel = |source| anyhow::Ok(request("spirv", opencl(source)?, "vulkan"));
     let shader = |body: &str, target| {
         request(
@@ -118,7 +118,7 @@ pub(crate) fn each_names_its_construct_and_place(rig: &Rig) -> Result<()> {
         ),
     ];
     for (request, words) in refused.into_iter().chain(lost) {
-        match rig
+        match compiler
             .client
             .compile(request)
             .err()
@@ -131,8 +131,11 @@ pub(crate) fn each_names_its_construct_and_place(rig: &Rig) -> Result<()> {
     }
 
     let tracing = "#extension GL_EXT_ray_query : require\nvoid main() { rayQueryEXT query; rayQueryProceedEXT(query); }";
-    let module = rig.client.compile(shader(tracing, "vulkan all"))?.module;
-    let message = rig
+    let module = compiler
+        .client
+        .compile(shader(tracing, "vulkan all"))?
+        .module;
+    let message = compiler
         .try_compile(request("spirv", module, "opencl"))?
         .err()
         .unwrap_or_default();
@@ -144,11 +147,11 @@ pub(crate) fn each_names_its_construct_and_place(rig: &Rig) -> Result<()> {
 }
 
 /// The server validates a module before it imports it, but the importer must not rely on that.
-pub(crate) fn damage_never_causes_a_panic(rig: &Rig) -> Result<()> {
+pub(crate) fn damage_never_causes_a_panic(compiler: &Compiler) -> Result<()> {
     let targets = ["vulkan", "opencl"].map(|name| Target::new(name, None, []).expect("a target"));
     let (mut random, mut imported) = (fastrand::Rng::with_seed(3), 0);
     for path in cases::paths()? {
-        let bytes = cases::modules(rig, &path)?.remove(1);
+        let bytes = cases::modules(compiler, &path)?.remove(1);
         let sound = words(&bytes);
         for round in 0..100 {
             let (mut words, at) = (sound.clone(), random.usize(5..sound.len()));

@@ -3,7 +3,7 @@
 
 use anyhow::{Error, Result, ensure};
 use spvc_drivers::Driver;
-use spvc_retarget::{Rig, Verdict, clang, launch::PositionalLaunch, piglit_opencl, request};
+use spvc_retarget::{Compiler, Verdict, clang, launch::PositionalLaunch, piglit_opencl, request};
 
 const OPERANDS: [f32; 8] = [
     f32::NAN,
@@ -16,7 +16,7 @@ const OPERANDS: [f32; 8] = [
     100.0,
 ];
 
-pub(crate) fn are_opencls(rig: &Rig) -> Result<()> {
+pub(crate) fn are_opencls(compiler: &Compiler) -> Result<()> {
     let functions = [
         ("log", f32::ln as fn(f32) -> f32),
         ("log2", f32::log2),
@@ -32,7 +32,7 @@ pub(crate) fn are_opencls(rig: &Rig) -> Result<()> {
         let body = format!("{{ x[0] = {name}(x[0]); }}");
         std::fs::write(&source, format!("kernel void k(global float8 *x) {body}"))?;
         let module = clang::compile(source.path(), &["-O2"])?.map_err(Error::msg)?;
-        let module = rig.compile(request("spirv", module, "vulkan1.1"))?;
+        let module = compiler.compile(request("spirv", module, "vulkan1.1"))?;
         let launch = PositionalLaunch {
             groups: [1; 3],
             workgroup: [1; 3],
@@ -55,7 +55,7 @@ pub(crate) fn are_opencls(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn inexact_functions_are_within_vulkans_bounds(rig: &Rig) -> Result<()> {
+pub(crate) fn inexact_functions_are_within_vulkans_bounds(compiler: &Compiler) -> Result<()> {
     for only in ["float-acos-", "float-sin-", "float-log2-"] {
         let run = piglit_opencl::Run {
             folders: &["builtin/math"],
@@ -64,7 +64,7 @@ pub(crate) fn inexact_functions_are_within_vulkans_bounds(rig: &Rig) -> Result<(
             optimization: "-O2",
             driver: Driver::SwiftShader,
         };
-        let tally = piglit_opencl::run(rig, &run)?;
+        let tally = piglit_opencl::run(compiler, &run)?;
         let good = tally.count(|it| matches!(it, Verdict::Passed | Verdict::LessPrecise));
         ensure!(good == 5 && good == tally.count(|_| true), "{tally}");
     }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use spvc_drivers::{Driver, Job, Stage, Work};
 use spvc_harness::run_job;
-use spvc_retarget::Rig;
+use spvc_retarget::Compiler;
 
 use crate::{contract, kept::glsl, values::compile};
 
@@ -31,7 +31,7 @@ fn draw([vertex, fragment]: [Stage; 2], driver: Driver) -> Result<Vec<u8>> {
 
 /// No driver here has `StorageInputOutput16`, so the stages are run with their 16-bit types, which
 /// only their inputs and outputs have, changed to 32 bits.
-pub(crate) fn stages_agree_on_16_bits(rig: &Rig) -> Result<()> {
+pub(crate) fn stages_agree_on_16_bits(compiler: &Compiler) -> Result<()> {
     let varyings = |way| {
         format!(
             "layout(location = 0) {way} f16vec2 shade; layout(location = 1) flat {way} int16_t codes[2];"
@@ -48,7 +48,7 @@ pub(crate) fn stages_agree_on_16_bits(rig: &Rig) -> Result<()> {
         + "layout(location = 0) out vec4 color;
         void main() { color = vec4(shade * 1.0hf, float(-codes[0]) / 255, float(codes[1] - 100s) / 255); }";
     let stage = |name, source| {
-        let mut stage = compile(rig, name, source, "vulkan1.2 StorageInputOutput16")?.stage();
+        let mut stage = compile(compiler, name, source, "vulkan1.2 StorageInputOutput16")?.stage();
         let (mut at, mut narrow) = (5, 0);
         while let Some(&first) = stage.words.get(at) {
             // OpTypeInt and OpTypeFloat.
@@ -69,7 +69,7 @@ pub(crate) fn stages_agree_on_16_bits(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &Rig) -> Result<()> {
+pub(crate) fn halves_have_derivatives_and_are_interpolated(compiler: &Compiler) -> Result<()> {
     let vertex = format!(
         "layout(location = 0) out float16_t x; void main() {{ {CORNERS} x = float16_t(gl_Position.x); }}"
     );
@@ -80,13 +80,13 @@ pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &Rig) -> Result<
         "vulkan1.1 InterpolationFunction,Float16",
     ] {
         let stages = [
-            compile(rig, "vertex", &vertex, target)?,
-            compile(rig, "fragment", fragment, target)?,
+            compile(compiler, "vertex", &vertex, target)?,
+            compile(compiler, "fragment", fragment, target)?,
         ];
         let pixel = draw(stages.map(|it| it.stage()), Driver::Lavapipe)?;
         ensure!(pixel == [64, 255, 255, 0], "{target}: {pixel:?}");
     }
-    let message = glsl(rig, "fragment", fragment, "vulkan1.1 all")?
+    let message = glsl(compiler, "fragment", fragment, "vulkan1.1 all")?
         .err()
         .unwrap_or_default();
     ensure!(
@@ -96,14 +96,14 @@ pub(crate) fn halves_have_derivatives_and_are_interpolated(rig: &Rig) -> Result<
     Ok(())
 }
 
-pub(crate) fn opengl_adds_the_first_instance_where_it_can(rig: &Rig) -> Result<()> {
+pub(crate) fn opengl_adds_the_first_instance_where_it_can(compiler: &Compiler) -> Result<()> {
     let vertex = format!(
         "layout(location = 0) out float x; void main() {{ {CORNERS} x = gl_InstanceIndex + 1; }}"
     );
     let fragment = "layout(location = 0) in float x; layout(location = 0) out vec4 color; void main() { color = vec4(x); }";
     let stages = [
-        compile(rig, "vertex", &vertex, "opengl DrawParameters")?,
-        compile(rig, "fragment", fragment, "opengl")?,
+        compile(compiler, "vertex", &vertex, "opengl DrawParameters")?,
+        compile(compiler, "fragment", fragment, "opengl")?,
     ];
     ensure!(
         contract::of(&stages[0].words)?

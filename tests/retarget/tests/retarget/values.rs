@@ -3,7 +3,7 @@
 use anyhow::{Context, Error, Result, ensure};
 use spvc_drivers::{Binding, Driver, Resource};
 use spvc_harness::{bytes, words};
-use spvc_retarget::{Module, Rig, request};
+use spvc_retarget::{Compiler, Module, request};
 
 use crate::{contract, kept::glsl};
 
@@ -13,8 +13,13 @@ pub(crate) const DRIVERS: [(Driver, &str); 3] = [
     (Driver::Llvmpipe, "opengl"),
 ];
 
-pub(crate) fn compile(rig: &Rig, stage: &str, source: &str, target: &str) -> Result<Module> {
-    glsl(rig, stage, source, target)?
+pub(crate) fn compile(
+    compiler: &Compiler,
+    stage: &str,
+    source: &str,
+    target: &str,
+) -> Result<Module> {
+    glsl(compiler, stage, source, target)?
         .map_err(Error::msg)
         .with_context(|| target.to_owned())
 }
@@ -28,12 +33,12 @@ pub(crate) fn expect(module: &Module, driver: Driver, given: &[u32], wanted: &[u
     Ok(())
 }
 
-pub(crate) fn a_stage_reads_only_its_own_push_constants(rig: &Rig) -> Result<()> {
+pub(crate) fn a_stage_reads_only_its_own_push_constants(compiler: &Compiler) -> Result<()> {
     let source = "layout(push_constant) uniform Own { layout(offset = 66) uint16_t a; uint8_t b[3]; uvec2 c; uint8_t d; };
         layout(binding = 0) buffer Data { uvec4 data; };
         void main() { data = uvec4(a, b[data.x], c.y, d); }";
     for (driver, target) in &DRIVERS[..2] {
-        let module = compile(rig, "compute", source, target)?;
+        let module = compile(compiler, "compute", source, target)?;
         ensure!(contract::of(&module.words)?.contains("push constants 64..84"));
         let bindings = vec![
             Binding::new(0, Resource::StorageBuffer, bytes(&[2, 0, 0, 0])),
@@ -49,11 +54,11 @@ pub(crate) fn a_stage_reads_only_its_own_push_constants(rig: &Rig) -> Result<()>
     Ok(())
 }
 
-pub(crate) fn blocks_share_a_binding_on_opengl(rig: &Rig) -> Result<()> {
+pub(crate) fn blocks_share_a_binding_on_opengl(compiler: &Compiler) -> Result<()> {
     let source =
         "layout(binding = 0) buffer A { uint a[]; }; layout(binding = 0) buffer B { uvec2 b[]; };
         void main() { a[0] = a[1] + b[1].y; a[1] = a.length() * 10 + b.length(); }";
-    let module = compile(rig, "compute", source, "opengl")?;
+    let module = compile(compiler, "compute", source, "opengl")?;
     expect(
         &module,
         Driver::Llvmpipe,
@@ -63,15 +68,17 @@ pub(crate) fn blocks_share_a_binding_on_opengl(rig: &Rig) -> Result<()> {
 
     let kernel = "kernel k(@binding(0) a: buffer<u32>, @binding(0) @overlaps b: buffer<vec<2, u32>, read>) workgroup(1) {
         a[0] = add(a[1], b[1][1]) }";
-    let module = rig.compile(request("kir", kernel, "opengl"))?;
+    let module = compiler.compile(request("kir", kernel, "opengl"))?;
     expect(&module, Driver::Llvmpipe, &[0, 1, 2, 3], &[4, 1, 2, 3])
 }
 
-pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &Rig) -> Result<()> {
+pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(
+    compiler: &Compiler,
+) -> Result<()> {
     let source = "layout(binding = 0) buffer Several { uint x; } several[2]; layout(binding = 1) buffer One { uint y; };
         void main() { y = several[0].x * 10 + several[1].x; }";
-    let vulkan = compile(rig, "compute", source, "vulkan1.0 all")?;
-    let module = rig.compile(request("spirv", bytes(&vulkan.words), "opengl"))?;
+    let vulkan = compile(compiler, "compute", source, "vulkan1.0 all")?;
+    let module = compiler.compile(request("spirv", bytes(&vulkan.words), "opengl"))?;
     let parameters = module.reflection.entry_points[0].parameters.iter();
     let bindings: Vec<_> = parameters
         .filter_map(|it| Some(it.descriptor?.binding))
@@ -82,7 +89,7 @@ pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &Rig) -> 
     ensure!(found[2] == bytes(&[34]), "{found:?}");
 
     // In a source for OpenGL, the two are meant to be the same memory.
-    let message = glsl(rig, "compute", source, "opengl")?
+    let message = glsl(compiler, "compute", source, "opengl")?
         .err()
         .unwrap_or_default();
     ensure!(
@@ -92,7 +99,7 @@ pub(crate) fn a_binding_that_an_array_would_cover_moves_on_opengl(rig: &Rig) -> 
     Ok(())
 }
 
-pub(crate) fn a_constant_is_widened_in_every_version(rig: &Rig) -> Result<()> {
+pub(crate) fn a_constant_is_widened_in_every_version(compiler: &Compiler) -> Result<()> {
     let source = "layout(constant_id = 0) const uint M = 0x80000003u;
         layout(binding = 0) buffer Data { uint64_t x; uint y; u64vec2 z; };
         void main() { x *= M; y = uint16_t(M); z = u64vec2(uvec2(1, M)); }";
@@ -101,16 +108,16 @@ pub(crate) fn a_constant_is_widened_in_every_version(rig: &Rig) -> Result<()> {
         .into_iter()
         .chain(DRIVERS)
     {
-        let module = compile(rig, "compute", source, target)?;
+        let module = compile(compiler, "compute", source, target)?;
         expect(&module, driver, &[2, 0, 0, 0, 0, 0, 0, 0], &wanted)?;
     }
     Ok(())
 }
 
-pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &Rig) -> Result<()> {
+pub(crate) fn halves_keep_their_matrices_and_their_rounding(compiler: &Compiler) -> Result<()> {
     let source = "layout(binding = 0) buffer Data { vec4 v; uint64_t n; };
         void main() { f16mat2 m = f16mat2(v); v.xy = vec2(determinant(m), inverse(m)[1].x); n += 1; }";
-    let module = compile(rig, "compute", source, "vulkan1.2 Float16")?;
+    let module = compile(compiler, "compute", source, "vulkan1.2 Float16")?;
     let words = |it: [f32; 4], n| [&it.map(f32::to_bits)[..], &[n, 0]].concat();
     expect(
         &module,
@@ -123,7 +130,7 @@ pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &Rig) -> Result
     let source = "#extension GL_EXT_spirv_intrinsics : require
         spirv_execution_mode(capabilities = [4468], 4463, 32);
         layout(binding = 0) buffer Data { uint64_t n; float f; }; void main() { f = float(n); }";
-    let module = compile(rig, "compute", source, "vulkan1.2 RoundingModeRTZ")?;
+    let module = compile(compiler, "compute", source, "vulkan1.2 RoundingModeRTZ")?;
     expect(
         &module,
         Driver::Lavapipe,
@@ -133,7 +140,7 @@ pub(crate) fn halves_keep_their_matrices_and_their_rounding(rig: &Rig) -> Result
 }
 
 /// glslang writes these at widths that Vulkan has no instruction for, whatever the device's features.
-pub(crate) fn bits_are_counted_at_every_width(rig: &Rig) -> Result<()> {
+pub(crate) fn bits_are_counted_at_every_width(compiler: &Compiler) -> Result<()> {
     let source = "layout(binding = 0) buffer Data { uint64_t wide; int found[8]; };
         void main() {
           int16_t narrow = int16_t(wide >> 32);
@@ -148,18 +155,18 @@ pub(crate) fn bits_are_counted_at_every_width(rig: &Rig) -> Result<()> {
         .into_iter()
         .chain(DRIVERS)
     {
-        let module = compile(rig, "compute", source, target)?;
+        let module = compile(compiler, "compute", source, target)?;
         expect(&module, driver, &given, &wanted)?;
     }
     Ok(())
 }
 
-pub(crate) fn volatile_local_memory_stays_volatile(rig: &Rig) -> Result<()> {
+pub(crate) fn volatile_local_memory_stays_volatile(compiler: &Compiler) -> Result<()> {
     let kernel = crate::interfaces::opencl(
         "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k(global int *p) {
            volatile local int flags[2]; flags[1] = 7; *p = flags[*p]; }",
     )?;
-    let module = rig.compile(request("spirv", kernel, "vulkan1.0"))?;
+    let module = compiler.compile(request("spirv", kernel, "vulkan1.0"))?;
     let text = spvc_khronos::disassemble(&module.words)?;
     let volatile = text.lines().filter(|it| it.ends_with("Volatile"));
     ensure!(
@@ -169,12 +176,12 @@ pub(crate) fn volatile_local_memory_stays_volatile(rig: &Rig) -> Result<()> {
     expect(&module, Driver::SwiftShader, &[1], &[7])
 }
 
-pub(crate) fn an_image_is_as_coherent_as_a_function_takes_it(rig: &Rig) -> Result<()> {
+pub(crate) fn an_image_is_as_coherent_as_a_function_takes_it(compiler: &Compiler) -> Result<()> {
     let source = "layout(binding = 0) writeonly uniform image2D seen;
         layout(binding = 1) writeonly uniform image2D plain;
         void fill(coherent writeonly image2D it) { imageStore(it, ivec2(0), vec4(uint16_t(gl_LocalInvocationIndex))); }
         void main() { fill(seen); imageStore(plain, ivec2(0), vec4(0)); }";
-    let facts = contract::of(&compile(rig, "compute", source, "vulkan1.1 all,-Int16")?.words)?;
+    let facts = contract::of(&compile(compiler, "compute", source, "vulkan1.1 all,-Int16")?.words)?;
     let coherent: Vec<_> = facts.iter().filter(|it| it.contains("Coherent")).collect();
     ensure!(
         matches!(coherent[..], [only] if only.contains("Binding 0")),

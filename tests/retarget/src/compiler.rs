@@ -11,7 +11,7 @@ use spvc_codegen::{Feature, Target};
 use spvc_drivers::{Binding, Driver, Stage, newest_validator};
 use spvc_harness::{Server, client_of, describe, dispatch, words};
 
-pub struct Rig {
+pub struct Compiler {
     pub client: blocking::Client,
     _server: Server,
 }
@@ -55,7 +55,7 @@ impl Module {
     }
 }
 
-impl Rig {
+impl Compiler {
     pub fn start() -> Result<Self> {
         let server = Server::start(&[]);
         Ok(Self {
