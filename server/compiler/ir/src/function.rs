@@ -132,14 +132,15 @@ impl Function {
         {
             self.float_math.insert(math);
         }
-        self.traits |= types.traits(ty);
+        let mut traits = types.traits(ty);
         let operands_start = self.operands.len() as u32;
-        for operand in operands {
+        self.operands.extend(operands.iter().map(|&operand| {
             if let Some(constant) = operand.as_constant() {
-                self.traits |= types.traits(constants.ty(constant));
+                traits |= types.traits(constants.ty(constant));
             }
-            self.operands.push(*operand);
-        }
+            operand
+        }));
+        self.traits |= traits;
         self.instructions.push(Instruction {
             op,
             ty,

@@ -280,26 +280,22 @@ impl Types {
     /// The width of a scalar, or of one lane: 1 for bool, and 0 for what is no number.
     #[inline]
     pub fn bits(&self, ty: TypeId) -> u16 {
-        match self[self.scalar(ty)] {
-            Type::Bool => 1,
-            Type::Int { bits, .. } | Type::Float { bits } => bits,
-            _ => 0,
-        }
+self.facts(ty).lane.bits
     }
 
     #[inline]
     pub fn is_int(&self, ty: TypeId) -> bool {
-        matches!(self[self.scalar(ty)], Type::Int { .. })
+        self.facts(ty).lane.is_int
     }
 
     #[inline]
     pub fn is_signed(&self, ty: TypeId) -> bool {
-        matches!(self[self.scalar(ty)], Type::Int { signed: true, .. })
+        self.facts(ty).lane.is_signed
     }
 
     #[inline]
     pub fn is_float(&self, ty: TypeId) -> bool {
-        matches!(self[self.scalar(ty)], Type::Float { .. })
+        self.facts(ty).lane.is_float
     }
 
     pub fn is_bool(&self, ty: TypeId) -> bool {

@@ -7,6 +7,7 @@ mod composites;
 use crate::build::{Builder, Context};
 use crate::{Math, Op, TypeId, Value};
 
+#[inline]
 pub(super) fn simplify(
     b: &mut Builder<'_, impl Context>,
     op: Op,

@@ -92,10 +92,39 @@ pub(super) struct TypeFacts {
     scalar_alignment: u8,
     traits: Traits,
     depth: u16,
+    pub lane: Lane,
+}
+
+/// What one lane of a scalar, vector or matrix is. Passes ask this of nearly every instruction, so it
+/// is stored with the type.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Lane {
+    /// 0 for what is no number.
+    pub bits: u16,
+    pub is_int: bool,
+    pub is_signed: bool,
+    pub is_float: bool,
+}
+
+impl Lane {
+    fn of(ty: Type, types: &Types) -> Self {
+        let none = Self::default();
+        match ty {
+            Type::Bool => Self { bits: 1, ..none },
+            Type::Int { bits, signed } => Self { bits, is_int: true, is_signed: signed, ..none },
+            Type::Float { bits } => Self { bits, is_float: true, ..none },
+            Type::Vector { element: inner, .. } | Type::Matrix { column: inner, .. } => types.facts(inner).lane,
+            _ => none,
+        }
+    }
 }
 
 impl TypeFacts {
     pub(super) fn of(ty: Type, types: &Types) -> Self {
+        Self { lane: Lane::of(ty, types), ..Self::layout(ty, types) }
+    }
+
+    fn layout(ty: Type, types: &Types) -> Self {
         let around = |inner| {
             let mut facts = *types.facts(inner);
             facts.depth = facts.depth.saturating_add(1);
@@ -159,6 +188,7 @@ impl TypeFacts {
             scalar_alignment: alignment,
             traits,
             depth: 0,
+ lane: Lane::default(),
         }
     }
 
