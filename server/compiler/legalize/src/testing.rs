@@ -2,12 +2,17 @@
 
 use spvc_codegen::Target;
 
-/// The IR after the pass of this name, or the refusal. `"import"` runs no pass. A target is an
-/// environment and its features, with spaces between.
-pub(crate) fn after(pass: &str, target: &str, assembly: &str) -> String {
-    let mut words = target.split(' ');
-    let target = Target::new(words.next().unwrap(), None, words).unwrap();
+/// A module's words, and a target from its environment and its features, with spaces between.
+pub(crate) fn parse(target: &str, assembly: &str) -> (Vec<u32>, Target) {
+    let mut names = target.split(' ');
+    let target = Target::new(names.next().unwrap(), None, names).unwrap();
     let words = spvc_khronos::assemble(assembly, "spv1.3".parse().unwrap()).unwrap();
+    (words, target)
+}
+
+/// The IR after the pass of this name, or the refusal. `"import"` runs no pass.
+pub(crate) fn after(pass: &str, target: &str, assembly: &str) -> String {
+    let (words, target) = parse(target, assembly);
     let run = || {
         let mut imported = crate::read(&words)?;
         let mut names = crate::passes(imported.is_kernel).map(|it| it.0);
