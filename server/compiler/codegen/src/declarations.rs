@@ -95,7 +95,12 @@ fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, 
         }
     }
 
-    for Use { choices, purpose } in uses::of(words, target.api()) {
+    for Use {
+        choices,
+        purpose,
+        id,
+    } in uses::of(words, target.api())
+    {
         if choices.iter().any(|it| declared.contains(*it)) {
             continue;
         }
@@ -103,7 +108,7 @@ fn missing_declarations(words: &[u32], target: &Target) -> Result<Vec<Feature>, 
             .iter()
             .min_by_key(|it| (!target.has(**it), !target.allows(**it)));
         let feature = *best.expect("a use has a choice");
-        lacks.check(feature, &purpose);
+        lacks.check_use(feature, &purpose, id);
         declared.insert_all(feature.implied());
         if !is_left_undeclared(feature) {
             missing.push(feature);

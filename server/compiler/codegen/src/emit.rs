@@ -33,12 +33,18 @@ use rspirv::spirv::{self, AddressingModel, Decoration, MemoryModel, Word};
 use spvc_ir::{Function, Program, Site, Traits, TypeId, Value};
 use writer::{Section, Writer};
 
+pub(crate) struct Emitted {
+    pub words: Vec<u32>,
+    /// By id: the site that first needed it. It is empty unless the program has raw instructions.
+    pub sites: Vec<Site>,
+}
+
 /// Fails only for a fault of the compiler; refusals are left in the unit.
 pub(crate) fn emit(
     unit: &mut Unit<'_>,
     options: &Options,
     program: &Program,
-) -> Result<Vec<u32>, String> {
+) -> Result<Emitted, String> {
     let functions = std::mem::take(&mut unit.functions);
     let instructions = functions.iter().map(|it| it.instructions().len()).sum();
     let mut emitter = Emitter {
@@ -47,6 +53,7 @@ pub(crate) fn emit(
         site: Site::default(),
         writer: Writer::new(instructions),
         next_id: 1,
+        sites: Vec::from_iter(program.has_raw_instructions().then(Site::default)),
         capabilities: Vec::new(),
         extensions: Vec::new(),
         extended_set: None,
@@ -64,7 +71,10 @@ pub(crate) fn emit(
     emitter.module(options, program);
     match emitter.fault.take() {
         Some(fault) => Err(fault),
-        None => Ok(emitter.finish()),
+        None => Ok(Emitted {
+            sites: std::mem::take(&mut emitter.sites),
+            words: emitter.finish(),
+        }),
     }
 }
 
@@ -76,6 +86,7 @@ struct Emitter<'u, 'a> {
     site: Site,
     writer: Writer,
     next_id: Word,
+    sites: Vec<Site>,
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
     extended_set: Option<Word>,
@@ -155,6 +166,9 @@ impl<'u> Emitter<'u, '_> {
     }
 
     fn new_id(&mut self) -> Word {
+        if !self.sites.is_empty() {
+            self.sites.push(self.site);
+        }
         self.next_id += 1;
         self.next_id - 1
     }

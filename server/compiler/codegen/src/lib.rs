@@ -80,15 +80,17 @@ pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<
         program.source_map(),
         options.verify_passes,
     )?;
-    let words = emit::emit(&mut unit, options, program);
+    let emitted = emit::emit(&mut unit, options, program);
     unit.fail_if_refused()?;
-    let mut words = words.map_err(Error::Internal)?;
+    let emit::Emitted { mut words, sites } = emitted.map_err(Error::Internal)?;
     // The emitter does not know every capability that a raw instruction needs, so the finished
     // words are checked.
     if program.has_raw_instructions() {
         mend_memory_semantics(&mut words, target);
         if let Err(shortfall) = complete_declarations(&mut words, target) {
-            unit.refuse(program.module().functions[0].site, shortfall.to_string());
+            let site = shortfall.first_use().and_then(|id| sites.get(id as usize));
+            let site = *site.unwrap_or(&program.module().functions[0].site);
+            unit.refuse(site, shortfall.to_string());
             unit.fail_if_refused()?;
         }
     }

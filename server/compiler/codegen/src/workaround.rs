@@ -46,7 +46,7 @@ pub struct Description {
 }
 
 workarounds! {
-    ComplementAroundWidening: [Vulkan, OpenGl, OpenCl], "Mesa",
+    ComplementAroundWidening: [Vulkan, OpenCl], "Mesa",
         "An `i32` widened to 64 bits between two complements",
         "Compares the sign-extended value with a constant wrongly";
     DelayLoopExits: [Vulkan, OpenGl, OpenCl], "Mesa, SwiftShader",
@@ -97,6 +97,9 @@ workarounds! {
         "A bit-field instruction on a 32-bit dividend, unless the divisor is a constant",
         "Takes a sign-extended dividend to be small, and does not compile `div(mul(a, b), a)`";
 
+    OrderWidenedWordsByHalves: [OpenGl], "Mesa",
+        "Signed 64-bit comparisons by halves, in a module that widens an `i32`, since NVIDIA's OpenGL miscompiles the two complements",
+        "Compares the sign-extended value with a constant wrongly";
     NameBlocks: [OpenGl], "NVIDIA",
         "An `OpName` for every block's variable",
         "Takes nameless blocks of one type to be one";

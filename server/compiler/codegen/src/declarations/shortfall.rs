@@ -13,6 +13,8 @@ struct Lack {
     /// The feature that would mend it, unless the environment forbids that.
     feature: Option<Feature>,
     description: String,
+    /// An id at the use, unless the module only declares the feature.
+    id: Option<u32>,
 }
 
 /// Gathers a [`Shortfall`] that leaves out features which others in it imply.
@@ -50,6 +52,15 @@ impl<'t> Lacks<'t> {
         );
     }
 
+    /// For a feature that is used at this id.
+    pub(super) fn check_use(&mut self, feature: Feature, purpose: &str, id: u32) {
+        let earlier = self.found.len();
+        self.check(feature, purpose);
+        if let Some(lack) = self.found.get_mut(earlier) {
+            lack.id = Some(id);
+        }
+    }
+
     /// For an extension or an instruction set, whose feature may have another name.
     pub(super) fn check_named(&mut self, feature: Feature, name: &str) {
         match feature.name() == name {
@@ -63,6 +74,7 @@ impl<'t> Lacks<'t> {
             self.found.push(Lack {
                 feature,
                 description,
+                id: None,
             });
         }
     }
@@ -76,6 +88,11 @@ impl<'t> Lacks<'t> {
 }
 
 impl Shortfall {
+    /// An id at the first use of something that is lacking.
+    pub(crate) fn first_use(&self) -> Option<u32> {
+        self.0.iter().find_map(|lack| lack.id)
+    }
+
     /// The features with which the target would take the module, unless its environment forbids one.
     pub fn remedy(&self) -> Option<Vec<Feature>> {
         self.0.iter().map(|lack| lack.feature).collect()

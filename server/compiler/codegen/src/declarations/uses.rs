@@ -13,6 +13,8 @@ pub(super) struct Use {
     /// Any one of these features is enough.
     pub(super) choices: Vec<Feature>,
     pub(super) purpose: String,
+    /// The id that the first such use makes or decorates, or else the last one before it.
+    pub(super) id: u32,
 }
 
 /// Each use is listed once. The words may be anything.
@@ -20,6 +22,7 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
     let mut reader = Reader {
         api,
         found: Vec::new(),
+        current_id: 0,
         types: Types::of(words),
         stages: Vec::new(),
         constants: HashMap::default(),
@@ -32,15 +35,20 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
     };
     let mut rest = scan(words);
     for it in rest.by_ref().take_while(|it| it.op != Op::Function) {
+        reader.move_to(&it);
         reader.declaration(&it);
     }
-    rest.for_each(|it| reader.instruction(&it));
+    for it in rest {
+        reader.move_to(&it);
+        reader.instruction(&it);
+    }
     reader.found
 }
 
 struct Reader<'m> {
     api: Api,
     found: Vec<Use>,
+    current_id: u32,
     types: Types<'m>,
     stages: Vec<ExecutionModel>,
     /// The first word of each constant, including specialization constants.
@@ -57,6 +65,14 @@ struct Reader<'m> {
 }
 
 impl<'m> Reader<'m> {
+    fn move_to(&mut self, it: &Instruction) {
+        self.current_id = match (it.op, it.operands) {
+            (Op::Decorate | Op::MemberDecorate, &[target, ..]) => target,
+            _ if it.id != 0 => it.id,
+            _ => self.current_id,
+        };
+    }
+
     fn need(&mut self, choices: &[impl Into<Feature> + Copy], purpose: &str) {
         let choices = choices.iter().map(|it| (*it).into());
         let is_known = |it: &Use| it.choices.iter().copied().eq(choices.clone());
@@ -64,6 +80,7 @@ impl<'m> Reader<'m> {
             self.found.push(Use {
                 choices: choices.collect(),
                 purpose: purpose.to_owned(),
+                id: self.current_id,
             });
         }
     }

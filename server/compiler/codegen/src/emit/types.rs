@@ -142,7 +142,7 @@ impl Emitter<'_, '_> {
         let id = *self.types.unique.entry(key).or_insert(self.next_id);
         let is_new = id == self.next_id;
         if is_new {
-            self.next_id += 1;
+            self.new_id();
             self.writer
                 .write(Section::Declarations, op, &[id], operands);
         }

@@ -11,7 +11,7 @@ use super::opaque::hide;
 use super::rewrite_math;
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
-use spvc_ir::Math::*;
+use spvc_ir::Math::{self, *};
 use spvc_ir::{Function, MathSet, Op, Traits, TypeId, Uses, Value, formula};
 
 const COMPARING: MathSet = MathSet::of(&[Eq, Ne, Lt, Le, Gt, Ge, Min, Max]);
@@ -26,15 +26,17 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     }
     rewrite_math(unit, COMPARING, |b, math, _, operands| {
         let (x, y) = (operands[0], operands[1]);
-        (b.types.is_int(b.ty(x)) && b.bits(x) == 64).then(|| match math {
-            Eq => is_equal(b, x, y),
-            Ne => formula!(b, Not({ is_equal(b, x, y) })),
-            Lt => is_less(b, x, y),
-            Gt => is_less(b, y, x),
-            Le => formula!(b, Not({ is_less(b, y, x) })),
-            Ge => formula!(b, Not({ is_less(b, x, y) })),
-            Min => formula!(b, Select({ is_less(b, x, y) }, x, y)),
-            _ => formula!(b, Select({ is_less(b, x, y) }, y, x)),
+        (b.types.is_int(b.ty(x)) && b.bits(x) == 64).then(|| {
+            // Were the high half not hidden, the optimizer would join the two again.
+            let [x_halves, y_halves] = [x, y].map(|it| {
+                let [low, high] = halves(b, it);
+                [low, hide(b, high)]
+            });
+            match math {
+                Min => formula!(b, Select({ compare(b, Lt, x_halves, y_halves) }, x, y)),
+                Max => formula!(b, Select({ compare(b, Lt, x_halves, y_halves) }, y, x)),
+                _ => compare(b, math, x_halves, y_halves),
+            }
         })
     });
 }
@@ -55,22 +57,26 @@ fn may_call_subroutine(unit: &Unit<'_>, function: &Function) -> bool {
         || function.instructions().iter().any(is_call)
 }
 
-fn is_equal(b: &mut Builder<'_, '_>, x: Value, y: Value) -> Value {
-    let [[x_low, x_high], [y_low, y_high]] = [x, y].map(|it| halves(b, it));
-    formula!(b, And(Eq(x_high, y_high), Eq(x_low, y_low)))
+/// Compares two numbers, each given as its [`halves`].
+pub(super) fn compare(b: &mut Builder<'_, '_>, math: Math, x: [Value; 2], y: [Value; 2]) -> Value {
+    let ([x_low, x_high], [y_low, y_high]) = (x, y);
+    match math {
+        Eq => formula!(b, And(Eq(x_high, y_high), Eq(x_low, y_low))),
+        Ne => formula!(b, Not({ compare(b, Eq, x, y) })),
+        Gt => compare(b, Lt, y, x),
+        Le => formula!(b, Not({ compare(b, Lt, y, x) })),
+        Ge => formula!(b, Not({ compare(b, Lt, x, y) })),
+        _ => {
+            let is_decided = formula!(b, Lt(x_high, y_high));
+            formula!(b, Or(is_decided, And(Eq(x_high, y_high), Lt(x_low, y_low))))
+        }
+    }
 }
 
-fn is_less(b: &mut Builder<'_, '_>, x: Value, y: Value) -> Value {
-    let [[x_low, x_high], [y_low, y_high]] = [x, y].map(|it| halves(b, it));
-    let is_decided = formula!(b, Lt(x_high, y_high));
-    formula!(b, Or(is_decided, And(Eq(x_high, y_high), Lt(x_low, y_low))))
-}
-
-/// The low and high halves. The high one has the number's sign, and is hidden so that the optimizer
-/// does not join the two again.
-fn halves(b: &mut Builder<'_, '_>, value: Value) -> [Value; 2] {
+/// The low half, and the high one, which has the number's sign.
+pub(super) fn halves(b: &mut Builder<'_, '_>, value: Value) -> [Value; 2] {
     let is_signed = b.types.is_signed(b.ty(value));
     let word = b.types.int(32, is_signed);
     let high = formula!(b, Cast(Shr(value, 32), word));
-    [b.cast(value, TypeId::U32), hide(b, high)]
+    [b.cast(value, TypeId::U32), high]
 }

@@ -15,3 +15,9 @@ fn a_sign_extension_is_between_complements() {
     "#]],
     );
 }
+
+#[test]
+fn on_opengl_the_comparison_is_by_halves() {
+    let text = "fn f(x: i32) -> bool { return lt(cast<i64>(x), 5) }";
+    check("widening", "opengl4.5 Int64", text, expect![]);
+}
