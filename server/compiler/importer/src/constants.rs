@@ -2,7 +2,7 @@
 
 use crate::composites::check_parts;
 use crate::reader::{Builder, Reader};
-use crate::{Refusal, Result, derived};
+use crate::{Refusal, Result, derived, is_usable_name};
 use rspirv::spirv::{self, Decoration};
 use spvc_ir::build::Context;
 use spvc_ir::{ConstantId, FunctionId, Op, Origin, Specialization, TypeId, Value};
@@ -91,7 +91,8 @@ impl<'a> Reader<'_, 'a> {
         let Some(id) = self.source.decoration(it.id, None, Decoration::SpecId) else {
             return Ok(self::Constant::Value(default.into()));
         };
-        let name = self.source.name(it.id, None);
+        let name = Some(self.source.name(it.id, None)).filter(|it| is_usable_name(it));
+        let name = name.unwrap_or_else(|| format!("_g{}", it.id));
         let value = self.add_specialization(Origin::Host(id), default, &name);
         Ok(self::Constant::Value(value))
     }

@@ -29,7 +29,7 @@ pub use arithmetic::{core_operation, with_sign};
 pub use composites::{composite_operation, index_into, lanes_of};
 pub use imported::{EntryPoint, ImportedModule, Mode, Size};
 pub use refusal::{LocatedRefusal, Refusal, Result};
-pub use sites::Owners;
+pub use sites::{Owners, is_usable_name};
 pub use spirv_instruction::{FloatRules, Opcode, SpirvInstruction};
 pub use types::within_size;
 

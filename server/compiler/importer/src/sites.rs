@@ -47,6 +47,12 @@ impl Owners {
     }
 }
 
+/// Whether something that the host sees can keep its debug name. Names that start with an underscore
+/// are left for those that cannot.
+pub fn is_usable_name(name: &str) -> bool {
+    spvc_ir::is_name(name) && !name.starts_with('_') && !matches!(name, "inf" | "nan")
+}
+
 impl Reader<'_, '_> {
     /// A new site for a declaration, which messages call ``the {kind} `name` ``. It is not named yet.
     pub(crate) fn declaration_site(&mut self, kind: &str, id: Id) -> Site {

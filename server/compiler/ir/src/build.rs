@@ -45,7 +45,19 @@ impl<'c, C: Context> Builder<'c, C> {
     }
 
     /// Adds an instruction, unless it folds to a constant or simplifies to an existing value.
+    #[inline]
     pub fn push(&mut self, op: Op, ty: TypeId, operands: &[Value]) -> Value {
+        use Op::{ConvertPointer, Extract, ExtractDynamic, Make, Math, Shuffle};
+        match op {
+            Math(_) | Make | Extract(_) | ExtractDynamic | Shuffle | ConvertPointer => {
+                self.push_simplified(op, ty, operands)
+            }
+            _ => self.push_exactly(op, ty, operands),
+        }
+    }
+
+    #[inline(never)]
+    fn push_simplified(&mut self, op: Op, ty: TypeId, operands: &[Value]) -> Value {
         if let Some(known) = self.fold(op, ty, operands) {
             return known;
         }

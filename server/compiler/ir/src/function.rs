@@ -67,7 +67,6 @@ pub struct Function {
     operands: Vec<Value>,
     traits: Traits,
     math: MathSet,
-    float_math: MathSet,
     uses: Uses,
 }
 
@@ -106,7 +105,6 @@ impl Function {
             operands: Vec::new(),
             traits: Traits::empty(),
             math: MathSet::default(),
-            float_math: MathSet::default(),
             uses: Uses::empty(),
         }
     }
@@ -127,11 +125,6 @@ impl Function {
         site: Site,
     ) -> Value {
         self.note(op);
-        if let (Op::Math(math), Some(first)) = (op, operands.first())
-            && types.is_float(self.type_of(*first, constants))
-        {
-            self.float_math.insert(math);
-        }
         let mut traits = types.traits(ty);
         let operands_start = self.operands.len() as u32;
         self.operands.extend(operands.iter().map(|&operand| {
@@ -211,11 +204,6 @@ impl Function {
 
     pub fn math(&self) -> MathSet {
         self.math
-    }
-
-    /// The operations whose first operand is a float.
-    pub fn float_math(&self) -> MathSet {
-        self.float_math
     }
 
     /// Replaces each `old` operation by `new`, which must have the same operands and result.

@@ -151,27 +151,32 @@ impl Math {
     }
 }
 
-/// A set of operations that costs one word to keep and one test to compare.
+/// A set of operations, one bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MathSet(u128);
+pub struct MathSet([u64; 2]);
 
 impl MathSet {
-    pub const fn of(operations: &[Math]) -> Self {
-        match operations {
-            [] => Self(0),
-            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
+    pub const fn of(mut operations: &[Math]) -> Self {
+        let mut set = Self([0; 2]);
+        while let [first, rest @ ..] = operations {
+            set.insert(*first);
+            operations = rest;
         }
+        set
     }
 
-    pub fn insert(&mut self, operation: Math) {
-        self.0 |= 1 << operation as u32;
+    #[inline]
+    pub const fn insert(&mut self, operation: Math) {
+        self.0[operation as usize / 64] |= 1 << (operation as usize % 64);
     }
 
+    #[inline]
     pub fn contains(self, operation: Math) -> bool {
-        self.0 >> operation as u32 & 1 == 1
+        self.0[operation as usize / 64] >> (operation as usize % 64) & 1 == 1
     }
 
+    #[inline]
     pub fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+        (self.0[0] & other.0[0]) | (self.0[1] & other.0[1]) != 0
     }
 }

@@ -2,6 +2,8 @@
 
 use crate::{FunctionId, Imported, Math};
 
+// Every pass matches on this, and a tag of its own is faster to match than one packed into a niche.
+#[repr(u8)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// A function starts with one of these for each of its parameters.

@@ -179,19 +179,21 @@ impl<C: Context, L: Rewriter<C>> Translator<'_, C, L> {
                 break;
             }
             b.site = instruction.site;
+            let new = |it: &Value| it.as_instruction().map_or(*it, |index| values[index]);
             operands.clear();
-            for &operand in source.operands(instruction) {
-                operands.push(match (operand.as_instruction(), operand.as_constant()) {
-                    (Some(index), _) => values[index],
-                    (_, Some(constant)) if !self.replaced.is_empty() => {
-                        self.constant(&mut b, constant)
+            operands.extend(source.operands(instruction).iter().map(new));
+            let mut ty = instruction.ty;
+            if !self.replaced.is_empty() {
+                for (operand, old) in operands.iter_mut().zip(source.operands(instruction)) {
+                    if let Some(constant) = old.as_constant() {
+                        *operand = self.constant(&mut b, constant);
                     }
-                    _ => operand,
-                });
+                }
+                ty = self.ty(b.tables_mut().0, ty);
             }
             let step = Step {
                 op: instruction.op,
-                ty: self.ty(b.tables_mut().0, instruction.ty),
+                ty,
                 operands: &operands,
                 source,
                 function: id,
@@ -251,7 +253,20 @@ impl<C: Context, L: Rewriter<C>> Translator<'_, C, L> {
         }
     }
 
+    #[inline]
     fn constant(&mut self, b: &mut Builder<'_, C>, constant: ConstantId) -> Value {
+        match b
+            .types()
+            .traits(b.constants().ty(constant))
+            .intersects(self.replaced)
+        {
+            true => self.replaced_constant(b, constant),
+            false => constant.into(),
+        }
+    }
+
+    #[inline(never)]
+    fn replaced_constant(&mut self, b: &mut Builder<'_, C>, constant: ConstantId) -> Value {
         let old = b.constants().ty(constant);
         let ty = self.ty(b.tables_mut().0, old);
         if ty == old {

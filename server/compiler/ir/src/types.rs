@@ -280,7 +280,7 @@ impl Types {
     /// The width of a scalar, or of one lane: 1 for bool, and 0 for what is no number.
     #[inline]
     pub fn bits(&self, ty: TypeId) -> u16 {
-self.facts(ty).lane.bits
+        self.facts(ty).lane.bits
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use crate::Builder;
 use spvc_importer::{ImportedModule, Refusal, Result};
 use spvc_ir::limits::MAX_PARAMETERS;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
-use spvc_ir::{Function, FunctionId, Imported, Op, TypeId, Uses, Value, callees_first};
+use spvc_ir::{Function, FunctionId, Imported, Op, Site, TypeId, Uses, Value, callees_first};
 
 /// The resources that each function takes after its own parameters.
 pub(crate) struct UsedResources(Vec<Vec<(u32, TypeId)>>);
@@ -17,10 +17,12 @@ impl UsedResources {
 }
 
 /// Gives each function a parameter for each `Imported::Resource` that it or a callee uses.
-pub(crate) fn pass_resources(module: &mut ImportedModule) -> Result<UsedResources> {
+/// `sites` has, by number, the sites that name these parameters, if any do.
+pub(crate) fn pass_resources(module: &mut ImportedModule, sites: &[Site]) -> Result<UsedResources> {
     let used = find_uses(&module.functions)?;
     let mut pass = PassResources {
         used: &used,
+        sites,
         own_parameters: 0,
     };
     rewrite(module, &mut pass);
@@ -55,6 +57,7 @@ fn find_uses(functions: &[Function]) -> Result<UsedResources> {
 
 struct PassResources<'u> {
     used: &'u UsedResources,
+    sites: &'u [Site],
     /// How many parameters the current function had.
     own_parameters: usize,
 }
@@ -71,7 +74,12 @@ impl Rewriter<ImportedModule> for PassResources<'_> {
     fn instruction(&mut self, b: &mut Builder, step: &Step) -> Value {
         let own = self.used.of(step.function);
         if step.index == self.own_parameters {
-            (own.iter()).for_each(|(_, ty)| _ = b.push_exactly(Op::Parameter, *ty, &[]));
+            let site = b.site;
+            for &(number, ty) in own {
+                b.site = self.sites.get(number as usize).copied().unwrap_or(site);
+                b.push_exactly(Op::Parameter, ty, &[]);
+            }
+            b.site = site;
         }
         let parameter = |number: u32| {
             Value::of_instruction(self.own_parameters + own.partition_point(|it| it.0 < number))

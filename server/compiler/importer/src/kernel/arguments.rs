@@ -30,7 +30,7 @@ pub(crate) fn entry_point(reader: &mut Reader, entry: &EntryPoint) -> Result<()>
     let (source, mut arguments, mut names) = (reader.source, Vec::new(), HashSet::default());
     for it in &source.functions[&entry.function].parameters {
         let stated = source.name(it.id, None);
-        let is_usable = spvc_ir::is_name(&stated) && !stated.starts_with('_');
+        let is_usable = crate::is_usable_name(&stated);
         let name = match is_usable && names.insert(stated.clone()) {
             true => stated,
             false => format!("_g{}", it.id),

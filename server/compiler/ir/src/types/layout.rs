@@ -111,9 +111,20 @@ impl Lane {
         let none = Self::default();
         match ty {
             Type::Bool => Self { bits: 1, ..none },
-            Type::Int { bits, signed } => Self { bits, is_int: true, is_signed: signed, ..none },
-            Type::Float { bits } => Self { bits, is_float: true, ..none },
-            Type::Vector { element: inner, .. } | Type::Matrix { column: inner, .. } => types.facts(inner).lane,
+            Type::Int { bits, signed } => Self {
+                bits,
+                is_int: true,
+                is_signed: signed,
+                ..none
+            },
+            Type::Float { bits } => Self {
+                bits,
+                is_float: true,
+                ..none
+            },
+            Type::Vector { element: inner, .. } | Type::Matrix { column: inner, .. } => {
+                types.facts(inner).lane
+            }
             _ => none,
         }
     }
@@ -121,7 +132,10 @@ impl Lane {
 
 impl TypeFacts {
     pub(super) fn of(ty: Type, types: &Types) -> Self {
-        Self { lane: Lane::of(ty, types), ..Self::layout(ty, types) }
+        Self {
+            lane: Lane::of(ty, types),
+            ..Self::layout(ty, types)
+        }
     }
 
     fn layout(ty: Type, types: &Types) -> Self {
@@ -188,7 +202,7 @@ impl TypeFacts {
             scalar_alignment: alignment,
             traits,
             depth: 0,
- lane: Lane::default(),
+            lane: Lane::default(),
         }
     }
 

@@ -13,7 +13,7 @@ use spvc_importer::{EntryPoint, ImportedModule, Refusal, Result};
 use spvc_ir::{Function, Op, Passing, Spelling, TypeId, Uses, Value};
 
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
-    let (used, capabilities) = (pass_resources(module)?, requirements(module, target));
+    let (used, capabilities) = (pass_resources(module, &[])?, requirements(module, target));
     let all_arguments = module.kernel.arguments.clone();
     for (entry, arguments) in module.entry_points.clone().into_iter().zip(all_arguments) {
         check_modes(&entry, target)?;

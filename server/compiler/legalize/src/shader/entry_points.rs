@@ -11,7 +11,9 @@ use spvc_importer::{ImportedModule, Refusal, Result};
 use spvc_ir::{EntryPoint, FunctionId, Op, Passing, Site, Space, Spelling, Stage, TypeId, Value};
 
 pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {
-    let used = pass_resources(imported)?;
+    let resources = imported.shader.resources.iter();
+    let sites: Vec<_> = resources.map(|it| it.declaration.site).collect();
+    let used = pass_resources(imported, &sites)?;
     for index in 0..imported.entry_points.len() {
         let shader = &mut imported.shader;
         let resources = &mut shader.entry_points[index].resources;

@@ -1,20 +1,19 @@
 //! Passes `InterpolateAtCentroid` and its kin through, in the width that their input has on the
 //! target.
 
-use super::references::has_op;
 use crate::{Builder, try_rewrite};
 use spvc_codegen::Target;
 use spvc_importer::{ImportedModule, Refusal, Result};
 use spvc_ir::Imported::Instruction;
 use spvc_ir::build::Context;
 use spvc_ir::rewrite::Step;
-use spvc_ir::{Op, TypeId, Value};
+use spvc_ir::{Op, TypeId, Uses, Value};
 
 /// The passes before this one have taken out every other `Instruction`.
 pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {
     try_rewrite(
         imported,
-        |function| has_op(function, |op| matches!(op, Op::Imported(Instruction(_)))),
+        |function| function.uses().contains(Uses::SPIRV_INSTRUCTION),
         |b, step| match step.op {
             Op::Imported(Instruction(index)) => {
                 let name = b.instructions[index as usize].opcode.to_string();

@@ -8,7 +8,7 @@ use super::push_constants::members_as_arguments;
 use foldhash::{HashMap, HashSet};
 use spvc_codegen::Target;
 use spvc_importer::shader::{Declaration, Layouts};
-use spvc_importer::{ImportedModule, Result};
+use spvc_importer::{ImportedModule, Result, is_usable_name};
 use spvc_ir::{SourceMap, Spelling, Type, TypeId, Types};
 use std::fmt::Display;
 
@@ -23,7 +23,9 @@ pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {
             )
         })
         .collect();
-    let mut named = Vec::new();
+    let mut named: Vec<_> = (shader.resources.iter().zip(&resources))
+        .map(|(it, name)| (it.declaration.site, it.ty, name.clone()))
+        .collect();
     for index in shader.used_variables() {
         let (it, global) = (
             &shader.variables[index].declaration,
@@ -67,12 +69,11 @@ impl Names {
     fn new(imported: &ImportedModule) -> Self {
         let constants = 0..imported.specializations.len();
         let constants = constants.map(|it| imported.source_map.specialization_name(it));
-        Self(constants.chain(["inf", "nan"]).map(String::from).collect())
+        Self(constants.map(String::from).collect())
     }
 
     fn claim(&mut self, wanted: &str, id: impl Display) -> String {
-        let is_usable = spvc_ir::is_name(wanted) && !wanted.starts_with('_');
-        match is_usable && self.0.insert(wanted.to_owned()) {
+        match is_usable_name(wanted) && self.0.insert(wanted.to_owned()) {
             true => wanted.to_owned(),
             false => format!("_g{id}"),
         }

@@ -8,18 +8,28 @@ mod tests;
 use super::{rewrite_math, soft_float};
 use crate::unit::{Builder, Unit};
 use spvc_ir::Math::{self, *};
-use spvc_ir::{MathSet, Op, Value, formula};
+use spvc_ir::{Function, Instruction, MathSet, Op, Value, formula};
 
 pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     let concerned = match unit.is_kernel() || unit.relaxed {
         true => MathSet::of(&[Clamp]),
         false => MathSet::of(&[Clamp, Min, Max, Eq, Ne, Lt, Le, Gt, Ge]),
     };
-    if !unit
-        .functions
-        .iter()
-        .any(|it| it.float_math().intersects(concerned))
-    {
+    let is_concerned = |function: &Function| {
+        let is_float = |it: &Instruction| {
+            unit.types
+                .is_float(function.type_of(function.operands(it)[0], &unit.constants))
+        };
+        let compares =
+            |it: &&Instruction| matches!(it.op, Op::Math(math) if concerned.contains(math));
+        function.math().intersects(concerned)
+            && function
+                .instructions()
+                .iter()
+                .filter(compares)
+                .any(is_float)
+    };
+    if !unit.functions.iter().any(is_concerned) {
         return;
     }
     rewrite_math(unit, concerned, |b, math, _, operands| {
