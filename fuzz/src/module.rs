@@ -18,9 +18,9 @@ const TARGETS: [(&str, &str); 5] = [
 /// Panics on a bug. Says whether the module was retargeted. Its generator's number picks the target.
 pub fn check(module: &[u8]) -> bool {
     let words = from_bytes(module);
-    match spvc_import::retarget(&words, &target(words.get(2).copied().unwrap_or(0))) {
+    match spvc_legalize::retarget(&words, &target(words.get(2).copied().unwrap_or(0)), true) {
         // The server imports only what is valid.
-        Err(spvc_import::Error::Internal(bug)) => {
+        Err(spvc_legalize::Error::Internal(bug)) => {
             let verdict = validate(&words, "spv1.6".parse().unwrap(), BlockLayout::Scalar);
             assert!(verdict.is_err(), "{bug}");
             false

@@ -1,6 +1,7 @@
 //! The main loop of a worker process.
 
 use std::{
+    env,
     fs::File,
     io::{self, BufRead, BufReader, Read, Write},
     os::{fd::AsFd, unix::fs::FileTypeExt},
@@ -92,6 +93,7 @@ impl Daemon<'_> {
         let task: T = protocol::decode(body)?.0;
         let mut session = Session::new(&COMPILER, self);
         session.skip_optimizer = header.skip_optimizer;
+        session.verify_passes = env::var_os("SPVC_VERIFY_PASSES").is_some();
         let result: Result<_, Error> = catch_panic(|| task.run(&mut session, read_ahead));
         let done = protocol::encode(&FromWorker::Done(session.report, result));
         self.output.write_all(&done)

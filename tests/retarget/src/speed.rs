@@ -49,7 +49,7 @@ pub fn beside_the_validator(compiler: &Compiler, every: usize) -> Result<()> {
         for ((shader, repeats), times) in shaders.iter().zip(&mut times) {
             let start = Instant::now();
             for _ in 0..*repeats {
-                spvc_import::retarget(&shader.words, &target)?;
+                spvc_legalize::retarget(&shader.words, &target, false)?;
             }
             times.push(start.elapsed() / *repeats);
         }
@@ -66,7 +66,8 @@ pub fn beside_the_validator(compiler: &Compiler, every: usize) -> Result<()> {
 /// machine that has only this program.
 pub fn hash(original: &[u8], driver: Driver, invocations: u32) -> Result<()> {
     let original = words(original);
-    let retargeted = spvc_import::retarget(&original, &Target::new("vulkan1.2", None, [])?)?;
+    let retargeted =
+        spvc_legalize::retarget(&original, &Target::new("vulkan1.2", None, [])?, false)?;
     let mut random = fastrand::Rng::with_seed(1);
     let states: Vec<_> = (0..invocations)
         .flat_map(|_| random.u64(..).to_le_bytes())
@@ -116,7 +117,7 @@ fn time(words: &[u32], target: &Target) -> Result<[Duration; 2]> {
     let (environment, mut best) = (target.validator_environment().parse()?, [Duration::MAX; 2]);
     for _ in 0..ROUNDS {
         let start = Instant::now();
-        let retargeted = spvc_import::retarget(words, target)?;
+        let retargeted = spvc_legalize::retarget(words, target, false)?;
         let middle = Instant::now();
         validate(&retargeted, environment, BlockLayout::Standard)?;
         best = [best[0].min(middle - start), best[1].min(middle.elapsed())];

@@ -7,7 +7,7 @@ use crate::{
     BuildError, CachedModule, Error, ErrorKind, Goal, Note, Severity, Timings, TranslationUnit,
     cached::Position,
     error::Cause,
-    fit::{self, Fit},
+    fit::{self, Fit, Misfit},
     language::Language,
     optimize::optimize,
     retarget::{self, Refusal, RetargetError, Retargeted},
@@ -19,6 +19,7 @@ pub(crate) struct Backend<'a> {
     pub(crate) language: &'a dyn Language,
     pub(crate) unit: &'a TranslationUnit,
     pub(crate) goal: Option<Goal>,
+    pub(crate) verify_passes: bool,
     pub(crate) timings: &'a mut Timings,
 }
 
@@ -28,6 +29,7 @@ impl Backend<'_> {
         let options = &self.unit.options;
         let settings = spvc_codegen::Options {
             debug_file: self.unit.debug_name(),
+            verify_passes: self.verify_passes,
             ..Default::default()
         };
         let compile = || spvc_codegen::compile(program, &options.target, &settings);
@@ -57,15 +59,18 @@ impl Backend<'_> {
         let (language, unit) = (self.language, self.unit);
         let options = &unit.options;
         let words = apply_options(language, unit, words)?;
-        let (original, retargeted) = timed(&mut self.timings.validate, || {
+        let mut time = self.timings.validate;
+        let fitted = timed(&mut time, || {
             Ok::<_, BuildError>(match fit::check(words, &options.target)? {
                 Fit::Fits(words) => (words, None),
                 Fit::Misfit(words, misfit) => {
-                    let retargeted = retarget_misfit(language, unit, &words, &misfit)?;
+                    let retargeted = self.retarget(&words, &misfit)?;
                     (words, Some(retargeted))
                 }
             })
-        })?;
+        });
+        self.timings.validate = time;
+        let (original, retargeted) = fitted?;
         let valid = retargeted.as_ref().map_or(&original, |it| &it.words);
         let optimized = optimize(valid, options, self.goal, self.timings)?;
         let finished = optimized.as_ref().unwrap_or(valid);
@@ -83,98 +88,86 @@ impl Backend<'_> {
         let reflection = reflection.map_err(|error| ErrorKind::OverLimit.because(error))?;
         Ok(CachedModule::with_reflection(finished, &reflection))
     }
-}
 
-/// A front end's module as KIR text.
-pub(crate) fn import(
-    language: &dyn Language,
-    unit: &TranslationUnit,
-    words: Vec<u32>,
-) -> Result<String, BuildError> {
-    let words = apply_options(language, unit, words)?;
-    validate_any_flavour(&words)?;
-    let print = |words: &[u32]| retarget::to_kir(words, &unit.options);
-    print(&words).map_err(|refusal| {
-        let refusal = with_line(refusal, language, unit, |words| print(&words).err());
-        refusal_error(refusal, |message| message)
-    })
-}
-
-fn retarget_misfit(
-    language: &dyn Language,
-    unit: &TranslationUnit,
-    words: &[u32],
-    misfit: &fit::Misfit,
-) -> Result<Retargeted, BuildError> {
-    let (options, cause) = (&unit.options, &misfit.cause);
-    let retargeted = match retarget::retarget(words, options) {
-        Ok(retargeted) => retargeted,
-        Err(RetargetError::Internal(message)) => {
-            return Err(ErrorKind::Internal.because(message).into());
-        }
-        Err(RetargetError::Refused(refusal)) => {
-            let refusal = with_line(refusal, language, unit, |words| {
-                let words = fit::without_hints(words, &options.target);
-                match retarget::retarget(&words, options) {
-                    Err(RetargetError::Refused(refusal)) => Some(refusal),
-                    _ => None,
-                }
-            });
-            let is_over_limit = refusal.is_over_limit;
-            return Err(refusal_error(refusal, |message| {
-                let message = format!("{cause}, and it cannot be retargeted: {message}");
-                match is_over_limit {
-                    true => message,
-                    false => misfit.with_advice(message),
-                }
-            }));
-        }
-    };
-    // Some instructions and decorations pass through unread, so only the validator knows whether the
-    // target has them.
-    if let Err(error) = validate_own(&retargeted.words, &options.target) {
-        let message = misfit.with_advice(format!("{cause}, and after it was retargeted {error}"));
-        return Err(ErrorKind::Unsupported.because(message).into());
+    /// A front end's module as KIR text.
+    pub(crate) fn import(self, words: Vec<u32>) -> Result<String, BuildError> {
+        let words = apply_options(self.language, self.unit, words)?;
+        validate_any_flavour(&words)?;
+        let target = &self.unit.options.target;
+        let print = |words: &[u32]| retarget::to_kir(words, target, self.verify_passes);
+        print(&words).map_err(|error| match error {
+            RetargetError::Internal(message) => ErrorKind::Internal.because(message).into(),
+            RetargetError::Refused(refusal) => {
+                let refusal = self.with_line(refusal, |words| print(&words).err());
+                refusal_error(&refusal, refusal.to_string())
+            }
+        })
     }
-    Ok(retargeted)
-}
 
-/// Finds the line of a refusal, by translating the unit with lines and having `refuse` try that module.
-///
-/// Modules have no lines unless a job asks for them, since sources that differ only in their lines
-/// must get the same module. A refusal is rare, so it is cheaper to translate again for it.
-pub(crate) fn with_line(
-    mut refusal: Refusal,
-    language: &dyn Language,
-    unit: &TranslationUnit,
-    refuse: impl FnOnce(Vec<u32>) -> Option<Refusal>,
-) -> Refusal {
-    if let Some(words) = language.translate_with_lines(unit) {
-        let again = apply_options(language, unit, words).ok().and_then(refuse);
-        // The first line, if there is one, is in the terms of debug info, which a source map does not take.
-        refusal.line = None;
-        refusal = again.unwrap_or(refusal);
+    fn retarget(&self, words: &[u32], misfit: &Misfit) -> Result<Retargeted, BuildError> {
+        let (target, cause) = (&self.unit.options.target, &misfit.cause);
+        let retarget = |words: &[u32]| retarget::retarget(words, target, self.verify_passes);
+        let retargeted = retarget(words).map_err(|error| match error {
+            RetargetError::Internal(message) => ErrorKind::Internal.because(message).into(),
+            RetargetError::Refused(refusal) => {
+                let refusal = self.with_line(refusal, |words| {
+                    retarget(&fit::without_hints(words, target)).err()
+                });
+                let message = format!("{cause}, and it cannot be retargeted: {refusal}");
+                match refusal.is_over_limit {
+                    true => refusal_error(&refusal, message),
+                    false => refusal_error(&refusal, misfit.with_advice(message)),
+                }
+            }
+        })?;
+        // Some instructions and decorations pass through unread, so only the validator knows whether
+        // the target has them.
+        if let Err(error) = validate_own(&retargeted.words, target) {
+            let message = format!("{cause}, and after it was retargeted {error}");
+            let message = misfit.with_advice(message);
+            return Err(ErrorKind::Unsupported.because(message).into());
+        }
+        Ok(retargeted)
     }
-    refusal
+
+    /// Finds the line of a refusal, by translating the unit with lines and having `refuse` try that
+    /// module.
+    ///
+    /// Modules have no lines unless a job asks for them, since sources that differ only in their lines
+    /// must get the same module. A refusal is rare, so it is cheaper to translate again for it.
+    fn with_line(
+        &self,
+        refusal: Refusal,
+        refuse: impl FnOnce(Vec<u32>) -> Option<RetargetError>,
+    ) -> Refusal {
+        let Some(words) = self.language.translate_with_lines(self.unit) else {
+            return refusal;
+        };
+        let words = apply_options(self.language, self.unit, words);
+        match words.ok().and_then(refuse) {
+            Some(RetargetError::Refused(located)) => located,
+            // Any line that it has is in the terms of debug info, which a source map does not take.
+            _ => Refusal {
+                file: None,
+                ..refusal
+            },
+        }
+    }
 }
 
-pub(crate) fn refusal_error(
-    refusal: Refusal,
-    explain: impl FnOnce(String) -> String,
-) -> BuildError {
+fn refusal_error(refusal: &Refusal, message: String) -> BuildError {
     let kind = match refusal.is_over_limit {
         true => ErrorKind::OverLimit,
         false => ErrorKind::Unsupported,
     };
-    let error = kind.because(explain(refusal.message));
-    let Some((file, line)) = refusal.line else {
-        return error.into();
+    let Some(file) = refusal.file.clone() else {
+        return kind.because(message).into();
     };
-    let column = 0;
+    let (line, column) = (refusal.location.line, 0);
     let note = Note {
         severity: Severity::Error,
         position: Position::Text { file, line, column },
-        message: error.message,
+        message,
     };
     BuildError(Cause::Notes(kind, vec![note]))
 }

@@ -1,9 +1,10 @@
-//! All use of the importer, which reads a SPIR-V module into the IR for another target.
+//! Imports a valid module into the IR, and compiles or prints it for the job's target.
 
-pub(crate) use spvc_import::opengl_collision;
 use spvc_ir::Program;
+use spvc_legalize::Legalized;
+pub(crate) use spvc_legalize::{Error as RetargetError, LocatedRefusal as Refusal};
 
-use crate::Options;
+use crate::Target;
 
 pub(crate) struct Retargeted {
     /// The imported program, from which the module is reflected.
@@ -12,40 +13,29 @@ pub(crate) struct Retargeted {
     pub(crate) words: Vec<u32>,
 }
 
-pub(crate) enum RetargetError {
-    Refused(Refusal),
-    /// A bug in the compiler.
-    Internal(String),
+pub(crate) fn retarget(
+    words: &[u32],
+    target: &Target,
+    verify_passes: bool,
+) -> Result<Retargeted, RetargetError> {
+    let legalized = Legalized::import(words, target, verify_passes)?;
+    Ok(Retargeted {
+        words: legalized.compile(target, verify_passes)?,
+        program: legalized.program,
+    })
 }
 
-/// Why a module cannot be retargeted.
-pub(crate) struct Refusal {
-    pub(crate) message: String,
-    pub(crate) is_over_limit: bool,
-    /// The file and line of the construct, if the module's `OpLine` instructions give them.
-    pub(crate) line: Option<(String, u32)>,
+pub(crate) fn to_kir(
+    words: &[u32],
+    target: &Target,
+    verify_passes: bool,
+) -> Result<String, RetargetError> {
+    Ok(Legalized::import(words, target, verify_passes)?
+        .program
+        .to_kir())
 }
 
-/// Imports a valid module, and compiles it for the job's target.
-pub(crate) fn retarget(words: &[u32], options: &Options) -> Result<Retargeted, RetargetError> {
-    match spvc_import::retarget_with_program(words, &options.target) {
-        Ok((program, words)) => Ok(Retargeted { program, words }),
-        Err(spvc_import::Error::Refused(refusal)) => Err(RetargetError::Refused(refusal.into())),
-        Err(spvc_import::Error::Internal(message)) => Err(RetargetError::Internal(message)),
-    }
-}
-
-/// Imports a valid module, and prints it as KIR text.
-pub(crate) fn to_kir(words: &[u32], options: &Options) -> Result<String, Refusal> {
-    Ok(spvc_import::to_kir(words, &options.target)?)
-}
-
-impl From<spvc_import::Refusal> for Refusal {
-    fn from(refusal: spvc_import::Refusal) -> Self {
-        Self {
-            message: refusal.to_string(),
-            is_over_limit: refusal.is_over_limit,
-            line: None,
-        }
-    }
+/// A binding that OpenGL cannot take as the module has it, since two resources claim it.
+pub(crate) fn opengl_collision(words: &[u32]) -> Option<u32> {
+    spvc_import::shader::opengl_collision(&spvc_spirv::Module::read(words).ok()?)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Answer, BuildError, Built, CacheKey, Compiler, Error, ErrorKind, Host, Job, Key, KeyPart,
     Lookup, Note, PredefinedMacro, Prepared, Preprocessed, Query, TranslationUnit,
-    backend::{Backend, import},
+    backend::Backend,
     error::internal,
     language::{Budget, Form, ReduceError, Translation},
     prepared::spirv_key_parts,
@@ -20,6 +20,8 @@ pub struct Session<'a> {
     /// Leaves out the optimizer even if the job asks for it, without changing the key. This is for a
     /// job that has crashed the optimizer before.
     pub skip_optimizer: bool,
+    /// Runs the IR's verifier after every pass. It changes no result, and is for tests.
+    pub verify_passes: bool,
     pub report: Report,
 }
 
@@ -46,6 +48,7 @@ impl<'a> Session<'a> {
             compiler,
             host,
             skip_optimizer: false,
+            verify_passes: false,
             report: Report::default(),
         }
     }
@@ -121,7 +124,7 @@ impl<'a> Session<'a> {
         }
         let prepared = self.prepare(job)?;
         let words = self.spirv_of(&prepared)?;
-        import(language, &prepared.unit, words).map_err(|it| prepared.error(&it))
+        (self.backend(&prepared.unit)?.import(words)).map_err(|it| prepared.error(&it))
     }
 
     pub fn preprocess(&mut self, job: &Job) -> Result<Preprocessed, Error> {
@@ -184,6 +187,7 @@ impl<'a> Session<'a> {
             language: self.compiler.find(&unit.language.0)?,
             unit,
             goal: unit.options.optimize.filter(|_| !self.skip_optimizer),
+            verify_passes: self.verify_passes,
             timings: &mut self.report.timings,
         })
     }

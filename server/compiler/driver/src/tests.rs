@@ -1,11 +1,5 @@
-use rspirv::spirv::Op;
-
 use super::*;
-use crate::{
-    backend::{refusal_error, with_line},
-    retarget::Refusal,
-    validate::validate_own,
-};
+use crate::validate::validate_own;
 
 const KERNEL: &str = "kernel k(x: buffer<u32>) workgroup(1) { x[0] = 7 }";
 const SHADER: &str =
@@ -145,39 +139,15 @@ fn only_a_session_asks_glslang_for_its_macros() {
     }
 }
 
-/// Refuses a module's first `OpIMul`, at the line that the module gives it.
-fn refuse_multiplication(words: Vec<u32>) -> Option<Refusal> {
-    let module = spvc_spirv::Module::read(&words).unwrap();
-    let instruction = spvc_spirv::scan(&words).find(|it| it.op == Op::IMul)?;
-    let location = module.location(&instruction)?;
-    Some(Refusal {
-        line: Some((module.string(location.file)?, location.line)),
-        ..refusal_without_line()
-    })
-}
-
-fn refusal_without_line() -> Refusal {
-    Refusal {
-        message: "no multiplication".into(),
-        is_over_limit: false,
-        line: None,
-    }
-}
-
-/// Refuses the first job's unit, and gives the file and line that each job is told.
+/// Builds the first job's unit, which must be refused, and gives the file and line that each job is told.
 fn refused_at(compiler: &Compiler, jobs: &[Job]) -> Vec<String> {
     let prepared = jobs
         .iter()
         .map(|job| compiler.prepare(job).unwrap().unwrap());
     let prepared: Vec<_> = prepared.collect();
-    let (language, first) = (compiler.language_of(&jobs[0]).unwrap(), &prepared[0]);
-    let refusal = with_line(
-        refusal_without_line(),
-        language,
-        first.unit(),
-        refuse_multiplication,
-    );
-    let error = refusal_error(refusal, |message| message);
+    let (first, mut host) = (&prepared[0], TestHost::default());
+    let built = Session::new(compiler, &mut host).build(first.unit(), first.key(compiler).unwrap());
+    let error = built.err().unwrap();
     let place = |prepared: &Prepared| {
         assert_eq!(
             prepared.key(compiler).unwrap(),
@@ -198,16 +168,19 @@ fn a_shared_refusal_has_each_jobs_own_file_and_line() {
     let compiler = compiler();
     let glsl = (
         "glsl",
-        "#version 450\nlayout(binding = 0) buffer B { int x[]; };\n",
+        "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : require\n\
+         layout(binding = 0) buffer B { int x[]; };\n",
         "",
+        "subgroupAdd",
     );
     let hlsl = (
         "hlsl",
-        "\nRWStructuredBuffer<int> x;\n",
+        "\n\nRWStructuredBuffer<int> x;\n",
         "[numthreads(1, 1, 1)] ",
+        "WaveActiveSum",
     );
-    for (language, start, attribute) in [glsl, hlsl] {
-        let main = format!("{attribute}void main() {{\nx[0] = x[1] * x[2];\n}}\n");
+    for (language, start, attribute, sum) in [glsl, hlsl] {
+        let main = format!("{attribute}void main() {{\nx[0] = {sum}(x[1]);\n}}\n");
         let job = |name, rest: &str| job(&compiler, language, name, &format!("{start}{rest}"));
         let mut jobs = [
             job("a.comp", &main),
@@ -216,7 +189,7 @@ fn a_shared_refusal_has_each_jobs_own_file_and_line() {
         ];
         assert_eq!(
             refused_at(&compiler, &jobs),
-            ["a.comp:4", "b.comp:6", "in/h:2"]
+            ["a.comp:5", "b.comp:7", "in/h:2"]
         );
 
         // Debug info has the mapped name, and a diagnostic has the job's own.
@@ -227,7 +200,7 @@ fn a_shared_refusal_has_each_jobs_own_file_and_line() {
 
     let source = "@group(0) @binding(0) var<storage, read_write> x: array<u32, 3>;
         @compute @workgroup_size(1) fn main() {
-            x[0] = x[1] * x[2];
+            x[0] = subgroupAdd(x[1]);
         }";
     let jobs = ["a.wgsl", "b.wgsl"].map(|name| job(&compiler, "wgsl", name, source));
     assert_eq!(refused_at(&compiler, &jobs), ["a.wgsl:3", "b.wgsl:3"]);

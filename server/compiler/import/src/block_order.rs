@@ -1,40 +1,35 @@
-//! Puts each block after those that dominate it, which LLVM's translator forgets in optimized code.
+//! Numbers a function's blocks in reverse postorder, so that each comes after those that dominate it.
 
-use crate::graph::Graph;
-use crate::instruction::Instruction;
-use crate::refusal::Result;
-use crate::source::{HEADER_WORDS, Source};
-use rspirv::spirv::Op;
+use crate::{Refusal, Result};
+use foldhash::HashMap;
+use spvc_ir::limits::MAX_BRANCHES;
+use spvc_spirv::{Block, Function, Id, Module, Targets};
 
-pub(crate) fn sorted(words: &[u32]) -> Result<Vec<u32>> {
-    let source = Source::read(words)?;
-    let (header, mut rest) = words.split_at(HEADER_WORDS);
-    let (mut sorted, mut graph) = (header.to_vec(), None);
-    // Of the current function: each block's position, and its words. What is never reached goes last.
-    let mut blocks = Vec::<(usize, Vec<u32>)>::new();
-    while !rest.is_empty() {
-        let before = rest;
-        let it = Instruction::split_off(&mut rest)?;
-        match it.op {
-            Op::Function => {
-                graph = source
-                    .functions
-                    .get(&it.id)
-                    .map(|it| Graph::of(&source, it))
-                    .transpose()?
-            }
-            Op::Label => {
-                let position = graph.as_ref().and_then(|graph| graph.number(it.id));
-                blocks.push((position.unwrap_or(usize::MAX), Vec::new()));
-            }
-            Op::FunctionEnd => {
-                blocks.sort_by_key(|block| block.0);
-                sorted.extend(blocks.drain(..).flat_map(|block| block.1));
-            }
-            _ => {}
+const MAX_BLOCKS: usize = MAX_BRANCHES * 4;
+
+/// Leaves out the blocks that are never reached.
+pub(crate) struct BlockOrder<'f, 'a> {
+    pub blocks: Vec<(&'f Block<'a>, Targets)>,
+    numbers: HashMap<Id, u32>,
+}
+
+impl<'f, 'a> BlockOrder<'f, 'a> {
+    pub(crate) fn of(source: &Module<'a>, function: &'f Function<'a>) -> Result<Self> {
+        if function.blocks.len() > MAX_BLOCKS {
+            let what = "a function has too many blocks";
+            return Err(Refusal::over_limit(what, MAX_BLOCKS));
         }
-        let list = blocks.last_mut().map_or(&mut sorted, |block| &mut block.1);
-        list.extend(&before[..before.len() - rest.len()]);
+        let blocks = source.reverse_postorder(function)?;
+        let numbers: HashMap<_, _> = blocks.iter().map(|it| it.0.label).zip(0..).collect();
+        let mut targets = blocks.iter().flat_map(|it| &it.1);
+        match targets.all(|it| numbers.contains_key(&it.0)) {
+            true => Ok(Self { blocks, numbers }),
+            false => Err(Refusal::malformed("a branch leaves its function")),
+        }
     }
-    Ok(sorted)
+
+    /// `None` for a block that is never reached.
+    pub(crate) fn number(&self, label: Id) -> Option<u32> {
+        self.numbers.get(&label).copied()
+    }
 }

@@ -1,146 +1,162 @@
-//! Constants and specialization constants.
+//! Constants, and the specialization constants that the host sets.
 
-use crate::importer::{Expression, Importer};
-use crate::instruction::{Id, Instruction};
-use crate::refusal::{Refusal, Result};
-use crate::source::pattern;
-use foldhash::HashSet;
-use rspirv::spirv::{BuiltIn, Decoration, Op};
-use spvc_ir::{Type, TypeId};
+use crate::composites::check_parts;
+use crate::reader::{Builder, Reader};
+use crate::{Refusal, Result, derived, is_usable_name};
+use rspirv::spirv::{self, Decoration};
+use spvc_ir::build::Context;
+use spvc_ir::{ConstantId, FunctionId, Op, Origin, Specialization, TypeId, Value};
+use spvc_spirv::{Id, Instruction, pattern};
+use std::rc::Rc;
 
-/// Starts the name of a function that gives a constant which KIR cannot derive.
-pub(crate) const DERIVED: &str = "_derived";
+/// An array with more parts than this, of which the host can change one, is built by a function and
+/// not at each use. Up to four vectors can still be an image's offsets.
+const MAX_INLINE_PARTS: usize = 4;
 
-impl<'a> Importer<'_, 'a> {
-    pub(crate) fn constant(&self, id: Id) -> Result<Expression> {
+#[derive(Clone, Debug)]
+pub(crate) enum Constant {
+    /// A plain constant, or else the index of a specialization, as in [`Origin::Derived`].
+    Value(Value),
+    /// A vector or a small array that holds specializations.
+    Composite(TypeId, Rc<[Constant]>),
+    /// The result of a function with no parameters, which a driver folds when it loads the module.
+    Computed(TypeId, FunctionId),
+}
+
+impl Constant {
+    /// The constant as an operand in the current function.
+    pub(crate) fn build(&self, b: &mut Builder) -> Value {
+        match self {
+            Self::Value(value) => match value.as_instruction() {
+                Some(index) => b.push_exactly(Op::Specialization(index as u32), self.ty(b), &[]),
+                None => *value,
+            },
+            Self::Composite(ty, parts) => {
+                let parts: Vec<_> = parts.iter().map(|it| it.build(b)).collect();
+                b.push(Op::Make, *ty, &parts)
+            }
+            Self::Computed(ty, function) => b.push_exactly(Op::Call(*function), *ty, &[]),
+        }
+    }
+
+    pub(crate) fn ty(&self, reader: &Reader) -> TypeId {
+        match *self {
+            Self::Value(value) => reader.constants.ty(reader.default_of(value)),
+            Self::Composite(ty, _) | Self::Computed(ty, _) => ty,
+        }
+    }
+
+    /// `None` if the host can change it.
+    pub(crate) fn as_plain(&self) -> Option<ConstantId> {
+        match self {
+            Self::Value(value) => value.as_constant(),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Reader<'_, 'a> {
+    pub(crate) fn declared_constant(&self, id: Id) -> Result<Constant> {
         let missing = || Err(Refusal::malformed(format_args!("%{id} is not a constant")));
-        self.constants.get(&id).cloned().unwrap_or_else(missing)
+        let found = self.declared_constants.get(&id);
+        found.cloned().unwrap_or_else(missing)
     }
 
-    /// OpenCL cannot specialize a size, so there the constants behind one keep their defaults.
-    pub(crate) fn fixed_specializations(&self) -> HashSet<Id> {
-        let (source, mut fixed) = (self.source, HashSet::default());
-        if !self.is_for_opencl() {
-            return fixed;
-        }
-        let modes = source.entry_points.iter().flat_map(|it| source.modes(it));
-        fixed.extend(
-            modes
-                .filter(|it| it.op == Op::ExecutionModeId)
-                .flat_map(|it| it.from(2)),
-        );
-        for it in source.declarations.iter().rev() {
-            let is_workgroup = source.decoration(it.id, None, Decoration::BuiltIn)
-                == Some(BuiltIn::WorkgroupSize as u32);
-            if it.op == Op::TypeArray || is_workgroup || fixed.contains(&it.id) {
-                let inner = (it.op == Op::SpecConstantOp).then(|| it.unwrapped().ok());
-                fixed.extend(inner.flatten().unwrap_or(*it).ids());
-            }
-        }
-        let id = |it: &Instruction| source.decoration(it.id, None, Decoration::SpecId);
-        let ids: HashSet<_> = source
-            .declarations
-            .iter()
-            .filter(|it| fixed.contains(&it.id))
-            .filter_map(id)
-            .collect();
-        fixed.extend(
-            source
-                .declarations
-                .iter()
-                .filter(|it| id(it).is_some_and(|id| ids.contains(&id)))
-                .map(|it| it.id),
-        );
-        fixed
-    }
-
-    pub(crate) fn declared_constant(
-        &mut self,
-        it: &Instruction<'a>,
-        is_fixed: bool,
-    ) -> Result<Expression> {
+    pub(crate) fn read_constant(&mut self, it: &Instruction<'a>) -> Result<Constant> {
+        use spirv::Op::*;
         let ty = self.value_type(it.ty)?;
-        let text = match it.op {
-            Op::ConstantTrue | Op::SpecConstantTrue => "true".to_owned(),
-            Op::ConstantFalse | Op::SpecConstantFalse => "false".to_owned(),
-            Op::Constant | Op::SpecConstant => self.literal(ty, pattern(it.operands)),
-            Op::ConstantNull | Op::Undef => format!("zero<{}>()", self.spell(ty)),
-            Op::ConstantComposite | Op::SpecConstantComposite => {
-                let parts: Vec<_> = it
-                    .operands
-                    .iter()
-                    .map(|id| self.constant(*id))
-                    .collect::<Result<_>>()?;
-                let (value, is_plain) = (self.make(ty, &parts), it.op == Op::ConstantComposite);
-                // Spelled out where it is used, it can still be an image's offset, or four of them.
-                let is_flat = |it: &Expression| self.types.is_scalar_or_vector(it.ty);
-                if !is_plain && parts.len() <= 4 && parts.iter().all(is_flat) {
-                    return Ok(value);
-                }
-                return self.named_constant(it.id, ty, is_plain, |_| Ok(value.text));
+        if !self.types.is_data(ty) {
+            refuse!("`Op{:?}` cannot be retargeted", it.op);
+        }
+        let bits = match it.op {
+            ConstantTrue | SpecConstantTrue => 1,
+            ConstantFalse | SpecConstantFalse => 0,
+            Constant | SpecConstant => pattern(it.operands),
+            ConstantNull | Undef => {
+                let (types, constants) = self.tables_mut();
+                return Ok(self::Constant::Value(constants.zero(types, ty).into()));
             }
-            Op::SpecConstantOp => return self.derived(&it.unwrapped()?, ty),
+            ConstantComposite | SpecConstantComposite => {
+                let parts = it.operands.iter().map(|id| self.declared_constant(*id));
+                return self.composite_constant(it.id, ty, parts.collect::<Result<_>>()?);
+            }
+            SpecConstantOp => return derived::read(self, &it.unwrapped()?, ty),
             other => refuse!("`Op{other:?}` cannot be retargeted"),
         };
-        let id = self.source.decoration(it.id, None, Decoration::SpecId);
-        let Some(id) = id.filter(|_| !is_fixed) else {
-            return Ok(Expression { text, ty });
-        };
-        let spelled = self.spell(ty);
-        if !self.is_native(ty) {
-            refuse!(
-                "the specialization constant {id} is a `{spelled}`, which the host could not give on this target"
-            );
+        if self.types.scalar(ty) != ty || self.types.bits(ty) == 0 {
+            return Err(Refusal::malformed("a constant has the wrong type"));
         }
-        let name = self.claim_name(self.source.name(it.id, None), it.id);
-        // glslang gives the workgroup's size a constant of its own, with another default.
-        let overlaps = if self.is_new(&format!("_id{id}")) {
-            ""
-        } else {
-            "@overlaps "
+        let mask = u64::MAX >> (64 - self.types.bits(ty));
+        let default = self.constants.scalar(ty, bits & mask);
+        let Some(id) = self.source.decoration(it.id, None, Decoration::SpecId) else {
+            return Ok(self::Constant::Value(default.into()));
         };
-        self.declare(&format!(
-            "@id({id}) {overlaps}const {name}: {spelled} = {text}"
-        ));
-        Ok(Expression { text: name, ty })
+        let name = Some(self.source.name(it.id, None)).filter(|it| is_usable_name(it));
+        let name = name.unwrap_or_else(|| format!("_g{}", it.id));
+        let value = self.add_specialization(Origin::Host(id), default, &name);
+        Ok(self::Constant::Value(value))
     }
 
-    /// A scalar of this type and pattern.
-    pub(crate) fn literal(&mut self, ty: TypeId, bits: u64) -> String {
-        let (name, unused) = (self.spell(ty), 64 - self.types.bits(ty).clamp(1, 64));
-        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
-        match self.types[ty] {
-            Type::Float { bits: 32 } if single.is_finite() => format!("f32({single:?})"),
-            Type::Float { bits: 64 } if double.is_finite() => format!("f64({double:?})"),
-            Type::Float { .. } => format!("bitcast<{name}>({:#x})", bits << unused >> unused),
-            Type::Int { signed: true, .. } => {
-                format!("{name}({})", (bits as i64) << unused >> unused)
-            }
-            _ => format!("{name}({})", bits << unused >> unused),
-        }
-    }
-
-    /// A `const` if it is plain, and else a function.
-    pub(crate) fn named_constant(
+    pub(crate) fn composite_constant(
         &mut self,
-        id: impl std::fmt::Display,
+        id: Id,
         ty: TypeId,
-        is_plain: bool,
-        value: impl FnOnce(&mut Self) -> Result<String>,
-    ) -> Result<Expression> {
-        self.body = Default::default();
-        let (value, spelled) = (value(self)?, self.spell(ty));
-        self.check_size()?;
-        let text = if is_plain {
-            self.declare(&format!("const _{id}: {spelled} = {value}"));
-            format!("_{id}")
-        } else {
-            let steps = std::mem::take(&mut self.body.text);
-            self.declare(&format!(
-                "fn {DERIVED}{id}() -> {spelled} {{\n{steps}  return {value}\n}}"
-            ));
-            format!("{DERIVED}{id}()")
-        };
-        Ok(Expression { text, ty })
+        parts: Vec<Constant>,
+    ) -> Result<Constant> {
+        check_parts(&self.types, ty, parts.iter().map(|it| it.ty(self)))?;
+        let plain: Option<Vec<_>> = parts.iter().map(Constant::as_plain).collect();
+        if let Some(parts) = plain {
+            return Ok(Constant::Value(self.constants.composite(ty, &parts).into()));
+        }
+        let is_flat = |it: &Constant| self.types.is_scalar_or_vector(it.ty(self));
+        let is_small = parts.len() <= MAX_INLINE_PARTS && parts.iter().all(is_flat);
+        let whole = Constant::Composite(ty, parts.into());
+        match is_small || self.types.lanes(ty) > 1 {
+            true => Ok(whole),
+            false => self.computed_constant(id, ty, |b| Ok(whole.build(b))),
+        }
+    }
+
+    pub(crate) fn computed_constant(
+        &mut self,
+        id: Id,
+        ty: TypeId,
+        compute: impl FnOnce(&mut Builder<'_, '_, 'a>) -> Result<Value>,
+    ) -> Result<Constant> {
+        let site = self.declaration_site("constant", id);
+        let mut b = Builder::new(self, ty, site);
+        let value = compute(&mut b)?;
+        if b.ty(value) != ty {
+            return Err(Refusal::malformed("a constant has the wrong type"));
+        } else if value.as_constant().is_some() {
+            return Ok(Constant::Value(value));
+        }
+        b.effect(Op::Return, &[value]);
+        Ok(Constant::Computed(ty, b.finish()))
+    }
+
+    /// Gives its index, as a value.
+    pub(crate) fn add_specialization(
+        &mut self,
+        origin: Origin,
+        default: ConstantId,
+        name: &str,
+    ) -> Value {
+        let imported = &mut self.imported;
+        let known = self.specialization_indices.entry((origin.clone(), default));
+        Value::of_instruction(*known.or_insert_with(|| {
+            let index = imported.specializations.len();
+            (imported.specializations).push(Specialization { origin, default });
+            imported.source_map.name_specialization(index, name);
+            index
+        }))
+    }
+
+    /// What a [`Constant::Value`] is unless the host sets anything.
+    pub(crate) fn default_of(&self, value: Value) -> ConstantId {
+        match (value.as_constant(), value.as_instruction()) {
+            (Some(constant), _) => constant,
+            (_, index) => self.specializations[index.unwrap_or(0)].default,
+        }
     }
 }

@@ -1,41 +1,74 @@
-//! What is particular to modules for OpenCL, whose pointers are addresses.
+//! Reads what is particular to modules for OpenCL: pointers, and the memory that they point to.
 //!
-//! A shader cannot have those. So each argument or variable that is pointed into, a root, becomes an
-//! array of words, and a pointer becomes a count of bytes into one. Which root a pointer is in is
-//! found beforehand; where it may be in several, its tag tells at run time.
+//! A pointer becomes an untyped address. Every variable and pointer argument becomes an
+//! [`Allocation`], arithmetic on pointers counts bytes by OpenCL C's layout, and each load or store
+//! says what type it moves.
 
-mod access;
+mod accesses;
 mod addresses;
-mod doubles;
-mod entry_point;
-mod instructions;
+mod arguments;
+mod initializers;
+mod interface;
 mod layout;
-mod origins;
-mod roots;
+mod variables;
 
-pub(crate) use addresses::Address;
-pub(crate) use doubles::only_moves_doubles;
+pub use interface::{
+    Allocation, AllocationKind, Argument, ArgumentKind, KernelInterface, Layout, Parts, Storage,
+    Words,
+};
 
-use crate::instruction::Id;
-use foldhash::{HashMap, HashSet};
+pub(crate) use accesses::store;
+pub(crate) use addresses::global;
+pub(crate) use arguments::{entry_point, start_function};
+
+use crate::Result;
+use crate::reader::{Builder, Reader};
+use foldhash::HashMap;
+use rspirv::spirv::{Decoration, Op};
+use spvc_spirv::{Id, Instruction};
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// Whether the entry point orders its accesses to buffers, which must then be coherent.
-    pub orders_buffers: bool,
-    /// By type.
-    layouts: HashMap<Id, layout::Layout>,
-    /// Of the module's variables, and of the constants that are pointers.
-    constant_addresses: HashMap<Id, Address>,
-    origins: origins::Origins,
-    /// By root. None is 0, which is a null pointer's.
-    tags: HashMap<Id, u32>,
-    /// By root: the array of words.
-    words: HashMap<Id, String>,
-    written: HashSet<Id>,
-    volatile: HashSet<Id>,
-    /// The specialization constants of the workgroup's size, once a kernel has needed them.
-    workgroup: Option<String>,
-    /// The least specialization id that is free.
-    next_specialization: Option<u32>,
+    /// By type: an index in [`KernelInterface::layouts`].
+    layouts: HashMap<Id, u32>,
+    /// By variable or parameter: an index in [`KernelInterface::allocations`].
+    allocations: HashMap<Id, u32>,
+    /// By kernel argument: the allocation that the host passes.
+    arguments: HashMap<Id, u32>,
+    /// How many constants and words the initializers have taken so far.
+    initializer_work: usize,
+}
+
+/// Called for each declaration in order, after a type or a constant has been read.
+pub(crate) fn declaration(reader: &mut Reader, it: &Instruction) {
+    if it.op.is_type() {
+        layout::declare(reader, it);
+    } else if let Some(id) = reader.source.decoration(it.id, None, Decoration::SpecId) {
+        let next = &mut reader.kernel.next_specialization_id;
+        *next = id.saturating_add(1).max(*next);
+    }
+}
+
+/// Reads an instruction if it makes, compares or follows a pointer, and says whether it did.
+pub(crate) fn instruction<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> Result<bool> {
+    let result = match it.op {
+        Op::Variable => variables::local(b, it)?,
+        Op::Load => accesses::load(b, it)?,
+        Op::Store => return accesses::store_instruction(b, it).map(|()| true),
+        Op::CopyMemory | Op::CopyMemorySized => return accesses::copy(b, it).map(|()| true),
+        Op::ExtInst if b.source.set_of(it) == "OpenCL.std" => match b.source.extended(it)? {
+            ("prefetch", _) => return Ok(true),
+            (name, it) if name.starts_with("vload") => accesses::vector_load(b, name, &it)?,
+            (name, it) if name.starts_with("vstore") => {
+                return accesses::vector_store(b, name, &it).map(|()| true);
+            }
+            _ => return Ok(false),
+        },
+        _ => match addresses::operation(b, it)? {
+            Some(result) => result,
+            None => return Ok(false),
+        },
+    };
+    b.define(it.id, result);
+    Ok(true)
 }

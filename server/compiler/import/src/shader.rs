@@ -1,39 +1,38 @@
-//! What is particular to modules for Vulkan and OpenGL: typed pointers, stated layouts, and an
+//! What is particular to modules for Vulkan and OpenGL: typed pointers, declared layouts, and an
 //! interface that is made of variables.
 
-mod bindings;
+mod decorations;
 mod entry_point;
+mod interface;
+mod layouts;
 mod marks;
-mod modes;
-mod places;
-mod resources;
-mod stored;
+mod memory;
+mod pointers;
+mod slots;
 mod variables;
-mod varyings;
 
-pub(crate) use bindings::collision;
-pub(crate) use places::Place;
+pub use decorations::Decorations;
+pub use interface::{
+    BindingKind, Declaration, EntryInterface, Resource, ShaderInterface, Slot, Variable,
+};
+pub use layouts::{Layout, LayoutId, Layouts, Member, StructLayout};
+pub use slots::opengl_collision;
 
-use crate::instruction::Id;
-use foldhash::{HashMap, HashSet};
-use rspirv::spirv::Decoration;
-use spvc_ir::TypeId;
-use std::rc::Rc;
+pub(crate) use entry_point::entry_point;
+pub(crate) use memory::{instruction, store};
+pub(crate) use pointers::{arguments, parameter, pointer_as_value, pointer_operand};
+pub(crate) use variables::global;
+
+use foldhash::HashMap;
+use spvc_spirv::Id;
+use variables::Declared;
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// By variable.
-    globals: HashMap<Id, Place>,
-    forms: HashMap<stored::Key, Rc<stored::Stored>>,
-    carriers: HashMap<(TypeId, bool), Rc<stored::Stored>>,
-    /// How many forms have been made.
-    made: usize,
-    /// The decorations that a resource needs for what is done through it.
-    marks: HashSet<(Id, Decoration)>,
-    /// The variables that are bound at each slot.
-    bound: HashMap<bindings::Slot, Vec<Id>>,
-    /// The widths of the floats that the current entry point rounds toward zero.
-    pub truncated: Vec<u32>,
-    /// The first location that no loose uniform has.
-    free_location: u32,
+    /// What each module-level variable has become, once it has been used.
+    declared: HashMap<Id, Declared>,
+    /// What the current entry point has accessed so far, with repeats.
+    accessed: Vec<Declared>,
+    /// Whether anything in the module is decorated `NonUniform`, once that has been asked.
+    has_non_uniform: Option<bool>,
 }

@@ -1,45 +1,32 @@
-//! The KIR type of a value, which has no layout of its own, and how types are spelled.
-//!
-//! A struct's fields are `m0`, `m1` and so on.
+//! The type of a value. It has KIR's default layout, whatever the module states of memory.
 
-use crate::importer::Importer;
-use crate::instruction::{Id, Instruction};
-use crate::refusal::{Refusal, Result};
+use crate::reader::Reader;
+use crate::{Refusal, Result, derived};
 use rspirv::spirv::{Op, StorageClass};
 use spvc_ir::limits::{MAX_LANES, MAX_TYPE_BYTES, MAX_TYPE_DEPTH};
-use spvc_ir::{Access, Dimension, Field, Format, Image, Spelling, Spellings, Type, TypeId, Usage};
-use std::rc::Rc;
+use spvc_ir::{Access, Dimension, Field, Format, Image, Type, TypeId, Usage};
+use spvc_spirv::{Id, Instruction};
 
-impl Importer<'_, '_> {
-    /// A kernel's pointer is an offset and the tag of what it points into; a physical one is a number.
+impl Reader<'_, '_> {
+    /// A kernel's pointer is an address, and a shader's physical pointer is a number. No other
+    /// pointer is a value. 0, which an instruction with no result has, is void.
     pub(crate) fn value_type(&mut self, id: Id) -> Result<TypeId> {
-        if let Some(Ok(known)) = self.value_types.get(&id) {
-            return Ok(*known);
-        }
-        let it = self.source.definition(id)?;
-        match (
-            it.op,
-            it.operands
-                .first()
-                .copied()
-                .and_then(StorageClass::from_u32),
-        ) {
-            (Op::TypePointer, _) if self.source.is_kernel => Ok(self.types.vector(2, TypeId::U32)),
-            (Op::TypePointer, Some(StorageClass::PhysicalStorageBuffer)) => {
-                Ok(self.types.int(64, false))
-            }
-            (Op::TypePointer, _) => refuse!("a pointer is selected, returned or kept in memory"),
-            _ => (self.value_types.get(&id).cloned())
-                .unwrap_or_else(|| Err(Refusal::malformed(format_args!("%{id} is not a type")))),
+        match self.declared_types.get(&id) {
+            Some(known) => known.clone(),
+            None if id == 0 => Ok(TypeId::VOID),
+            // A struct may hold a pointer that is declared after it.
+            None => match self.source.definition(id)? {
+                it if it.op == Op::TypePointer => self.pointer_type(&it),
+                _ => Err(Refusal::malformed(format_args!("%{id} is not a type"))),
+            },
         }
     }
 
-    pub(crate) fn declared_type(&mut self, it: &Instruction) -> Result<TypeId> {
+    pub(crate) fn read_type(&mut self, it: &Instruction) -> Result<TypeId> {
         let ty = match (it.op, it.operands) {
             (Op::TypeVoid, _) => TypeId::VOID,
             (Op::TypeBool, _) => TypeId::BOOL,
             (Op::TypeInt, &[bits @ 1..=64, signed]) => self.types.int(bits as u16, signed != 0),
-            (Op::TypeFloat, [64]) if self.has_doubles_as_integers => self.types.int(64, false),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => self.types.float(bits as u16),
             (Op::TypeFloat, _) => {
                 refuse!("floats other than IEEE's f16, f32 and f64 cannot be retargeted")
@@ -52,35 +39,21 @@ impl Importer<'_, '_> {
             }
             (Op::TypeMatrix, &[column, columns @ 2..=4]) => {
                 let column = self.part_type(column, |it| matches!(it, Type::Vector { .. }))?;
-                self.types.intern(Type::Matrix {
-                    columns: columns as u16,
-                    column,
-                })
+                let columns = columns as u16;
+                self.types.intern(Type::Matrix { columns, column })
             }
             (Op::TypeArray | Op::TypeRuntimeArray, _) => {
                 let element = self.part_type(it.word(0)?, |it| it != Type::Void)?;
-                self.array_type(it, element, self.types.stride(element))?
+                self.array_type(it, element)?
             }
-            (Op::TypeStruct, members) => {
-                let (mut fields, mut end) = (Vec::new(), 0_u64);
-                for member in members {
-                    let ty = self.part_type(*member, |it| it != Type::Void)?;
-                    let offset = end.next_multiple_of(self.types.alignment(ty).into());
-                    end = offset + u64::from(self.types.size(ty));
-                    fields.push(Field {
-                        ty,
-                        offset: within_size(offset)?,
-                    });
-                }
-                self.struct_type(&fields)?
-            }
+            (Op::TypeStruct, members) => self.struct_type(members)?,
             (Op::TypeImage, _) => self.image_type(it)?,
             (Op::TypeSampler, _) => self.types.intern(Type::Sampler),
             (Op::TypeSampledImage, &[image]) => {
                 let image = self.part_type(image, |it| matches!(it, Type::Image(_)))?;
                 self.types.intern(Type::SampledImage(image))
             }
-            (Op::TypePointer, _) => return self.value_type(it.id),
+            (Op::TypePointer, _) => self.pointer_type(it)?,
             (other, _) => refuse!("`Op{other:?}` cannot be retargeted"),
         };
         match self.types.depth(ty) {
@@ -92,124 +65,69 @@ impl Importer<'_, '_> {
         }
     }
 
-    /// An array as long as the declared one.
-    pub(crate) fn array_type(
-        &mut self,
-        it: &Instruction,
-        element: TypeId,
-        stride: u32,
-    ) -> Result<TypeId> {
-        let length_id = it.operands.get(1).copied();
-        let length = length_id.map(|id| self.source.number(id).ok_or(id));
+    fn pointer_type(&mut self, it: &Instruction) -> Result<TypeId> {
+        if self.is_kernel {
+            Ok(self.types.intern(Type::Address))
+        } else if it.word(0)? == StorageClass::PhysicalStorageBuffer as u32 {
+            Ok(self.types.int(64, false))
+        } else {
+            refuse!("a pointer is selected, returned or kept in memory")
+        }
+    }
+
+    /// An array of `element` that is as long as the declared one.
+    pub(crate) fn array_type(&mut self, it: &Instruction, element: TypeId) -> Result<TypeId> {
+        let length = it.operands.get(1).map(|id| derived::size(self, *id));
+        let (length, stride) = (length.transpose()?, self.types.stride(element));
         let ty = match (length, self.types.is_reference(element)) {
-            (None, true) => Type::Descriptors {
-                length: None,
-                element,
-            },
-            (Some(Ok(length)), true) => Type::Descriptors {
-                length: Some(within_size(length)?),
-                element,
-            },
-            (Some(Err(_)), true) => {
+            (Some(length), true) if length.from.is_some() => {
                 refuse!("a specialization constant gives the length of an array of descriptors")
             }
+            (_, true) => Type::Descriptors {
+                length: length
+                    .map(|it| within_size(it.default.into()))
+                    .transpose()?,
+                element,
+            },
             (None, false) => Type::RuntimeArray { element, stride },
             (Some(length), false) => {
-                if let Err(id) = length {
-                    self.size(id)?;
-                }
-                within_size(length.unwrap_or(1).saturating_mul(stride.max(1).into()))?;
+                within_size(u64::from(length.default) * u64::from(stride.max(1)))?;
                 Type::Array {
-                    length: length.unwrap_or(1) as u32,
+                    // A specialization's default may be 0, if the host always sets it.
+                    length: length.default.max(length.from.is_some().into()),
                     element,
                     stride,
-                    length_from: length.err(),
+                    length_from: length.from,
                 }
             }
         };
         Ok(self.types.intern(ty))
     }
 
-    pub(crate) fn struct_type(&mut self, fields: &[Field]) -> Result<TypeId> {
-        for field in fields {
-            within_size(u64::from(field.offset) + u64::from(self.types.size(field.ty)))?;
-        }
-        Ok(self.types.structure_at(fields))
-    }
-
-    /// A type like a scalar or vector, with integer lanes of this width and sign.
-    pub(crate) fn integers_like(&mut self, shape: TypeId, bits: u16, signed: bool) -> TypeId {
-        let element = self.types.int(bits, signed);
-        self.types.with_element(shape, element)
-    }
-
-    pub(crate) fn spell(&mut self, ty: TypeId) -> Rc<str> {
-        if let Some(known) = self.spellings.get(&ty) {
-            return known.clone();
-        }
-        let text: Rc<str> = match self.types[ty] {
-            Type::Array {
-                length,
-                element,
-                stride,
-                length_from,
-            } => {
-                let length = match length_from.map(|id| self.size(id)) {
-                    Some(Ok(size)) => size,
-                    _ => length.to_string(),
-                };
-                format!("array<{length}, {}>", self.spell_element(element, stride)).into()
-            }
-            Type::RuntimeArray { element, stride } => {
-                format!("runtime_array<{}>", self.spell_element(element, stride)).into()
-            }
-            Type::Struct(_) => self.declare_struct(ty).into(),
-            _ => Spellings::default()
-                .describe(&self.types, ty, Spelling::NONE)
-                .into(),
-        };
-        self.spellings.insert(ty, text.clone());
-        text
-    }
-
-    fn spell_element(&mut self, element: TypeId, stride: u32) -> String {
-        match stride == self.types.stride(element) {
-            true => self.spell(element).to_string(),
-            false => format!("{}, stride({stride})", self.spell(element)),
-        }
-    }
-
-    fn declare_struct(&mut self, ty: TypeId) -> String {
+    fn struct_type(&mut self, members: &[Id]) -> Result<TypeId> {
         let (mut fields, mut end) = (Vec::new(), 0_u32);
-        for index in 0..self.types.part_count(ty).unwrap_or(0) {
-            let field = self.types.part(ty, index);
-            let offset = match field.offset == end.next_multiple_of(self.types.alignment(field.ty))
-            {
-                true => String::new(),
-                false => format!("@offset({}) ", field.offset),
-            };
-            end = field.offset + self.types.size(field.ty);
-            fields.push(format!("{offset}m{index}: {}", self.spell(field.ty)));
+        for member in members {
+            let ty = self.part_type(*member, |it| it != Type::Void)?;
+            let offset = end.next_multiple_of(self.types.alignment(ty));
+            end = within_size(u64::from(offset) + u64::from(self.types.size(ty)))?;
+            fields.push(Field { ty, offset });
         }
-        let name = format!("_struct{}", ty.index());
-        self.declare(&format!("type {name} = struct {{ {} }}", fields.join(", ")));
-        name
+        Ok(self.types.structure_at(&fields))
     }
 
     fn part_type(&mut self, id: Id, fits: fn(Type) -> bool) -> Result<TypeId> {
-        if self.source.is_kernel && self.source.definition(id)?.op == Op::TypePointer {
-            refuse!("a pointer is kept in memory");
-        }
         let ty = self.value_type(id)?;
-        fits(self.types[ty])
-            .then_some(ty)
-            .ok_or_else(|| Refusal::malformed("a type has a part that it cannot have"))
+        match self.types[ty] {
+            Type::Address => refuse!("a pointer is kept in memory"),
+            part if fits(part) => Ok(ty),
+            _ => Err(Refusal::malformed("a type has a part that it cannot have")),
+        }
     }
 
-    /// OpenCL does not say what an image's channels are read as; only floats are taken from it.
+    /// OpenCL does not say what an image's channels are read as, so they are taken to be floats.
     fn image_type(&mut self, it: &Instruction) -> Result<TypeId> {
         fn nth<T: Copy>(all: &[T], number: u32) -> Result<T> {
-            let unknown = || Refusal::new("an image of this kind cannot be retargeted".to_owned());
+            let unknown = || Refusal::new("an image of this kind cannot be retargeted");
             all.get(number as usize).copied().ok_or_else(unknown)
         }
         let mut image = Image {
@@ -222,13 +140,11 @@ impl Importer<'_, '_> {
             format: nth(Format::ALL, it.word(6)?)?,
             access: None,
         };
-        if self.source.is_kernel {
+        if self.is_kernel {
             image.access = Some(nth(Access::ALL, it.word(7).unwrap_or(0))?);
-            let is_read = image.access == Some(Access::Read);
-            image.usage = if is_read {
-                Usage::Sampled
-            } else {
-                Usage::Storage
+            image.usage = match image.access {
+                Some(Access::Read) => Usage::Sampled,
+                _ => Usage::Storage,
             };
         } else {
             image.channel = self.part_type(it.word(0)?, |it| {
@@ -239,8 +155,8 @@ impl Importer<'_, '_> {
     }
 }
 
-/// A count of bytes, with room left to round it up.
-pub(crate) fn within_size(bytes: u64) -> Result<u32> {
+/// Checks a count of bytes against the limit, which leaves room to round it up.
+pub fn within_size(bytes: u64) -> Result<u32> {
     match bytes {
         ..MAX_TYPE_BYTES => Ok(bytes as u32),
         _ => Err(Refusal::over_limit(

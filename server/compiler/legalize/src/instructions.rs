@@ -21,7 +21,7 @@ mod widening;
 
 use crate::{Builder, Pass};
 use smallvec::SmallVec;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::build::Context;
 use spvc_ir::{Function, Instruction, Op, TypeId, Value};
 

@@ -23,7 +23,7 @@ mod usage;
 mod tests;
 
 use crate::{Builder, Pass};
-use spvc_importer::ImportedModule;
+use spvc_import::ImportedModule;
 use spvc_ir::{Function, Imported, Instruction, Op, Traits, Value};
 
 /// These run before the instruction passes.

@@ -4,7 +4,7 @@
 //! verifier then checks the result as strictly as a kernel written by hand.
 
 #[macro_use]
-extern crate spvc_importer;
+extern crate spvc_import;
 
 mod builtins;
 mod instructions;
@@ -18,11 +18,11 @@ mod structure;
 #[cfg(test)]
 mod testing;
 
-pub use spvc_importer::LocatedRefusal;
+pub use spvc_import::LocatedRefusal;
 
 use rewrite::try_rewrite;
 use spvc_codegen::{Api, Options, Target};
-use spvc_importer::{ImportedModule, Owners, Refusal, Result};
+use spvc_import::{ImportedModule, Owners, Refusal, Result};
 use spvc_ir::{Listing, Program};
 
 type Builder<'m> = spvc_ir::build::Builder<'m, ImportedModule>;
@@ -98,15 +98,10 @@ impl Legalized {
     }
 
     /// The module for the same target, which has yet to be validated. It has the original's lines,
-    /// if `keeps_lines`.
-    pub fn compile(
-        &self,
-        target: &Target,
-        keeps_lines: bool,
-        verify_passes: bool,
-    ) -> Result<Vec<u32>, Error> {
+    /// if there were any.
+    pub fn compile(&self, target: &Target, verify_passes: bool) -> Result<Vec<u32>, Error> {
         let source_map = self.program.source_map();
-        let file = source_map.files().first().filter(|_| keeps_lines);
+        let file = source_map.files().first();
         let options = Options {
             debug_file: file.map(|it| &it.name[..]),
             names_interface: true,
@@ -123,6 +118,11 @@ impl Legalized {
     }
 }
 
+/// The module for another target, which has yet to be validated.
+pub fn retarget(words: &[u32], target: &Target, verify_passes: bool) -> Result<Vec<u32>, Error> {
+    Legalized::import(words, target, verify_passes)?.compile(target, verify_passes)
+}
+
 /// Whether the module and the target are both for shaders or both for kernels, so that an
 /// instruction can pass through as it is.
 fn is_same_family(imported: &ImportedModule, target: &Target) -> bool {
@@ -130,7 +130,7 @@ fn is_same_family(imported: &ImportedModule, target: &Target) -> bool {
 }
 
 fn read(words: &[u32]) -> Result<ImportedModule, LocatedRefusal> {
-    spvc_importer::read(&spvc_spirv::Module::read(words).map_err(Refusal::from)?)
+    spvc_import::read(&spvc_spirv::Module::read(words).map_err(Refusal::from)?)
 }
 
 fn run(

@@ -1,7 +1,7 @@
 //! Passes what the host binds to the functions that use it, since KIR has no global resources.
 
 use crate::Builder;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::limits::MAX_PARAMETERS;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, FunctionId, Imported, Op, Site, TypeId, Uses, Value, callees_first};

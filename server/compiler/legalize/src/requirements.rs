@@ -4,7 +4,7 @@ use crate::is_same_family;
 use rspirv::dr::Operand;
 use rspirv::spirv::Capability;
 use spvc_codegen::{Feature, Target};
-use spvc_importer::ImportedModule;
+use spvc_import::ImportedModule;
 
 /// These let instructions that pass through have 16 bits.
 const WIDENING: [&str; 2] = ["SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_int16"];

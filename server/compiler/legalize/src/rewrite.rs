@@ -1,7 +1,7 @@
 //! The frame of a pass that rewrites instructions and may refuse one.
 
 use crate::Builder;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::rewrite::{Step, rewrite_instructions};
 use spvc_ir::{Function, Value};
 

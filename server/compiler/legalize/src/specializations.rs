@@ -9,7 +9,7 @@ mod tests;
 use crate::Builder;
 use foldhash::{HashMap, HashSet};
 use spvc_codegen::{Api, Capability, Target};
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{
     ConstantId, Field, Function, Op, Origin, Site, Specialization, Spelling, Traits, Type, TypeId,
@@ -277,7 +277,7 @@ impl Rewriter<ImportedModule> for Renumbering<'_> {
             Op::Element | Op::ExtractDynamic | Op::Descriptor => {
                 let (whole, index) = (b.ty(step.operands[0]), step.operands[1]);
                 let whole = b.types.target_of(whole).map_or(whole, |it| it.1);
-                let index = spvc_importer::index_into(b, whole, index).unwrap_or(index);
+                let index = spvc_import::index_into(b, whole, index).unwrap_or(index);
                 b.push(step.op, step.ty, &[step.operands[0], index])
             }
             _ => step.copy(b),

@@ -15,7 +15,7 @@ use graph::Graph;
 use nesting::Step;
 use smallvec::SmallVec;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::build::Context;
 use spvc_ir::{Function, Instruction, Math, Op, TypeId, Types, Uses, Value};
 

@@ -11,7 +11,7 @@ const HERD: usize = 1000;
 
 pub(crate) fn run() -> Result<()> {
     let runtime = super::runtime()?;
-    let server = Server::start(&[]);
+    let server = Server::for_benchmark(&[]);
     let clients = [(); HERD].map(|()| Client::new(client_of([&server])).unwrap());
     for connected in runtime.block_on(join_all(clients.iter().map(Client::targets))) {
         connected?;

@@ -29,7 +29,7 @@ pub(crate) fn run() -> Result<()> {
 fn with_workers(workers: usize) -> Result<()> {
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let load_runtime = super::runtime()?;
-    let server = Server::start(&["--workers", &workers.to_string()]);
+    let server = Server::for_benchmark(&["--workers", &workers.to_string()]);
     let connect = || Client::new(client_of([&server])).unwrap();
     let (client, seeds) = (connect(), Arc::new(AtomicU32::new(0)));
     let hit = kernels::request(kernels::hash(0, 12));

@@ -144,7 +144,8 @@ impl Farm {
             "--cache-disk-size",
             DISK_BOUND,
         ];
-        let start = |()| Server::start(&[&sizes[..], &["--shared-cache", &redis.url()]].concat());
+        let start =
+            |()| Server::for_benchmark(&[&sizes[..], &["--shared-cache", &redis.url()]].concat());
         let replicas = [(); 3].map(start);
         Self { replicas, redis }
     }

@@ -33,7 +33,7 @@ pub(crate) enum Verdict {
 
 impl Workload {
     pub(crate) fn new(keys: usize) -> Self {
-        let reference = Server::start(&[]);
+        let reference = Server::for_benchmark(&[]);
         let client = blocking::Client::new(client_of([&reference])).unwrap();
         let mut answers = vec![(String::new(), blake3::hash(b"")); keys];
         let requests = (0..keys).map(|seed| request(seed, |source| source));

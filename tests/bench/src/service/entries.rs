@@ -51,7 +51,7 @@ pub(crate) fn growth() -> Result<()> {
 
 fn costs_of(entries: usize) -> Result<Costs> {
     let requests: Vec<_> = (0..entries).map(|_| unseen(SAXPY)).collect();
-    let mut server = Server::start(&[]);
+    let mut server = Server::for_benchmark(&[]);
     let client = TimedClient::of(&server)?;
     client.compile(unseen(SAXPY), "miss")?;
     let empty = server.resident_bytes().0;

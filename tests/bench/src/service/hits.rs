@@ -21,7 +21,7 @@ pub(crate) fn beside_nginx() -> Result<()> {
     let file = NamedTempFile::new()?;
     fs::write(&file, &source)?;
     let request = request(source);
-    let server = Server::start(&[]);
+    let server = Server::for_benchmark(&[]);
     let client = TimedClient::of(&server)?;
     let module = client.compile(request.clone(), "miss")?.0.module;
     let nginx = Nginx::serving(&module)?;

@@ -19,7 +19,7 @@ const SAXPY_GLSL: &str = include_str!("../../../conformance/benchmarks/saxpy.com
 const SAXPY_ZIG: &str = include_str!("../../kernels/saxpy.zig");
 
 pub(crate) fn beside_peers() -> Result<()> {
-    let server = Server::start(&[]);
+    let server = Server::for_benchmark(&[]);
     let client = TimedClient::of(&server)?;
     beside_the_validator(&client)?;
     beside_compilers(&client)
@@ -27,7 +27,7 @@ pub(crate) fn beside_peers() -> Result<()> {
 
 pub(crate) fn on_two_workers() -> Result<()> {
     const ROUNDS: usize = 9;
-    let servers = ["1", "2"].map(|workers| Server::start(&["--workers", workers]));
+    let servers = ["1", "2"].map(|workers| Server::for_benchmark(&["--workers", workers]));
     let [one, two] = [TimedClient::of(&servers[0])?, TimedClient::of(&servers[1])?];
     println!(
         "{:<28}{:>18}{:>18}  ratio",

@@ -16,7 +16,7 @@ use crate::timing::{self_timed_in_turns, timed};
 const MILLION: u32 = 1_000_000;
 
 pub(crate) fn when_empty() -> Result<()> {
-    let mut server = Server::start(&[]);
+    let mut server = Server::for_benchmark(&[]);
     let mut start = || first_reply(&mut server, unseen(SAXPY), "miss");
     let [times] = self_timed_in_turns(31, 1, [&mut start])?;
     println!("{:<28}{times}", "Start to first reply, a miss");
@@ -27,7 +27,7 @@ pub(crate) fn when_empty() -> Result<()> {
 }
 
 pub(crate) fn with_a_million_entries() -> Result<()> {
-    let (mut empty, mut full) = (Server::start(&[]), Server::start(&[]));
+    let (mut empty, mut full) = (Server::for_benchmark(&[]), Server::start(&[]));
     let request = unseen(SAXPY);
     for server in [&mut empty, &mut full] {
         TimedClient::of(server)?.compile(request.clone(), "miss")?;

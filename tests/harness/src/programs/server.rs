@@ -18,6 +18,8 @@ pub struct Server {
     command: Command,
 }
 
+const VERIFY_PASSES: &str = "SPVC_VERIFY_PASSES";
+
 /// A client's configuration that names `servers`, and has the defaults for all else.
 pub fn client_of<'a>(servers: impl IntoIterator<Item = &'a Server>) -> Config {
     let mut config = Config::default();
@@ -28,6 +30,13 @@ pub fn client_of<'a>(servers: impl IntoIterator<Item = &'a Server>) -> Config {
 impl Server {
     pub fn start(arguments: &[&str]) -> Self {
         Self::start_at(unused_loopback_address(), |command| command.args(arguments))
+    }
+
+    /// Starts a server that does not run the IR's verifier after every pass, as the others do.
+    pub fn for_benchmark(arguments: &[&str]) -> Self {
+        Self::start_at(unused_loopback_address(), |command| {
+            command.env_remove(VERIFY_PASSES).args(arguments)
+        })
     }
 
     /// Like [`Self::spawn_at`], but waits until the server listens.
@@ -49,8 +58,7 @@ impl Server {
         let folder = TempDir::new().unwrap();
         let mut command = Command::new(program("spvc-server"));
         command.env_clear().env("HOME", folder.path());
-        command.env("SPVC_WORKERS", "2");
-        command.envs(env::var_os("SPVC_NEW_IMPORTER").map(|it| ("SPVC_NEW_IMPORTER", it)));
+        command.envs([("SPVC_WORKERS", "2"), (VERIFY_PASSES, "1")]);
         configure(&mut command);
         command.env("SPVC_LISTEN", format!("{address}:0"));
         command.env("SPVC_ANNOUNCE_FILE", folder.path().join("url"));

@@ -104,7 +104,7 @@ fn with_every_feature(words: &[u32], environment: &str) -> Result<()> {
     let target = Target::new(environment, None, ["all"])?;
     let retargeted = std::thread::scope(|scope| {
         let roomy = std::thread::Builder::new().stack_size(32 << 20);
-        let thread = roomy.spawn_scoped(scope, || spvc_import::retarget(words, &target))?;
+        let thread = roomy.spawn_scoped(scope, || spvc_legalize::retarget(words, &target, true))?;
         anyhow::Ok(thread.join().expect("the importer does not panic")?)
     })?;
     let layout = spvc_khronos::BlockLayout::Scalar;

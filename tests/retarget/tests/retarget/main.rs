@@ -5,6 +5,7 @@ mod graphs;
 mod interfaces;
 mod kept;
 mod limits;
+mod lines;
 mod refusals;
 mod special_values;
 mod stages;
@@ -122,6 +123,8 @@ fn main() -> Result<()> {
             "values::coherent",
             values::an_image_is_as_coherent_as_a_function_takes_it,
         ),
+        trial("lines::debug_info", lines::debug_info_keeps_them),
+        trial("lines::refusal", lines::a_refusal_names_them),
         trial("refusals::damaged", refusals::damage_never_causes_a_panic),
     ];
     for path in cases::paths()? {

@@ -160,7 +160,8 @@ pub(crate) fn damage_never_causes_a_panic(compiler: &Compiler) -> Result<()> {
                 1 => random.u32(..sound[3]),
                 _ => words[at] ^ 1 << random.u32(..32),
             };
-            imported += usize::from(spvc_import::retarget(&words, &targets[round % 2]).is_ok());
+            imported +=
+                usize::from(spvc_legalize::retarget(&words, &targets[round % 2], false).is_ok());
         }
     }
     ensure!(

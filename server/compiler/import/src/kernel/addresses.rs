@@ -1,193 +1,162 @@
-//! Pointer arithmetic. An address stays a sum for as long as it can, so that its alignment is known
-//! and an index in words needs no division.
+//! Reads the instructions and constants that move, convert or compare pointers.
 
-use super::origins::{NULL, Node};
-use crate::importer::Importer;
-use crate::instruction::{Id, Instruction};
-use crate::refusal::{Refusal, Result};
-use rspirv::spirv::Op;
-use spvc_ir::TypeId;
+use super::{layout, variables};
+use crate::arithmetic::wrong_operands;
+use crate::reader::{Builder, value, value_of_type};
+use crate::{Refusal, Result};
+use rspirv::spirv;
+use spvc_ir::{Imported, Math, Op, Type, TypeId, Value, formula};
+use spvc_spirv::{Id, Instruction};
 
-#[derive(Clone, Default)]
-pub(crate) struct Address {
-    /// With none, the pointer is null.
-    pub(super) roots: Vec<Id>,
-    /// What tells the root at run time, unless that is certain.
-    pub(super) tag: Option<String>,
-    /// Bytes, in two's complement like all of the sum.
-    pub(super) constant: u32,
-    /// Each `u32` index, and its stride.
-    pub(super) terms: Vec<(String, u32)>,
+/// How many casts and access chains may lie between a constant pointer and its variable.
+const MAX_CONSTANT_STEPS: usize = 64;
+
+/// A pointer operand.
+pub(super) fn address(b: &mut Builder, id: Id) -> Result<Value> {
+    let ty = b.types.intern(Type::Address);
+    value_of_type(b, id, ty)
 }
 
-impl Address {
-    pub(super) fn start_of(root: Id) -> Self {
-        Self {
-            roots: vec![root],
-            ..Self::default()
-        }
-    }
-
-    pub(super) fn after(&self, bytes: u32) -> Self {
-        Self {
-            constant: self.constant.wrapping_add(bytes),
-            ..self.clone()
-        }
-    }
-
-    /// What the sum is known to be a multiple of, up to a word.
-    pub(super) fn alignment(&self) -> u32 {
-        let all = self
-            .terms
-            .iter()
-            .fold(self.constant | 4, |all, term| all | term.1);
-        1 << all.trailing_zeros()
-    }
-
-    /// The offset in units of `size` bytes, which it is a multiple of.
-    pub(super) fn index(&self, size: u32) -> String {
-        if self.alignment() < size {
-            return format!("shr({}, {})", self.index(1), size.ilog2());
-        }
-        let scaled = |(index, stride): &(String, u32)| match stride / size {
-            1 => index.clone(),
-            factor => format!("mul({index}, {factor})"),
-        };
-        let constant = (self.constant as i32 / size as i32) as u32;
-        let constant = (constant != 0 || self.terms.is_empty()).then(|| format!("u32({constant})"));
-        let all = self.terms.iter().map(scaled).chain(constant);
-        all.reduce(|sum, term| format!("add({sum}, {term})"))
-            .unwrap_or_default()
-    }
-}
-
-impl<'a> Importer<'_, 'a> {
-    /// A variable of the module, or a constant that is a pointer. Any other is refused at its use.
-    pub(crate) fn note_constant_address(&mut self, it: &Instruction<'a>) {
-        let address = match it.op {
-            Op::Variable => Ok(Some(Address::start_of(it.id))),
-            Op::SpecConstantOp => it.unwrapped().and_then(|it| self.derived_address(&it)),
-            _ => Ok(Some(Address::default())),
-        };
-        if let Ok(Some(address)) = address {
-            self.kernel.constant_addresses.insert(it.id, address);
-        }
-    }
-
-    pub(super) fn address(&mut self, pointer: Id) -> Result<Address> {
-        match self
-            .body
-            .addresses
-            .get(&pointer)
-            .or(self.kernel.constant_addresses.get(&pointer))
-        {
-            Some(known) => Ok(known.clone()),
-            None => self.unpacked(Node::Value(pointer), pointer),
-        }
-    }
-
-    /// The address that the value `_ID` holds.
-    pub(super) fn unpacked(&self, node: Node, id: Id) -> Result<Address> {
-        let unknown = || {
-            Refusal::new(
-                "a pointer is used that is not known to point into an argument or a variable"
-                    .to_owned(),
-            )
-        };
-        let origin = self.kernel.origins.of(node).ok_or_else(unknown)?;
-        Ok(Address {
-            roots: origin
-                .roots
-                .iter()
-                .copied()
-                .filter(|it| *it != NULL)
-                .collect(),
-            tag: (origin.roots.len() > 1).then(|| format!("_{id}[1]")),
-            constant: 0,
-            terms: Vec::from_iter(origin.has_moved.then(|| (format!("_{id}[0]"), 1))),
-        })
-    }
-
-    /// A pointer as a value.
-    pub(crate) fn packed_address(&mut self, pointer: Id) -> Result<String> {
-        match self
-            .body
-            .addresses
-            .get(&pointer)
-            .or(self.kernel.constant_addresses.get(&pointer))
-            .cloned()
-        {
-            Some(address) => Ok(self.packed(&address)),
-            None => Ok(format!("_{pointer}")),
-        }
-    }
-
-    pub(super) fn packed(&mut self, address: &Address) -> String {
-        let certain = address.roots.first().map_or(0, |root| self.tag(*root));
-        let tag = address.tag.clone().unwrap_or_else(|| certain.to_string());
-        format!("make<vec<2, u32>>({}, {tag})", address.index(1))
-    }
-
-    pub(super) fn tag(&mut self, root: Id) -> u32 {
-        let next = self.kernel.tags.len() as u32 + 1;
-        *self.kernel.tags.entry(root).or_insert(next)
-    }
-
-    /// `None` if the instruction does not just move or cast a pointer.
-    pub(super) fn derived_address(&mut self, it: &Instruction) -> Result<Option<Address>> {
-        let has_element = match it.op {
-            Op::Bitcast | Op::CopyObject | Op::PtrCastToGeneric | Op::GenericCastToPtr
-                if self.source.is_pointer(it.word(0)?) =>
-            {
-                return self.address(it.word(0)?).map(Some);
+/// Builds a pointer that is declared outside the functions: a variable, null, or a constant that is
+/// derived from one of those.
+pub(crate) fn global(b: &mut Builder, mut id: Id) -> Result<Value> {
+    let mut steps = Vec::new();
+    let start = loop {
+        let it = b.source.definition(id)?;
+        match it.op {
+            spirv::Op::Variable => break variables::global(b, &it)?,
+            spirv::Op::ConstantNull | spirv::Op::Undef => {
+                let ty = b.types.intern(Type::Address);
+                break b.zero(ty);
             }
-            Op::AccessChain | Op::InBoundsAccessChain => false,
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => true,
-            _ => return Ok(None),
-        };
-        let (mut address, mut ty) = (
-            self.address(it.word(0)?)?,
-            self.source.pointee(it.word(0)?)?,
-        );
-        if has_element {
-            address = self.indexed(address, it.word(1)?, self.layout(ty)?.size)?;
+            spirv::Op::SpecConstantOp if steps.len() == MAX_CONSTANT_STEPS => {
+                let what = "a constant pointer is derived in too many steps";
+                return Err(Refusal::over_limit(what, MAX_CONSTANT_STEPS));
+            }
+            spirv::Op::SpecConstantOp if derives_pointer(b, &it.unwrapped()?) => {
+                steps.push(it.unwrapped()?);
+                id = it.word(1)?;
+            }
+            _ => refuse!(
+                "a pointer is used that is not known to point into an argument or a variable"
+            ),
         }
-        for &index in it.from(1 + usize::from(has_element)) {
-            let is_struct = self.source.definition(ty)?.op == Op::TypeStruct;
-            let (part, bytes) = self.part_at(
-                ty,
-                if is_struct {
-                    self.source.number(index).unwrap_or(0) as u32
-                } else {
-                    1
-                },
-            )?;
-            address = if is_struct {
-                address.after(bytes)
-            } else {
-                self.indexed(address, index, bytes)?
-            };
-            ty = part;
-        }
-        Ok(Some(address))
-    }
+    };
+    (steps.iter().rev()).try_fold(start, |base, step| derive(b, step, base))
+}
 
-    pub(super) fn indexed(
-        &mut self,
-        mut address: Address,
-        index: Id,
-        stride: u32,
-    ) -> Result<Address> {
-        let value = self.value(index)?;
-        let bits = self.types.bits(value.ty).clamp(1, 32);
-        if let Some(number) = self.source.number(index) {
-            let extended = (number as i32) << (32 - bits) >> (32 - bits);
-            return Ok(address.after((extended as u32).wrapping_mul(stride)));
+/// `None` if the instruction is not one of these.
+pub(super) fn operation(b: &mut Builder, it: &Instruction) -> Result<Option<Value>> {
+    use spirv::Op::{Bitcast, ConvertPtrToU, ConvertUToPtr, PtrDiff, PtrEqual, PtrNotEqual};
+    let result = match it.op {
+        _ if derives_pointer(b, it) => {
+            let base = address(b, it.word(0)?)?;
+            derive(b, it, base)?
         }
-        let value = self.with_sign(&value, bits < 32);
-        address
-            .terms
-            .push((self.cast(&value, TypeId::U32).text, stride));
-        Ok(address)
+        ConvertUToPtr | Bitcast if b.source.is_pointer(it.id) => {
+            let (number, ty) = (value(b, it.word(0)?)?, b.types.intern(Type::Address));
+            b.push_exactly(Op::Imported(Imported::IntegerToAddress), ty, &[number])
+        }
+        Bitcast if b.source.is_pointer(it.word(0)?) => {
+            refuse!("`OpBitcast` of a pointer to a number cannot be retargeted")
+        }
+        ConvertPtrToU => {
+            let ty = integer_result(b, it)?;
+            to_integer(b, it.word(0)?, ty)?
+        }
+        PtrEqual | PtrNotEqual => {
+            let (x, y) = both_to_integers(b, it)?;
+            b.compare(
+                if it.op == PtrEqual {
+                    Math::Eq
+                } else {
+                    Math::Ne
+                },
+                x,
+                y,
+            )
+        }
+        PtrDiff => {
+            let (ty, (x, y)) = (integer_result(b, it)?, both_to_integers(b, it)?);
+            let size = layout::of(b, b.source.pointee(it.word(0)?)?)?.size;
+            formula!(b, Cast(Div(Sub(x, y), size), ty))
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(result))
+}
+
+/// An address that is moved by `index` times `stride` bytes.
+pub(super) fn offset(b: &mut Builder, base: Value, index: Id, stride: u32) -> Result<Value> {
+    let index = value(b, index)?;
+    match b.types[b.ty(index)] {
+        Type::Int { .. } => Ok(b.offset_address(base, index, stride)),
+        _ => Err(Refusal::malformed("an index is not an integer")),
     }
+}
+
+/// Whether an instruction casts or moves the pointer that is its first operand.
+fn derives_pointer(b: &Builder, it: &Instruction) -> bool {
+    use spirv::Op::*;
+    let is_cast = matches!(
+        it.op,
+        Bitcast | CopyObject | PtrCastToGeneric | GenericCastToPtr
+    );
+    let is_chain = matches!(
+        it.op,
+        AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain
+    );
+    (is_cast || is_chain)
+        && b.source.is_pointer(it.id)
+        && (it.operands.first()).is_some_and(|base| b.source.is_pointer(*base))
+}
+
+/// Applies such an instruction to the address of that operand. A cast has no indices.
+fn derive(b: &mut Builder, it: &Instruction, mut address: Value) -> Result<Value> {
+    let (mut ty, mut indices) = (b.source.pointee(it.word(0)?)?, it.from(1));
+    // An index cannot be a pointer. Testing that first keeps `global` from recursing.
+    if indices.iter().any(|it| b.source.is_pointer(*it)) {
+        return Err(wrong_operands(it.op));
+    }
+    if matches!(
+        it.op,
+        spirv::Op::PtrAccessChain | spirv::Op::InBoundsPtrAccessChain
+    ) {
+        let stride = layout::of(b, ty)?.size;
+        address = offset(b, address, it.word(1)?, stride)?;
+        indices = it.from(2);
+    }
+    for &index in indices {
+        if b.source.definition(ty)?.op == spirv::Op::TypeStruct {
+            let member = b.source.number(index).and_then(|it| it.try_into().ok());
+            let (part, bytes) = layout::part(b, ty, member.ok_or_else(|| wrong_operands(it.op))?)?;
+            let bytes = b.word(bytes);
+            (ty, address) = (part, b.offset_address(address, bytes, 1));
+        } else {
+            let (part, stride) = layout::part(b, ty, 1)?;
+            (ty, address) = (part, offset(b, address, index, stride)?);
+        }
+    }
+    Ok(address)
+}
+
+fn integer_result(b: &mut Builder, it: &Instruction) -> Result<TypeId> {
+    let ty = b.value_type(it.ty)?;
+    match b.types[ty] {
+        Type::Int { .. } => Ok(ty),
+        _ => Err(wrong_operands(it.op)),
+    }
+}
+
+fn to_integer(b: &mut Builder, pointer: Id, ty: TypeId) -> Result<Value> {
+    let address = address(b, pointer)?;
+    Ok(b.push_exactly(Op::Imported(Imported::AddressToInteger), ty, &[address]))
+}
+
+fn both_to_integers(b: &mut Builder, it: &Instruction) -> Result<(Value, Value)> {
+    let ty = b.types.int(64, true);
+    Ok((
+        to_integer(b, it.word(0)?, ty)?,
+        to_integer(b, it.word(1)?, ty)?,
+    ))
 }

@@ -1,148 +1,116 @@
-//! The layout of OpenCL C's types, which a module does not state.
+//! Works out the layout of OpenCL C's types, which a module does not state.
 
-use crate::importer::Importer;
-use crate::instruction::{Id, Instruction};
-use crate::refusal::{Refusal, Result};
-use crate::types::within_size;
+use super::{Layout, Parts};
+use crate::reader::Reader;
+use crate::{Refusal, Result, within_size};
 use rspirv::spirv::{Decoration, Op};
-use spvc_ir::limits::{MAX_TYPE_DEPTH, MAX_VALUE_BYTES};
-use spvc_ir::{Field, Type, TypeId};
+use spvc_ir::limits::MAX_TYPE_DEPTH;
+use spvc_spirv::{Id, Instruction};
 
-#[derive(Clone)]
-pub(super) struct Layout {
-    pub size: u32,
-    pub alignment: u32,
-    /// Of a struct's members.
-    offsets: Vec<u32>,
-    depth: usize,
+/// Records the layout of a type. One that has none is refused only where its layout is needed.
+pub(super) fn declare(reader: &mut Reader, it: &Instruction) {
+    if let Some(layout) = compute(reader, it).filter(|it| it.depth <= MAX_TYPE_DEPTH) {
+        let index = reader.kernel.layouts.len() as u32;
+        reader.kernel.layouts.push(layout);
+        reader.kernel_state.layouts.insert(it.id, index);
+    }
 }
 
-impl Importer<'_, '_> {
-    /// A type that has no layout is left out, and refused where one is needed.
-    pub(crate) fn note_layout(&mut self, it: &Instruction) {
-        if let Ok(layout) = self.new_layout(it) {
-            self.kernel.layouts.insert(it.id, layout);
+pub(super) fn index_of(reader: &Reader, ty: Id) -> Option<u32> {
+    reader.kernel_state.layouts.get(&ty).copied()
+}
+
+pub(super) fn find<'r>(reader: &'r Reader, ty: Id) -> Option<&'r Layout> {
+    Some(&reader.kernel.layouts[index_of(reader, ty)? as usize])
+}
+
+pub(super) fn of<'r>(reader: &'r Reader, ty: Id) -> Result<&'r Layout> {
+    find(reader, ty).ok_or_else(Layout::missing)
+}
+
+/// The type of one part of a composite, and its offset.
+pub(super) fn part(reader: &Reader, ty: Id, index: u32) -> Result<(Id, u32)> {
+    let it = reader.source.definition(ty)?;
+    match it.op {
+        Op::TypeVector | Op::TypeArray => {
+            let element = it.word(0)?;
+            Ok((element, of(reader, element)?.size.wrapping_mul(index)))
         }
+        Op::TypeStruct => {
+            let member = it.word(index as usize)?;
+            let found = index_of(reader, ty).and_then(|it| reader.kernel.part(it, index));
+            Ok((member, found.ok_or_else(Layout::missing)?.1))
+        }
+        _ => Err(Refusal::malformed(
+            "an index names no part of its composite",
+        )),
+    }
+}
+
+impl Layout {
+    /// The refusal of a type that has no layout.
+    pub fn missing() -> Refusal {
+        Refusal::new("memory holds a type that has no size, or too great a one")
     }
 
-    pub(super) fn layout(&self, ty: Id) -> Result<&Layout> {
-        let unknown =
-            || Refusal::new("memory holds a type that has no size, or too great a one".to_owned());
-        self.kernel.layouts.get(&ty).ok_or_else(unknown)
-    }
-
-    /// The type of one part of a composite, and its offset.
-    pub(super) fn part_at(&self, ty: Id, index: u32) -> Result<(Id, u32)> {
-        let it = self.source.definition(ty)?;
-        if it.op != Op::TypeStruct {
-            return Ok((
-                it.word(0)?,
-                self.layout(it.word(0)?)?.size.wrapping_mul(index),
-            ));
-        }
-        Ok((
-            it.word(index as usize)?,
-            self.layout(ty)?.offsets[index as usize],
-        ))
-    }
-
-    /// The KIR type that has the same bytes, for an argument that is passed by value.
-    pub(super) fn with_layout(&mut self, ty: Id) -> Result<TypeId> {
-        let (it, value) = (self.source.definition(ty)?, self.value_type(ty)?);
-        if u64::from(self.layout(ty)?.size) > MAX_VALUE_BYTES >> 8 {
-            return Err(Refusal::over_limit(
-                "an argument has too many bytes",
-                MAX_VALUE_BYTES as usize >> 8,
-            ));
-        }
-        match self.types[value] {
-            _ if self.types.is_empty(value) => Ok(value),
-            Type::Struct(_) if self.source.has(ty, Decoration::CPacked) => {
-                let (byte, size) = (self.types.int(8, false), self.layout(ty)?.size);
-                Ok(self.types.array(size, byte))
-            }
-            Type::Struct(_) => {
-                let field = |index| {
-                    let (member, offset) = self.part_at(ty, index)?;
-                    Ok(Field {
-                        ty: self.with_layout(member)?,
-                        offset,
-                    })
-                };
-                let fields: Vec<_> = (0..it.operands.len() as u32)
-                    .map(field)
-                    .collect::<Result<_>>()?;
-                self.struct_type(&fields)
-            }
-            Type::Array { .. } => {
-                let (element, stride) = self.part_at(ty, 1)?;
-                let element = self.with_layout(element)?;
-                self.array_type(&it, element, stride)
-            }
-            _ => Ok(value),
-        }
-    }
-
-    fn new_layout(&self, it: &Instruction) -> Result<Layout> {
-        let leaf = |size: u32| Layout {
+    fn scalar(size: u32) -> Self {
+        Self {
             size,
             alignment: size.max(1),
-            offsets: Vec::new(),
+            parts: Parts::None,
             depth: 0,
-        };
-        let layout = match it.op {
-            Op::TypeBool => leaf(1),
-            Op::TypeInt | Op::TypeFloat => {
-                leaf(it.word(0)?.min(64).div_ceil(8).next_power_of_two())
-            }
-            Op::TypePointer => leaf(self.source.pointer_bytes),
-            Op::TypeVector => {
-                let lanes = u64::from(it.word(1)?).next_power_of_two();
-                leaf(within_size(
-                    u64::from(self.layout(it.word(0)?)?.size) * lanes,
-                )?)
-            }
-            Op::TypeArray => {
-                let (element, length) =
-                    (self.layout(it.word(0)?)?, self.source.number(it.word(1)?));
-                let size = within_size(
-                    length
-                        .unwrap_or(u64::MAX)
-                        .saturating_mul(element.size.into()),
-                )?;
-                Layout {
-                    size,
-                    alignment: element.alignment,
-                    offsets: Vec::new(),
-                    depth: element.depth + 1,
-                }
-            }
-            Op::TypeStruct => {
-                let (mut all, is_packed) = (leaf(0), self.source.has(it.id, Decoration::CPacked));
-                for member in it.operands {
-                    let member = self.layout(*member)?;
-                    let alignment = if is_packed { 1 } else { member.alignment };
-                    let offset = u64::from(all.size).next_multiple_of(alignment.into());
-                    all.size = within_size(offset + u64::from(member.size))?;
-                    all.offsets.push(offset as u32);
-                    (all.alignment, all.depth) = (
-                        all.alignment.max(alignment),
-                        all.depth.max(member.depth + 1),
-                    );
-                }
-                Layout {
-                    size: within_size(u64::from(all.size).next_multiple_of(all.alignment.into()))?,
-                    ..all
-                }
-            }
-            _ => refuse!("no layout"),
-        };
-        match layout.depth {
-            ..=MAX_TYPE_DEPTH => Ok(layout),
-            _ => Err(Refusal::over_limit(
-                "a type is nested too deeply",
-                MAX_TYPE_DEPTH,
-            )),
         }
     }
+}
+
+fn compute(reader: &Reader, it: &Instruction) -> Option<Layout> {
+    Some(match (it.op, it.operands) {
+        (Op::TypeBool, _) => Layout::scalar(1),
+        (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => {
+            Layout::scalar(bits.min(64).div_ceil(8).next_power_of_two())
+        }
+        (Op::TypePointer, _) => Layout::scalar(reader.source.pointer_bytes),
+        // Three lanes take the room of four.
+        (Op::TypeVector, &[element, lanes]) => {
+            let (inner, lanes) = (find(reader, element)?, u64::from(lanes).next_power_of_two());
+            Layout {
+                depth: inner.depth + 1,
+                ..Layout::scalar(within_size(u64::from(inner.size) * lanes).ok()?)
+            }
+        }
+        (Op::TypeArray, &[element, length]) => {
+            let (inner, length) = (find(reader, element)?, reader.source.number(length)?);
+            Layout {
+                size: within_size(length.saturating_mul(inner.size.into())).ok()?,
+                alignment: inner.alignment,
+                parts: Parts::Elements(index_of(reader, element)?),
+                depth: inner.depth + 1,
+            }
+        }
+        (Op::TypeStruct, members) => structure(
+            reader,
+            members,
+            reader.source.has(it.id, Decoration::CPacked),
+        )?,
+        _ => return None,
+    })
+}
+
+fn structure(reader: &Reader, members: &[Id], is_packed: bool) -> Option<Layout> {
+    let (mut whole, mut placed) = (Layout::scalar(0), Vec::with_capacity(members.len()));
+    for &member in members {
+        let inner = find(reader, member)?;
+        let alignment = if is_packed { 1 } else { inner.alignment };
+        let offset = u64::from(whole.size).next_multiple_of(alignment.into());
+        whole.size = within_size(offset + u64::from(inner.size)).ok()?;
+        whole.alignment = whole.alignment.max(alignment);
+        whole.depth = whole.depth.max(inner.depth + 1);
+        placed.push((index_of(reader, member)?, offset as u32));
+    }
+    let padded = u64::from(whole.size).next_multiple_of(whole.alignment.into());
+    Some(Layout {
+        size: within_size(padded).ok()?,
+        parts: Parts::Members(placed),
+        ..whole
+    })
 }

@@ -1,116 +1,72 @@
-//! What a module says of single accesses, and KIR says of the whole variable: that they are coherent
-//! or volatile, or that the descriptor differs between invocations.
+//! Emits a `Mark` wherever the module says of one access that it is coherent or volatile, or that its
+//! descriptor differs between invocations.
 
-use super::places::{Place, Root};
-use crate::decorations::decorate;
-use crate::importer::Importer;
-use crate::instruction::{Id, Instruction};
-use crate::refusal::Result;
-use rspirv::spirv::{Decoration, MemoryAccess};
+use super::pointers::class_of;
+use crate::Result;
+use crate::reader::Builder;
+use rspirv::spirv::{Decoration, MemoryAccess, StorageClass};
+use spvc_ir::{Imported, Op, Value};
+use spvc_spirv::{Id, Instruction};
 
-/// Stands among the marked resources for any that a function's parameter may be.
-pub(super) const ANY_HANDLE: Id = 0;
+const COHERENT: MemoryAccess = MemoryAccess::MAKE_POINTER_AVAILABLE
+    .union(MemoryAccess::MAKE_POINTER_VISIBLE)
+    .union(MemoryAccess::NON_PRIVATE_POINTER);
 
-impl Importer<'_, '_> {
-    pub(crate) fn shared_decorations(&self, variable: Id) -> String {
-        match self.source.has_volatile_shared || self.source.has(variable, Decoration::Volatile) {
-            true => decorate("", Decoration::Volatile, &[]),
-            false => String::new(),
+/// For a load or store through `pointer`, whose id is `id`, with this mask of memory operands.
+pub(super) fn mark_access(b: &mut Builder, id: Id, pointer: Value, mask: u32) -> Result<()> {
+    let access = MemoryAccess::from_bits_retain(mask);
+    for (flags, decoration) in [
+        (COHERENT, Decoration::Coherent),
+        (MemoryAccess::VOLATILE, Decoration::Volatile),
+    ] {
+        if !access.intersects(flags) {
+            continue;
+        }
+        match class_of(b, id) {
+            Some(StorageClass::PhysicalStorageBuffer) => refuse!(
+                "a coherent or volatile access through a physical pointer cannot be retargeted"
+            ),
+            // Shared memory is always coherent.
+            Some(StorageClass::Workgroup) if decoration == Decoration::Coherent => {}
+            _ => mark(b, pointer, decoration),
         }
     }
+    Ok(())
+}
 
-    /// The place of a load or store, noting what its memory operands ask of the resource.
-    pub(super) fn accessed(&mut self, pointer: Id, operands: &[u32]) -> Result<Place> {
-        let place = self.place(pointer)?;
-        let access = MemoryAccess::from_bits_retain(operands.first().copied().unwrap_or(0));
-        let shared = MemoryAccess::MAKE_POINTER_AVAILABLE
-            | MemoryAccess::MAKE_POINTER_VISIBLE
-            | MemoryAccess::NON_PRIVATE_POINTER;
-        for (flags, decoration) in [
-            (shared, Decoration::Coherent),
-            (MemoryAccess::VOLATILE, Decoration::Volatile),
-        ] {
-            match place.root {
-                _ if !access.intersects(flags) => {}
-                Root::Resource(resource) => _ = self.shader.marks.insert((resource, decoration)),
-                Root::Physical => refuse!(
-                    "a coherent or volatile access through a physical pointer cannot be retargeted"
-                ),
-                _ => {}
+/// Marks `reference` if an instruction's result or any of its operands is decorated `NonUniform`.
+pub(super) fn mark_non_uniform(b: &mut Builder, it: &Instruction, reference: Value) {
+    let (source, decoration) = (b.source, Decoration::NonUniform);
+    let is_possible = &mut b.shader_state.has_non_uniform;
+    if *is_possible.get_or_insert_with(|| source.uses_decoration(decoration))
+        && it.ids().chain([it.id]).any(|id| source.has(id, decoration))
+    {
+        mark(b, reference, decoration);
+    }
+}
+
+/// A function may take an image as coherent or volatile although its variable is not.
+pub(super) fn mark_arguments(
+    b: &mut Builder,
+    call: &Instruction,
+    arguments: &[Value],
+) -> Result<()> {
+    let source = b.source;
+    let callee = source.functions.get(&call.word(0)?);
+    let parameters = callee.into_iter().flat_map(|it| &it.parameters);
+    for (parameter, argument) in parameters.zip(arguments) {
+        for &(decoration, _) in source.decorations(parameter.id, None) {
+            if let Decoration::Coherent | Decoration::Volatile = decoration {
+                mark(b, *argument, decoration);
             }
         }
-        Ok(place)
     }
+    Ok(())
+}
 
-    /// A function may take an image as coherent or volatile, although its variable is not.
-    pub(crate) fn note_arguments(&mut self, call: &Instruction) -> Result<()> {
-        let source = self.source;
-        let callee = source
-            .functions
-            .get(&call.word(0)?)
-            .filter(|_| !source.is_kernel);
-        for (parameter, &argument) in callee
-            .iter()
-            .flat_map(|it| &it.parameters)
-            .zip(call.from(1))
-        {
-            let stated = [Decoration::Coherent, Decoration::Volatile].into_iter();
-            for decoration in stated.filter(|it| source.has(parameter.id, *it)) {
-                self.mark_handle(argument, decoration);
-                if source.is_pointer(argument) {
-                    let place = self.place(argument)?;
-                    let resource = self.resource_of(&place);
-                    self.shader
-                        .marks
-                        .extend(resource.map(|it| (it, decoration)));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// For an instruction that makes one handle from others.
-    pub(crate) fn note_handle(&mut self, it: &Instruction) {
-        let parts = it
-            .ids()
-            .filter_map(|id| self.body.handle_resources.get(&id));
-        let resources = parts.flatten().copied().collect();
-        self.body.handle_resources.insert(it.id, resources);
-        if self.source.has(it.id, Decoration::NonUniform) {
-            self.mark_handle(it.id, Decoration::NonUniform);
-        }
-    }
-
-    pub(crate) fn mark_handle(&mut self, handle: Id, decoration: Decoration) {
-        let resources = self
-            .body
-            .handle_resources
-            .get(&handle)
-            .into_iter()
-            .flatten();
-        self.shader
-            .marks
-            .extend(resources.map(|it| (*it, decoration)));
-    }
-
-    pub(super) fn resource_of(&self, place: &Place) -> Option<Id> {
-        match place.root {
-            Root::Resource(resource) => Some(resource),
-            _ => self
-                .types
-                .is_reference(place.stored.ty)
-                .then_some(ANY_HANDLE),
-        }
-    }
-
-    pub(super) fn note_uniformity(&mut self, it: &Instruction, place: &Place) {
-        if let Some(resource) = self.resource_of(place)
-            && it
-                .ids()
-                .chain([it.id])
-                .any(|id| self.source.has(id, Decoration::NonUniform))
-        {
-            self.shader.marks.insert((resource, Decoration::NonUniform));
-        }
+fn mark(b: &mut Builder, reference: Value, decoration: Decoration) {
+    if b.types.is_reference(b.ty(reference)) {
+        let op = Op::Imported(Imported::Mark(decoration as u32));
+        b.effect(op, &[reference]);
     }
 }

@@ -4,7 +4,7 @@ use super::expansion::{link, routine};
 use super::selection::{Call, Selector};
 use crate::Builder;
 use rspirv::spirv::{self, FPRoundingMode as Rounding};
-use spvc_importer::{Result, with_sign};
+use spvc_import::{Result, with_sign};
 use spvc_ir::build::ones;
 use spvc_ir::{Math, Op, TypeId, Value, formula};
 

@@ -5,7 +5,7 @@ use super::push_checked;
 use super::selection::{Call, Selector};
 use crate::Builder;
 use rspirv::spirv::{self, Capability};
-use spvc_importer::{Result, with_sign};
+use spvc_import::{Result, with_sign};
 use spvc_ir::{Math, Op, TypeId, Value};
 
 #[cfg(test)]

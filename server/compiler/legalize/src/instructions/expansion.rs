@@ -4,7 +4,7 @@
 use super::selection::{Call, Selector};
 use super::{Values, push_checked};
 use crate::Builder;
-use spvc_importer::{Refusal, Result, with_sign};
+use spvc_import::{Refusal, Result, with_sign};
 use spvc_ir::{Math, Op, Type, TypeId, Value};
 use spvc_library::{LinkError, Linkage, Routine};
 

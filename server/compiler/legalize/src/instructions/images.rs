@@ -7,7 +7,7 @@ use super::{Values, push_checked};
 use crate::Builder;
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rspirv::spirv::{self, Decoration, ImageOperands as Flags};
-use spvc_importer::{Refusal, Result, lanes_of, with_sign};
+use spvc_import::{Refusal, Result, lanes_of, with_sign};
 use spvc_ir::{ImageOp, Imported, Op, TypeId, Usage, Value};
 
 #[cfg(test)]

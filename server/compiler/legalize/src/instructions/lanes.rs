@@ -3,7 +3,7 @@
 use super::selection::Call;
 use super::{Values, push_checked};
 use crate::Builder;
-use spvc_importer::{Result, lanes_of};
+use spvc_import::{Result, lanes_of};
 use spvc_ir::{Math, Op, TypeId, Value, formula};
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::{
 use crate::{Builder, is_same_family};
 use rspirv::spirv::{self, ExecutionMode};
 use spvc_codegen::Target;
-use spvc_importer::{
+use spvc_import::{
     ImportedModule, Opcode, Refusal, Result, SpirvInstruction, composite_operation, core_operation,
 };
 use spvc_ir::{Imported, Op, Traits, TypeId, Uses, Value};

@@ -5,7 +5,7 @@ use super::selection::{Call, Selector};
 use super::{Values, push_checked};
 use crate::Builder;
 use rspirv::spirv::{self, Scope};
-use spvc_importer::{Result, with_sign};
+use spvc_import::{Result, with_sign};
 use spvc_ir::{Math, Op, Scan, Subgroup, TypeId, Value};
 
 #[cfg(test)]

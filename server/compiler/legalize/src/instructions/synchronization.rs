@@ -9,7 +9,7 @@ use super::selection::{Call, Selector};
 use crate::Builder;
 use rspirv::spirv::{self, MemorySemantics as Semantics, Scope};
 use spvc_codegen::Api;
-use spvc_importer::Result;
+use spvc_import::Result;
 use spvc_ir::{Atomic, Imported, Op, Type, TypeId, Value};
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rspirv::grammar::{INSTRUCTION_TABLE, ext_inst_table};
 use rspirv::spirv::{self, FPRoundingMode};
 use spvc_codegen::Target;
-use spvc_importer::{FloatRules, ImportedModule, Opcode, SpirvInstruction};
+use spvc_import::{FloatRules, ImportedModule, Opcode, SpirvInstruction};
 use spvc_ir::{Dimension, Format, Image, Op, Site, Space, Type, TypeId, Types, Usage};
 
 const TRIES_PER_INSTRUCTION: usize = 150;

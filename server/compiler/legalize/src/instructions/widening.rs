@@ -8,7 +8,7 @@ use super::{Values, rebuild};
 use crate::Builder;
 use rspirv::spirv::GroupOperation;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Refusal, Result, lanes_of};
+use spvc_import::{ImportedModule, Refusal, Result, lanes_of};
 use spvc_ir::{Function, Math, Op, Spelling, Traits, Type, TypeId, Uses, Value};
 
 #[cfg(test)]

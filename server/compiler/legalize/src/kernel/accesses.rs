@@ -8,7 +8,7 @@ use super::origins::Origin;
 use super::storage::{runtime_array, view};
 use crate::Builder;
 use smallvec::SmallVec;
-use spvc_importer::lanes_of;
+use spvc_import::lanes_of;
 use spvc_ir::{Atomic, Math, Op, TypeId, Value};
 
 /// An address that is about to be accessed.

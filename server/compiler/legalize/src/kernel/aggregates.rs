@@ -2,8 +2,8 @@
 
 use crate::{Builder, try_rewrite};
 use spvc_codegen::Target;
-use spvc_importer::kernel::Layout;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::kernel::Layout;
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::{Imported, MemoryAccess, Op, Type, TypeId, Value};
 
 /// The most elements in an array that is loaded or stored as one value.

@@ -5,8 +5,8 @@ use crate::{Builder, try_rewrite};
 use foldhash::HashMap;
 use rspirv::spirv::BuiltIn;
 use spvc_codegen::{Api, Target};
-use spvc_importer::kernel::AllocationKind;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::kernel::AllocationKind;
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::{GlobalVariable, Imported, Op, Space, TypeId, Value};
 
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {

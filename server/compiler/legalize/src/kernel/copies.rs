@@ -3,7 +3,7 @@
 use super::origins::Origins;
 use crate::Builder;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Imported, MemoryAccess, Op, TypeId, Value, formula};
 

@@ -3,8 +3,8 @@
 use crate::Builder;
 use rspirv::spirv::Capability;
 use spvc_codegen::Target;
-use spvc_importer::kernel::ArgumentKind;
-use spvc_importer::{ImportedModule, Opcode, Result};
+use spvc_import::kernel::ArgumentKind;
+use spvc_import::{ImportedModule, Opcode, Result};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{ConstantId, Function, Imported, Math, Op, Traits, Type, TypeId, Types, Value};
 

@@ -8,8 +8,8 @@ use crate::requirements::requirements;
 use foldhash::HashMap;
 use rspirv::spirv::{ExecutionMode, MemorySemantics};
 use spvc_codegen::{Api, Target};
-use spvc_importer::kernel::{AllocationKind, Argument, ArgumentKind, Storage};
-use spvc_importer::{EntryPoint, ImportedModule, Refusal, Result};
+use spvc_import::kernel::{AllocationKind, Argument, ArgumentKind, Storage};
+use spvc_import::{EntryPoint, ImportedModule, Refusal, Result};
 use spvc_ir::{Function, Op, Passing, Spelling, TypeId, Uses, Value};
 
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::Builder;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
 use spvc_ir::{Function, Imported, Op, Traits, Type, TypeId, Types, Value, formula};
 

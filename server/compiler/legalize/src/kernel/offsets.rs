@@ -3,7 +3,7 @@
 
 use crate::Builder;
 use smallvec::SmallVec;
-use spvc_importer::{ImportedModule, with_sign};
+use spvc_import::{ImportedModule, with_sign};
 use spvc_ir::{Math, TypeId, Value};
 
 /// A longer sum is added up once, and not again at each use.

@@ -5,8 +5,8 @@
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
-use spvc_importer::kernel::ArgumentKind;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::kernel::ArgumentKind;
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::{Function, FunctionId, Imported, Instruction, Op, Traits, Value};
 
 /// An access is built once for each allocation that it may be in.

@@ -7,8 +7,8 @@ use super::allocation_at;
 use crate::{Builder, try_rewrite};
 use foldhash::HashMap;
 use spvc_codegen::Target;
-use spvc_importer::kernel::AllocationKind;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::kernel::AllocationKind;
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::rewrite::Step;
 use spvc_ir::{Function, Imported, Op, TypeId, Value};
 

@@ -2,8 +2,8 @@
 //! the workgroup's, and that of each `local` argument.
 
 use spvc_codegen::{Api, Target};
-use spvc_importer::kernel::{AllocationKind, Argument, ArgumentKind};
-use spvc_importer::{ImportedModule, Refusal, Result, Size};
+use spvc_import::kernel::{AllocationKind, Argument, ArgumentKind};
+use spvc_import::{ImportedModule, Refusal, Result, Size};
 
 /// The least workgroup memory that any device has. By default a kernel's `local` arguments share it.
 const WORKGROUP_BYTES: u32 = 16 << 10;

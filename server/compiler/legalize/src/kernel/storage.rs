@@ -1,8 +1,8 @@
 //! Declares an array of words for each allocation that is accessed.
 
 use crate::Builder;
-use spvc_importer::kernel::{Allocation, AllocationKind, Layout, Words};
-use spvc_importer::{ImportedModule, Refusal, Result, Size};
+use spvc_import::kernel::{Allocation, AllocationKind, Layout, Words};
+use spvc_import::{ImportedModule, Refusal, Result, Size};
 use spvc_ir::limits::MAX_VALUE_BYTES;
 use spvc_ir::{
     ConstantId, GlobalVariable, Imported, Math, Op, Origin, ResourceKind, Space, Specialization,

@@ -1,7 +1,7 @@
 //! Refuses the uses of addresses that the later passes cannot follow.
 
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::{Function, Imported, Instruction, Op, Traits};
 
 pub(super) fn run(module: &mut ImportedModule, _: &Target) -> Result<()> {

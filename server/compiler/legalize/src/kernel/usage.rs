@@ -1,7 +1,7 @@
 //! Records which allocations are accessed, and how.
 
 use super::origins::Origins;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::{Atomic, FunctionId, Imported, Op};
 
 pub(super) fn record(module: &mut ImportedModule, origins: &Origins) -> Result<()> {

@@ -4,8 +4,8 @@ use super::stated::{has_hlsl_decoration, stated};
 use foldhash::HashMap;
 use rspirv::spirv::Decoration;
 use spvc_codegen::{Api, Target};
-use spvc_importer::shader::{BindingKind, Slot};
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::shader::{BindingKind, Slot};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::Passing;
 
 pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> {

@@ -4,7 +4,7 @@
 
 use crate::try_rewrite;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result, index_into};
+use spvc_import::{ImportedModule, Result, index_into};
 use spvc_ir::{Function, Instruction, Module, Op, Type, TypeId};
 
 pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {

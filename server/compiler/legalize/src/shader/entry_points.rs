@@ -7,7 +7,7 @@ use crate::Builder;
 use crate::parameters::{UsedResources, pass_resources};
 use foldhash::HashMap;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::{EntryPoint, FunctionId, Op, Passing, Site, Space, Spelling, Stage, TypeId, Value};
 
 pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {

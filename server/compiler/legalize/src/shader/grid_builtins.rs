@@ -5,7 +5,7 @@ use super::references::{extract_dynamic, has_op};
 use crate::builtins::{grid_builtin, is_grid_builtin};
 use crate::try_rewrite;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::Op;
 
 pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {

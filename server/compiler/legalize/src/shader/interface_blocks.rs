@@ -4,7 +4,7 @@
 use super::references::has_op;
 use crate::Builder;
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::build::Context;
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{GlobalVariable, Op, Value};

@@ -3,7 +3,7 @@
 
 use crate::{Builder, try_rewrite};
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::Imported::Instruction;
 use spvc_ir::build::Context;
 use spvc_ir::rewrite::Step;

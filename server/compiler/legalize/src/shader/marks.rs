@@ -6,7 +6,7 @@
 use super::references::has_op;
 use rspirv::spirv::{Decoration, StorageClass};
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::Imported::{Mark, Resource};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Function, FunctionId, Op, callees_first};

@@ -7,7 +7,7 @@ use crate::requirements::requirements;
 use rspirv::dr::Operand;
 use rspirv::spirv::ExecutionMode;
 use spvc_codegen::{Api, Target, emulated};
-use spvc_importer::{ImportedModule, Mode, Result};
+use spvc_import::{ImportedModule, Mode, Result};
 use spvc_ir::Traits;
 
 pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> {

@@ -7,8 +7,8 @@
 use super::push_constants::members_as_arguments;
 use foldhash::{HashMap, HashSet};
 use spvc_codegen::Target;
-use spvc_importer::shader::{Declaration, Layouts};
-use spvc_importer::{ImportedModule, Result, is_usable_name};
+use spvc_import::shader::{Declaration, Layouts};
+use spvc_import::{ImportedModule, Result, is_usable_name};
 use spvc_ir::{SourceMap, Spelling, Type, TypeId, Types};
 use std::fmt::Display;
 

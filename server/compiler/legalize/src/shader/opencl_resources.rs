@@ -7,8 +7,8 @@ use super::references::{copy_retyped, has_op, resource};
 use foldhash::HashMap;
 use rspirv::spirv::Decoration;
 use spvc_codegen::{Api, Target};
-use spvc_importer::shader::{Resource, Slot};
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::shader::{Resource, Slot};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Access, Op, ResourceKind, Type, TypeId, Types, Usage};
 

@@ -6,8 +6,8 @@
 use super::references::{global_pointer, has_op};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, StorageClass};
 use spvc_codegen::{Api, Target};
-use spvc_importer::shader::{Declaration, Decorations, LayoutId, Variable};
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::shader::{Declaration, Decorations, LayoutId, Variable};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{GlobalVariable, Math, Op, Space, Spelling, TypeId};
 

@@ -5,7 +5,7 @@
 
 use super::references::{copy_retyped, has_op};
 use spvc_codegen::Target;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::Imported::{Dereference, PhysicalAddress};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Op, Space};

@@ -6,8 +6,8 @@
 use super::references::{copy_retyped, global_pointer, has_op, resource};
 use rspirv::spirv::{Decoration, StorageClass};
 use spvc_codegen::{Api, Target};
-use spvc_importer::shader::{BindingKind, EntryInterface, Resource, Slot};
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::shader::{BindingKind, EntryInterface, Resource, Slot};
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Op, ResourceKind, Space, Type};
 

@@ -4,8 +4,8 @@ use super::stated::{copied, stated};
 use foldhash::HashMap;
 use rspirv::spirv::Decoration::{self, *};
 use spvc_codegen::{Api, Target};
-use spvc_importer::shader::{BindingKind, Layouts, Resource, Slot};
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::shader::{BindingKind, Layouts, Resource, Slot};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::Traits;
 
 const QUALIFIERS: [Decoration; 6] = [

@@ -2,8 +2,8 @@
 
 use rspirv::spirv::{BuiltIn, Decoration};
 use spvc_codegen::{Feature, Target};
-use spvc_importer::shader::Decorations;
-use spvc_importer::{Refusal, Result};
+use spvc_import::shader::Decorations;
+use spvc_import::{Refusal, Result};
 use spvc_ir::Site;
 use std::fmt::{Debug, Write};
 

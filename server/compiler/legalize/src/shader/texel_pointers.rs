@@ -3,7 +3,7 @@
 use super::references::has_op;
 use crate::try_rewrite;
 use spvc_codegen::{Api, Target};
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::Op;
 
 const TEXEL_POINTER: Op = Op::Imported(spvc_ir::Imported::TexelPointer);

@@ -5,8 +5,8 @@
 
 use rspirv::spirv::{Decoration, StorageClass};
 use spvc_codegen::Target;
-use spvc_importer::shader::Declaration;
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::shader::Declaration;
+use spvc_import::{ImportedModule, Result};
 use spvc_ir::{Type, TypeId, Types};
 
 pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {

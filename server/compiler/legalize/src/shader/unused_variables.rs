@@ -5,7 +5,7 @@ use crate::builtins::is_grid_builtin;
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, StorageClass};
 use spvc_codegen::{Api, Target};
-use spvc_importer::{ImportedModule, Result};
+use spvc_import::{ImportedModule, Result};
 
 pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> {
     let shader = &mut imported.shader;

@@ -4,8 +4,8 @@ use super::stated::{copied, stated};
 use foldhash::HashMap;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, StorageClass};
 use spvc_codegen::{Api, Target};
-use spvc_importer::shader::{Declaration, LayoutId, Layouts, Variable};
-use spvc_importer::{ImportedModule, Refusal, Result};
+use spvc_import::shader::{Declaration, LayoutId, Layouts, Variable};
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::{Type, TypeId, Types};
 
 pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A function's blocks as a graph, with its dominators and loops.
 
 use smallvec::{SmallVec, smallvec};
-use spvc_importer::Result;
+use spvc_import::Result;
 use spvc_ir::{Constants, Function, Imported, Op, Value};
 use std::ops::Range;
 

@@ -8,7 +8,7 @@
 mod rows;
 
 use super::graph::Graph;
-use spvc_importer::{Refusal, Result};
+use spvc_import::{Refusal, Result};
 use spvc_ir::Value;
 use spvc_ir::limits::MAX_BLOCK_DEPTH;
 use std::collections::BTreeMap;

@@ -3,7 +3,7 @@
 use super::form::{Direction, Form, Shape};
 use crate::Builder;
 use crate::shader::references::{copy_retyped, extract_dynamic};
-use spvc_importer::{Refusal, Result};
+use spvc_import::{Refusal, Result};
 use spvc_ir::build::Context;
 use spvc_ir::rewrite::Step;
 use spvc_ir::{Op, TypeId, Value};

@@ -4,8 +4,8 @@
 use super::form::{Form, Shape};
 use foldhash::HashMap;
 use rspirv::spirv::Decoration;
-use spvc_importer::shader::{Layout, LayoutId, Layouts, StructLayout};
-use spvc_importer::{Refusal, Result};
+use spvc_import::shader::{Layout, LayoutId, Layouts, StructLayout};
+use spvc_import::{Refusal, Result};
 use spvc_ir::{Field, Site, Type, TypeId, Types};
 use std::rc::Rc;
 

@@ -6,7 +6,7 @@
 //! meet at each follower.
 
 use super::{Arranger, Destination, Step};
-use spvc_importer::Result;
+use spvc_import::Result;
 
 /// Deeper than this, or with more followers than would fit in this depth, a block starts a row.
 pub(super) const NESTED_DEPTH: usize = 64;

@@ -4,12 +4,12 @@
 //! and the block loads as it starts.
 
 use crate::arithmetic::{with_sign, wrong_operands};
-use crate::block_order::{BlockOrder, Targets};
+use crate::block_order::BlockOrder;
 use crate::reader::{Builder, Reader, value, value_of_type};
 use crate::{Refusal, Result, instructions, kernel, shader};
 use rspirv::spirv;
 use spvc_ir::{FunctionId, Imported, Op, Type, TypeId, Value};
-use spvc_spirv::{Block, Function, Id, Instruction};
+use spvc_spirv::{Block, Function, Id, Instruction, Targets};
 
 pub(crate) fn read<'a>(reader: &mut Reader<'_, 'a>, function: &Function<'a>) -> Result<FunctionId> {
     let owner = reader.declaration_site("function", function.id);
