@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn writing_the_same_contents_makes_the_file_newer() {
-        let file = tempfile::NamedTempFile::new().unwrap();
+        let file = NamedTempFile::new().unwrap();
         fs::write(&file, "same").unwrap();
         file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
         write_whole(&file, b"same").unwrap();

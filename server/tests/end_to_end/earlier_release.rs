@@ -61,7 +61,7 @@ async fn its_disk_cache_opens() {
 
 #[tokio::test]
 async fn its_shared_store_opens() {
-    let redis = Redis::start().await;
+    let redis = Redis::start();
     for key in MODULES.into_iter().chain([RECORD]) {
         let stored = fs::read(fixture().join("v1").join(&key[..2]).join(key)).unwrap();
         redis.query::<()>(redis::cmd("SET").arg(format!("spvc:v1:{key}")).arg(stored));

@@ -1,6 +1,6 @@
 //! A `spvc-server` with a home folder, and so a disk cache, of its own.
 
-use std::{env, fs, net::Ipv4Addr, path::PathBuf, process::Command, time::Duration};
+use std::{fs, net::Ipv4Addr, path::PathBuf, process::Command, time::Duration};
 
 use rustix::process::kill_process;
 use spvc_client::{Config, blocking, proto::GetStatsResponse};

@@ -10,8 +10,42 @@ fn a_loop_with_a_phi_and_a_value_that_outlives_it() {
         %body = OpLabel %next = OpIAdd %u32 %i %one OpBranch %head
         %end = OpLabel %late = OpIMul %u32 %twice %twice";
     let module = shader("", "", body);
-    expect![].assert_eq(&after("import", "vulkan", &module));
-    expect![].assert_eq(&after("structure", "vulkan", &module));
+    expect![[r#"
+        fn main() {
+            var x0 = undefined<u32>()
+            label()
+            x0 = 0
+            branch(u32(1))
+            label()
+            let v0 = x0
+            let v1 = add(v0, v0)
+            let v2 = lt(v0, 1)
+            merge(u32(3), u32(2))
+            branch_if(v2, u32(2), u32(3))
+            label()
+            x0 = add(v0, 1)
+            branch(u32(1))
+            label()
+            let _ = mul(v1, v1)
+        }
+    "#]].assert_eq(&after("import", "vulkan", &module));
+    expect![[r#"
+        fn main() {
+            var x0 = undefined<u32>()
+            var x1 = undefined<u32>()
+            x0 = 0
+            L0: loop {
+                let v0 = x0
+                x1 = add(v0, v0)
+                if not(lt(v0, 1)) {
+                    break L0
+                }
+                x0 = add(v0, 1)
+            }
+            let v1 = x1
+            let _ = mul(v1, v1)
+        }
+    "#]].assert_eq(&after("structure", "vulkan", &module));
 }
 
 #[test]
@@ -19,5 +53,5 @@ fn a_loop_with_two_ways_in_is_refused() {
     let body = "OpBranchConditional %yes %a %b %a = OpLabel OpBranch %b
         %b = OpLabel OpBranchConditional %yes %a %end %end = OpLabel";
     let module = shader("", "%yes = OpConstantTrue %bool", body);
-    expect![].assert_eq(&after("structure", "vulkan", &module));
+    expect!["refused: in the function `main`: the control flow is irreducible: a loop has more than one way in"].assert_eq(&after("structure", "vulkan", &module));
 }

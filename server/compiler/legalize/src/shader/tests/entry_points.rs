@@ -19,15 +19,14 @@ fn push_constants_are_the_last_uniform_block_on_opengl() {
     expect![[r#"
         type S0 = struct { m0: u32 }
         type S1 = struct { m0: f32, m1: u32 }
-        type S2 = struct { f0: f32, f1: u32 }
 
         @relaxed
         kernel main(@binding(3) data: block<S0>, @binding(4) Push: uniform<S1>) workgroup(1) {
             f0(Push)
         }
 
-        fn f0(p0: uniform<S2>) {
-            let _ = p0.f1
+        fn f0(Push: uniform<S1>) {
+            let _ = Push.m1
         }
     "#]]
     .assert_eq(&kir("opengl", &with_push_constants()));
@@ -83,9 +82,9 @@ fn opencl_resources_merge_blocks_that_share_a_binding() {
             f0(data)
         }
 
-        fn f0(p0: buffer<u32>) {
-            let _ = view<S0>(p0)
-            let _ = view<S1>(p0)
+        fn f0(data: buffer<u32>) {
+            let _ = view<S0>(data)
+            let _ = view<S1>(data)
         }
     "#]]
     .assert_eq(&kir("opencl", &with_shared_binding(&[])));
@@ -98,8 +97,6 @@ fn resource_decorations_hold_for_a_whole_binding_on_opengl() {
     expect![[r#"
         type S0 = struct { m0: u32 }
         type S1 = struct { m0: f32 }
-        type S2 = struct { f0: u32 }
-        type S3 = struct { f0: f32 }
 
         @relaxed
         kernel main(
@@ -109,17 +106,15 @@ fn resource_decorations_hold_for_a_whole_binding_on_opengl() {
             f0(data, other)
         }
 
-        fn f0(p0: block<S2>, p1: block<S3>) {
-            let _ = p0.*
-            let _ = p1.*
+        fn f0(data: block<S0>, other: block<S1>) {
+            let _ = data.*
+            let _ = other.*
         }
     "#]]
     .assert_eq(&kir("vulkan", &module));
     expect![[r#"
         type S0 = struct { m0: u32 }
         type S1 = struct { m0: f32 }
-        type S2 = struct { f0: u32 }
-        type S3 = struct { f0: f32 }
 
         @relaxed
         kernel main(
@@ -129,9 +124,9 @@ fn resource_decorations_hold_for_a_whole_binding_on_opengl() {
             f0(data, other)
         }
 
-        fn f0(p0: block<S2>, p1: block<S3>) {
-            let _ = p0.*
-            let _ = p1.*
+        fn f0(data: block<S0>, other: block<S1>) {
+            let _ = data.*
+            let _ = other.*
         }
     "#]]
     .assert_eq(&kir("opengl", &module));
@@ -203,17 +198,15 @@ fn a_name_that_is_taken_falls_back_to_the_id() {
     expect![[r#"
         type S0 = struct { m0: u32 }
         type S1 = struct { m0: f32 }
-        type S2 = struct { f0: u32 }
-        type S3 = struct { f0: f32 }
 
         @relaxed
         kernel main(@binding(0) data: block<S0>, @binding(0) @overlaps _g5: block<S1>) workgroup(1) {
             f0(data, _g5)
         }
 
-        fn f0(p0: block<S2>, p1: block<S3>) {
-            let _ = p0.*
-            let _ = p1.*
+        fn f0(data: block<S0>, _g5: block<S1>) {
+            let _ = data.*
+            let _ = _g5.*
         }
     "#]].assert_eq(&kir("vulkan", &module.replace("\"other\"", "\"data\"")));
 }

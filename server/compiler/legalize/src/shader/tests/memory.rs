@@ -163,15 +163,17 @@ fn interface_blocks_are_copied_member_by_member() {
         @decorate("Block") @decorate("member 0 Location 0") @decorate("member 1 Location 1") @storage(output) var g0: S0
 
         fn f0() {
-            let v0 = &g0.f0
-            let v1 = &g0.f1
-            let v2 = v0.*
+            let v0 = &g0
+            let v1 = &v0.f0
+            let v2 = &v0.f1
             let v3 = v1.*
-            let _ = make<S0>(v2, v3)
-            let v4 = &g0.f0
-            let v5 = &g0.f1
-            v4.* = v2
-            v5.* = v3
+            let v4 = v2.*
+            let _ = make<S0>(v3, v4)
+            let v5 = &g0
+            let v6 = &v5.f0
+            let v7 = &v5.f1
+            v6.* = v3
+            v7.* = v4
         }
     "#]].assert_eq(&after("interface_blocks", "vulkan", &module));
 }
