@@ -67,7 +67,9 @@ fn it_refuses_in_the_words_of_the_checker() {
         ("switch 0 { default {} default {} }".into(), |b| {
             let zero = b.word(0);
             b.effect(Op::Switch, &[zero]);
-            [Op::Case, Op::Case, Op::End].map(|op| b.effect(op, &[]));
+            for op in [Op::Case, Op::Case, Op::End] {
+                b.effect(op, &[]);
+            }
         }),
         ("var v: u1025".into(), |b| {
             let ty = b.types.int(1025, false);
@@ -82,7 +84,8 @@ fn it_refuses_in_the_words_of_the_checker() {
         (deep_type, |b| nested_arrays(b, 1, 100_000)),
         ("block {}\n".repeat(MAX_BRANCHES + 1), |b| {
             for _ in 0..=MAX_BRANCHES {
-                [Op::Block, Op::End].map(|op| b.effect(op, &[]));
+                b.effect(Op::Block, &[]);
+                b.effect(Op::End, &[]);
             }
         }),
         ("block {".repeat(257) + &"}".repeat(257), |b| {
@@ -125,7 +128,8 @@ fn it_refuses_what_text_cannot_even_say() {
             _ = b.effect(Op::End, &[])
         }),
         ("this `break` is not inside its target", |b| {
-            let [block, _] = [Op::Block, Op::End].map(|op| b.effect(op, &[]));
+            let [block, _] = b.effect(Op::Block, &[]);
+            b.effect(Op::End, &[]);
             b.effect(Op::Break, &[block]);
         }),
         (

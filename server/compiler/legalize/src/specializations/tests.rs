@@ -29,7 +29,8 @@ fn an_unused_constant_that_the_host_could_not_give_goes() {
         kernel f0() workgroup(1) {
             main()
         }
-    "#]].assert_eq(&after("specializations", "vulkan", &module()));
+    "#]]
+    .assert_eq(&after("specializations", "vulkan", &module()));
 }
 
 #[test]
@@ -49,7 +50,8 @@ fn opencl_keeps_the_default_of_a_size() {
         kernel f0() workgroup(1) {
             main()
         }
-    "#]].assert_eq(&after("specializations", "opencl", &module()));
+    "#]]
+    .assert_eq(&after("specializations", "opencl", &module()));
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn a_loop_with_a_phi_and_a_value_that_outlives_it() {
             label()
             let _ = mul(v1, v1)
         }
-    "#]].assert_eq(&after("import", "vulkan", &module));
+    "#]]
+    .assert_eq(&after("import", "vulkan", &module));
     expect![[r#"
         fn main() {
             var x0 = undefined<u32>()
@@ -45,7 +46,8 @@ fn a_loop_with_a_phi_and_a_value_that_outlives_it() {
             let v1 = x1
             let _ = mul(v1, v1)
         }
-    "#]].assert_eq(&after("structure", "vulkan", &module));
+    "#]]
+    .assert_eq(&after("structure", "vulkan", &module));
 }
 
 #[test]
