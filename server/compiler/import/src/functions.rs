@@ -116,13 +116,6 @@ impl Phis {
 
 fn branch(b: &mut Builder, order: &BlockOrder, block: &Block, targets: &Targets) -> Result<()> {
     let number = |b: &mut Builder, label| b.word(order.number(label).unwrap_or(Imported::NO_BLOCK));
-    // LLVM's translator leaves merge instructions in kernels, where they state nothing.
-    if let Some(merge) = block.merge.filter(|_| !b.is_kernel) {
-        let count = 1 + usize::from(merge.op == spirv::Op::LoopMerge);
-        let labels = merge.operands.iter().take(count);
-        let operands: smallvec::SmallVec<[_; 2]> = labels.map(|it| number(b, *it)).collect();
-        b.effect(Op::Imported(Imported::Merge), &operands);
-    }
     let it = &block.terminator;
     let (op, operands) = match (it.op, &targets[..]) {
         (spirv::Op::Switch, [cases @ .., (default, _)]) => {
@@ -147,6 +140,14 @@ fn branch(b: &mut Builder, order: &BlockOrder, block: &Block, targets: &Targets)
         }
         _ => (Imported::Branch, vec![number(b, targets[0].0)]),
     };
+    // No code may stand between the merge and the branch.
+    // LLVM's translator leaves merge instructions in kernels, where they state nothing.
+    if let Some(merge) = block.merge.filter(|_| !b.is_kernel) {
+        let count = 1 + usize::from(merge.op == spirv::Op::LoopMerge);
+        let labels = merge.operands.iter().take(count);
+        let operands: smallvec::SmallVec<[_; 2]> = labels.map(|it| number(b, *it)).collect();
+        b.effect(Op::Imported(Imported::Merge), &operands);
+    }
     b.effect(Op::Imported(op), &operands);
     Ok(())
 }

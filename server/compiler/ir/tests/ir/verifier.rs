@@ -128,7 +128,7 @@ fn it_refuses_what_text_cannot_even_say() {
             _ = b.effect(Op::End, &[])
         }),
         ("this `break` is not inside its target", |b| {
-            let [block, _] = b.effect(Op::Block, &[]);
+            let block = b.effect(Op::Block, &[]);
             b.effect(Op::End, &[]);
             b.effect(Op::Break, &[block]);
         }),

@@ -44,7 +44,11 @@ fn pointer_arithmetic_counts_bytes_by_opencls_layout() {
         %last = OpInBoundsPtrAccessChain %global %first %n %two
         %pair = OpExtInst %three %std vloadn %n %b 3
         %lane = OpCompositeExtract %u32 %pair 0 OpStore %last %lane Volatile";
-    expect![[]].assert_eq(&after("import", "vulkan", &kernel("", RECORD, body)));
+    expect![[r#"
+        fn k(a: (address), b: (address), n: u32) {
+            store(offset<(address)>(offset<(address)>(a, n), u32(32)), load<vec<3, u32>>(offset<(address)>(b, n))[0])
+        }
+    "#]].assert_eq(&after("import", "vulkan", &kernel("", RECORD, body)));
 }
 
 #[test]
@@ -58,7 +62,13 @@ fn doubles_become_integers_only_if_nothing_computes_with_them() {
         );
         after("doubles", "vulkan", &kernel("", declarations, &body))
     };
-    expect![[]].assert_eq(&with("OpSelect %f64 %is %x %half"));
+    expect![[r#"
+        fn k(a: (address), b: (address), n: u32) {
+            let v0 = load<u64>(a)
+            store(a, select(eq(n, 1), v0, 0x3fe0000000000000))
+        }
+    "#]]
+    .assert_eq(&with("OpSelect %f64 %is %x %half"));
     assert!(with("OpFAdd %f64 %x %half").contains("f64"));
 }
 
@@ -74,9 +84,24 @@ fn a_builtin_is_a_query_except_on_opencl() {
         );
         after("kernel_builtins", target, &module)
     };
-    expect![[]].assert_eq(&with("NumSubgroups", "vulkan"));
-    expect![[]].assert_eq(&with("NumSubgroups", "opencl"));
-    expect![[]].assert_eq(&with("SubgroupEqMask", "vulkan"));
+    expect![[r#"
+        fn k(a: (address), b: (address), n: u32) {
+            let _ = allocation<(address)>()
+            store(a, subgroup_count())
+        }
+    "#]]
+    .assert_eq(&with("NumSubgroups", "vulkan"));
+    expect![[r#"
+        @decorate("BuiltIn NumSubgroups") @decorate("Constant") @storage(input) var g0: u32
+
+        fn k(a: (address), b: (address), n: u32) {
+            let _ = allocation<(address)>()
+            store(a, g0)
+        }
+    "#]]
+    .assert_eq(&with("NumSubgroups", "opencl"));
+    expect!["refused: in the function `k`: the built-in SubgroupEqMask cannot be retargeted"]
+        .assert_eq(&with("SubgroupEqMask", "vulkan"));
 }
 
 #[test]
@@ -85,7 +110,15 @@ fn a_variable_is_promoted_unless_its_address_is_used() {
         OpStore %holder %a %p = OpLoad %global %holder
         %q = OpPtrAccessChain %private %indexed %n %x = OpLoad %u32 %q OpStore %p %x";
     let module = kernel("", "%pointers = OpTypePointer Function %global", body);
-    expect![[]].assert_eq(&after("promote", "vulkan", &module));
+    expect![[r#"
+        fn k(a: (address), b: (address), n: u32) {
+            var x0 = undefined<(address)>()
+            let v0 = allocation<(address)>()
+            x0 = a
+            store(x0, load<u32>(offset<(address)>(v0, n)))
+        }
+    "#]]
+    .assert_eq(&after("promote", "vulkan", &module));
 }
 
 #[test]
@@ -99,8 +132,13 @@ fn a_variable_may_hold_one_sampler() {
         let module = with_arguments("", declarations, &["%sampler s", "%sampler t"], &body);
         after("promote", "vulkan", &module)
     };
-    expect![[]].assert_eq(&with(""));
-    expect![[]].assert_eq(&with("OpStore %holder %t"));
+    expect![[r#"
+        fn k(s: sampler, t: sampler) {
+        }
+    "#]]
+    .assert_eq(&with(""));
+    expect!["refused: in the function `k`: a variable holds more than one image or sampler"]
+        .assert_eq(&with("OpStore %holder %t"));
 }
 
 #[test]
@@ -121,7 +159,13 @@ fn what_the_passes_cannot_follow_is_refused() {
         let names = r#"OpName %kept "kept" OpName %fixed "fixed""#;
         after("indices", "vulkan", &kernel(names, declarations, body))
     });
-    expect![[]].assert_eq(&refusals.join("\n"));
+    expect![[r#"
+        refused: in the function `k`: a pointer is kept in memory
+        refused: in the function `k`: a pointer is made from a number
+        refused: in the function `k`: an atomic of 64 bits cannot be retargeted from OpenCL
+        refused: in the function `k`: a pointer is used that is not known to point into an argument or a variable
+        refused: in the variable `kept`: a variable that outlives the kernel, or that is defined elsewhere, cannot be retargeted
+        refused: in the variable `fixed`: a constant is written to"#]].assert_eq(&refusals.join("\n"));
 }
 
 #[test]
@@ -130,7 +174,18 @@ fn an_aggregate_is_moved_part_by_part() {
     let body = "%from = OpBitcast %pairs %a %to = OpBitcast %pairs %b
         %x = OpLoad %pair %from Aligned 8 OpStore %to %x";
     let module = kernel("OpDecorate %pair CPacked", declarations, body);
-    expect![[]].assert_eq(&after("aggregates", "vulkan", &module));
+    expect![[r#"
+        type S0 = struct { f0: u8, f1: u32 }
+
+        fn k(a: (address), b: (address), n: u32) {
+            let v0 = load<u8>(a)
+            let v1 = load<u32>(offset<(address)>(a, u32(1)))
+            let _ = make<S0>(v0, v1)
+            store(b, v0)
+            store(offset<(address)>(b, u32(1)), v1)
+        }
+    "#]]
+    .assert_eq(&after("aggregates", "vulkan", &module));
 }
 
 #[test]
@@ -139,7 +194,23 @@ fn a_copy_is_as_wide_as_its_addresses_are_known_to_be_aligned() {
         %start_of_b = OpBitcast %bytes %b %odd = OpPtrAccessChain %bytes %start_of_b %n
         OpCopyMemorySized %a %odd %hundred";
     let declarations = "%eight = OpConstant %u32 8 %hundred = OpConstant %u32 100";
-    expect![[]].assert_eq(&after("copies", "vulkan", &kernel("", declarations, body)));
+    expect![[r#"
+        fn k(a: (address), b: (address), n: u32) {
+            store(a, load<u32>(b))
+            store(offset<(address)>(a, u32(1)), load<u32>(offset<(address)>(b, u32(1))))
+            let v0 = offset<(address)>(b, n)
+            var x0: u32 = 0
+            L0: loop {
+                let v1 = x0
+                if ge(v1, 100) {
+                    break L0
+                }
+                store(offset<(address)>(a, v1), load<u8>(offset<(address)>(v0, v1)))
+                x0 = add(v1, 1)
+            }
+        }
+    "#]]
+    .assert_eq(&after("copies", "vulkan", &kernel("", declarations, body)));
 }
 
 #[test]
@@ -148,14 +219,61 @@ fn an_aligned_address_is_an_index_with_no_division() {
         %x = OpLoad %u32 %q
         %first = OpBitcast %bytes %b %r = OpPtrAccessChain %bytes %first %n
         %s = OpBitcast %global %r OpStore %s %x Aligned 2";
-    expect![[]].assert_eq(&after("indices", "vulkan", &kernel("", "", body)));
+    expect![[r#"
+        @id(0) const workgroup_size_x: u32 = 1
+        @id(1) const workgroup_size_y: u32 = 1
+        @id(2) const workgroup_size_z: u32 = 1
+
+        fn k(a: vec<2, u32>, b: vec<2, u32>, n: u32) {
+            let _ = workgroup_size_x
+            let _ = workgroup_size_y
+            let _ = workgroup_size_z
+            let v0 = add(n, 2)
+            let v1 = bitcast<vec<2, u16>>(view<runtime_array<u32>>(resource<buffer<u32, read>>())[v0])
+            let v2 = v1[0]
+            let v3 = v1[1]
+            let v4 = shr_unchecked(n, 1)
+            let v5 = add(v4, 1)
+            let v6 = &view<runtime_array<u16>>(resource<buffer<u32>>())
+            let v7 = &v6[v4]
+            let v8 = &v6[v5]
+            v7.* = v2
+            v8.* = v3
+        }
+    "#]].assert_eq(&after("indices", "vulkan", &kernel("", "", body)));
 }
 
 #[test]
 fn an_address_in_either_of_two_allocations_has_a_tag() {
     let body = "%is = OpIEqual %bool %n %one %next = OpPtrAccessChain %global %b %one
         %p = OpSelect %global %is %a %next %x = OpAtomicIAdd %u32 %p %one %zero %n";
-    expect![[]].assert_eq(&after("indices", "vulkan", &kernel("", "", body)));
+    expect![[r#"
+        @id(0) const workgroup_size_x: u32 = 1
+        @id(1) const workgroup_size_y: u32 = 1
+        @id(2) const workgroup_size_z: u32 = 1
+
+        fn k(a: vec<2, u32>, b: vec<2, u32>, n: u32) {
+            let _ = workgroup_size_x
+            let _ = workgroup_size_y
+            let _ = workgroup_size_z
+            let v0 = select(eq(n, 1), a, make<vec<2, u32>>(4, 1))
+            let v1 = shr_unchecked(v0[0], 2)
+            let v2 = v0[1]
+            var x0 = undefined<u32>()
+            switch v2 {
+                case 2 {
+                    let v3 = atomic_add(&view<runtime_array<u32>>(resource<buffer<u32>>())[v1], n)
+                    x0 = v3
+                }
+                case 1 {
+                    let v4 = atomic_add(&view<runtime_array<u32>>(resource<buffer<u32>>())[v1], n)
+                    x0 = v4
+                }
+            }
+            let _ = x0
+        }
+    "#]]
+    .assert_eq(&after("indices", "vulkan", &kernel("", "", body)));
 }
 
 #[test]
@@ -166,7 +284,23 @@ fn a_constant_variable_is_laid_out_as_words() {
         %constant = OpTypePointer UniformConstant %u32
         %second = OpSpecConstantOp %constant InBoundsPtrAccessChain %table %zero %one";
     let module = kernel("", declarations, "%x = OpLoad %u32 %second OpStore %a %x");
-    expect![[]].assert_eq(&after("indices", "vulkan", &module));
+    expect![[r#"
+        @id(0) const workgroup_size_x: u32 = 1
+        @id(1) const workgroup_size_y: u32 = 1
+        @id(2) const workgroup_size_z: u32 = 1
+
+        const c0 = make<array<2, u32>>(7, 2)
+
+        fn k(a: vec<2, u32>, b: vec<2, u32>, n: u32) {
+            let _ = workgroup_size_x
+            let _ = workgroup_size_y
+            let _ = workgroup_size_z
+            let v0 = &c0
+            let v1 = view<runtime_array<u32>>(v0)[1]
+            view<runtime_array<u32>>(resource<buffer<u32>>())[0] = v1
+        }
+    "#]]
+    .assert_eq(&after("indices", "vulkan", &module));
 }
 
 #[test]
@@ -184,7 +318,7 @@ fn an_address_may_be_in_64_allocations() {
         after("indices", "vulkan", &kernel("", "", &body))
     };
     assert_eq!(with(64).matches("case").count(), 64);
-    expect![[]].assert_eq(&with(65));
+    expect!["refused: in the function `k`: a pointer may point into too many arguments and variables: the limit is 64"].assert_eq(&with(65));
 }
 
 #[test]
@@ -209,6 +343,67 @@ fn an_entry_point_takes_what_the_host_binds() {
         .program;
     // The kernel's own function follows, and is mostly the copy of `settings`.
     let text = program.to_kir();
-    expect![[]].assert_eq(&text);
-    expect![[]].assert_eq(&after("launch_sizes", "opencl", &module));
+    expect![[r#"
+        @id(6) const _g7: u32 = 5
+        @id(7) const workgroup_size_x: u32 = 1
+        @id(8) const workgroup_size_y: u32 = 1
+        @id(9) const workgroup_size_z: u32 = 1
+        @id(10) const tile_bytes: u32 = 16384
+        const s0 = add(tile_bytes, 3)
+        const s1 = div_unchecked(s0, 4)
+
+        type S0 = struct { m0: u8, m1: vec<3, u32>, @offset(32) m2: u32 }
+        type S1 = struct { f0: u8, f1: vec<3, u32>, @offset(32) f2: u32 }
+
+        var settings: array<12, u32> = undefined<array<12, u32>>()
+        var settings_1: array<12, u32> = undefined<array<12, u32>>()
+        shared tile: array<s1, u32>
+
+        kernel k(
+            @decorate("Coherent") out: buffer<u32>,
+            settings_2: S0,
+            unused: buffer<u32, read>,
+        ) workgroup(workgroup_size_x, workgroup_size_y, workgroup_size_z) {
+            view<S1>(settings) = settings_2
+            k_1(make<vec<2, u32>>(0, 1), make<vec<2, u32>>(0, 2), make<vec<2, u32>>(0, 3), make<vec<2, u32>>(0, 4), out)
+        }
+
+        fn k_1(
+            out: vec<2, u32>,
+            tile_1: vec<2, u32>,
+            settings_2: vec<2, u32>,
+            unused: vec<2, u32>,
+            p0: buffer<u32>,
+        ) {
+            let v0 = view<runtime_array<u32>>(settings)[0]
+            view<runtime_array<u32>>(settings_1)[0] = v0
+            let v1 = view<runtime_array<u32>>(settings)[1]
+            view<runtime_array<u32>>(settings_1)[1] = v1
+            let v2 = view<runtime_array<u32>>(settings)[2]
+            view<runtime_array<u32>>(settings_1)[2] = v2
+            let v3 = view<runtime_array<u32>>(settings)[3]
+            view<runtime_array<u32>>(settings_1)[3] = v3
+            let v4 = view<runtime_array<u32>>(settings)[4]
+            view<runtime_array<u32>>(settings_1)[4] = v4
+            let v5 = view<runtime_array<u32>>(settings)[5]
+            view<runtime_array<u32>>(settings_1)[5] = v5
+            let v6 = view<runtime_array<u32>>(settings)[6]
+            view<runtime_array<u32>>(settings_1)[6] = v6
+            let v7 = view<runtime_array<u32>>(settings)[7]
+            view<runtime_array<u32>>(settings_1)[7] = v7
+            let v8 = view<runtime_array<u32>>(settings)[8]
+            view<runtime_array<u32>>(settings_1)[8] = v8
+            let v9 = view<runtime_array<u32>>(settings)[9]
+            view<runtime_array<u32>>(settings_1)[9] = v9
+            let v10 = view<runtime_array<u32>>(settings)[10]
+            view<runtime_array<u32>>(settings_1)[10] = v10
+            let v11 = view<runtime_array<u32>>(settings)[11]
+            view<runtime_array<u32>>(settings_1)[11] = v11
+            let v12 = _g7
+            view<runtime_array<u32>>(tile)[0] = v12
+            spirv("OpMemoryBarrier", 1, 72)
+            view<runtime_array<u32>>(p0)[0] = 1
+        }
+    "#]].assert_eq(&text);
+    expect!["refused: in the entry point `k`: a `local` pointer as an argument cannot be retargeted to OpenCL"].assert_eq(&after("launch_sizes", "opencl", &module));
 }

@@ -57,3 +57,29 @@ fn a_loop_with_two_ways_in_is_refused() {
     let module = shader("", "%yes = OpConstantTrue %bool", body);
     expect!["refused: in the function `main`: the control flow is irreducible: a loop has more than one way in"].assert_eq(&after("structure", "vulkan", &module));
 }
+
+#[test]
+fn a_switch_on_a_signed_selector_converts_it_first() {
+    let body = "%local = OpVariable %ints Function %x = OpLoad %int %local
+        OpSelectionMerge %end None OpSwitch %x %end -1 %case
+        %case = OpLabel OpStore %local %x OpBranch %end %end = OpLabel";
+    let module = shader(
+        "",
+        "%int = OpTypeInt 32 1 %ints = OpTypePointer Function %int",
+        body,
+    );
+    expect![[r#"
+        fn main() {
+            var x0 = undefined<i32>()
+            let v0 = x0
+            switch cast<u32>(v0) {
+                case 0xffffffff {
+                    x0 = v0
+                }
+                default {
+                }
+            }
+        }
+    "#]]
+    .assert_eq(&after("structure", "vulkan", &module));
+}
