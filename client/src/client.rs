@@ -8,10 +8,12 @@ use tonic::{Request, Response, Status};
 
 use crate::{
     Config, Error, Includes, Result,
+    deployment::Deployment,
     exchange::exchange,
     failover,
     proto::*,
     replica::{Replica, Stub},
+    route::Route,
 };
 
 /// Longer than any build, and short enough that no clock arithmetic overflows.
@@ -21,16 +23,15 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 #[derive(Clone)]
 pub struct Client {
     pub(crate) config: Arc<Config>,
-    /// The named servers, or else the local daemon.
-    pub(crate) replicas: Arc<[Replica]>,
-    pub(crate) fallback: Option<Arc<Replica>>,
+    pub(crate) deployment: Arc<Deployment>,
 }
 
 /// One server's answer to a call that goes to all of them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ServerReply<T> {
-    /// The server's URL, or `the local daemon`.
+    /// The server's URL, or `the local daemon`. If the URL has several addresses, the server's own follows
+    /// in parentheses.
     pub server: String,
     /// Its answer.
     pub result: Result<T>,
@@ -40,17 +41,9 @@ impl Client {
     /// Checks the configuration, and reaches for no server yet.
     pub fn new(mut config: Config) -> Result<Self> {
         config.timeout = config.timeout.min(LONGEST_TIMEOUT);
-        let mut replicas = Replica::all_named(&config)?;
-        let mut fallback = None;
-        if replicas.is_empty() {
-            replicas.push(Replica::local(&config));
-        } else if config.fall_back_to_local {
-            fallback = Some(Replica::local(&config).into());
-        }
         Ok(Self {
+            deployment: Deployment::new(&config)?.into(),
             config: config.into(),
-            replicas: replicas.into(),
-            fallback,
         })
     }
 
@@ -110,16 +103,15 @@ impl Client {
 
     /// Converts KIR text to its message form, or the message to text.
     pub async fn convert(&self, request: ConvertKirRequest) -> Result<ConvertKirResponse> {
-        let ranked = failover::rank(&self.replicas, &request.source);
+        let route = Route::of_source(request.source.clone());
         let rpc = |mut stub: Stub, request| async move { stub.convert_kir(request).await };
-        self.call_any(ranked, request, rpc).await
+        self.call(route, request, rpc).await
     }
 
     /// Lists environments, features, limits and versions, and the compiler's fingerprint.
     pub async fn targets(&self) -> Result<ListTargetsResponse> {
         let rpc = |mut stub: Stub, request| async move { stub.list_targets(request).await };
-        self.call_any(self.replicas.iter().collect(), ListTargetsRequest {}, rpc)
-            .await
+        self.call(Route::InOrder, ListTargetsRequest {}, rpc).await
     }
 
     /// Fetches a cached module from whichever server has it.
@@ -127,8 +119,8 @@ impl Client {
         let request = GetModuleRequest { key: key.into() };
         let rpc = |mut stub: Stub, request| async move { stub.get_module(request).await };
         let mut failure = None;
-        for replica in self.replicas.iter() {
-            match self.call(vec![replica], None, &request, rpc).await {
+        for replica in self.deployment.replicas().await {
+            match self.call(Route::Only(replica), request.clone(), rpc).await {
                 Ok(response) => return Ok(response),
                 // A server that could not say may have it, so its failure outranks "not found".
                 Err(error @ Error::Refused(_)) => failure = failure.or(Some(error)),
@@ -141,13 +133,14 @@ impl Client {
     /// Reads the counters of every server.
     pub async fn stats(&self) -> Vec<ServerReply<GetStatsResponse>> {
         let rpc = |mut stub: Stub, request| async move { stub.get_stats(request).await };
-        self.call_each(self.replicas.iter(), GetStatsRequest {}, rpc)
+        self.call_each(self.deployment.replicas().await, GetStatsRequest {}, rpc)
             .await
     }
 
     /// Purges a module from every server, the fallback included, and from their shared stores.
     pub async fn purge(&self, key: &str) -> Vec<ServerReply<DeleteModuleResponse>> {
-        let replicas = self.replicas.iter().chain(self.fallback.as_deref());
+        let mut replicas = self.deployment.replicas().await;
+        replicas.extend(self.deployment.fallback.clone());
         let rpc = |mut stub: Stub, request| async move { stub.delete_module(request).await };
         self.call_each(replicas, DeleteModuleRequest { key: key.into() }, rpc)
             .await
@@ -159,7 +152,7 @@ impl Client {
         includes: Option<&Includes>,
     ) -> Result<CompileResponse> {
         let rpc = |mut stub: Stub, request| async move { stub.compile(request).await };
-        let send = |request| self.call_any(self.rank(&request), request, rpc);
+        let send = |request| self.call(Route::of(&request), request, rpc);
         exchange(self.pinned(request), includes, send).await
     }
 
@@ -168,15 +161,6 @@ impl Client {
             request.require_compiler = self.config.compiler.clone().unwrap_or_default();
         }
         request
-    }
-
-    /// Only the source counts: its name, and how its options are spelled, differ between askers
-    /// who should share a cache.
-    pub(crate) fn rank(&self, request: &CompileRequest) -> Vec<&Replica> {
-        match &request.kir {
-            Some(kir) => failover::rank(&self.replicas, &kir.encode_to_vec()),
-            None => failover::rank(&self.replicas, &request.source),
-        }
     }
 
     /// A call whose message, which `wrap` makes, holds a compile request.
@@ -188,31 +172,22 @@ impl Client {
         rpc: impl Fn(Stub, Request<M>) -> F + Copy,
     ) -> Result<T> {
         includes.attach(&mut request);
-        let send = |request| self.call_any(self.rank(&request), wrap(Some(request)), rpc);
+        let send = |request| self.call(Route::of(&request), wrap(Some(request)), rpc);
         exchange(self.pinned(request), Some(includes), send).await
-    }
-
-    async fn call_any<M: Message + Clone, T, F: Call<T>>(
-        &self,
-        ranked: Vec<&Replica>,
-        message: M,
-        rpc: impl Fn(Stub, Request<M>) -> F + Copy,
-    ) -> Result<T> {
-        self.call(ranked, self.fallback.as_deref(), &message, rpc)
-            .await
     }
 
     async fn call_each<M: Message + Clone, T, F: Call<T>>(
         &self,
-        replicas: impl Iterator<Item = &Replica>,
+        replicas: Vec<Arc<Replica>>,
         message: M,
         rpc: impl Fn(Stub, Request<M>) -> F + Copy,
     ) -> Vec<ServerReply<T>> {
         let mut calls = Vec::new();
         for replica in replicas {
-            let call = self.call(vec![replica], None, &message, rpc);
+            let server = replica.name.clone();
+            let call = self.call(Route::Only(replica), message.clone(), rpc);
             calls.push(async {
-                let (server, result) = (replica.name.clone(), call.await);
+                let result = call.await;
                 ServerReply { server, result }
             });
         }
@@ -221,23 +196,18 @@ impl Client {
 
     async fn call<M: Message + Clone, T, F: Call<T>>(
         &self,
-        replicas: Vec<&Replica>,
-        fallback: Option<&Replica>,
-        message: &M,
+        route: Route,
+        message: M,
         rpc: impl Fn(Stub, Request<M>) -> F + Copy,
     ) -> Result<T> {
-        failover::call(
-            &self.config,
-            replicas,
-            fallback,
-            |replica, time_left| async move {
-                let stub = replica.stub(message.encoded_len()).await?;
-                let mut request = Request::new(message.clone());
-                request.set_timeout(time_left);
-                Ok(rpc(stub, request).await?.into_inner())
-            },
-        )
-        .await
+        let message = &message;
+        let attempt = |replica: Arc<Replica>, time_left| async move {
+            let stub = replica.stub(message.encoded_len()).await?;
+            let mut request = Request::new(message.clone());
+            request.set_timeout(time_left);
+            Ok(rpc(stub, request).await?.into_inner())
+        };
+        failover::call(&self.config, &self.deployment, route, attempt).await
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Config {
     /// How long one call may take, retries included (`SPVC_TIMEOUT`).
     pub timeout: Duration,
     /// How many more times to go round the servers when none could answer (`SPVC_RETRIES`).
+    /// Unless this is 0, a server that is only overloaded is tried until the timeout.
     pub retries: u32,
     /// Whether to use the local daemon when no server is reachable (`SPVC_FALLBACK=local`).
     pub fall_back_to_local: bool,
@@ -70,6 +71,11 @@ impl Config {
             compiler: text("SPVC_COMPILER")?,
             daemon_dir: path("SPVC_DAEMON_DIR"),
         })
+    }
+
+    /// How long to wait for a sign of life. A short timeout must leave time to try another server.
+    pub(crate) fn liveness_timeout(&self) -> Duration {
+        (self.timeout / 5).min(Duration::from_secs(4))
     }
 }
 

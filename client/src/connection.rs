@@ -26,16 +26,16 @@ pub(crate) struct Connection {
 
 impl Connection {
     /// Pings tell a long compile from a server that has stopped: one that leaves a ping unanswered
-    /// for `patience` fails the calls in flight.
+    /// for `ping_timeout` fails the calls in flight.
     pub(crate) async fn open(
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         authorization: Option<HeaderValue>,
-        patience: Duration,
+        ping_timeout: Duration,
     ) -> io::Result<Self> {
         let (sender, driver) = http2::Builder::new(TokioExecutor::new())
             .timer(TokioTimer::new())
-            .keep_alive_interval(patience / 2)
-            .keep_alive_timeout(patience)
+            .keep_alive_interval(ping_timeout / 2)
+            .keep_alive_timeout(ping_timeout)
             .handshake(TokioIo::new(Gather::new(stream)))
             .await
             .map_err(io::Error::other)?;

@@ -3,12 +3,14 @@
 //! A call goes round the servers in the order that its source ranks them. If none has a result, it
 //! waits and goes round again, until the retries or the time run out.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep, timeout_at};
 use tonic::{Code, Status};
 
-use crate::{Config, Error, Result, proto::Problem, replica::Replica};
+use crate::{
+    Config, Error, Result, deployment::Deployment, proto::Problem, replica::Replica, route::Route,
+};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
@@ -26,39 +28,26 @@ pub(crate) enum Failure {
     },
 }
 
-/// Rendezvous hashing: every client ranks the servers alike for one source, and when a server
-/// comes or goes, only its own share of the sources moves.
-pub(crate) fn rank<'a>(replicas: &'a [Replica], source: &[u8]) -> Vec<&'a Replica> {
-    let mut ranked: Vec<_> = replicas.iter().collect();
-    if ranked.len() > 1 {
-        let source = blake3::hash(source);
-        ranked.sort_by_cached_key(|replica| {
-            let score = blake3::keyed_hash(source.as_bytes(), replica.name.as_bytes());
-            (replica.is_shunned(), *score.as_bytes())
-        });
-    }
-    ranked
-}
-
 /// Runs `attempt`, which is told the time left, until it has a result or a final failure.
-pub(crate) async fn call<'a, T, F: Future<Output = Result<T, Failure>>>(
+pub(crate) async fn call<T, F: Future<Output = Result<T, Failure>>>(
     config: &Config,
-    mut replicas: Vec<&'a Replica>,
-    mut fallback: Option<&'a Replica>,
-    attempt: impl Fn(&'a Replica, Duration) -> F,
+    deployment: &Deployment,
+    mut route: Route,
+    attempt: impl Fn(Arc<Replica>, Duration) -> F,
 ) -> Result<T> {
     let deadline = Instant::now() + config.timeout;
-    if replicas.iter().all(|replica| replica.is_shunned())
-        && let Some(local) = fallback.take()
-    {
-        replicas = vec![local];
-    }
-    let mut retries = 0;
+    let mut fallback = (deployment.fallback.clone()).filter(|_| !matches!(route, Route::Only(_)));
+    let mut replicas = deployment.along(&route).await;
+    let mut falls_back = replicas.iter().all(|replica| replica.is_shunned());
+    let (mut rounds, mut retries) = (0, 0);
     loop {
+        if let Some(local) = fallback.take_if(|_| falls_back) {
+            (replicas, route) = (vec![local.clone()], Route::Only(local));
+        }
         let mut round = Round::default();
         for replica in &replicas {
             let time_left = deadline.saturating_duration_since(Instant::now());
-            match timeout_at(deadline, attempt(replica, time_left)).await {
+            match timeout_at(deadline, attempt(replica.clone(), time_left)).await {
                 Ok(Ok(result)) => return Ok(result),
                 Ok(Err(failure)) if Instant::now() < deadline => round.note(replica, failure)?,
                 _ => {
@@ -68,24 +57,26 @@ pub(crate) async fn call<'a, T, F: Future<Output = Result<T, Failure>>>(
                 }
             }
         }
-        if round.declined.is_none()
-            && let Some(local) = fallback.take()
-        {
-            replicas = vec![local];
+        falls_back = round.declined.is_none() && fallback.is_some();
+        if falls_back {
             continue;
         }
-        let wait = round.asked_wait + backoff(retries);
+        let wait = round.asked_wait + backoff(rounds);
         if retries == config.retries || Instant::now() + wait >= deadline {
             return Err(round.into_error());
         }
+        let failed = Instant::now();
         sleep(wait).await;
-        retries += 1;
+        // A build should wait its turn at a busy server, and not fail.
+        (rounds, retries) = (rounds + 1, retries + u32::from(!round.found_overload));
+        Box::pin(deployment.look_up_after(failed)).await;
+        replicas = deployment.along(&route).await;
     }
 }
 
 /// Doubles each time, less a random part of up to half, so that a herd spreads out.
-fn backoff(retries: u32) -> Duration {
-    let longest = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retries));
+fn backoff(rounds: u32) -> Duration {
+    let longest = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(rounds));
     let longest = longest.min(LONGEST_BACKOFF);
     longest.mul_f64(1.0 - fastrand::f64() / 2.0)
 }
@@ -96,6 +87,7 @@ struct Round {
     declined: Option<Box<Problem>>,
     unreachable: Vec<String>,
     asked_wait: Duration,
+    found_overload: bool,
 }
 
 impl Round {
@@ -108,6 +100,7 @@ impl Round {
             }
             Failure::Final(error) => return Err(error),
             Failure::Declined(mut problem) => {
+                self.found_overload |= problem.r#type.ends_with(":overloaded");
                 if problem.status != 429 {
                     replica.disconnect();
                 }

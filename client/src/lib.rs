@@ -52,6 +52,8 @@ mod config;
 mod connection;
 mod daemon;
 mod depfile;
+mod deployment;
+mod endpoint;
 mod error;
 mod exchange;
 mod failover;
@@ -60,6 +62,8 @@ mod includes;
 mod names;
 mod output;
 mod replica;
+mod resolver;
+mod route;
 mod tls;
 
 pub use client::{Client, ServerReply};

@@ -91,3 +91,17 @@ spec:
     - name: api
       port: 7878
       targetPort: api
+---
+# This name has the address of every ready pod, so spvc's own clients spread a build over them all.
+apiVersion: v1
+kind: Service
+metadata:
+  name: spvc-pods
+spec:
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: spvc
+  ports:
+    - name: api
+      port: 7878
+      targetPort: api

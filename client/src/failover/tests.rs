@@ -2,11 +2,11 @@ use std::cell::RefCell;
 
 use super::*;
 
-/// Servers that are only ever names: the tests stand in for the network.
+/// The tests stand in for the network.
 fn servers(count: u16) -> Config {
     Config {
         servers: (1..=count)
-            .map(|port| format!("localhost:{port}"))
+            .map(|port| format!("127.0.0.1:{port}"))
             .collect(),
         ..Config::default()
     }
@@ -30,48 +30,20 @@ async fn run(
     config: &Config,
     script: &[Result<(), Failure>],
 ) -> (Result<()>, Vec<String>, Vec<Duration>) {
-    let (replicas, local) = (Replica::all_named(config).unwrap(), Replica::local(config));
-    let fallback = config.fall_back_to_local.then_some(&local);
+    let deployment = Deployment::new(config).unwrap();
     let (start, tries) = (Instant::now(), RefCell::new(Vec::new()));
-    let attempt = |replica: &Replica, _| {
+    let attempt = |replica: Arc<Replica>, _| {
         let mut tries = tries.borrow_mut();
         let outcome = script[tries.len().min(script.len() - 1)].clone();
         tries.push((
-            replica.name.replace("http://localhost:", ""),
+            replica.name.replace("http://127.0.0.1:", ""),
             start.elapsed(),
         ));
         async { outcome }
     };
-    let result = call(config, replicas.iter().collect(), fallback, attempt).await;
+    let result = call(config, &deployment, Route::InOrder, attempt).await;
     let (names, times) = tries.into_inner().into_iter().unzip();
     (result, names, times)
-}
-
-#[test]
-fn sources_spread_evenly_and_only_a_lost_servers_share_moves() {
-    let three = Replica::all_named(&servers(3)).unwrap();
-    let mut two = Replica::all_named(&servers(2)).unwrap();
-    two.reverse();
-    let mut moved = 0;
-    for source in 0..3000_u32 {
-        let first = |replicas| &rank(replicas, &source.to_le_bytes())[0].name;
-        if first(&three) == &three[2].name {
-            moved += 1;
-        } else {
-            assert_eq!(first(&three), first(&two));
-        }
-    }
-    assert!((900..1100).contains(&moved), "{moved}");
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_unreachable_server_goes_last_for_a_while() {
-    let replicas = Replica::all_named(&servers(3)).unwrap();
-    let usual = rank(&replicas, b"source")[0];
-    usual.shun();
-    assert_eq!(rank(&replicas, b"source")[2].name, usual.name);
-    sleep(Duration::from_secs(6)).await;
-    assert_eq!(rank(&replicas, b"source")[0].name, usual.name);
 }
 
 #[tokio::test(start_paused = true)]
@@ -127,10 +99,30 @@ async fn the_fallback_is_for_outages_and_never_for_refusals() {
 #[tokio::test(start_paused = true)]
 async fn the_deadline_ends_the_wait() {
     let config = servers(1);
-    let replicas = Replica::all_named(&config).unwrap();
+    let deployment = Deployment::new(&config).unwrap();
     let start = Instant::now();
     let never = |_, _| std::future::pending::<Result<(), Failure>>();
-    let error = call(&config, vec![&replicas[0]], None, never).await;
+    let error = call(&config, &deployment, Route::InOrder, never).await;
     assert!(error.unwrap_err().to_string().contains("timed out"));
     assert_eq!(start.elapsed(), config.timeout);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_overloaded_server_is_tried_until_the_timeout_unless_retries_are_off() {
+    let overloaded = [Err(Failure::from(Problem {
+        status: 503,
+        r#type: "urn:spvc:problem:overloaded".into(),
+        retry_after_seconds: Some(1),
+        ..Default::default()
+    }))];
+    let mut config = servers(1);
+    let (result, _, times) = run(&config, &overloaded).await;
+    assert_eq!(result.unwrap_err().problem().unwrap().status, 503);
+    assert!(
+        (114..120).contains(&times.last().unwrap().as_secs()),
+        "{times:?}"
+    );
+
+    config.retries = 0;
+    assert_eq!(run(&config, &overloaded).await.1.len(), 1);
 }
