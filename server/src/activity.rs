@@ -43,6 +43,11 @@ impl Activity {
         }
     }
 
+    /// A number that changes whenever work ends. `None` while work is under way.
+    pub(crate) fn mark(&self) -> Option<u64> {
+        (self.under_way.load(Relaxed) == 0).then(|| self.finished.load(Relaxed))
+    }
+
     /// Returns after `span` without work, or up to an eighth later.
     pub(crate) async fn idle_for(&self, span: Duration) {
         const LOOKS: u32 = 8;

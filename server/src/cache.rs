@@ -8,6 +8,7 @@ mod entry;
 mod memory;
 mod redis;
 mod s3;
+mod store;
 mod tier;
 
 use std::{
@@ -24,18 +25,15 @@ use spvc_driver::Key;
 use spvc_proto::v1::TierStats;
 use url::Url;
 
-use self::{
-    circuit_breaker::CircuitBreaker,
-    disk::Disk,
-    memory::Memory,
-    tier::{Store, Tier},
-};
+use self::{circuit_breaker::CircuitBreaker, disk::Disk, memory::Memory, store::Store, tier::Tier};
 pub(crate) use self::{
     entry::Entry,
     memory::{RequestHash, Shortcut},
 };
 use crate::{
+    budget::{Budget, Lease, WhenFull},
     config::CacheConfig,
+    failure::Failure,
     metrics::{Metrics, TierMetrics},
 };
 
@@ -53,6 +51,13 @@ pub(crate) struct Cache {
     /// the purged entry into the faster tiers.
     purges: Mutex<u64>,
     metrics: Arc<Metrics>,
+}
+
+pub(crate) struct Found {
+    pub(crate) entry: Arc<Entry>,
+    pub(crate) origin: Origin,
+    /// For an entry that has been read from a store.
+    pub(crate) lease: Option<Lease>,
 }
 
 /// Where a reply's module came from.
@@ -80,11 +85,17 @@ impl Origin {
 
 impl Cache {
     /// Checks the configuration, but waits for no disk and no store.
-    pub(crate) fn open(config: &CacheConfig, metrics: Arc<Metrics>) -> anyhow::Result<Self> {
+    pub(crate) fn open(
+        config: &CacheConfig,
+        memory_bytes: u64,
+        budget: &'static Budget,
+        metrics: Arc<Metrics>,
+    ) -> anyhow::Result<Self> {
         let shared = match &config.shared_cache {
             Some(url) => Some(Tier::start(
                 shared_store(url, config).context("--shared-cache")?,
-                !config.shared_cache_read_only,
+                &budget.replies,
+                (!config.shared_cache_read_only).then_some(&budget.shared_writes),
                 CircuitBreaker::new(config.shared_cache_wait),
                 metrics.shared.clone(),
                 metrics.stages.shared.clone(),
@@ -97,7 +108,8 @@ impl Cache {
             _ if disk_capacity == 0 => None,
             Some(folder) => Some(Tier::start(
                 Disk::open(&folder, disk_capacity, metrics.disk.bytes.clone()),
-                true,
+                &budget.replies,
+                Some(&budget.disk_writes),
                 CircuitBreaker::new(DISK_WAIT),
                 metrics.disk.clone(),
                 metrics.stages.disk.clone(),
@@ -110,7 +122,7 @@ impl Cache {
         metrics.memory.up.set(1);
         metrics.in_flight.up.set(1);
         Ok(Self {
-            memory: Memory::new(config.cache_memory_size.as_u64()),
+            memory: Memory::new(memory_bytes),
             disk,
             shared,
             disk_capacity,
@@ -145,17 +157,28 @@ impl Cache {
         Some(entry)
     }
 
-    /// Looks in every tier, and copies what it finds into the faster ones.
-    pub(crate) async fn get(&self, key: Key) -> Option<(Arc<Entry>, Origin)> {
+    /// Looks in every tier, and copies what it finds into the faster ones. Fails if the budget has no
+    /// room for an entry that a store has.
+    pub(crate) async fn get(
+        &self,
+        key: Key,
+        when_full: WhenFull,
+    ) -> Result<Option<Found>, Failure> {
         if let Some(entry) = self.get_from_memory(key) {
-            return Some((entry, Origin::Memory));
+            let (origin, lease) = (Origin::Memory, None);
+            return Ok(Some(Found {
+                entry,
+                origin,
+                lease,
+            }));
         }
         let purges_before = *self.purges.lock();
         for (tier, origin) in [(&self.disk, Origin::Disk), (&self.shared, Origin::Shared)] {
             let Some(tier) = tier else { continue };
-            let Some(entry) = tier.get(key).await.map(Arc::new) else {
+            let Some((entry, lease)) = tier.get(key, when_full).await? else {
                 continue;
             };
+            let (entry, lease) = (Arc::new(entry), Some(lease));
             let purges = self.purges.lock();
             if *purges == purges_before {
                 if origin == Origin::Shared {
@@ -163,9 +186,13 @@ impl Cache {
                 }
                 self.put_in_memory(key, &entry);
             }
-            return Some((entry, origin));
+            return Ok(Some(Found {
+                entry,
+                origin,
+                lease,
+            }));
         }
-        None
+        Ok(None)
     }
 
     /// Stores in memory now, and in the other tiers in the background.
@@ -225,7 +252,7 @@ impl Cache {
         self.memory.insert(key, entry.clone());
     }
 
-    fn put_on_disk(&self, key: Key, entry: &Entry) {
+    fn put_on_disk(&self, key: Key, entry: &Arc<Entry>) {
         if let Some(disk) = &self.disk {
             let space = disk::space_for(entry.stored().len() as u64);
             self.disk_written.fetch_add(space, Relaxed);

@@ -29,7 +29,7 @@ pub fn fuzz_compile(request: &CompileRequest) -> Result<(), String> {
             Lookup::Miss
         }
     }
-    let Ok((job, _)) = wire::job(request.clone()) else {
+    let Ok((job, _)) = wire::job(request.clone().into()) else {
         return Ok(());
     };
     match catch_panic(|| Session::new(&COMPILER, &mut NoCache).compile(&job)) {

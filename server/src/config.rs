@@ -1,5 +1,7 @@
 //! The command line. Every flag also has an `SPVC_*` variable.
 
+mod sizes;
+
 use std::{
     env,
     net::{SocketAddr, ToSocketAddrs},
@@ -11,6 +13,9 @@ use std::{
 use bytesize::ByteSize;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, ValueEnum, builder::BoolishValueParser};
 use tracing::level_filters::LevelFilter;
+
+use self::sizes::LEAST_BUDGET_BYTES;
+pub(crate) use self::sizes::{Sizes, cgroup_limit};
 
 /// Compiles kernels to validated SPIR-V, over gRPC and REST on one port.
 ///
@@ -29,7 +34,7 @@ pub struct Config {
     pub(crate) workers: WorkerConfig,
     #[command(flatten, next_help_heading = "Access")]
     pub(crate) access: AccessConfig,
-    #[command(flatten, next_help_heading = "Connections")]
+    #[command(flatten, next_help_heading = "Load")]
     pub(crate) connections: ConnectionConfig,
     #[command(flatten, next_help_heading = "Process")]
     pub(crate) process: ProcessConfig,
@@ -41,10 +46,9 @@ pub(crate) struct CacheConfig {
     #[arg(long, env = "SPVC_CACHE_DIR", value_name = "DIR")]
     pub(crate) cache_dir: Option<PathBuf>,
 
-    /// The most memory that cached results take
+    /// The most memory that cached results take [default: 1GiB, or less to fit the cgroup]
     #[arg(long, env = "SPVC_CACHE_MEMORY_SIZE", value_name = "SIZE")]
-    #[arg(default_value = "1GiB")]
-    pub(crate) cache_memory_size: ByteSize,
+    pub(crate) cache_memory_size: Option<ByteSize>,
 
     /// The most disk space that cached results take; 0 turns the disk cache off
     #[arg(long, env = "SPVC_CACHE_DISK_SIZE", value_name = "SIZE")]
@@ -77,16 +81,15 @@ pub(crate) struct CacheConfig {
     pub(crate) s3_endpoint: Option<String>,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args)]
 pub(crate) struct WorkerConfig {
-    /// How many compiles run at once [default: the number of cores]
+    /// How many compiles run at once [default: the number of cores, or fewer to fit the cgroup]
     #[arg(long, env = "SPVC_WORKERS", value_name = "N")]
     pub(crate) workers: Option<NonZeroU16>,
 
-    /// The most memory that one worker takes before it is stopped
+    /// The most memory that one worker takes before it is stopped [default: 2GiB, or less to fit the cgroup]
     #[arg(long, env = "SPVC_WORKER_MEMORY", value_name = "SIZE")]
-    #[arg(default_value = "2GiB")]
-    pub(crate) worker_memory: ByteSize,
+    pub(crate) worker_memory: Option<ByteSize>,
 
     /// How long one try at a compile runs before it is stopped
     #[arg(long, env = "SPVC_COMPILE_TIMEOUT", value_name = "DURATION")]
@@ -125,6 +128,10 @@ pub(crate) struct AccessConfig {
 
 #[derive(Args, Clone)]
 pub(crate) struct ConnectionConfig {
+    /// The memory for connections, requests and replies in flight [default: 320MiB, or less to fit the cgroup]
+    #[arg(long, env = "SPVC_MEMORY_BUDGET", value_name = "SIZE", value_parser = budget)]
+    pub(crate) memory_budget: Option<ByteSize>,
+
     /// How many connections are served at once; more wait to be accepted
     #[arg(long, env = "SPVC_MAX_CONNECTIONS", value_name = "N")]
     #[arg(default_value = "10000", value_parser = clap::value_parser!(u32).range(1..))]
@@ -189,6 +196,16 @@ fn address(text: &str) -> Result<SocketAddr, String> {
     let mut addresses = (text.to_socket_addrs())
         .map_err(|error| format!("{error}; write HOST:PORT, such as 127.0.0.1:7878"))?;
     (addresses.next()).ok_or_else(|| "the host has no address".into())
+}
+
+fn budget(text: &str) -> Result<ByteSize, String> {
+    match text.parse::<ByteSize>()? {
+        size if size.0 < LEAST_BUDGET_BYTES => {
+            Err(format!("the least is {}", ByteSize(LEAST_BUDGET_BYTES)))
+        }
+        // Anything larger could overflow a count of bytes, and means the same.
+        size => Ok(size.min(ByteSize::tib(1))),
+    }
 }
 
 fn positive_duration(text: &str) -> Result<Duration, String> {

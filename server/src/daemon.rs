@@ -23,7 +23,7 @@ use tracing_subscriber::{
 use crate::{
     activity::Activity,
     compiler::fingerprint,
-    config::{Config, LogFormat, ProcessConfig},
+    config::{Config, LogFormat, ProcessConfig, Sizes, cgroup_limit},
     edge::{self, Access, Edge, Listener},
     service::Service,
 };
@@ -51,7 +51,7 @@ async fn serve(config: Config) -> Result<()> {
     let mut signals = Signals::new()?;
     let access = Access::new(&config.access, config.listen)?;
     let tls = edge::tls(&config.access)?;
-    let service = Service::start(&config)?;
+    let service = Service::start(&config, sizes(&config))?;
     let edge = Edge::new(service.clone(), access).await?;
     let listener = Listener::bind(config.listen, tls, config.connections)?;
 
@@ -88,6 +88,23 @@ async fn serve(config: Config) -> Result<()> {
         () = signals.next() => tracing::warn!("stopped by a second signal"),
     }
     Ok(())
+}
+
+fn sizes(config: &Config) -> Sizes {
+    let limit = cgroup_limit();
+    let sizes = Sizes::new(config, limit, crate::workers::cores());
+    let Sizes {
+        budget,
+        cache,
+        workers,
+        worker_memory,
+    } = sizes;
+    tracing::info!(limit, budget, cache, workers, worker_memory, "memory");
+    if limit.is_some_and(|limit| sizes.total() > limit) {
+        let total = sizes.total();
+        tracing::warn!(limit, total, "the server can outgrow its cgroup's memory");
+    }
+    sizes
 }
 
 /// The allocator keeps the memory that large requests have freed. When the server is idle, that is

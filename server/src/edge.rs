@@ -2,16 +2,21 @@
 //! of its protocol.
 
 mod access;
-mod batch;
+mod connection;
 mod grpc;
 mod listener;
 mod openapi;
+mod peer;
 mod playground;
 mod query;
+mod reaper;
 mod rest;
+mod socket;
 mod streams;
 mod tls;
 mod tokens;
+mod unpack;
+mod upload;
 
 use std::sync::{
     Arc,
@@ -21,9 +26,14 @@ use std::sync::{
 use axum::{
     Router,
     body::Body,
-    http::{HeaderMap, HeaderName, HeaderValue, Request, header::CONTENT_TYPE},
+    http::{
+        HeaderMap, HeaderName, HeaderValue, Request,
+        header::{CONTENT_LENGTH, CONTENT_TYPE},
+    },
     response::{IntoResponse, Response},
 };
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
 use tokio_util::sync::CancellationToken;
 use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::ServiceExt;
@@ -34,10 +44,16 @@ pub(crate) use self::{
     rest::greeting,
     tls::{cryptography, tls},
 };
+use self::{
+    peer::{Peer, keeping},
+    upload::Reader,
+};
 use crate::{
-    activity::Activity,
+    budget::WhenFull,
     compiler::fingerprint,
-    service::{Caller, Service},
+    failure::Failure,
+    service::{Caller, REPLY_BYTES, Service},
+    workers::{ClientId, Requester},
 };
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -46,6 +62,7 @@ const COMPILER: HeaderName = HeaderName::from_static("spvc-compiler");
 pub(crate) struct Edge {
     access: Access,
     rest: Router,
+    /// The health and reflection services.
     grpc: Router,
     health: HealthReporter,
     state: Arc<State>,
@@ -61,6 +78,17 @@ struct State {
     closing: CancellationToken,
 }
 
+/// Whom one request is from.
+#[derive(Clone)]
+struct Call {
+    caller: Caller,
+    peer: Arc<Peer>,
+}
+
+/// Marks a response that has a lease on its own memory.
+#[derive(Clone)]
+struct Reserved;
+
 impl Edge {
     pub(crate) async fn new(service: Arc<Service>, access: Access) -> anyhow::Result<Arc<Self>> {
         let state = Arc::new(State {
@@ -74,7 +102,7 @@ impl Edge {
         Ok(Arc::new(Self {
             access,
             rest: rest::routes(state.clone()),
-            grpc: grpc::routes(state.clone(), health.clone())?,
+            grpc: grpc::standard_routes(health.clone())?,
             health,
             state,
             compiler: HeaderValue::from_static(fingerprint()),
@@ -92,42 +120,108 @@ impl Edge {
         self.state.closing.cancel();
     }
 
-    async fn answer(&self, request: Request<Body>, activity: Arc<Activity>) -> Response {
+    async fn answer(
+        &self,
+        request: Request<Incoming>,
+        peer: Arc<Peer>,
+        client: ClientId,
+    ) -> Response {
+        let when_full = WhenFull::Refuse;
         let caller = Caller {
             request_id: request_id(request.headers()),
-            activity,
+            activity: peer.activity.clone(),
+            requester: Requester { client, when_full },
         };
-        let mut response = self.route(request, &caller).await;
-        caller.activity.progress();
-        let id = HeaderValue::from_str(&caller.request_id).expect("an id is visible ASCII");
+        let mut call = Call { caller, peer };
+        let is_grpc = (request.headers().get(CONTENT_TYPE))
+            .is_some_and(|media| media.as_bytes().starts_with(b"application/grpc"));
+        let mut response = match self.admit(request, is_grpc, &mut call) {
+            Err(failure) if is_grpc => tonic::Status::from(failure).into_http(),
+            Err(failure) => self.hold(failure.into_response(), &call),
+            // These futures are boxed, so that a hit over REST does not have to move their state around.
+            Ok(request) if is_grpc => Box::pin(self.answer_grpc(request, &call)).await,
+            Ok(request) => self.answer_rest(request, &call).await,
+        };
+        call.caller.activity.progress();
+        let id = HeaderValue::from_str(&call.caller.request_id).expect("an id is visible ASCII");
         let headers = response.headers_mut();
         headers.insert(REQUEST_ID, id);
         headers.insert(COMPILER, self.compiler.clone());
         response
     }
 
-    async fn route(&self, mut request: Request<Body>, caller: &Caller) -> Response {
-        let is_grpc = (request.headers().get(CONTENT_TYPE))
-            .is_some_and(|media| media.as_bytes().starts_with(b"application/grpc"));
-        if let Err(failure) = self.access.admit(&request, is_grpc) {
-            let (request_id, cause) = (&*caller.request_id, failure.kind.name());
-            tracing::warn!(request_id, cause, detail = failure.detail, "denied");
-            if is_grpc {
-                return tonic::Status::from(failure).into_http();
+    fn admit(
+        &self,
+        request: Request<Incoming>,
+        is_grpc: bool,
+        call: &mut Call,
+    ) -> Result<Request<Body>, Failure> {
+        let (head, body) = request.into_parts();
+        let header_bytes = || head.headers.values().map(|it| 128 + it.len()).sum();
+        let connections = &self.state.service.budget.connections;
+        let body = call.peer.open_body(body, header_bytes, connections)?;
+        let request = Request::from_parts(head, Body::new(body));
+        match self.access.admit(&request, is_grpc) {
+            Ok(token) => call.caller.requester.client[0] = token as u128,
+            Err(failure) => {
+                let (request_id, cause) = (&*call.caller.request_id, failure.kind.name());
+                tracing::warn!(request_id, cause, detail = failure.detail, "denied");
+                if !is_grpc {
+                    Reader::new(request).discard();
+                }
+                return Err(failure);
             }
-            rest::discard(request);
-            return failure.into_response();
         }
-        if !is_grpc && rest::is_plain_compile(&request) {
-            return (rest::compile(&self.state, caller, request).await).into_response();
+        Ok(request)
+    }
+
+    async fn answer_grpc(&self, request: Request<Body>, call: &Call) -> Response {
+        if let Some(method) = grpc::Method::at(request.uri().path()) {
+            return grpc::answer(&self.state, method, request, call).await;
         }
-        request.extensions_mut().insert(caller.clone());
-        let routes = if is_grpc { &self.grpc } else { &self.rest };
-        let Ok(response) = routes.clone().oneshot(request).await;
-        match is_grpc {
-            true => grpc::map_decode_error(response),
-            false => response,
+        let Ok(response) = self.grpc.clone().oneshot(request).await;
+        self.hold(grpc::map_decode_error(response), call)
+    }
+
+    async fn answer_rest(&self, mut request: Request<Body>, call: &Call) -> Response {
+        let accepted = rest::accepted_encodings(&request);
+        let response = if rest::is_compile(&request) {
+            (rest::compile(&self.state, call, request).await).into_response()
+        } else {
+            request.extensions_mut().insert(call.clone());
+            let Ok(response) = Box::pin(self.rest.clone().oneshot(request)).await;
+            response
+        };
+        let response = self.hold(response, call);
+        match accepted {
+            Some(accepted) => rest::compress(response, accepted, &self.state, call),
+            None => response,
         }
+    }
+
+    /// Counts the memory of a small response, such as an error or the metrics, until it has been sent.
+    fn hold(&self, response: Response, call: &Call) -> Response {
+        if response.extensions().get::<Reserved>().is_some() {
+            return response;
+        }
+        let (replies, peer) = (&self.state.service.budget.replies, call.peer.clone());
+        let hold = move |data: bytes::Bytes| {
+            let sending = peer.sending(data.len(), replies.force(REPLY_BYTES + data.len()));
+            keeping(data, sending)
+        };
+        let (mut head, body) = response.into_parts();
+        // A mapped body no longer tells its length.
+        if let Some(length) = hyper::body::Body::size_hint(&body)
+            .exact()
+            .filter(|&it| it > 0)
+        {
+            head.headers.insert(CONTENT_LENGTH, length.into());
+        }
+        let body = match hyper::body::Body::is_end_stream(&body) {
+            true => body,
+            false => Body::new(body.map_frame(move |frame| frame.map_data(&hold))),
+        };
+        Response::from_parts(head, body)
     }
 }
 

@@ -1,10 +1,11 @@
 //! The spvc daemon, and its workers.
 //!
 //! A request comes in through `edge`, which knows HTTP and gRPC. `service` has `wire` convert it to a
-//! job of `spvc_driver`, and answers it from `cache` or hands it to one of the `workers`. Nothing here
-//! decides the bytes of a module, except `kir_message`.
+//! job of `spvc_driver`, and answers it from `cache` or hands it to one of the `workers`. All of them take
+//! their memory from one `budget`. Nothing here decides the bytes of a module, except `kir_message`.
 
 mod activity;
+mod budget;
 mod cache;
 mod compiler;
 mod config;

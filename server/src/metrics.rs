@@ -14,7 +14,7 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 
-use crate::compiler::fingerprint;
+use crate::{budget::Budget, compiler::fingerprint};
 
 /// A metric with one label.
 type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
@@ -31,6 +31,8 @@ pub(crate) struct Metrics {
     pub(crate) busy_workers: Gauge,
     pub(crate) worker_restarts: CounterByCause,
     pub(crate) connections: Gauge,
+    pub(crate) dropped_connections: CounterByCause,
+    budget: BudgetMetrics,
     pub(crate) memory: TierMetrics,
     pub(crate) in_flight: TierMetrics,
     pub(crate) disk: TierMetrics,
@@ -47,6 +49,13 @@ pub(crate) struct TierMetrics {
     pub(crate) skipped: Counter,
     pub(crate) bytes: Gauge,
     pub(crate) up: Gauge,
+}
+
+/// Each by share.
+struct BudgetMetrics {
+    capacity: Labelled<Gauge>,
+    used: Labelled<Gauge>,
+    waiters: Labelled<Gauge>,
 }
 
 pub(crate) struct Stages {
@@ -110,6 +119,20 @@ impl Metrics {
                 "Workers that were replaced",
             ),
             connections: add(r, "connections", "Open connections"),
+            dropped_connections: CounterByCause::register(
+                r,
+                "connections_dropped",
+                "Connections closed for being stalled, or idle when room was short",
+            ),
+            budget: BudgetMetrics {
+                capacity: add(
+                    r,
+                    "memory_budget_bytes",
+                    "The size of a share of the budget",
+                ),
+                used: add(r, "memory_used_bytes", "What is held of a share"),
+                waiters: add(r, "memory_waiters", "Requests waiting for a share"),
+            },
             memory,
             in_flight,
             disk,
@@ -120,7 +143,16 @@ impl Metrics {
     }
 
     /// Writes all metrics in Prometheus's text format.
-    pub(crate) fn render(&self) -> String {
+    pub(crate) fn render(&self, budget: &Budget) -> String {
+        for share in budget.shares() {
+            for (gauges, value) in [
+                (&self.budget.capacity, share.capacity()),
+                (&self.budget.used, share.used()),
+                (&self.budget.waiters, share.waiters()),
+            ] {
+                (gauges.get_or_create(&[("share", share.name)])).set(value as i64);
+            }
+        }
         let mut page = String::new();
         prometheus_text::encode(&mut page, &self.registry).expect("a string takes any text");
         page

@@ -4,7 +4,7 @@
 //! in memory; the key's flight, which looks on disk and in the shared store, and then goes to a worker.
 
 mod about;
-mod budget;
+mod accept;
 mod compile;
 mod disassembly;
 mod dispatch;
@@ -12,33 +12,34 @@ mod includes;
 mod inspect;
 mod modules;
 mod reply;
+mod request_hash;
 mod single_flight;
+mod threads;
 
 use std::{sync::Arc, time::Instant};
 
 use anyhow::Context;
-use bytes::Bytes;
-use prost::Message;
-use spvc_driver::{CacheKey, CachedModule, Job, Key, LanguageTraits};
-use spvc_proto::v1::{CompileRequest, Diagnostic};
-use tokio::sync::OwnedSemaphorePermit;
+use spvc_driver::{CacheKey, Key};
+use spvc_proto::v1::CompileRequest;
 
-pub(crate) use self::reply::{Form, Reply, WireReply};
 use self::{
-    budget::{Budget, UNKNOWN_SIZE},
-    compile::NewRequest,
-    dispatch::BuildResult,
-    single_flight::SingleFlight,
+    accept::Accepted, compile::NewRequest, dispatch::BuildResult, request_hash::request_hash,
+    single_flight::SingleFlight, threads::Threads,
+};
+pub(crate) use self::{
+    reply::{Form, REPLY_BYTES, Reply, Reservation},
+    threads::Effort,
 };
 use crate::{
     activity::Activity,
-    cache::{Cache, Origin, RequestHash},
+    budget::{Budget, Lease, Share, WhenFull},
+    cache::{Cache, Entry, Origin},
     compiler::fingerprint,
-    config::Config,
+    config::{Config, Sizes},
     failure::{Failure, Kind},
     metrics::Metrics,
-    wire,
-    workers::{Pool, WhenFull},
+    wire::Request,
+    workers::{Pool, Requester},
 };
 
 /// The largest request, in any encoding, once it is decompressed.
@@ -50,9 +51,10 @@ pub(crate) struct Service {
     builds: SingleFlight<BuildResult>,
     /// By the hash of a request whose key only a worker can compute.
     whole_jobs: SingleFlight<Reply>,
-    disassemblies: SingleFlight<Arc<str>>,
+    disassemblies: SingleFlight<(Arc<Entry>, Arc<Lease>)>,
     pool: Arc<Pool>,
-    pub(crate) budget: Budget,
+    pub(crate) budget: &'static Budget,
+    pub(crate) threads: Threads,
     started: Instant,
     pub(crate) metrics: Arc<Metrics>,
 }
@@ -63,30 +65,47 @@ pub(crate) struct Caller {
     pub(crate) request_id: Arc<str>,
     /// Of the connection, which stays open while the caller waits for the service.
     pub(crate) activity: Arc<Activity>,
+    pub(crate) requester: Requester,
 }
 
-/// A job that the server has room for.
-struct Accepted {
-    job: Job,
-    traits: LanguageTraits,
-    /// The job's bytes, with the content of its includes.
-    size: usize,
-    when_full: WhenFull,
-    /// The job's share of the budget. A flight that outlasts the request keeps it.
-    _held: OwnedSemaphorePermit,
+pub(crate) enum Admission {
+    Hit(Reply),
+    /// The server has room for the request, which [`Service::finish`] answers.
+    Accepted(NewRequest),
+}
+
+impl Caller {
+    pub(crate) fn when_full(&self) -> WhenFull {
+        self.requester.when_full
+    }
+
+    pub(crate) async fn admit(
+        &self,
+        share: &'static Share,
+        bytes: usize,
+    ) -> Result<Lease, Failure> {
+        if let Some(lease) = share.try_admit(bytes, self.when_full()) {
+            return Ok(lease);
+        }
+        let _busy = self.activity.busy();
+        // This is boxed, so that a hit does not have to move a timer's state around.
+        Box::pin(share.admit(bytes, self.when_full())).await
+    }
 }
 
 impl Service {
-    pub(crate) fn start(config: &Config) -> anyhow::Result<Arc<Self>> {
+    pub(crate) fn start(config: &Config, sizes: Sizes) -> anyhow::Result<Arc<Self>> {
         let metrics = Arc::new(Metrics::new());
+        let budget = Budget::new(usize::try_from(sizes.budget)?);
         Ok(Arc::new(Self {
-            cache: Cache::open(&config.cache, metrics.clone())?,
+            cache: Cache::open(&config.cache, sizes.cache, budget, metrics.clone())?,
             builds: SingleFlight::new(),
             whole_jobs: SingleFlight::new(),
             disassemblies: SingleFlight::new(),
-            pool: Pool::start(config.workers.clone(), metrics.clone())
+            pool: Pool::start(&config.workers, sizes, budget, metrics.clone())
                 .context("cannot start the workers")?,
-            budget: Budget::new(),
+            budget,
+            threads: Threads::new(&budget.scratch),
             started: Instant::now(),
             metrics,
         }))
@@ -97,45 +116,88 @@ impl Service {
         self.pool.stop().await;
     }
 
+    /// `lease` is for the request's memory.
     pub(crate) async fn compile(
         self: &Arc<Self>,
-        mut request: CompileRequest,
+        request: Request,
+        lease: Lease,
         form: Form,
-        when_full: WhenFull,
         caller: &Caller,
     ) -> Result<Reply, Failure> {
-        let start = Instant::now();
+        match self.admit(request, lease, form, caller).await? {
+            Admission::Hit(reply) => Ok(reply),
+            // Here and below, a future is boxed so that a hit does not have to move its state around.
+            Admission::Accepted(request) => Box::pin(self.finish(&request, caller)).await,
+        }
+    }
+
+    /// The first half of [`Self::compile`].
+    pub(crate) async fn admit(
+        self: &Arc<Self>,
+        mut request: Request,
+        lease: Lease,
+        form: Form,
+        caller: &Caller,
+    ) -> Result<Admission, Failure> {
+        /// Hashing more than this would hold up the other connections of this thread.
+        const INLINE_BYTES: usize = 512 << 10;
+        let arrival = Instant::now();
         self.metrics.requests.inc();
         let result = async {
-            check_compiler(&request)?;
-            wire::fill_in_hashes(&mut request.includes)?;
-            let hash = request_hash(&mut request, form);
+            check_compiler(&request.message)?;
+            let hash;
+            if lease.bytes() <= INLINE_BYTES {
+                hash = request_hash(&mut request, form)?;
+            } else {
+                let work = move || Ok((request_hash(&mut request, form)?, request));
+                (hash, request) =
+                    Box::pin(self.threads.run(Effort::time(lease.bytes()), work)).await?;
+            }
             if let Some(reply) = self.reply_by_shortcut(hash) {
-                return Ok(reply);
+                return Ok(Admission::Hit(reply));
             }
             let _busy = caller.activity.busy();
-            // This future is boxed, so that a hit does not have to move its state around.
-            Box::pin(async {
-                let request = Arc::new(NewRequest {
-                    accepted: self.accept(request, when_full).await?,
-                    hash,
-                    form,
-                });
-                let result = self.compile_new(request.clone()).await;
-                result.map_err(|failure| request.accepted.name_source_in(failure))
-            })
-            .await
+            Ok(Admission::Accepted(NewRequest {
+                accepted: Arc::new(Box::pin(self.accept(request, lease, caller)).await?),
+                hash,
+                form,
+                arrival,
+            }))
         }
         .await;
-        self.record(&result, start, caller);
+        match &result {
+            Ok(Admission::Hit(reply)) => self.record(Ok(reply), arrival, caller),
+            Ok(Admission::Accepted(_)) => {}
+            Err(failure) => self.record(Err(failure), arrival, caller),
+        }
         result
     }
 
-    pub(crate) async fn module(&self, key: &str) -> Result<(Key, Bytes, Origin), Failure> {
+    pub(crate) async fn finish(
+        self: &Arc<Self>,
+        request: &NewRequest,
+        caller: &Caller,
+    ) -> Result<Reply, Failure> {
+        let _busy = caller.activity.busy();
+        let result = self.compile_new(request).await;
+        let result = result.map_err(|failure| request.accepted.name_source_in(failure));
+        self.record(result.as_ref(), request.arrival, caller);
+        result
+    }
+
+    /// Counts a compile request that the edge has turned away for load, before it could be read.
+    pub(crate) fn note_unread(&self, failure: &Failure, caller: &Caller) {
+        if failure.kind == Kind::Overloaded {
+            self.metrics.requests.inc();
+            self.record(Err(failure), Instant::now(), caller);
+        }
+    }
+
+    pub(crate) async fn module(&self, key: &str, caller: &Caller) -> Result<Reply, Failure> {
         let key = parse_key(key)?;
-        let (compiled, origin) = (self.find(CacheKey::Module(key)).await)
+        let (compiled, origin) = (self.find(CacheKey::Module(key), caller.when_full()).await?)
             .ok_or_else(|| Kind::NotFound.because(format!("no module is cached under {key}")))?;
-        Ok((key, compiled.built.module.spirv(), origin))
+        Ok(compiled.reply(origin))
     }
 
     /// Says whether any tier had the module.
@@ -155,31 +217,7 @@ impl Service {
         Ok(found)
     }
 
-    fn reply_by_shortcut(&self, request: RequestHash) -> Option<Reply> {
-        let (shortcut, entry) = self.cache.follow_shortcut(request)?;
-        let module = CachedModule::from_stored(entry.payload())?;
-        Some(Reply::new(shortcut, &module, Origin::Memory))
-    }
-
-    /// Converts a request to a job. Nothing past this point sees the request's message.
-    async fn accept(
-        &self,
-        request: CompileRequest,
-        when_full: WhenFull,
-    ) -> Result<Accepted, Failure> {
-        let (mut job, traits) = wire::job(request)?;
-        self.exchange_includes(&mut job.includes)?;
-        let size = job.size();
-        Ok(Accepted {
-            job,
-            traits,
-            size,
-            when_full,
-            _held: self.budget.hold(size, when_full).await?,
-        })
-    }
-
-    fn record(&self, result: &Result<Reply, Failure>, start: Instant, caller: &Caller) {
+    fn record(&self, result: Result<&Reply, &Failure>, start: Instant, caller: &Caller) {
         let (metrics, time) = (&self.metrics, start.elapsed());
         metrics.stages.request.took(time);
         let (request_id, micros) = (&*caller.request_id, time.as_micros() as u64);
@@ -210,29 +248,6 @@ impl Service {
     }
 }
 
-impl Accepted {
-    /// The size to give to [`Budget::work_on`]. A preprocessor can read a small input many times.
-    fn work_to_prepare(&self) -> usize {
-        match self.traits.has_front_end {
-            true => UNKNOWN_SIZE,
-            false => self.size,
-        }
-    }
-
-    /// Names a shader's file in the failure of its worker, since a build shows only the diagnostics.
-    fn name_source_in(&self, mut failure: Failure) -> Failure {
-        if failure.kind.is_worker_loss() && self.traits.has_front_end {
-            failure.diagnostics = vec![Diagnostic {
-                severity: "error".into(),
-                message: failure.detail.clone(),
-                file: self.job.file_name.clone(),
-                ..Diagnostic::default()
-            }];
-        }
-        failure
-    }
-}
-
 fn parse_key(text: &str) -> Result<Key, Failure> {
     Key::from_hex(text).ok_or_else(|| Kind::Malformed.because("a key is 64 hexadecimal digits"))
 }
@@ -245,21 +260,4 @@ fn check_compiler(request: &CompileRequest) -> Result<(), Failure> {
     Err(Kind::OtherCompiler.because(format!(
         "this server's compiler is {ours}, and the request requires {required:?}"
     )))
-}
-
-/// Hashes the request's encoding, so that no field can be forgotten. The source is kept out of that
-/// to save copying it, and an include counts by its hash whether or not its content came too.
-fn request_hash(request: &mut CompileRequest, form: Form) -> RequestHash {
-    let source = std::mem::take(&mut request.source);
-    let includes = request.includes.iter_mut();
-    let contents: Vec<_> = includes.map(|it| std::mem::take(&mut it.content)).collect();
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&[form as u8]);
-    hasher.update(&request.encode_length_delimited_to_vec());
-    hasher.update(&source);
-    request.source = source;
-    for (include, content) in request.includes.iter_mut().zip(contents) {
-        include.content = content;
-    }
-    RequestHash(hasher.finalize().into())
 }

@@ -3,6 +3,7 @@
 mod child;
 mod process;
 mod protocol;
+mod queue;
 pub(crate) mod task;
 
 use std::{
@@ -15,19 +16,24 @@ use std::{
 
 use parking_lot::Mutex;
 use spvc_driver::{Job, Lookup, Query, Report};
-use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use self::child::{WORKER_ARGUMENT, run_worker};
-pub(crate) use self::task::Task;
 use self::{
-    process::Worker,
+    process::{Limits, Worker},
     protocol::{FromWorker, Header},
+    queue::{Queue, Ticket},
     task::TaskKind,
 };
+pub(crate) use self::{
+    protocol::MAX_ANSWER_BYTES,
+    queue::{ClientId, Requester},
+    task::Task,
+};
 use crate::{
+    budget::{Budget, Lease},
     cache::RequestHash,
     compiler::COMPILER,
-    config::WorkerConfig,
+    config::{Sizes, WorkerConfig},
     failure::{Failure, Kind},
     metrics::{GaugeGuard, Metrics},
 };
@@ -42,23 +48,15 @@ const READ_AHEAD_BYTES: usize = 64 << 10;
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(500);
 
 pub(crate) struct Pool {
-    config: WorkerConfig,
-    /// A permit for each job that may be running or waiting.
-    admitted: Semaphore,
-    /// A permit for each job that may be running.
-    running: Semaphore,
+    limits: Limits,
+    queue: Queue,
     /// The worker that was used last is taken first, since its caches are warm.
     idle: Mutex<Vec<Worker>>,
     metrics: Arc<Metrics>,
 }
 
-/// What becomes of a job when the server has too much to do.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum WhenFull {
-    Refuse,
-    /// This is for callers that bound their own number of jobs, as a batch does.
-    Wait,
-}
+/// What a task gave, with the lease on the memory that it takes.
+pub(crate) type Outcome<T> = Result<(<T as Task>::Output, Lease), Failure>;
 
 /// Answers the cache lookups that a worker makes in the course of a task.
 pub(crate) trait Responder: Send {
@@ -68,14 +66,14 @@ pub(crate) trait Responder: Send {
 /// A place in the queue.
 pub(crate) struct Admitted<'a> {
     pool: &'a Pool,
-    _permit: Option<SemaphorePermit<'a>>,
+    ticket: Ticket<'a>,
 }
 
 /// The right to use a worker.
 pub(crate) struct Turn<'a> {
     _busy: GaugeGuard,
-    _permit: Option<SemaphorePermit<'a>>,
-    admitted: Admitted<'a>,
+    _ticket: Ticket<'a>,
+    pool: &'a Pool,
 }
 
 /// For the tasks that look nothing up.
@@ -86,18 +84,26 @@ pub(crate) fn cores() -> usize {
 }
 
 impl Pool {
-    pub(crate) fn start(config: WorkerConfig, metrics: Arc<Metrics>) -> io::Result<Arc<Self>> {
-        let size = (config.workers).map_or_else(cores, |count| count.get().into());
+    pub(crate) fn start(
+        config: &WorkerConfig,
+        sizes: Sizes,
+        budget: &'static Budget,
+        metrics: Arc<Metrics>,
+    ) -> io::Result<Arc<Self>> {
+        let size = sizes.workers;
         let idle = (0..size.min(STARTED_AHEAD)).map(|_| Worker::spawn());
         metrics.workers.set(size as i64);
         for cause in [Kind::WorkerCrash, Kind::WorkerDeadline, Kind::WorkerMemory] {
             metrics.worker_restarts.expect(cause.name());
         }
         let pool = Arc::new(Self {
-            admitted: Semaphore::new(size + config.queue_size as usize),
-            running: Semaphore::new(size),
+            limits: Limits {
+                time: config.compile_timeout,
+                memory: sizes.worker_memory,
+                budget,
+            },
+            queue: Queue::new(size, config.queue_size as usize, metrics.queued.clone()),
             idle: Mutex::new(idle.collect::<io::Result<_>>()?),
-            config,
             metrics,
         });
         let upkeep = pool.clone();
@@ -111,26 +117,18 @@ impl Pool {
     }
 
     /// Queues and runs a task that makes no use of the cache.
-    pub(crate) async fn run<T: Task>(
-        &self,
-        task: &T,
-        when_full: WhenFull,
-    ) -> Result<T::Output, Failure> {
-        let turn = self.admit(when_full)?.wait_for_turn().await;
+    pub(crate) async fn run<T: Task>(&self, task: &T, requester: Requester) -> Outcome<T> {
+        let turn = self.admit(task, requester)?.wait_for_turn().await?;
         turn.run(task, &mut NoCache).await
     }
 
-    pub(crate) fn admit(&self, when_full: WhenFull) -> Result<Admitted<'_>, Failure> {
-        let _permit = match when_full {
-            WhenFull::Wait => None,
-            WhenFull::Refuse => Some(self.admitted.try_acquire().map_err(|_| {
-                Kind::Overloaded.because("too many compiles are waiting for a worker")
-            })?),
-        };
-        Ok(Admitted {
-            pool: self,
-            _permit,
-        })
+    pub(crate) fn admit(
+        &self,
+        task: &impl Task,
+        requester: Requester,
+    ) -> Result<Admitted<'_>, Failure> {
+        let ticket = self.queue.join(requester, protocol::size_of(task))?;
+        Ok(Admitted { pool: self, ticket })
     }
 
     /// Has the worker that is next in line, if one is idle, prepare a job while the daemon does. If
@@ -162,45 +160,43 @@ impl Pool {
         task: &T,
         skip_optimizer: bool,
         responder: &mut impl Responder,
-    ) -> Result<T::Output, Failure> {
+    ) -> Outcome<T> {
         self.metrics.worker_jobs.inc();
         let header = Header {
             kind: T::KIND,
             skip_optimizer,
         };
-        let message = protocol::encode(&(header, task));
-        let result = match self
-            .try_on::<T>(self.take_idle(), &message, responder)
-            .await
-        {
+        let message = (header, task);
+        let (result, lease) = match self.try_on(self.take_idle(), &message, responder).await {
             Ok(result) => result,
-            Err(_) => (self.try_on::<T>(None, &message, responder).await)
+            Err(_) => (self.try_on(None, &message, responder).await)
                 .inspect_err(|_| self.add_idle_worker())?,
         };
-        Ok(result?)
+        Ok((result?, lease))
     }
 
     /// The outer failure is the worker's, and the inner one is the task's.
     async fn try_on<T: Task>(
         &self,
         worker: Option<Worker>,
-        task: &[u8],
+        task: &(Header, &T),
         responder: &mut impl Responder,
-    ) -> Result<Result<T::Output, spvc_driver::Error>, Failure> {
+    ) -> Result<(Result<T::Output, spvc_driver::Error>, Lease), Failure> {
         let mut worker = worker.map_or_else(Worker::spawn, Ok).map_err(|error| {
             Kind::Unavailable.because(format!("a worker could not be started: {error}"))
         })?;
-        let mut reply = worker.exchange(task, &self.config).await;
+        let mut reply = worker.exchange(task, &self.limits).await;
         loop {
             match reply.inspect_err(|failure| self.note_loss(failure))? {
-                FromWorker::Query(query) => {
-                    let lookup = protocol::encode(&responder.look_up(query).await);
-                    reply = worker.exchange(&lookup, &self.config).await;
+                (FromWorker::Query(query), lease) => {
+                    drop(lease);
+                    let lookup = responder.look_up(query).await;
+                    reply = worker.exchange(&lookup, &self.limits).await;
                 }
-                FromWorker::Done(report, result) => {
+                (FromWorker::Done(report, result), lease) => {
                     self.idle.lock().push(worker);
                     self.note_report(report);
-                    return Ok(result);
+                    return Ok((result, lease));
                 }
             }
         }
@@ -242,7 +238,7 @@ impl Pool {
         for worker in idle.iter_mut() {
             if let Some(failure) = worker
                 .exit_failure()
-                .or_else(|| worker.memory_failure(&self.config))
+                .or_else(|| worker.memory_failure(&self.limits))
                 && let Ok(fresh) = Worker::spawn()
             {
                 self.note_loss(&failure);
@@ -265,17 +261,16 @@ impl Pool {
 }
 
 impl<'a> Admitted<'a> {
-    pub(crate) async fn wait_for_turn(self) -> Turn<'a> {
-        let metrics = &self.pool.metrics;
-        let (queued, start) = (GaugeGuard::new(&metrics.queued), Instant::now());
-        let _permit = self.pool.running.acquire().await.ok();
-        drop(queued);
-        metrics.stages.queue.ran_since(start);
-        Turn {
-            _busy: GaugeGuard::new(&metrics.busy_workers),
-            _permit,
-            admitted: self,
-        }
+    /// Fails if another client's job has taken the place.
+    pub(crate) async fn wait_for_turn(self) -> Result<Turn<'a>, Failure> {
+        let (pool, start) = (self.pool, Instant::now());
+        let _ticket = self.ticket.wait().await?;
+        pool.metrics.stages.queue.ran_since(start);
+        Ok(Turn {
+            _busy: GaugeGuard::new(&pool.metrics.busy_workers),
+            _ticket,
+            pool,
+        })
     }
 }
 
@@ -284,16 +279,16 @@ impl Turn<'_> {
         &self,
         task: &T,
         responder: &mut impl Responder,
-    ) -> Result<T::Output, Failure> {
-        self.admitted.pool.try_twice(task, false, responder).await
+    ) -> Outcome<T> {
+        self.pool.try_twice(task, false, responder).await
     }
 
     pub(crate) async fn run_without_optimizer<T: Task>(
         &self,
         task: &T,
         responder: &mut impl Responder,
-    ) -> Result<T::Output, Failure> {
-        self.admitted.pool.try_twice(task, true, responder).await
+    ) -> Outcome<T> {
+        self.pool.try_twice(task, true, responder).await
     }
 }
 

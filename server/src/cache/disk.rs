@@ -31,7 +31,7 @@ pub(super) use self::writer::space_for;
 use self::{inline_stat::InlineStat, writer::Writer};
 use super::{
     entry::{FORMAT, MAX_ENTRY_BYTES},
-    tier::{Change, Store},
+    store::{Change, Room, Store},
 };
 
 /// This many reads keep a solid-state disk busy. Each takes a thread, which has a heap of its own.
@@ -97,7 +97,7 @@ impl Disk {
 
 #[async_trait]
 impl Store for Disk {
-    async fn get(&self, key: Key) -> Result<Option<Bytes>> {
+    async fn get(&self, key: Key, room: Room) -> Result<Option<Bytes>> {
         let path = entry_path(&self.root, key);
         if self.inline_stat.shows_absent(&path) {
             return Ok(None);
@@ -108,13 +108,16 @@ impl Store for Disk {
             let file = File::open(path)?;
             // A read-only cache still serves.
             let _ = file.set_modified(SystemTime::now());
-            let mut stored =
-                Vec::with_capacity(file.metadata()?.len().min(MAX_ENTRY_BYTES) as usize);
-            file.take(MAX_ENTRY_BYTES).read_to_end(&mut stored)?;
-            io::Result::Ok(stored.into())
+            let size = file.metadata()?.len().min(MAX_ENTRY_BYTES);
+            if !room.fits(size as usize) {
+                return Ok(None);
+            }
+            let mut stored = Vec::with_capacity(size as usize);
+            file.take(size).read_to_end(&mut stored)?;
+            io::Result::Ok(Some(stored.into()))
         };
         Ok(match spawn_blocking(read).await? {
-            Ok(stored) => Some(stored),
+            Ok(stored) => stored,
             Err(error) if is_absent(&error) => None,
             // One file that cannot be read is a damaged entry, not a reason to stop using the rest.
             Err(_) => Some(Bytes::new()),

@@ -1,10 +1,12 @@
 //! An entry as every tier stores it: a tag with the format's version, a checksum, and the payload.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::{Weak, atomic::AtomicU64};
 
 use bytes::Bytes;
-
+use parking_lot::Mutex;
 use spvc_driver::Key;
+
+use crate::budget::Lease;
 
 /// The format's version is part of every folder's and key's name, so that formats never mix.
 pub(super) const FORMAT: &str = "v1";
@@ -18,15 +20,25 @@ pub(crate) struct Entry {
     stored: Bytes,
     /// The value of `Cache::disk_written` when this entry's file was last touched.
     pub(super) touched_at: AtomicU64,
+    /// The replies that send a large entry share its bytes, and so they share one lease on them.
+    pub(crate) lease: Mutex<Weak<Lease>>,
 }
 
 impl Entry {
     pub(crate) fn new(key: Key, payload: &[u8]) -> Self {
+        Self::tagged(key, &[], payload)
+    }
+
+    /// An entry whose payload is `tag` and then `content`.
+    pub(crate) fn tagged(key: Key, tag: &[u8], content: &[u8]) -> Self {
+        let mut stored = [TAG, &[0; blake3::OUT_LEN], tag, content].concat();
         // The hash is keyed, so that an entry which is copied to another key counts as damaged.
-        let checksum = blake3::keyed_hash(&key.0, payload);
+        let checksum = blake3::keyed_hash(&key.0, &stored[HEADER_BYTES..]);
+        stored[TAG.len()..HEADER_BYTES].copy_from_slice(checksum.as_bytes());
         Self {
-            stored: [TAG, checksum.as_bytes(), payload].concat().into(),
+            stored: stored.into(),
             touched_at: AtomicU64::new(0),
+            lease: Mutex::default(),
         }
     }
 
@@ -43,6 +55,10 @@ impl Entry {
     pub(crate) fn checksum(&self) -> [u8; blake3::OUT_LEN] {
         let checksum = &self.stored[TAG.len()..HEADER_BYTES];
         checksum.try_into().expect("the header ends with a hash")
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.stored.len()
     }
 
     pub(super) fn stored(&self) -> &Bytes {

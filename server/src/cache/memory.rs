@@ -18,14 +18,16 @@ pub(super) struct Memory(Cache<Name, Item>);
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct RequestHash(pub(crate) [u8; 32]);
 
-/// A request's whole reply, except its module. It holds only the module's key, so it stops working
-/// when the module is purged or evicted.
+/// A request's whole reply, except its module and its disassembly. It holds only their keys, so it
+/// stops working when they are purged or evicted.
 #[derive(Clone)]
 pub(crate) struct Shortcut {
     pub(crate) key: Key,
     /// The checksum of the entry that the details describe.
     pub(crate) checksum: [u8; 32],
     pub(crate) details: Bytes,
+    /// The key of the disassembly's entry, if the request asks for one.
+    pub(crate) disassembly: Option<Key>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -75,7 +77,11 @@ impl Memory {
     }
 
     pub(super) fn insert_shortcut(&self, request: RequestHash, shortcut: Shortcut) {
+        let is_large = shortcut.details.len() > 64 << 10;
         (self.0).insert(Name::Request(request), Item::Request(shortcut));
+        if is_large {
+            self.0.run_pending_tasks();
+        }
     }
 
     pub(super) fn remove(&self, key: Key) -> bool {

@@ -10,7 +10,10 @@ use spvc_driver::Key;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::{entry::FORMAT, tier::Store};
+use super::{
+    entry::FORMAT,
+    store::{Room, Store},
+};
 
 /// A connection that is silent for this long is taken for lost, as after a failover that sent no
 /// reset. It is shorter than the tier's own limit on background calls, which would hide the silence.
@@ -68,7 +71,7 @@ impl Redis {
 
 #[async_trait]
 impl Store for Redis {
-    async fn get(&self, key: Key) -> Result<Option<Bytes>> {
+    async fn get(&self, key: Key, _: Room) -> Result<Option<Bytes>> {
         let stored: Option<Vec<u8>> = self.query(cmd("GET").arg(name(key))).await?;
         Ok(stored.map(Bytes::from))
     }

@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{
     entry::{FORMAT, MAX_ENTRY_BYTES},
-    tier::Store,
+    store::{Room, Store},
 };
 
 pub(super) struct S3 {
@@ -62,7 +62,7 @@ impl S3 {
 
 #[async_trait]
 impl Store for S3 {
-    async fn get(&self, key: Key) -> Result<Option<Bytes>> {
+    async fn get(&self, key: Key, room: Room) -> Result<Option<Bytes>> {
         let object = match self.bucket.get(&self.path(key)).await {
             Err(NotFound { .. }) => return Ok(None),
             result => result?,
@@ -70,7 +70,8 @@ impl Store for S3 {
         // S3 has no lifetime for one object, so an old one is ignored and then written over.
         let age = SystemTime::from(object.meta.last_modified).elapsed();
         let expired = (self.lifetime).is_some_and(|lifetime| age.is_ok_and(|age| age > lifetime));
-        if expired || object.meta.size > MAX_ENTRY_BYTES {
+        let size = object.meta.size;
+        if expired || size > MAX_ENTRY_BYTES || !room.fits(size as usize) {
             return Ok(None);
         }
         Ok(Some(object.bytes().await?))

@@ -49,27 +49,28 @@ impl Access {
         self.tokens.is_some()
     }
 
-    pub(super) fn admit<B>(&self, request: &Request<B>, is_grpc: bool) -> Result<(), Failure> {
+    /// Gives a number for the request's token, which is 0 if it needs none.
+    pub(super) fn admit<B>(&self, request: &Request<B>, is_grpc: bool) -> Result<usize, Failure> {
         self.check_origin_and_host(request)?;
         let Some(tokens) = &self.tokens else {
-            return Ok(());
+            return Ok(0);
         };
         let path = request.uri().path();
         let needed = match is_grpc {
             true => scope_for_rpc(path),
             false => scope_for_route(request.method(), path),
         };
-        let Some(needed) = needed else { return Ok(()) };
+        let Some(needed) = needed else { return Ok(0) };
         let token = (request.headers().get(AUTHORIZATION).and_then(bearer)).ok_or_else(|| {
             Kind::Unauthenticated
                 .because("this server needs a token, sent as `Authorization: Bearer TOKEN`")
         })?;
-        match tokens.scope_of(token) {
+        match tokens.find(token) {
             None => Err(Kind::Unauthenticated.because("this server does not know the token")),
-            Some(scope) if scope < needed => Err(Kind::Forbidden.because(format!(
+            Some((scope, _)) if scope < needed => Err(Kind::Forbidden.because(format!(
                 "this needs the {needed} scope, and the token has only {scope}"
             ))),
-            Some(_) => Ok(()),
+            Some((_, position)) => Ok(1 + position),
         }
     }
 

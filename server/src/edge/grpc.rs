@@ -1,107 +1,203 @@
 //! The gRPC services.
 
+mod batch;
+mod framing;
+mod messages;
+
 use std::{sync::Arc, time::Duration};
 
-use axum::{Router, routing::post};
+use axum::{Router, extract::Request, response::Response};
+use bytes::Bytes;
+use futures_util::stream;
 use prost::Message;
-use spvc_proto::v1::{
-    compiler_server::{Compiler, CompilerServer, SERVICE_NAME},
-    *,
-};
+use spvc_proto::v1::{compiler_server::SERVICE_NAME, *};
 use tokio::time::{Instant, sleep_until};
-use tonic::{
-    Code, Request, Response, Status,
-    codec::CompressionEncoding::{Gzip, Zstd},
-    service::Routes,
-};
+use tonic::{Code, Status, service::Routes};
 use tonic_health::{
     ServingStatus,
     pb::health_server::HealthServer,
     server::{HealthReporter, HealthService},
 };
-use tonic_prost::ProstCodec;
 
-use super::{State, batch::Batch};
+use self::{
+    framing::Inbox,
+    messages::{Plain, Wrapped},
+};
+use super::{Call, State};
 use crate::{
+    budget::{Lease, WhenFull},
     failure::{Failure, Kind},
-    service::{Caller, Form, REQUEST_BYTES, Reply, WireReply},
-    workers::WhenFull,
+    service::{Form, REPLY_BYTES, Reservation, Service},
+    wire::Rope,
 };
 
-/// A smaller reply is sent as it is, even to a client that takes compression.
-const COMPRESSED_BYTES: usize = 16 << 10;
+/// The largest message of the health and reflection services, which is a name.
+const NAME_BYTES: usize = 2 << 10;
 
-type Answer<T> = Result<Response<T>, Status>;
+/// A call of the compiler's service.
+#[derive(Clone, Copy)]
+pub(super) enum Method {
+    Unary(Unary),
+    CompileBatch,
+}
 
-struct Grpc(Arc<State>);
+#[derive(Clone, Copy)]
+pub(super) enum Unary {
+    Compile,
+    GetModule,
+    DeleteModule,
+    ListTargets,
+    GetStats,
+    ExplainKey,
+    ConvertKir,
+    Preprocess,
+    Import,
+}
 
 /// When the caller stops waiting, if it has said. The compile goes on, for whoever asks next.
 #[derive(Clone, Copy)]
-pub(super) struct Deadline(Option<Instant>);
+struct Deadline(Option<Instant>);
 
-pub(super) fn routes(state: Arc<State>, health: HealthReporter) -> anyhow::Result<Router> {
-    let singles = post(compile_single).with_state(state.clone());
-    let batches = post(compile_batch).with_state(state.clone());
-    let compiler = CompilerServer::new(Grpc(state))
-        .max_decoding_message_size(REQUEST_BYTES)
-        .accept_compressed(Zstd)
-        .accept_compressed(Gzip)
-        .send_compressed(Zstd);
+/// The health and reflection services, and the answer to a call that there is not.
+pub(super) fn standard_routes(health: HealthReporter) -> anyhow::Result<Router> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(spvc_proto::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let routes = Routes::new(compiler)
-        .add_service(HealthServer::new(HealthService::from_health_reporter(
-            health,
-        )))
-        .add_service(reflection().build_v1()?)
+    let health = HealthServer::new(HealthService::from_health_reporter(health));
+    let routes = Routes::new(health.max_decoding_message_size(NAME_BYTES))
+        .add_service(
+            reflection()
+                .build_v1()?
+                .max_decoding_message_size(NAME_BYTES),
+        )
         // Many clients know only this older version of reflection.
-        .add_service(reflection().build_v1alpha()?);
-    // These routes bypass the generated service, so that they can send results that are already encoded.
-    Ok((routes.prepare().into_axum_router())
-        .route(&format!("/{SERVICE_NAME}/Compile"), singles)
-        .route(&format!("/{SERVICE_NAME}/CompileBatch"), batches))
+        .add_service(
+            reflection()
+                .build_v1alpha()?
+                .max_decoding_message_size(NAME_BYTES),
+        );
+    Ok(routes.prepare().into_axum_router())
 }
 
-async fn compile_single(
-    axum::extract::State(state): axum::extract::State<Arc<State>>,
-    request: axum::extract::Request,
-) -> impl axum::response::IntoResponse {
-    let reply = tower::service_fn(|request| compile::<WireReply>(&state, request));
-    protocol().unary(reply, request).await
+impl Method {
+    pub(super) fn at(path: &str) -> Option<Self> {
+        let name = path.strip_prefix('/')?.strip_prefix(SERVICE_NAME)?;
+        Some(Self::Unary(match name {
+            "/Compile" => Unary::Compile,
+            "/CompileBatch" => return Some(Self::CompileBatch),
+            "/GetModule" => Unary::GetModule,
+            "/DeleteModule" => Unary::DeleteModule,
+            "/ListTargets" => Unary::ListTargets,
+            "/GetStats" => Unary::GetStats,
+            "/ExplainKey" => Unary::ExplainKey,
+            "/ConvertKir" => Unary::ConvertKir,
+            "/Preprocess" => Unary::Preprocess,
+            "/Import" => Unary::Import,
+            _ => return None,
+        }))
+    }
 }
 
-async fn compile_batch(
-    axum::extract::State(state): axum::extract::State<Arc<State>>,
-    request: axum::extract::Request,
-) -> impl axum::response::IntoResponse {
-    let results = tower::service_fn(move |request| {
-        let (jobs, caller, deadline) = open(request);
-        let results = Batch::results(state.clone(), jobs, caller, deadline);
-        std::future::ready(Ok(Response::new(results)))
-    });
-    protocol().streaming(results, request).await
-}
-
-fn protocol<T: Message + 'static, U: Message + Default + 'static>()
--> tonic::server::Grpc<ProstCodec<T, U>> {
-    tonic::server::Grpc::new(ProstCodec::default())
-        .max_decoding_message_size(REQUEST_BYTES)
-        .accept_compressed(Zstd)
-        .accept_compressed(Gzip)
-        .send_compressed(Zstd)
-}
-
-async fn compile<T: From<Reply>>(state: &State, request: Request<CompileRequest>) -> Answer<T> {
-    let (request, caller, deadline) = open(request);
-    let reply = tokio::select! {
-        biased;
-        reply = state.service.compile(request, Form::Full, WhenFull::Refuse, &caller) => reply?,
-        failure = deadline.passed() => return Err(failure.into()),
+pub(super) async fn answer(
+    state: &Arc<State>,
+    method: Method,
+    request: Request,
+    call: &Call,
+) -> Response {
+    let timeout = request.headers().get("grpc-timeout");
+    let deadline = Deadline(timeout.and_then(|header| Deadline::parse(header.to_str().ok()?)));
+    let (mut inbox, outbox) = match framing::open(request) {
+        Ok(opened) => opened,
+        Err(status) => return status.into_http(),
     };
-    Ok(sized(reply.size(), reply.into()))
+    let Method::Unary(method) = method else {
+        let mut call = call.clone();
+        call.caller.requester.when_full = WhenFull::Wait;
+        let results = batch::results(state.clone(), call, (inbox, outbox), deadline);
+        let mut response = outbox.respond(results);
+        (response.headers_mut()).insert("spvc-batch-window", batch::window(state).into());
+        return response;
+    };
+    let answer = async {
+        let (message, memory) = unary(&state.service, method, &mut inbox, call).await?;
+        outbox.frame(message, memory, &state.service, call).await
+    };
+    let result = tokio::select! {
+        biased;
+        result = answer => result,
+        failure = deadline.passed() => Err(failure),
+    };
+    match result {
+        Ok(framed) => outbox.respond(stream::iter([Ok(vec![framed])])),
+        Err(failure) => {
+            inbox.reader.discard();
+            Status::from(failure).into_http()
+        }
+    }
+}
+
+/// Gives the encoded response, and its memory.
+async fn unary(
+    service: &Arc<Service>,
+    method: Unary,
+    inbox: &mut Inbox,
+    call: &Call,
+) -> Result<(Rope, Reservation), Failure> {
+    let (caller, replies) = (&call.caller, &service.budget.replies);
+    let small = async |response: Vec<u8>| {
+        let lease = caller.admit(replies, response.len()).await?;
+        Ok::<(Bytes, Lease), Failure>((response.into(), lease))
+    };
+    let (response, mut lease) = match method {
+        Unary::Compile => {
+            let read = inbox.only(service, call).await;
+            let (request, lease) = read.inspect_err(|it| service.note_unread(it, caller))?;
+            let mut reply = service.compile(request, lease, Form::Full, caller).await?;
+            let memory = reply.reserve(replies, 0, caller).await?;
+            return Ok((reply.encode(), memory));
+        }
+        Unary::GetModule => {
+            let (Plain(GetModuleRequest { key }), _lease) = inbox.only(service, call).await?;
+            let mut reply = service.module(&key, caller).await?;
+            let (memory, mut response) =
+                (reply.reserve(replies, 0, caller).await?, Rope::default());
+            response.put_field(1, reply.module);
+            return Ok((response, memory));
+        }
+        Unary::DeleteModule => {
+            let (Plain(DeleteModuleRequest { key }), _lease) = inbox.only(service, call).await?;
+            let found = service.purge(&key, caller).await?;
+            small(DeleteModuleResponse { found }.encode_to_vec()).await?
+        }
+        Unary::ListTargets => {
+            let (Plain(ListTargetsRequest {}), _) = inbox.only(service, call).await?;
+            small(service.targets().encode_to_vec()).await?
+        }
+        Unary::GetStats => {
+            let (Plain(GetStatsRequest {}), _) = inbox.only(service, call).await?;
+            small(service.stats().encode_to_vec()).await?
+        }
+        Unary::ConvertKir => {
+            let (request, lease) = inbox.only(service, call).await?;
+            service.convert(request, lease, caller).await?
+        }
+        Unary::ExplainKey => {
+            let (Wrapped(request), lease) = inbox.only(service, call).await?;
+            service.explain(request, lease, caller).await?
+        }
+        Unary::Preprocess => {
+            let (Wrapped(request), lease) = inbox.only(service, call).await?;
+            service.preprocess(request, lease, caller).await?
+        }
+        Unary::Import => {
+            let (Wrapped(request), lease) = inbox.only(service, call).await?;
+            service.import(request, lease, caller).await?
+        }
+    };
+    lease.resize(REPLY_BYTES + response.len());
+    Ok((response.into(), lease.into()))
 }
 
 pub(super) async fn report(health: &HealthReporter, status: ServingStatus) {
@@ -111,88 +207,18 @@ pub(super) async fn report(health: &HealthReporter, status: ServingStatus) {
 }
 
 /// tonic answers a message that it cannot decode with INTERNAL, which from this server must mean a
-/// bug of ours. Such an answer is told from the service's own by having no details.
-pub(super) fn map_decode_error(response: axum::response::Response) -> axum::response::Response {
+/// bug of ours.
+pub(super) fn map_decode_error(response: Response) -> Response {
     match Status::from_header_map(response.headers()) {
-        Some(status) if status.details().is_empty() => undecodable(status).into_http(),
+        Some(status) if status.code() == Code::Internal => {
+            Status::from(Kind::Malformed.because(status.message())).into_http()
+        }
         _ => response,
     }
 }
 
-pub(super) fn undecodable(status: Status) -> Status {
-    match status.code() {
-        Code::Internal => Kind::Malformed.because(status.message()).into(),
-        Code::OutOfRange | Code::ResourceExhausted => {
-            Failure::over_limit("the message", REQUEST_BYTES).into()
-        }
-        _ => status,
-    }
-}
-
-#[async_trait::async_trait]
-impl Compiler for Grpc {
-    async fn compile(&self, request: Request<CompileRequest>) -> Answer<CompileResponse> {
-        compile(&self.0, request).await
-    }
-
-    async fn get_module(&self, request: Request<GetModuleRequest>) -> Answer<GetModuleResponse> {
-        let (_, module, _) = self.0.service.module(&request.get_ref().key).await?;
-        Ok(sized(module.len(), GetModuleResponse { module }))
-    }
-
-    async fn delete_module(
-        &self,
-        request: Request<DeleteModuleRequest>,
-    ) -> Answer<DeleteModuleResponse> {
-        let (request, caller, _) = open(request);
-        let found = self.0.service.purge(&request.key, &caller).await?;
-        Ok(Response::new(DeleteModuleResponse { found }))
-    }
-
-    async fn list_targets(&self, _: Request<ListTargetsRequest>) -> Answer<ListTargetsResponse> {
-        Ok(Response::new(self.0.service.targets()))
-    }
-
-    async fn get_stats(&self, _: Request<GetStatsRequest>) -> Answer<GetStatsResponse> {
-        Ok(Response::new(self.0.service.stats()))
-    }
-
-    async fn explain_key(&self, request: Request<ExplainKeyRequest>) -> Answer<ExplainKeyResponse> {
-        let (request, caller, _) = open(request);
-        let explanation = self
-            .0
-            .service
-            .explain(required(request.request)?, &caller)
-            .await?;
-        Ok(Response::new(explanation))
-    }
-
-    async fn preprocess(&self, request: Request<PreprocessRequest>) -> Answer<PreprocessResponse> {
-        let (request, caller, _) = open(request);
-        let response = (self
-            .0
-            .service
-            .preprocess(required(request.request)?, &caller))
-        .await?;
-        Ok(sized(response.text.len(), response))
-    }
-
-    async fn import(&self, request: Request<ImportRequest>) -> Answer<ImportResponse> {
-        let (request, caller, _) = open(request);
-        let response = (self.0.service.import(required(request.request)?, &caller)).await?;
-        Ok(sized(response.source.len(), response))
-    }
-
-    async fn convert_kir(&self, request: Request<ConvertKirRequest>) -> Answer<ConvertKirResponse> {
-        let (request, caller, _) = open(request);
-        Ok(Response::new(
-            self.0.service.convert(request, &caller).await?,
-        ))
-    }
-}
-
 impl Deadline {
-    pub(super) async fn passed(self) -> Failure {
+    async fn passed(self) -> Failure {
         match self.0 {
             Some(deadline) => sleep_until(deadline).await,
             None => std::future::pending().await,
@@ -214,26 +240,6 @@ impl Deadline {
         };
         Instant::now().checked_add(unit * count.parse().ok()?)
     }
-}
-
-pub(super) fn required(request: Option<CompileRequest>) -> Result<CompileRequest, Failure> {
-    request.ok_or_else(|| Kind::Malformed.because("the message has no `request`"))
-}
-
-fn open<T>(request: Request<T>) -> (T, Caller, Deadline) {
-    let (metadata, mut extensions, message) = request.into_parts();
-    let caller = extensions.remove().expect("the edge names every caller");
-    let timeout = metadata.get("grpc-timeout");
-    let deadline = timeout.and_then(|header| Deadline::parse(header.to_str().ok()?));
-    (message, caller, Deadline(deadline))
-}
-
-fn sized<T>(size: usize, message: T) -> Response<T> {
-    let mut response = Response::new(message);
-    if size < COMPRESSED_BYTES {
-        response.disable_compression();
-    }
-    response
 }
 
 impl From<Failure> for Status {

@@ -1,41 +1,45 @@
-//! Connections: how many, for how long, and how they end.
+//! Accepts connections, as far as there is room for them.
 
-use std::{convert::Infallible, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use anyhow::Context;
-use axum::body::Body;
-use hyper::{Request, body::Incoming, service::service_fn};
-use hyper_util::{rt::TokioIo, server::conn::auto};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use socket2::SockRef;
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpSocket, TcpStream},
     sync::Semaphore,
-    time::{sleep, timeout},
+    time::sleep,
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{Edge, streams::StreamExecutor};
+use super::{
+    Edge,
+    connection::Connection,
+    peer::Peer,
+    reaper::{LOOK_INTERVAL, Reaper},
+    socket::{Buffers, Socket},
+};
 use crate::{activity::Activity, config::ConnectionConfig, metrics::GaugeGuard};
 
 /// When many clients connect at once they wait in this queue. Past it, TCP retries after a second or more.
 const BACKLOG: u32 = 4096;
+/// The kernel would otherwise take megabytes of each unread reply, and count them against the cgroup.
+const UNSENT_BYTES: u32 = 128 << 10;
 /// This many file descriptors are kept for the disk cache, the workers and the shared store.
 const RESERVED_FILES: u64 = 256;
-/// How long a connection that was asked to close may stay open without finishing a request.
-const GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Listener {
     socket: TcpListener,
     tls: Option<TlsAcceptor>,
     config: ConnectionConfig,
-}
-
-/// One connection, and what it needs to serve requests.
-struct Connection {
-    edge: Arc<Edge>,
-    activity: Arc<Activity>,
-    idle_timeout: Duration,
 }
 
 impl Listener {
@@ -50,6 +54,7 @@ impl Listener {
                 SocketAddr::V6(_) => TcpSocket::new_v6()?,
             };
             socket.set_reuseaddr(true)?;
+            SockRef::from(&socket).set_tcp_notsent_lowat(UNSENT_BYTES)?;
             socket.bind(address)?;
             socket.listen(BACKLOG)
         };
@@ -69,31 +74,63 @@ impl Listener {
     pub(crate) async fn serve(self, edge: Arc<Edge>, activity: Arc<Activity>) {
         let most = self.config.max_connections.min(connections_allowed());
         let places = Arc::new(Semaphore::new(most as usize));
+        let (budget, metrics) = (edge.state.service.budget, &edge.state.service.metrics);
+        let drops = &metrics.dropped_connections;
+        let reaper = Reaper::new(budget, self.config.idle_timeout, drops);
+        let is_full = AtomicBool::new(false);
         let accept = async {
-            while let Ok(place) = places.clone().acquire_owned().await {
-                let stream = self.accept().await;
-                let open = GaugeGuard::new(&edge.state.service.metrics.connections);
+            for number in 0.. {
+                let (stream, address) = self.accept().await;
+                is_full.store(true, Relaxed);
+                let place = places.clone().acquire_owned().await;
+                let share = &budget.connections;
+                let lease = share.take(Socket::first_bytes(self.tls.is_some())).await;
+                is_full.store(false, Relaxed);
+
+                let open = GaugeGuard::new(&metrics.connections);
+                let buffers = Buffers::new(share, metrics.connections.get() as usize);
+                let peer = Arc::new(Peer::new(Activity::part_of(activity.clone())));
+                let leave = edge.state.closing.child_token();
                 let connection = Connection {
                     edge: edge.clone(),
-                    activity: Arc::new(Activity::part_of(activity.clone())),
+                    peer: peer.clone(),
+                    client: [0, bits_of(address.ip()), number],
+                    buffers,
                     idle_timeout: self.config.idle_timeout,
+                    leave: leave.clone(),
                 };
-                let tls = self.tls.clone();
-                tokio::spawn(async move {
-                    connection.open(stream, tls).await;
+                let socket = Socket::new(stream, peer.clone(), buffers, share, lease);
+                // Unboxed, its memory would last until the reaper has seen it end.
+                let serve = Box::pin(connection.open(socket, self.tls.clone()));
+                let task = tokio::spawn(async move {
+                    serve.await;
                     drop((open, place));
                 });
+                reaper.watch(peer, leave, task.abort_handle());
             }
         };
-        edge.state.closing.run_until_cancelled(accept).await;
+        let reap = async {
+            loop {
+                sleep(LOOK_INTERVAL).await;
+                reaper.look(is_full.load(Relaxed), drops);
+            }
+        };
+        let mut reap = std::pin::pin!(reap);
+        tokio::select! {
+            _ = edge.state.closing.run_until_cancelled(accept) => {}
+            () = &mut reap => {}
+        }
         drop(self);
-        let _ = places.acquire_many(most).await;
+        tokio::select! {
+            _ = places.acquire_many(most) => {}
+            () = reap => {}
+        }
     }
 
-    async fn accept(&self) -> TcpStream {
+    async fn accept(&self) -> (TcpStream, SocketAddr) {
         loop {
             match self.socket.accept().await {
-                Ok((stream, _)) => return stream,
+                Ok(accepted) => return accepted,
                 Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
@@ -104,56 +141,10 @@ impl Listener {
     }
 }
 
-impl Connection {
-    async fn open(self, stream: TcpStream, tls: Option<TlsAcceptor>) {
-        let _ = stream.set_nodelay(true);
-        let Some(tls) = tls else {
-            return self.serve(stream).await;
-        };
-        let handshake = timeout(self.idle_timeout, tls.accept(stream));
-        match self.edge.state.closing.run_until_cancelled(handshake).await {
-            Some(Ok(Ok(stream))) => Box::pin(self.serve(stream)).await,
-            Some(Ok(Err(error))) => tracing::debug!(%error, "a TLS handshake failed"),
-            Some(Err(_)) | None => {}
-        }
-    }
-
-    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin + 'static) {
-        let streams = StreamExecutor::default();
-        let connection = self.serve_until_idle(stream, streams.clone());
-        streams.beside(connection).await;
-    }
-
-    /// One rule covers idle peers, slow headers, slow bodies and slow readers, in both protocols:
-    /// a connection must finish a request now and then, unless it is waiting for the service.
-    async fn serve_until_idle(
-        &self,
-        stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
-        streams: StreamExecutor,
-    ) {
-        let answer = service_fn(|request: Request<Incoming>| {
-            let (edge, activity) = (self.edge.clone(), self.activity.clone());
-            async move { Ok::<_, Infallible>(edge.answer(request.map(Body::new), activity).await) }
-        });
-        let mut builder = auto::Builder::new(streams);
-        // Copying a module behind its headers takes less time than a gathering write.
-        builder.http1().writev(false);
-        (builder.http2())
-            .max_concurrent_streams(1024)
-            .initial_connection_window_size(4 << 20)
-            .max_frame_size(256 << 10);
-        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), answer));
-        tokio::select! {
-            biased;
-            _ = &mut connection => return,
-            () = self.activity.idle_for(self.idle_timeout) => {}
-            () = self.edge.state.closing.cancelled() => {}
-        }
-        connection.as_mut().graceful_shutdown();
-        tokio::select! {
-            _ = connection => {}
-            () = self.activity.idle_for(GRACE.min(self.idle_timeout)) => {}
-        }
+fn bits_of(address: IpAddr) -> u128 {
+    match address {
+        IpAddr::V4(address) => address.to_ipv6_mapped().to_bits(),
+        IpAddr::V6(address) => address.to_bits(),
     }
 }
 

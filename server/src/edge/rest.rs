@@ -1,36 +1,37 @@
 //! The REST routes.
 
+mod compression;
+
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use axum::{
     Extension, Router,
-    body::{Body, HttpBody},
+    body::Body,
     extract::{self, Path, Request, rejection::PathRejection},
     http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use prost::Message;
 use serde::Serialize;
 use spvc_driver::Key;
 use spvc_proto::v1::{CompileRequest, CompileResponse, Problem};
-use tower_http::{
-    CompressionLevel,
-    compression::{CompressionLayer, predicate::SizeAbove},
-    decompression::RequestDecompressionLayer,
-};
 
+pub(super) use self::compression::{accepted_encodings, compress};
 use super::{
-    State,
+    Call, Reserved, State,
     openapi::{DescribedRouter, operations as about},
+    peer::keeping,
     playground, query,
+    unpack::{Compression, Decode, unpack},
+    upload::{Reader, Upload},
 };
 use crate::{
+    budget::Lease,
     cache::Origin,
     failure::{Failure, Kind},
-    service::{Caller, Form, REQUEST_BYTES},
-    workers::WhenFull,
+    service::{Effort, Form, REPLY_BYTES, Reply, Reservation},
+    wire,
+    workers::task,
 };
 
 const KEY: HeaderName = HeaderName::from_static("spvc-key");
@@ -45,12 +46,16 @@ pub(super) const SAMPLE_KERNEL: &str =
 
 type Shared = extract::State<Arc<State>>;
 
+/// A `CompileRequest` in JSON.
+enum Json {
+    Read(Box<wire::Request>),
+    /// It has so many values that a worker has to read it.
+    Unread(Bytes),
+}
+
 pub(super) fn routes(state: Arc<State>) -> Router {
-    let compression = CompressionLayer::new()
-        .quality(CompressionLevel::Fastest)
-        .compress_when(SizeAbove::new(16 << 10));
-    let compile = async |state: Shared, caller: Extension<Caller>, request: Request| {
-        compile(&state, &caller, request).await
+    let compile = async |state: Shared, call: Extension<Call>, request: Request| {
+        compile(&state, &call, request).await
     };
     let targets = async |state: Shared| json(&state.service.targets());
     let stats = async |state: Shared| json(&state.service.stats());
@@ -71,19 +76,13 @@ pub(super) fn routes(state: Arc<State>) -> Router {
         .method_not_allowed_fallback(async |method: Method, uri: Uri| {
             Kind::MethodNotAllowed.because(format!("{} does not take {method}", uri.path()))
         })
-        .layer(RequestDecompressionLayer::new().pass_through_unaccepted(true))
-        .layer(compression)
         .with_state(state)
 }
 
-/// Whether [`routes`] would do nothing with a request but hand it to [`compile`]. The trip through
-/// the router and its layers takes a large part of a hit's time.
-pub(super) fn is_plain_compile(request: &Request) -> bool {
-    let headers = request.headers();
-    request.method() == Method::POST
-        && request.uri().path() == COMPILE
-        && !headers.contains_key(header::CONTENT_ENCODING)
-        && !headers.contains_key(header::ACCEPT_ENCODING)
+/// Whether [`routes`] would hand a request to [`compile`]. The trip through the router takes a large
+/// part of a hit's time.
+pub(super) fn is_compile(request: &Request) -> bool {
+    request.method() == Method::POST && request.uri().path() == COMPILE
 }
 
 /// The text printed at start: the server's URL, and a command to try.
@@ -100,64 +99,124 @@ pub(crate) fn greeting(url: &str, needs_token: bool) -> String {
     )
 }
 
-/// Reads and drops what is left of a refused request. Closing the connection under a client that is
-/// still sending would reset it, and the client would never see why.
-pub(super) fn discard(request: Request) {
-    // A client that sent `Expect` sends no body until it is told to, which reading the body would do.
-    if !request.headers().contains_key(header::EXPECT) {
-        discard_body(request.into_body());
-    }
-}
-
 pub(super) async fn compile(
     state: &State,
-    caller: &Caller,
+    call: &Call,
     request: Request,
 ) -> Result<Response, Failure> {
-    let service = &state.service;
-    let (uri, is_json) = (request.uri().clone(), is_json(request.headers()));
-    let body = read_body(request).await?;
-    let (mut request, form) = if is_json {
-        let parse = service
-            .budget
-            .work_for(caller, body.len(), move || from_json(&body));
-        (parse.await?, Form::Full)
-    } else {
-        let request = CompileRequest {
-            source: body,
-            ..CompileRequest::default()
-        };
-        (request, Form::ModuleOnly)
+    let (service, caller) = (&state.service, &call.caller);
+    let form = match is_json(request.headers()) {
+        true => Form::Full,
+        false => Form::ModuleOnly,
     };
-    query::apply(uri.query().unwrap_or_default(), &mut request)?;
-    let reply = (service.compile(request, form, WhenFull::Refuse, caller)).await?;
+    let read = read_request(state, call, request, form).await;
+    let (request, lease) = read.inspect_err(|failure| service.note_unread(failure, caller))?;
+    let reply = service.compile(request, lease, form, caller).await?;
     let (key, origin) = (reply.key, reply.origin);
     let response = match form {
-        Form::ModuleOnly => content(SPIRV, reply.module),
-        // Writing JSON takes far less time for each byte than parsing a source does.
-        Form::Full => {
-            (service.budget.work_on(reply.size() / 16, || {
-                Ok(json(&CompileResponse::from(reply)))
-            }))
-            .await?
-        }
+        Form::ModuleOnly => module_response(state, call, reply).await?,
+        Form::Full => Box::pin(json_response(state, call, reply)).await?,
     };
     Ok(with_key(response, key, origin))
 }
 
+async fn read_request(
+    state: &State,
+    call: &Call,
+    request: Request,
+    form: Form,
+) -> Result<(wire::Request, Lease), Failure> {
+    let (service, caller) = (&state.service, &call.caller);
+    let (uri, compression) = (request.uri().clone(), compression_of(request.headers()));
+    let mut reader = Reader::new(request);
+    let upload = match compression {
+        Ok(_) => reader.whole(&service.budget.uploads, call).await,
+        Err(ref failure) => Err(failure.clone()),
+    };
+    let upload = upload.inspect_err(|_| reader.discard())?;
+    let of_source = |source| {
+        wire::Request::from(CompileRequest {
+            source,
+            ..CompileRequest::default()
+        })
+    };
+    let (mut request, mut lease) = match (form, compression?) {
+        (Form::ModuleOnly, None) => (of_source(upload.bytes), upload.lease),
+        (Form::ModuleOnly, compression) => {
+            let (source, lease) = Box::pin(unpack(upload, compression, service, caller)).await?;
+            (of_source(source), lease)
+        }
+        (Form::Full, compression) => Box::pin(read_json(state, call, upload, compression)).await?,
+    };
+    let query = uri.query().unwrap_or_default();
+    query::apply(query, &mut request.message)?;
+    if query.len() > 1024 {
+        // A parameter of a few bytes becomes a string.
+        lease.resize(lease.bytes() + 8 * query.len());
+    }
+    Ok((request, lease))
+}
+
+async fn read_json(
+    state: &State,
+    call: &Call,
+    upload: Upload,
+    compression: Option<Compression>,
+) -> Result<(wire::Request, Lease), Failure> {
+    let (service, caller) = (&state.service, &call.caller);
+    match unpack(upload, compression, service, caller).await? {
+        (Json::Read(request), lease) => Ok((*request, lease)),
+        (Json::Unread(text), lease) => {
+            let (bytes, lease) = service
+                .translate(task::ReadJson(text), lease, caller)
+                .await?;
+            unpack(Upload { bytes, lease }, None, service, caller).await
+        }
+    }
+}
+
+async fn module_response(
+    state: &State,
+    call: &Call,
+    mut reply: Reply,
+) -> Result<Response, Failure> {
+    let memory = (reply.reserve(&state.service.budget.replies, 0, &call.caller)).await?;
+    Ok(reserved(SPIRV, reply.module, memory, call))
+}
+
+async fn json_response(state: &State, call: &Call, mut reply: Reply) -> Result<Response, Failure> {
+    let service = &state.service;
+    let (mut lease, length) = (reply.reserve_json(&service.budget.replies, &call.caller)).await?;
+    // Writing JSON takes far less time for each byte than parsing a source does.
+    let effort = Effort::time(reply.size() / 16);
+    let write = move || Ok(to_json(&CompileResponse::from(reply), length));
+    let text = service.threads.run(effort, write).await?;
+    lease.resize(REPLY_BYTES + text.capacity());
+    Ok(reserved(JSON, text.into(), lease.into(), call))
+}
+
+fn reserved(media: &'static str, body: Bytes, memory: Reservation, call: &Call) -> Response {
+    let sending = call.peer.sending(body.len(), memory);
+    let mut response = content(media, keeping(body, sending));
+    response.extensions_mut().insert(Reserved);
+    response
+}
+
 async fn module(
     state: Shared,
+    Extension(call): Extension<Call>,
     key: Result<Path<String>, PathRejection>,
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
-    let (key, module, origin) = state.service.module(&key?).await?;
+    let reply = state.service.module(&key?, &call.caller).await?;
+    let (key, origin) = (reply.key, reply.origin);
     let wanted = format!("\"{key}\"");
     let tags = headers.get_all(header::IF_NONE_MATCH).into_iter();
     let mut tags = tags.flat_map(|list| list.to_str().unwrap_or_default().split(','));
     let response =
         match tags.any(|tag| ["*", &wanted].contains(&tag.trim().trim_start_matches("W/"))) {
             true => StatusCode::NOT_MODIFIED.into_response(),
-            false => content(SPIRV, module),
+            false => module_response(&state, &call, reply).await?,
         };
     let caching = match state.needs_token {
         true => "private, max-age=31536000, immutable",
@@ -173,10 +232,10 @@ async fn module(
 /// Succeeds whether or not the module was there, so that it can be sent to every replica.
 async fn purge(
     state: Shared,
-    Extension(caller): Extension<Caller>,
+    Extension(call): Extension<Call>,
     key: Result<Path<String>, PathRejection>,
 ) -> Result<StatusCode, Failure> {
-    state.service.purge(&key?, &caller).await?;
+    state.service.purge(&key?, &call.caller).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -192,40 +251,15 @@ async fn metrics(state: Shared) -> Response {
     content(media, state.service.render_metrics())
 }
 
-async fn read_body(request: Request) -> Result<Bytes, Failure> {
-    let too_large = || Failure::over_limit("the request", REQUEST_BYTES);
-    // The layer that decompresses removes the encodings that it knows.
-    let encoding = request.headers().get(header::CONTENT_ENCODING);
-    if let Some(encoding) = encoding.filter(|encoding| *encoding != "identity") {
-        let detail = format!("the content encodings are gzip and zstd, not {encoding:?}");
-        discard(request);
-        return Err(Kind::UnknownEncoding.because(detail));
-    }
-    let declared = request.headers().get(header::CONTENT_LENGTH);
-    if declared.and_then(|length| length.to_str().ok()?.parse().ok()) > Some(REQUEST_BYTES) {
-        discard(request);
-        return Err(too_large());
-    }
-    let mut body = request.into_body();
-    match Limited::new(&mut body, REQUEST_BYTES).collect().await {
-        Ok(whole) => Ok(whole.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => {
-            discard_body(body);
-            Err(too_large())
-        }
-        Err(error) => Err(Kind::Malformed.because(format!("the body cannot be read: {error}"))),
-    }
-}
-
-fn discard_body(body: Body) {
-    if !body.is_end_stream() {
-        let mut body = Limited::new(body, 4 * REQUEST_BYTES);
-        tokio::spawn(async move {
-            while let Some(Ok(_)) = body.frame().await {
-                tokio::task::coop::consume_budget().await;
-            }
-        });
-    }
+fn compression_of(headers: &HeaderMap) -> Result<Option<Compression>, Failure> {
+    let Some(name) = headers.get(header::CONTENT_ENCODING) else {
+        return Ok(None);
+    };
+    Compression::named(name.as_bytes()).map_err(|()| {
+        Kind::UnknownEncoding.because(format!(
+            "the content encodings are gzip and zstd, not {name:?}"
+        ))
+    })
 }
 
 fn is_json(headers: &HeaderMap) -> bool {
@@ -234,26 +268,29 @@ fn is_json(headers: &HeaderMap) -> bool {
     essence.is_some_and(|it| it.trim_ascii().eq_ignore_ascii_case(JSON.as_bytes()))
 }
 
-fn from_json(body: &[u8]) -> Result<CompileRequest, Failure> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let request: CompileRequest = serde_json::from_slice(body).map_err(|error| {
-        Kind::Malformed.because(format!(
-            "the body is not a CompileRequest in JSON, with its source in base64: {error}"
-        ))
-    })?;
-    // JSON may nest a little deeper than protobuf, in which a job carries the message.
-    if request.kir.is_some() && CompileRequest::decode(&*request.encode_to_vec()).is_err() {
-        return Err(Kind::Malformed.because("`kir` is nested more than 100 messages deep"));
+impl Decode for Json {
+    const SPEED: usize = 1;
+
+    fn cost(text: &Bytes) -> Result<usize, Failure> {
+        Ok(wire::json_cost(text).unwrap_or(0))
     }
-    Ok(request)
+
+    fn decode(text: Bytes) -> Result<Self, Failure> {
+        Ok(match wire::json_cost(&text) {
+            Some(_) => Self::Read(Box::new(wire::read_json(&text)?.into())),
+            None => Self::Unread(text),
+        })
+    }
 }
 
 fn json(message: &impl Serialize) -> Response {
-    content(JSON, to_json(message))
+    content(JSON, to_json(message, 0))
 }
 
-fn to_json(message: &impl Serialize) -> Vec<u8> {
-    let mut text = serde_json::to_vec(message).expect("every message has a JSON form");
+/// `length` is about how long the text will be.
+fn to_json(message: &impl Serialize, length: usize) -> Vec<u8> {
+    let mut text = Vec::with_capacity(length);
+    serde_json::to_writer(&mut text, message).expect("every message has a JSON form");
     text.push(b'\n');
     text
 }
@@ -286,7 +323,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let unauthenticated = self.kind == Kind::Unauthenticated;
         let problem = Problem::from(self);
-        let mut response = content(PROBLEM, to_json(&problem));
+        let mut response = content(PROBLEM, to_json(&problem, 0));
         *response.status_mut() =
             StatusCode::from_u16(problem.status as u16).expect("a real status");
         let headers = response.headers_mut();

@@ -21,12 +21,20 @@ impl Tokens {
         read().with_context(|| format!("the tokens file {}", path.display()))
     }
 
+    /// Gives the token's scope and its position in the file.
+    ///
     /// Takes the same time whichever token matches and however much of one does: every entry is
     /// compared, and `Hash` compares in constant time.
-    pub(super) fn scope_of(&self, token: &[u8]) -> Option<Scope> {
+    pub(super) fn find(&self, token: &[u8]) -> Option<(Scope, usize)> {
         let offered = blake3::hash(token);
-        let matches = self.0.iter().filter(|(known, _)| *known == offered);
-        matches.map(|&(_, scope)| scope).max()
+        let matches = self
+            .0
+            .iter()
+            .zip(0..)
+            .filter(|((known, _), _)| *known == offered);
+        matches
+            .map(|(&(_, scope), position)| (scope, position))
+            .max()
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -74,7 +82,7 @@ mod tests {
         let text = "\u{feff}one read # José's\r\n\r\n# four admin\r\n  two\r\nthree\tread, admin";
         let tokens = Tokens::parse(text).unwrap();
         let scopes =
-            ["one", "two", "three", "four", "on", ""].map(|it| tokens.scope_of(it.as_bytes()));
+            ["one", "two", "three", "four", "on", ""].map(|it| Some(tokens.find(it.as_bytes())?.0));
         let known = [Scope::Read, Scope::Compile, Scope::Admin].map(Some);
         assert_eq!(scopes[..], [known, [None; 3]].concat());
     }

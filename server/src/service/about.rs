@@ -1,7 +1,7 @@
 //! What the server says about itself.
 
 use spvc_codegen::{Environment, Feature, SpirvVersion, Target};
-use spvc_driver::MAX_SOURCE_BYTES;
+use spvc_driver::{MAX_DISASSEMBLY_BYTES, MAX_SOURCE_BYTES};
 use spvc_frontend::preprocess;
 use spvc_ir::limits;
 use spvc_proto::v1::{self, GetStatsResponse, ListTargetsResponse};
@@ -10,11 +10,15 @@ use super::{REQUEST_BYTES, Service};
 use crate::{
     compiler::{COMPILER, fingerprint},
     failure::Kind,
-    wire::MAX_OPTION_BYTES,
+    wire::{MAX_FIELDS, MAX_OPTION_BYTES},
+    workers::MAX_ANSWER_BYTES,
 };
 
-const LIMITS: [(&str, usize); 21] = [
+const LIMITS: [(&str, usize); 24] = [
     ("request_bytes", REQUEST_BYTES),
+    ("request_fields", MAX_FIELDS),
+    ("answer_bytes", MAX_ANSWER_BYTES),
+    ("disassembly_bytes", MAX_DISASSEMBLY_BYTES),
     ("source_bytes", MAX_SOURCE_BYTES),
     ("option_bytes", MAX_OPTION_BYTES),
     ("include_depth", preprocess::MAX_INCLUDE_DEPTH),
@@ -77,7 +81,7 @@ impl Service {
 
     pub(crate) fn render_metrics(&self) -> String {
         self.cache.stats();
-        self.metrics.render()
+        self.metrics.render(self.budget)
     }
 }
 

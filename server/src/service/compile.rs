@@ -1,7 +1,8 @@
 //! Answers a compile request whose bytes the server has not seen before.
 //!
 //! The daemon prepares the job, which gives its key, and sends a worker only what it misses. A job that
-//! is over the daemon's budget goes to a worker whole, which then asks for the keys.
+//! the daemon cannot prepare, or has no room to keep prepared, goes to a worker whole, which then asks
+//! for the keys.
 
 use std::{
     ops::ControlFlow::{Break, Continue},
@@ -10,11 +11,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use spvc_driver::{Answer, CacheKey, Key, Prepared};
+use spvc_driver::{CacheKey, Key, Prepared};
 
 use super::{
-    Accepted, Form, Reply, Service,
-    budget::UNKNOWN_SIZE,
+    Accepted, Effort, Form, Reply, Service, disassembly,
     dispatch::{BuildResult, Dispatch},
     modules::Compiled,
     single_flight::FlightResult,
@@ -24,47 +24,49 @@ use crate::{
     compiler::COMPILER,
     failure::{Failure, Kind},
     wire,
-    workers::{WhenFull, task},
+    workers::task,
 };
 
 /// A compile request that no shortcut has answered.
-pub(super) struct NewRequest {
-    pub(super) accepted: Accepted,
+#[derive(Clone)]
+pub(crate) struct NewRequest {
+    pub(super) accepted: Arc<Accepted>,
     pub(super) hash: RequestHash,
     pub(super) form: Form,
+    pub(super) arrival: Instant,
 }
 
 impl Service {
     pub(super) async fn compile_new(
         self: &Arc<Self>,
-        request: Arc<NewRequest>,
+        request: &NewRequest,
     ) -> Result<Reply, Failure> {
-        let start = Instant::now();
-        let (service, shared) = (self.clone(), request.clone());
-        let prepare = move || {
-            let NewRequest { accepted, hash, .. } = &*shared;
+        let (start, hash) = (Instant::now(), request.hash);
+        let (service, accepted) = (self.clone(), request.accepted.clone());
+        let shortcut = move || {
             // The same bytes may have been answered while this request waited for a core.
-            if let Some(reply) = service.reply_by_shortcut(*hash) {
-                return Ok(Break(reply));
+            let reply = service.reply_by_shortcut(hash);
+            if reply.is_none() && !accepted.traits.has_front_end {
+                service.pool.read_ahead(&accepted.job, hash);
             }
-            if !accepted.traits.has_front_end {
-                service.pool.read_ahead(&accepted.job, *hash);
-            }
-            let Some(prepared) = COMPILER.prepare(&accepted.job)? else {
-                return Ok(Continue(None));
-            };
-            Ok(Continue(Some((prepared.key(&COMPILER)?, prepared))))
+            reply.map(Break)
         };
-        let work = request.accepted.work_to_prepare();
-        match self.budget.work_on(work, prepare).await? {
-            Break(reply) => Ok(reply),
-            Continue(Some((key, prepared))) => {
+        let (service, accepted) = (self.clone(), request.accepted.clone());
+        let keep = move |prepared: Prepared| {
+            let key = prepared.key(&COMPILER)?;
+            let is_brief = || !accepted.job.disassemble && service.find_in_memory(key).is_some();
+            let is_kept = accepted.try_grow(prepared.size()) || is_brief();
+            Ok(is_kept.then_some(Continue((key, prepared))))
+        };
+        match self.prepare(&request.accepted, shortcut, keep).await? {
+            Some(Break(reply)) => Ok(reply),
+            Some(Continue((key, prepared))) => {
                 self.metrics.stages.check.ran_since(start);
                 self.compile_prepared(request, prepared, key).await
             }
-            Continue(None) => {
-                let (flight, when_full) = (Key(request.hash.0), request.accepted.when_full);
-                let compile = || self.clone().compile_whole(request);
+            None => {
+                let (flight, when_full) = (Key(hash.0), request.accepted.requester.when_full);
+                let compile = || self.clone().compile_whole(request.clone());
                 let (mut reply, origin) = self.whole_jobs.run(flight, when_full, compile).await?;
                 reply.origin = origin;
                 Ok(reply)
@@ -74,7 +76,7 @@ impl Service {
 
     async fn compile_prepared(
         self: &Arc<Self>,
-        request: Arc<NewRequest>,
+        request: &NewRequest,
         prepared: Prepared,
         key: CacheKey,
     ) -> Result<Reply, Failure> {
@@ -89,96 +91,87 @@ impl Service {
                         request: request.hash,
                         disassemble: accepted.job.disassemble,
                     };
-                    self.clone().find_or_build(task, request.clone())
+                    self.clone().find_or_build(task, accepted.clone())
                 };
-                (self.builds.run(key.key(), accepted.when_full, build)).await?
+                let when_full = accepted.requester.when_full;
+                self.builds.run(key.key(), when_full, build).await?
             }
         };
-        let compiled = match result {
+        // Finding a diagnostic's column reads its line, which can be the whole source.
+        let time_to_locate = match accepted.traits.has_front_end {
+            true => Effort::UNKNOWN_TIME,
+            false => accepted.size,
+        };
+        let mut compiled = match result {
             Ok(compiled) => compiled,
             Err(error) => {
                 let locate = move || Err(prepared.error(&error).into());
-                return self
-                    .budget
-                    .work_on(accepted.work_to_prepare(), locate)
-                    .await;
+                return self.threads.run(Effort::time(time_to_locate), locate).await;
             }
         };
         if request.form == Form::ModuleOnly {
-            return Ok(self.reply(&request, &compiled, origin, Bytes::new()));
+            return Ok(self.reply(request, &compiled, origin, Bytes::new()));
         }
-        let disassembly = match accepted.job.disassemble {
-            true => Some(self.disassembly(&compiled, accepted.when_full).await?),
-            false => None,
+        if accepted.job.disassemble {
+            compiled = self.disassemble(compiled, accepted.requester).await?;
+        }
+        let (built, module_bytes) = (compiled.built.clone(), compiled.entry.size());
+        let effort = Effort {
+            // A shader's reflection is stored with its module, and only has to be converted.
+            time: match accepted.traits.has_front_end && built.warnings.is_empty() {
+                true => module_bytes / 8,
+                false => time_to_locate.max(module_bytes / 64),
+            },
+            memory: 2 * module_bytes,
         };
-        let built = compiled.built.clone();
-        let work = match accepted.traits.has_front_end {
-            // The reflection is stored with the module, and only has to be converted.
-            true if built.warnings.is_empty() => built.module.stored().len() / 8,
-            // Finding a warning's column reads its line, which can be the whole source.
-            true => UNKNOWN_SIZE,
-            false => accepted.size,
-        };
-        let work = work.saturating_add(disassembly.as_ref().map_or(0, |text| text.len() / 16));
-        let describe = move || {
-            Ok(wire::details(Answer {
-                disassembly: disassembly.as_deref().map(String::from),
-                ..prepared.answer(built)?
-            }))
-        };
-        let details = self.budget.work_on(work, describe).await?;
-        Ok(self.reply(&request, &compiled, origin, details))
+        let describe = move || Ok(wire::details(prepared.answer(built)?));
+        let details = self.threads.run(effort, describe).await?;
+        Ok(self.reply(request, &compiled, origin, details))
     }
 
     async fn find_or_build(
         self: Arc<Self>,
         mut task: task::Build,
-        request: Arc<NewRequest>,
+        accepted: Arc<Accepted>,
     ) -> FlightResult<BuildResult> {
         // This tries memory again too, since the key's last flight may have ended in the meantime.
-        if let Some((compiled, origin)) = self.find(task.key).await {
+        if let Some((compiled, origin)) = self.find(task.key, accepted.requester.when_full).await? {
             return Ok((Ok(compiled), origin));
         }
-        let Accepted { job, when_full, .. } = &request.accepted;
-        let mut dispatch = Dispatch::for_key(&self, task.key);
-        let optimizes = job.options.optimize.is_some();
-        let mut result = dispatch.run(&task, optimizes, *when_full).await;
+        let mut dispatch = Dispatch::for_key(&self, &accepted, task.key);
+        let mut result = dispatch.run(&task).await;
         // If the disassembly is what took the memory, the flight's other requests must not fail with it.
-        if task.disassemble
-            && result
-                .as_ref()
-                .is_err_and(|it| it.kind == Kind::WorkerMemory)
-        {
+        if task.disassemble && (result.as_ref()).is_err_and(|it| it.kind == Kind::WorkerMemory) {
             task.disassemble = false;
-            result = dispatch.run(&task, optimizes, WhenFull::Wait).await;
+            result = dispatch.run(&task).await;
         }
         let (compiled, origin) = match dispatch.hit() {
             Some(hit) => hit,
             None => match result? {
-                Ok((built, text)) => dispatch.store(built.key, built.module, text.as_deref()),
-                Err(error) => return Ok((Err(error.into()), Origin::Compiled)),
+                (Ok((built, text)), lease) => dispatch.store(built.key, built.module, text, lease),
+                (Err(error), _) => return Ok((Err(error.into()), Origin::Compiled)),
             },
         };
         dispatch.finish(&compiled, origin);
         Ok((Ok(compiled), origin))
     }
 
-    async fn compile_whole(self: Arc<Self>, request: Arc<NewRequest>) -> FlightResult<Reply> {
-        let Accepted { job, when_full, .. } = &request.accepted;
-        let mut dispatch = Dispatch::for_whole_job(&self);
-        let (task, optimizes) = (task::Compile(job.clone()), job.options.optimize.is_some());
-        let answer = dispatch.run(&task, optimizes, *when_full).await?;
-        let disassembly = answer.disassembly.as_deref();
-        let (compiled, origin) = (dispatch.hit())
-            .unwrap_or_else(|| dispatch.store(answer.key, answer.module.clone(), disassembly));
+    async fn compile_whole(self: Arc<Self>, request: NewRequest) -> FlightResult<Reply> {
+        let mut dispatch = Dispatch::for_whole_job(&self, &request.accepted);
+        let task = task::Compile(request.accepted.job.clone());
+        let (mut answer, lease) = dispatch.run(&task).await?;
+        let text = answer.disassembly.take();
+        let (compiled, origin) = match dispatch.hit() {
+            Some((compiled, origin)) => (dispatch.complete(compiled, text, lease), origin),
+            None => dispatch.store(answer.key, answer.module.clone(), text, lease),
+        };
         dispatch.finish(&compiled, origin);
+        answer.module = compiled.built.module.clone();
         let details = match request.form {
             Form::ModuleOnly => Bytes::new(),
             Form::Full => {
-                (self
-                    .budget
-                    .work_on(UNKNOWN_SIZE, || Ok(wire::details(answer))))
-                .await?
+                let effort = Effort::time(Effort::UNKNOWN_TIME);
+                (self.threads.run(effort, || Ok(wire::details(answer)))).await?
             }
         };
         Ok((self.reply(&request, &compiled, origin, details), origin))
@@ -192,12 +185,28 @@ impl Service {
         origin: Origin,
         details: Bytes,
     ) -> Reply {
+        let is_wanted = request.form == Form::Full && request.accepted.job.disassemble;
+        let text = compiled.disassembly.as_deref().filter(|_| is_wanted);
+        let mut reply = compiled.reply(origin);
+        reply.details = details.clone();
+        reply.disassembly = text.map(disassembly::text_of).unwrap_or_default();
         let shortcut = Shortcut {
             key: compiled.built.key,
-            checksum: compiled.checksum,
+            checksum: compiled.entry.checksum(),
             details,
+            disassembly: is_wanted.then(|| disassembly::key_of(compiled)),
         };
-        self.cache.add_shortcut(request.hash, shortcut.clone());
-        Reply::new(shortcut, &compiled.built.module, origin)
+        self.cache.add_shortcut(request.hash, shortcut);
+        reply
+    }
+
+    pub(super) fn reply_by_shortcut(&self, request: RequestHash) -> Option<Reply> {
+        let (shortcut, entry) = self.cache.follow_shortcut(request)?;
+        let mut reply = Reply::new(shortcut.key, entry, Origin::Memory)?;
+        reply.details = shortcut.details;
+        if let Some(key) = shortcut.disassembly {
+            reply.disassembly = disassembly::text_of(&*self.cache.get_from_memory(key)?);
+        }
+        Some(reply)
     }
 }

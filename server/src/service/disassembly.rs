@@ -5,49 +5,63 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use spvc_driver::Key;
 
 use super::{Service, modules::Compiled};
 use crate::{
     cache::{Entry, Origin},
     failure::Failure,
-    workers::{WhenFull, task},
+    workers::{Requester, task},
 };
 
 /// Starts a disassembly's entry, so that it cannot be taken for a module.
 const TAG: &[u8] = b"dasm";
 
 impl Service {
-    pub(super) async fn disassembly(
+    /// Gives the module its disassembly, unless it has that.
+    pub(super) async fn disassemble(
         self: &Arc<Self>,
-        compiled: &Compiled,
-        when_full: WhenFull,
-    ) -> Result<Arc<str>, Failure> {
-        if let Some(text) = &compiled.disassembly {
-            return Ok(text.clone());
+        mut compiled: Compiled,
+        requester: Requester,
+    ) -> Result<Compiled, Failure> {
+        if compiled.disassembly.is_some() {
+            return Ok(compiled);
         }
-        let key = key_of(compiled);
-        if let Some(entry) = self.cache.get_from_memory(key) {
-            return Ok(String::from_utf8_lossy(&entry.payload()[TAG.len()..]).into());
+        // The text may need the very room that the module's lease has.
+        compiled.lease = None;
+        let key = key_of(&compiled);
+        compiled.disassembly = self.cache.get_from_memory(key);
+        if compiled.disassembly.is_some() {
+            return Ok(compiled);
         }
-        let (service, compiled) = (self.clone(), compiled.clone());
+        let (service, module) = (self.clone(), compiled.clone());
         let disassemble = || async move {
-            let task = task::Disassemble(compiled.built.module.spirv());
-            let text = service.pool.run(&task, when_full).await?;
-            service.store_disassembly(&compiled, &text);
-            Ok((text.into(), Origin::Compiled))
+            let task = task::Disassemble(module.built.module.spirv());
+            let (text, mut lease) = service.pool.run(&task, requester).await?;
+            let entry = service.store_disassembly(&module, text);
+            lease.resize(module.entry.size() + entry.size());
+            Ok(((entry, Arc::new(lease)), Origin::Compiled))
         };
-        Ok(self.disassemblies.run(key, when_full, disassemble).await?.0)
+        let flight = (self.disassemblies).run(key, requester.when_full, disassemble);
+        let (entry, lease) = flight.await?.0;
+        (compiled.disassembly, compiled.lease) = (Some(entry), Some(lease));
+        Ok(compiled)
     }
 
-    pub(super) fn store_disassembly(&self, compiled: &Compiled, text: &str) {
+    pub(super) fn store_disassembly(&self, compiled: &Compiled, text: String) -> Arc<Entry> {
         let key = key_of(compiled);
-        let entry = Entry::new(key, &[TAG, text.as_bytes()].concat());
-        self.cache.put_in_memory(key, &Arc::new(entry));
+        let entry = Arc::new(Entry::tagged(key, TAG, text.as_bytes()));
+        self.cache.put_in_memory(key, &entry);
+        entry
     }
 }
 
+pub(super) fn text_of(entry: &Entry) -> Bytes {
+    entry.payload().slice(TAG.len()..)
+}
+
 /// Follows from the module's bytes, since a module that is not repeatable can differ under one key.
-fn key_of(compiled: &Compiled) -> Key {
-    Key::of(&[("disassembly", Key(compiled.checksum).to_string())])
+pub(super) fn key_of(compiled: &Compiled) -> Key {
+    Key::of(&[("disassembly", Key(compiled.entry.checksum()).to_string())])
 }

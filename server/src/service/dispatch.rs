@@ -9,14 +9,15 @@ use std::sync::Arc;
 use spvc_driver::{BuildError, Built, CacheKey, CachedModule, Key, Lookup, Note, Query};
 
 use super::{
-    Service,
+    Accepted, Service,
     modules::Compiled,
     single_flight::{Follower, Leader, Role},
 };
 use crate::{
+    budget::{Lease, WhenFull},
     cache::Origin,
-    failure::{Failure, Kind},
-    workers::{Responder, Task, WhenFull},
+    failure::Kind,
+    workers::{Outcome, Requester, Responder, Task},
 };
 
 /// What the flight of a cache key gives. Each of its requests locates an error in its own source.
@@ -24,6 +25,9 @@ pub(super) type BuildResult = Result<Compiled, Arc<BuildError>>;
 
 pub(super) struct Dispatch<'a> {
     service: &'a Service,
+    /// A job that has been admitted once is not turned away after that.
+    requester: Requester,
+    optimizes: bool,
     /// The worker needs a hit's module, since it is the one that describes it. Otherwise a hit ends the job.
     sends_hits: bool,
     /// The keys that the cache lacks, each with its flight if this job started that.
@@ -41,17 +45,19 @@ pub(super) struct Dispatch<'a> {
 
 impl<'a> Dispatch<'a> {
     /// For a job whose key the daemon has computed and missed.
-    pub(super) fn for_key(service: &'a Service, key: CacheKey) -> Self {
+    pub(super) fn for_key(service: &'a Service, accepted: &Accepted, key: CacheKey) -> Self {
         Self {
             sends_hits: false,
             missed: vec![(key, None)],
-            ..Self::for_whole_job(service)
+            ..Self::for_whole_job(service, accepted)
         }
     }
 
-    pub(super) fn for_whole_job(service: &'a Service) -> Self {
+    pub(super) fn for_whole_job(service: &'a Service, accepted: &Accepted) -> Self {
         Self {
             service,
+            requester: accepted.requester,
+            optimizes: accepted.job.options.optimize.is_some(),
             sends_hits: true,
             missed: Vec::new(),
             warnings: Vec::new(),
@@ -63,26 +69,20 @@ impl<'a> Dispatch<'a> {
     }
 
     /// The result is a failure if the job was cancelled for a [hit](Self::hit).
-    pub(super) async fn run<T: Task>(
-        &mut self,
-        task: &T,
-        optimizes: bool,
-        when_full: WhenFull,
-    ) -> Result<T::Output, Failure> {
-        let result = self.run_once(task, optimizes, when_full).await;
+    pub(super) async fn run<T: Task>(&mut self, task: &T) -> Outcome<T> {
+        let result = self.run_once(task).await;
         let Some((key, flight)) = self.awaited.take() else {
             return result;
         };
         self.may_wait = false;
         // Another job's failure is of no use here, since its positions are in another source.
         if let Some(Ok((Ok(compiled), origin))) = flight.wait().await {
-            self.hit = Some((key, compiled, origin));
+            self.note_hit(key, compiled, origin);
             if !self.sends_hits {
                 return result;
             }
         }
-        // A job that has been admitted once is not turned away.
-        self.run_once(task, optimizes, WhenFull::Wait).await
+        self.run_once(task).await
     }
 
     /// The module that a lookup has found, if one has.
@@ -99,19 +99,32 @@ impl<'a> Dispatch<'a> {
         &mut self,
         key: Key,
         module: CachedModule,
-        disassembly: Option<&str>,
+        disassembly: Option<String>,
+        lease: Lease,
     ) -> (Compiled, Origin) {
         let built = Built {
             key,
             module,
             warnings: std::mem::take(&mut self.warnings),
         };
-        let mut compiled = self.service.store_module(built, self.is_repeatable);
-        if let Some(text) = disassembly {
-            self.service.store_disassembly(&compiled, text);
-            compiled.disassembly = Some(text.into());
-        }
-        (compiled, Origin::Compiled)
+        let compiled = self.service.store_module(built, self.is_repeatable);
+        (
+            self.complete(compiled, disassembly, lease),
+            Origin::Compiled,
+        )
+    }
+
+    /// Adds the rest of the worker's answer to its module.
+    pub(super) fn complete(
+        &self,
+        mut compiled: Compiled,
+        disassembly: Option<String>,
+        mut lease: Lease,
+    ) -> Compiled {
+        let text = disassembly.map(|text| self.service.store_disassembly(&compiled, text));
+        lease.resize(compiled.entry.size() + text.as_ref().map_or(0, |it| it.size()));
+        (compiled.disassembly, compiled.lease) = (text, Some(Arc::new(lease)));
+        compiled
     }
 
     /// Stores the record of the job's source, and passes the result to the flights that the job leads.
@@ -130,20 +143,18 @@ impl<'a> Dispatch<'a> {
     }
 
     /// If the job brings down two workers in a row while it is to optimize, it is run without that.
-    async fn run_once<T: Task>(
-        &mut self,
-        task: &T,
-        optimizes: bool,
-        when_full: WhenFull,
-    ) -> Result<T::Output, Failure> {
+    async fn run_once<T: Task>(&mut self, task: &T) -> Outcome<T> {
         let Service { pool, metrics, .. } = self.service;
         let builds = self.has_missed_module().into();
-        let admitted = pool.admit(when_full)?;
+        let admitted = pool.admit(task, self.requester)?;
         metrics.misses.inc_by(builds);
-        let turn = admitted.wait_for_turn().await;
+        let turn = admitted.wait_for_turn().await?;
+        self.requester.when_full = WhenFull::Wait;
         metrics.compiles.inc_by(builds);
         match turn.run(task, self).await {
-            Err(loss) if loss.kind.is_worker_loss() && optimizes && self.has_missed_module() => {
+            Err(loss)
+                if loss.kind.is_worker_loss() && self.optimizes && self.has_missed_module() =>
+            {
                 // Time and memory depend on the machine, and the kernel sends SIGKILL when memory is short.
                 self.is_repeatable =
                     loss.kind == Kind::WorkerCrash && !loss.detail.contains("SIGKILL");
@@ -155,6 +166,12 @@ impl<'a> Dispatch<'a> {
 
     fn has_missed_module(&self) -> bool {
         (self.missed.iter()).any(|(key, _)| matches!(key, CacheKey::Module(_)))
+    }
+
+    /// If the worker goes on, its answer may need the very room that the module's lease has.
+    fn note_hit(&mut self, key: CacheKey, mut compiled: Compiled, origin: Origin) {
+        compiled.lease.take_if(|_| self.sends_hits);
+        self.hit = Some((key, compiled, origin));
     }
 
     fn reply_to_hit(&self, compiled: &Compiled) -> Lookup {
@@ -183,7 +200,7 @@ impl Responder for Dispatch<'_> {
             }
             Role::Follower(_) => None,
         };
-        let Some((compiled, origin)) = self.service.find(key).await else {
+        let Ok(Some((compiled, origin))) = self.service.find(key, WhenFull::Wait).await else {
             if let CacheKey::Module(_) = key {
                 self.service.metrics.misses.inc();
                 self.service.metrics.compiles.inc();
@@ -195,7 +212,7 @@ impl Responder for Dispatch<'_> {
             leader.finish(Ok((Ok(compiled.clone()), origin)));
         }
         let reply = self.reply_to_hit(&compiled);
-        self.hit = Some((key, compiled, origin));
+        self.note_hit(key, compiled, origin);
         reply
     }
 }

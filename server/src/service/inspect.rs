@@ -1,113 +1,130 @@
 //! The calls that show something about a source, and make no module. Their results are not cached.
+//!
+//! Each takes the lease on its request's memory, and gives an encoded response with a lease on that.
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use prost::Message;
-use spvc_driver::Job;
-use spvc_proto::v1::{
-    CompileRequest, ConvertKirRequest, ConvertKirResponse, ExplainKeyResponse, ImportResponse,
-    PreprocessResponse,
-};
+use spvc_driver::{Job, Prepared};
 
-use super::{Accepted, Caller, Service, check_compiler};
+use super::{Accepted, Caller, Effort, Service, check_compiler};
 use crate::{
+    budget::Lease,
     compiler::COMPILER,
-    failure::{Failure, Kind},
-    kir_message, wire,
-    workers::{Task, WhenFull, task},
+    failure::Failure,
+    wire::{self, Request},
+    workers::{Task, task},
 };
 
-/// The largest request that the daemon converts itself. Indentation can make a text hundreds of times
-/// as large as its message.
+/// The largest request that the daemon converts itself.
 const CONVERT_BYTES: usize = 64 << 10;
+/// Indentation can make a text this many times as large as its message.
+const CONVERT_GROWTH: usize = 256;
+
+pub(crate) type Encoded = Result<(Bytes, Lease), Failure>;
 
 impl Service {
     pub(crate) async fn explain(
         self: &Arc<Self>,
-        request: CompileRequest,
+        request: Request,
+        lease: Lease,
         caller: &Caller,
-    ) -> Result<ExplainKeyResponse, Failure> {
+    ) -> Encoded {
         let _busy = caller.activity.busy();
-        let accepted = Arc::new(self.accept_to_inspect(request).await?);
-        let shared = accepted.clone();
-        let explain = move || match COMPILER.prepare(&shared.job)? {
-            Some(prepared) => Ok(prepared.module_key_parts(&COMPILER)?.map(wire::explanation)),
-            None => Ok(None),
+        let accepted = self.accept_to_inspect(request, lease, caller).await?;
+        let parts = |prepared: Prepared| Ok(prepared.module_key_parts(&COMPILER)?);
+        let Some(parts) = self.prepare(&accepted, || None, parts).await? else {
+            return self.inspect(accepted, task::Explain).await;
         };
-        match self
-            .budget
-            .work_on(accepted.work_to_prepare(), explain)
-            .await?
-        {
-            Some(explanation) => Ok(explanation),
-            None => decode(&self.inspect(&accepted, task::Explain).await?),
-        }
+        let response = wire::explanation(parts).encode_to_vec();
+        let lease = caller.admit(&self.budget.replies, response.len()).await?;
+        Ok((response.into(), lease))
     }
 
     pub(crate) async fn preprocess(
         self: &Arc<Self>,
-        request: CompileRequest,
+        request: Request,
+        lease: Lease,
         caller: &Caller,
-    ) -> Result<PreprocessResponse, Failure> {
+    ) -> Encoded {
         let _busy = caller.activity.busy();
-        let accepted = self.accept_to_inspect(request).await?;
-        let preprocessed = self.inspect(&accepted, task::Preprocess).await?;
-        Ok(PreprocessResponse {
-            text: preprocessed.text,
-            included: preprocessed.included,
-            warnings: wire::diagnostics(preprocessed.warnings),
-        })
+        let accepted = self.accept_to_inspect(request, lease, caller).await?;
+        self.inspect(accepted, task::Preprocess).await
     }
 
     pub(crate) async fn import(
         self: &Arc<Self>,
-        request: CompileRequest,
+        request: Request,
+        lease: Lease,
         caller: &Caller,
-    ) -> Result<ImportResponse, Failure> {
+    ) -> Encoded {
         let _busy = caller.activity.busy();
-        let accepted = self.accept_to_inspect(request).await?;
-        let source = self.inspect(&accepted, task::Import).await?;
-        Ok(ImportResponse { source })
+        let accepted = self.accept_to_inspect(request, lease, caller).await?;
+        self.inspect(accepted, task::Import).await
     }
 
+    /// Takes an encoded `ConvertKirRequest`.
     pub(crate) async fn convert(
         self: &Arc<Self>,
-        request: ConvertKirRequest,
+        request: Bytes,
+        lease: Lease,
         caller: &Caller,
-    ) -> Result<ConvertKirResponse, Failure> {
-        let size = request.encoded_len();
-        if size <= CONVERT_BYTES {
-            let convert = move || Ok(kir_message::convert(request)?);
-            return self.budget.work_for(caller, size, convert).await;
+    ) -> Encoded {
+        let size = request.len();
+        if size > CONVERT_BYTES {
+            return self
+                .translate(task::ConvertKir(request), lease, caller)
+                .await;
         }
         let _busy = caller.activity.busy();
-        let _held = self.budget.hold(size, WhenFull::Refuse).await?;
-        let task = task::ConvertKir(request.encode_to_vec().into());
-        decode(&self.run_to_the_end(task).await?)
+        let room = (caller.admit(&self.budget.replies, CONVERT_GROWTH * size)).await?;
+        let convert = move || Ok(wire::convert_kir(request)?);
+        Ok((self.threads.run(Effort::time(size), convert).await?, room))
     }
 
-    async fn accept_to_inspect(&self, mut request: CompileRequest) -> Result<Accepted, Failure> {
-        check_compiler(&request)?;
-        wire::fill_in_hashes(&mut request.includes)?;
-        self.accept(request, WhenFull::Refuse).await
-    }
-
-    async fn inspect<T: Task>(
+    /// Has a worker turn a message from one form into another.
+    pub(crate) async fn translate(
         self: &Arc<Self>,
-        accepted: &Accepted,
-        task: fn(Job) -> T,
-    ) -> Result<T::Output, Failure> {
-        let result = self.run_to_the_end(task(accepted.job.clone())).await;
-        result.map_err(|failure| accepted.name_source_in(failure))
+        task: impl Task<Output = Bytes>,
+        mut lease: Lease,
+        caller: &Caller,
+    ) -> Encoded {
+        let (_busy, requester) = (caller.activity.busy(), caller.requester);
+        if !lease.is_of(&self.budget.jobs) {
+            lease = caller.admit(&self.budget.jobs, lease.bytes()).await?;
+        }
+        let pool = self.pool.clone();
+        let run = async move {
+            let _lease = lease;
+            pool.run(&task, requester).await
+        };
+        tokio::spawn(run).await?
+    }
+
+    async fn accept_to_inspect(
+        self: &Arc<Self>,
+        mut request: Request,
+        lease: Lease,
+        caller: &Caller,
+    ) -> Result<Arc<Accepted>, Failure> {
+        check_compiler(&request.message)?;
+        let hash = move || wire::fill_in_hashes(&mut request.message.includes).map(|()| request);
+        let request = (self.threads.run(Effort::time(lease.bytes() / 64), hash)).await?;
+        Ok(Arc::new(self.accept(request, lease, caller).await?))
     }
 
     /// The task goes on if the client hangs up, since to stop it would cost a warm worker.
-    async fn run_to_the_end<T: Task>(self: &Arc<Self>, task: T) -> Result<T::Output, Failure> {
+    async fn inspect<T: Task<Output = Bytes>>(
+        &self,
+        accepted: Arc<Accepted>,
+        task: fn(Job) -> T,
+    ) -> Encoded {
         let pool = self.pool.clone();
-        tokio::spawn(async move { pool.run(&task, WhenFull::Refuse).await }).await?
+        let run = async move {
+            let result = (pool.run(&task(accepted.job.clone()), accepted.requester)).await;
+            result.map_err(|failure| accepted.name_source_in(failure))
+        };
+        tokio::spawn(run).await?
     }
-}
-
-fn decode<M: Message + Default>(from_worker: &[u8]) -> Result<M, Failure> {
-    M::decode(from_worker).map_err(|error| Kind::Internal.because(error))
 }

@@ -4,22 +4,28 @@ use std::sync::Arc;
 
 use spvc_driver::{Built, CacheKey, CachedModule, Key, Note, SourceRecord};
 
-use super::Service;
-use crate::cache::{Entry, Origin};
+use super::{Reply, Service};
+use crate::{
+    budget::{Lease, WhenFull},
+    cache::{Entry, Origin},
+    failure::Failure,
+};
 
 /// A module that has been found in the cache, or built.
 #[derive(Clone)]
 pub(super) struct Compiled {
     pub(super) built: Built,
-    /// The checksum of the module's entry.
-    pub(super) checksum: [u8; 32],
+    /// Holds the bytes of `built.module`.
+    pub(super) entry: Arc<Entry>,
     /// Only if the worker that built the module has disassembled it too.
-    pub(super) disassembly: Option<Arc<str>>,
+    pub(super) disassembly: Option<Arc<Entry>>,
+    /// For what has just come from a worker or a store, and may not stay in the cache.
+    pub(super) lease: Option<Arc<Lease>>,
 }
 
 impl Compiled {
     /// `None` if the entry is not a module's.
-    fn of(key: Key, entry: &Entry, warnings: Vec<Note>) -> Option<Self> {
+    fn of(key: Key, entry: Arc<Entry>, warnings: Vec<Note>) -> Option<Self> {
         let module = CachedModule::from_stored(entry.payload())?;
         Some(Self {
             built: Built {
@@ -27,9 +33,18 @@ impl Compiled {
                 module,
                 warnings,
             },
-            checksum: entry.checksum(),
+            entry,
             disassembly: None,
+            lease: None,
         })
+    }
+
+    /// A reply with only the module.
+    pub(super) fn reply(&self, origin: Origin) -> Reply {
+        let reply = Reply::new(self.built.key, self.entry.clone(), origin);
+        let mut reply = reply.expect("the entry is a module's");
+        reply.lease = self.lease.clone();
+        reply
     }
 }
 
@@ -40,20 +55,30 @@ impl Service {
             CacheKey::Source(key) => record_in(&*self.cache.get_from_memory(key)?)?,
         };
         let entry = self.cache.get_from_memory(record.module)?;
-        Compiled::of(record.module, &entry, record.warnings)
+        Compiled::of(record.module, entry, record.warnings)
     }
 
     /// Looks in every tier. The origin is the module's, wherever its record was.
-    pub(super) async fn find(&self, key: CacheKey) -> Option<(Compiled, Origin)> {
+    pub(super) async fn find(
+        &self,
+        key: CacheKey,
+        when_full: WhenFull,
+    ) -> Result<Option<(Compiled, Origin)>, Failure> {
         let record = match key {
-            CacheKey::Module(key) => direct(key),
-            CacheKey::Source(key) => record_in(&self.cache.get(key).await?.0)?,
+            CacheKey::Module(key) => Some(direct(key)),
+            CacheKey::Source(key) => {
+                (self.cache.get(key, when_full).await?).and_then(|found| record_in(&found.entry))
+            }
         };
-        let (entry, origin) = self.cache.get(record.module).await?;
-        Some((
-            Compiled::of(record.module, &entry, record.warnings)?,
-            origin,
-        ))
+        let Some(record) = record else {
+            return Ok(None);
+        };
+        let found = self.cache.get(record.module, when_full).await?;
+        Ok(found.and_then(|found| {
+            let mut compiled = Compiled::of(record.module, found.entry, record.warnings)?;
+            compiled.lease = found.lease.map(Arc::new);
+            Some((compiled, found.origin))
+        }))
     }
 
     /// Stores the module only if a fresh compile is sure to give the same one.
@@ -62,11 +87,7 @@ impl Service {
         if is_repeatable {
             self.cache.put(built.key, &entry);
         }
-        Compiled {
-            built,
-            checksum: entry.checksum(),
-            disassembly: None,
-        }
+        Compiled::of(built.key, entry, built.warnings).expect("a worker has built the module")
     }
 
     pub(super) fn store_record(&self, source: Key, built: &Built) {

@@ -10,9 +10,9 @@ use spvc_driver::Key;
 use tokio::sync::SetOnce;
 
 use crate::{
+    budget::WhenFull,
     cache::Origin,
     failure::{Failure, Kind},
-    workers::WhenFull,
 };
 
 /// The work that is under way, by key. Each piece of it is a flight, with one leader that does the work

@@ -7,6 +7,7 @@ use spvc_driver::{
 };
 use spvc_proto::v1::{self, CompileRequest, ShaderOptions};
 
+use super::Request;
 use crate::{
     compiler::COMPILER,
     failure::{Failure, Kind},
@@ -20,7 +21,11 @@ const DEFAULT_TARGET: &str = "vulkan1.2";
 
 /// The includes must have been through [`fill_in_hashes`]. An option that the language does not have is
 /// ignored, so that one set of options can serve the sources of several languages.
-pub(crate) fn job(request: CompileRequest) -> Result<(Job, LanguageTraits), Failure> {
+pub(crate) fn job(request: Request) -> Result<(Job, LanguageTraits), Failure> {
+    let Request {
+        message: request,
+        kir,
+    } = request;
     let (language, traits) = match &*request.language {
         "" => COMPILER.language(DEFAULT_LANGUAGE)?,
         name => COMPILER.language(name)?,
@@ -50,12 +55,12 @@ pub(crate) fn job(request: CompileRequest) -> Result<(Job, LanguageTraits), Fail
             false => GlslangOptions::default(),
         },
     };
-    let source = match request.kir {
+    let source = match kir {
         None => Source::File(request.source),
         Some(_) if !request.source.is_empty() && !traits.has_front_end => {
             return Err(Kind::Malformed.because("give `source` or `kir`, not both"));
         }
-        Some(message) => Source::Tree(message.encode_to_vec().into()),
+        Some(encoded) => Source::Tree(encoded),
     };
     let job = Job {
         language,

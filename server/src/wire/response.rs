@@ -7,12 +7,11 @@ use spvc_proto::v1;
 
 use super::reflection;
 
-/// Encodes the fields of a `CompileResponse` that describe its module.
+/// Encodes the fields of a `CompileResponse` that describe its module, all but the disassembly.
 pub(crate) fn details(answer: Answer) -> Bytes {
     let details = v1::CompileResponse {
         reflection: Some(reflection::to_message(answer.reflection)),
         warnings: diagnostics(answer.warnings),
-        disassembly: answer.disassembly.unwrap_or_default(),
         included: answer.included,
         ..Default::default()
     };

@@ -16,7 +16,7 @@ use rustix::{
 use spvc_driver::{Error, Host, Job, Lookup, Query, Session, catch_panic};
 
 use super::{
-    protocol::{self, FromWorker, Header},
+    protocol::{self, FromWorker, Header, MAX_ANSWER_BYTES},
     task::{self, ReadAhead, Task, TaskKind},
 };
 use crate::{cache::RequestHash, compiler::COMPILER};
@@ -78,6 +78,7 @@ impl Daemon<'_> {
             TaskKind::Import => Self::run::<task::Import>,
             TaskKind::Preprocess => Self::run::<task::Preprocess>,
             TaskKind::Disassemble => Self::run::<task::Disassemble>,
+            TaskKind::ReadJson => Self::run::<task::ReadJson>,
             TaskKind::ConvertKir => Self::run::<task::ConvertKir>,
         };
         run(self, &header, body, read_ahead)?;
@@ -95,6 +96,8 @@ impl Daemon<'_> {
         session.skip_optimizer = header.skip_optimizer;
         session.verify_passes = env::var_os("SPVC_VERIFY_PASSES").is_some();
         let result: Result<_, Error> = catch_panic(|| task.run(&mut session, read_ahead));
+        let size = protocol::size_of(&result);
+        let result = Error::check_size("the answer", size, MAX_ANSWER_BYTES).and(result);
         let done = protocol::encode(&FromWorker::Done(session.report, result));
         self.output.write_all(&done)
     }
@@ -102,7 +105,7 @@ impl Daemon<'_> {
     fn receive(&mut self) -> io::Result<Vec<u8>> {
         let mut length = protocol::Length::default();
         self.input.read_exact(&mut length)?;
-        let mut body = protocol::buffer_for(length);
+        let mut body = vec![0; protocol::body_bytes(length)];
         self.input.read_exact(&mut body)?;
         Ok(body)
     }

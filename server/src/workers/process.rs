@@ -2,7 +2,8 @@
 
 use std::{env, fs, io, process::ExitStatus, time::Duration};
 
-use serde::de::DeserializeOwned;
+use bytesize::ByteSize;
+use serde::{Serialize, de::DeserializeOwned};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
     net::unix::pipe,
@@ -12,13 +13,19 @@ use tokio::{
 
 use super::{WORKER_ARGUMENT, protocol};
 use crate::{
-    config::WorkerConfig,
+    budget::{Budget, Lease},
     failure::{Failure, Kind},
 };
 
 /// The daemon polls a worker's resident memory. A limit on address space would not do: the allocator
 /// reserves that by the gigabyte, and to pass the limit would look like any other crash.
 const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+
+pub(super) struct Limits {
+    pub(super) time: Duration,
+    pub(super) memory: u64,
+    pub(super) budget: &'static Budget,
+}
 
 pub(super) struct Worker {
     child: Child,
@@ -75,21 +82,47 @@ impl Worker {
     /// Sends a message and waits for the worker's next one. After a failure the process is gone.
     pub(super) async fn exchange<T: DeserializeOwned>(
         &mut self,
-        message: &[u8],
-        limits: &WorkerConfig,
-    ) -> Result<T, Failure> {
+        message: &(impl Serialize + Sync),
+        limits: &Limits,
+    ) -> Result<(T, Lease), Failure> {
         (self.has_run, self.last_used) = (true, Instant::now());
-        let unsent = self.reading_ahead.take().unwrap_or_default();
-        let breach = tokio::select! {
-            biased;
-            result = exchange(&mut self.jobs, &mut self.replies, [&unsent, message]) => match result {
-                Ok(reply) => return Ok(reply),
-                Err(_) => None,
-            },
-            breach = watch(self.child.id(), limits) => Some(breach),
+        let breach = match self.try_exchange(message, limits).await {
+            Ok(reply) => return Ok(reply),
+            Err(breach) => breach,
         };
         let status = self.kill().await;
         Err(breach.unwrap_or_else(|| crash(status)))
+    }
+
+    /// Fails with the limit that the worker has broken, or with `None` if its pipe has. The waits for
+    /// the daemon's memory do not count towards the worker's time.
+    async fn try_exchange<T: DeserializeOwned>(
+        &mut self,
+        message: &(impl Serialize + Sync),
+        limits: &Limits,
+    ) -> Result<(T, Lease), Option<Failure>> {
+        let Budget {
+            scratch, replies, ..
+        } = limits.budget;
+        let room = scratch.take(protocol::size_of(message)).await;
+        let unsent = self.reading_ahead.take().unwrap_or_default();
+        let ask = async {
+            self.jobs.write_all(&unsent).await?;
+            self.jobs.write_all(&protocol::encode(message)).await?;
+            drop(room);
+            let mut length = protocol::Length::default();
+            self.replies.read_exact(&mut length).await?;
+            Ok(protocol::body_bytes(length))
+        };
+        let size = within(limits, self.child.id(), ask).await?;
+        // For a moment the reply is there twice, as it was sent and decoded.
+        let lease = replies.take(2 * size).await;
+        let receive = async {
+            let mut body = vec![0; size];
+            self.replies.read_exact(&mut body).await?;
+            Ok(protocol::decode(&body)?.0)
+        };
+        Ok((within(limits, self.child.id(), receive).await?, lease))
     }
 
     /// How an idle worker ended, if it has.
@@ -99,7 +132,7 @@ impl Worker {
     }
 
     /// Checks an idle worker against its memory cap, which jobs too short to be polled may have passed.
-    pub(super) fn memory_failure(&self, limits: &WorkerConfig) -> Option<Failure> {
+    pub(super) fn memory_failure(&self, limits: &Limits) -> Option<Failure> {
         over_cap(self.child.id().filter(|_| self.has_run), limits)
     }
 
@@ -109,24 +142,21 @@ impl Worker {
     }
 }
 
-async fn exchange<T: DeserializeOwned>(
-    jobs: &mut pipe::Sender,
-    replies: &mut BufReader<pipe::Receiver>,
-    parts: [&[u8]; 2],
-) -> io::Result<T> {
-    for part in parts {
-        jobs.write_all(part).await?;
+async fn within<T>(
+    limits: &Limits,
+    process: Option<u32>,
+    work: impl Future<Output = io::Result<T>>,
+) -> Result<T, Option<Failure>> {
+    tokio::select! {
+        biased;
+        result = work => result.map_err(|_| None),
+        breach = watch(process, limits) => Err(Some(breach)),
     }
-    let mut length = protocol::Length::default();
-    replies.read_exact(&mut length).await?;
-    let mut body = protocol::buffer_for(length);
-    replies.read_exact(&mut body).await?;
-    Ok(protocol::decode(&body)?.0)
 }
 
 /// Returns when the process has broken a limit.
-async fn watch(process: Option<u32>, limits: &WorkerConfig) -> Failure {
-    let deadline = Instant::now() + limits.compile_timeout;
+async fn watch(process: Option<u32>, limits: &Limits) -> Failure {
+    let deadline = Instant::now() + limits.time;
     loop {
         sleep_until(deadline.min(Instant::now() + MEMORY_CHECK_INTERVAL)).await;
         if let Some(failure) = over_cap(process, limits) {
@@ -135,14 +165,14 @@ async fn watch(process: Option<u32>, limits: &WorkerConfig) -> Failure {
         if Instant::now() >= deadline {
             return Kind::WorkerDeadline.because(format!(
                 "the compile was stopped at the server's deadline of {}",
-                humantime::format_duration(limits.compile_timeout)
+                humantime::format_duration(limits.time)
             ));
         }
     }
 }
 
-fn over_cap(process: Option<u32>, limits: &WorkerConfig) -> Option<Failure> {
-    let cap = limits.worker_memory;
+fn over_cap(process: Option<u32>, limits: &Limits) -> Option<Failure> {
+    let cap = ByteSize(limits.memory);
     (resident_bytes(process?)? > cap.as_u64()).then(|| {
         Kind::WorkerMemory.because(format!(
             "the worker was stopped at the server's memory cap of {cap}"

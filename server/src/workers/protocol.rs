@@ -6,12 +6,17 @@
 
 use std::io;
 
+use postcard::ser_flavors::Size;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use spvc_driver::{Error, Query, Report};
 
 use super::task::TaskKind;
 
-pub(super) type Length = [u8; 4];
+/// The most that a worker sends back for one task: a module with its reflection, or a text.
+pub(crate) const MAX_ANSWER_BYTES: usize = 64 << 20;
+
+const LENGTH_BYTES: usize = 4;
+pub(super) type Length = [u8; LENGTH_BYTES];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
@@ -25,11 +30,16 @@ pub(super) enum FromWorker<T> {
     Done(Report, Result<T, Error>),
 }
 
+/// The bytes of a message's body. Finding that out copies nothing.
+pub(super) fn size_of(message: &impl Serialize) -> usize {
+    postcard::serialize_with_flavor(message, Size::default()).expect("counting cannot fail")
+}
+
 pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {
-    let mut frame = Vec::with_capacity(1024);
+    let mut frame = Vec::with_capacity(LENGTH_BYTES + size_of(message));
     frame.extend(Length::default());
     postcard::to_io(message, &mut frame).expect("a vector takes any bytes");
-    let (length, body) = frame.split_at_mut(size_of::<Length>());
+    let (length, body) = frame.split_at_mut(LENGTH_BYTES);
     length.copy_from_slice(&(body.len() as u32).to_le_bytes());
     frame
 }
@@ -39,6 +49,6 @@ pub(super) fn decode<T: DeserializeOwned>(body: &[u8]) -> io::Result<(T, &[u8])>
     postcard::take_from_bytes(body).map_err(io::Error::other)
 }
 
-pub(super) fn buffer_for(length: Length) -> Vec<u8> {
-    vec![0; u32::from_le_bytes(length) as usize]
+pub(super) fn body_bytes(length: Length) -> usize {
+    u32::from_le_bytes(length) as usize
 }

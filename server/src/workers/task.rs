@@ -4,11 +4,13 @@ use bytes::Bytes;
 use prost::Message;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use spvc_driver::{
-    Answer, BuildError, Built, CacheKey, Error, ErrorKind, Job, Prepared, Preprocessed, Session,
-    TranslationUnit, disassemble,
+    Answer, BuildError, Built, CacheKey, Error, Job, Prepared, Session, TranslationUnit,
+    disassemble,
 };
+use spvc_proto::v1::{ImportResponse, PreprocessResponse};
 
-use crate::{cache::RequestHash, kir_message, wire};
+use super::protocol::{self, MAX_ANSWER_BYTES};
+use crate::{cache::RequestHash, wire};
 
 pub(crate) trait Task: Serialize + DeserializeOwned + Send + Sync + 'static {
     const KIND: TaskKind;
@@ -33,6 +35,7 @@ pub(crate) enum TaskKind {
     Preprocess,
     Disassemble,
     ConvertKir,
+    ReadJson,
 }
 
 pub(crate) type ReadAhead = (RequestHash, Prepared);
@@ -55,9 +58,11 @@ pub(crate) struct Compile(pub(crate) Job);
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Explain(pub(crate) Job);
 
+/// Gives an encoded `ImportResponse`.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Import(pub(crate) Job);
 
+/// Gives an encoded `PreprocessResponse`.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Preprocess(pub(crate) Job);
 
@@ -68,9 +73,13 @@ pub(crate) struct Disassemble(pub(crate) Bytes);
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ConvertKir(pub(crate) Bytes);
 
+/// Takes a `CompileRequest` in JSON, and gives it in protobuf's encoding.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ReadJson(pub(crate) Bytes);
+
 impl Task for Build {
     const KIND: TaskKind = TaskKind::Build;
-    /// The module, with its disassembly if that was asked for.
+    /// The module, with its disassembly if that was asked for and fits in the same answer.
     type Output = Result<(Built, Option<String>), BuildError>;
 
     fn run(
@@ -84,8 +93,9 @@ impl Task for Build {
         };
         Ok(match built {
             Ok(built) if self.disassemble => {
-                let text = disassemble(&built.module.spirv())?;
-                Ok((built, Some(text)))
+                let room = MAX_ANSWER_BYTES.saturating_sub(protocol::size_of(&built) + 64);
+                let text = disassemble(&built.module.spirv()).ok();
+                Ok((built, text.filter(|text| text.len() <= room)))
             }
             built => built.map(|built| (built, None)),
         })
@@ -114,19 +124,26 @@ impl Task for Explain {
 
 impl Task for Import {
     const KIND: TaskKind = TaskKind::Import;
-    type Output = String;
+    type Output = Bytes;
 
-    fn run(self, session: &mut Session, _: Option<ReadAhead>) -> Result<String, Error> {
-        session.import(&self.0)
+    fn run(self, session: &mut Session, _: Option<ReadAhead>) -> Result<Bytes, Error> {
+        let source = session.import(&self.0)?;
+        Ok(ImportResponse { source }.encode_to_vec().into())
     }
 }
 
 impl Task for Preprocess {
     const KIND: TaskKind = TaskKind::Preprocess;
-    type Output = Preprocessed;
+    type Output = Bytes;
 
-    fn run(self, session: &mut Session, _: Option<ReadAhead>) -> Result<Preprocessed, Error> {
-        session.preprocess(&self.0)
+    fn run(self, session: &mut Session, _: Option<ReadAhead>) -> Result<Bytes, Error> {
+        let preprocessed = session.preprocess(&self.0)?;
+        let response = PreprocessResponse {
+            text: preprocessed.text,
+            included: preprocessed.included,
+            warnings: wire::diagnostics(preprocessed.warnings),
+        };
+        Ok(response.encode_to_vec().into())
     }
 }
 
@@ -144,8 +161,15 @@ impl Task for ConvertKir {
     type Output = Bytes;
 
     fn run(self, _: &mut Session, _: Option<ReadAhead>) -> Result<Bytes, Error> {
-        let request =
-            Message::decode(self.0).map_err(|error| ErrorKind::Internal.because(error))?;
-        Ok(kir_message::convert(request)?.encode_to_vec().into())
+        wire::convert_kir(self.0)
+    }
+}
+
+impl Task for ReadJson {
+    const KIND: TaskKind = TaskKind::ReadJson;
+    type Output = Bytes;
+
+    fn run(self, _: &mut Session, _: Option<ReadAhead>) -> Result<Bytes, Error> {
+        Ok(wire::read_json(&self.0)?.encode_to_vec().into())
     }
 }

@@ -22,6 +22,9 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    /// The most that a preprocessor reads and keeps in [`Self::prepare`].
+    pub const PREPROCESSED_BYTES: usize = 16 << 20;
+
     pub fn new(build: &BuildInfo, read_tree: TreeReader) -> Self {
         let hash = Key::of(&[
             ("code", build.code_hash.into()),
@@ -62,7 +65,12 @@ impl Compiler {
     ///
     /// Needs a stack of `spvc_ir::limits::STACK_BYTES`.
     pub fn prepare(&self, job: &Job) -> Result<Option<Prepared>, Error> {
-        match self.prepare_within(job, &mut Budget::Fixed) {
+        self.prepare_within(job, Self::PREPROCESSED_BYTES)
+    }
+
+    /// Like [`Self::prepare`], with a preprocessor that reads and keeps at most `bytes`.
+    pub fn prepare_within(&self, job: &Job, bytes: usize) -> Result<Option<Prepared>, Error> {
+        match self.reduce(job, &mut Budget::Fixed(bytes)) {
             Ok(prepared) => Ok(Some(prepared)),
             Err(ReduceError::OverBudget) => Ok(None),
             Err(ReduceError::Failed(error)) => Err(error),
@@ -75,11 +83,7 @@ impl Compiler {
         self.glslang.remember(macros);
     }
 
-    pub(crate) fn prepare_within(
-        &self,
-        job: &Job,
-        budget: &mut Budget,
-    ) -> Result<Prepared, ReduceError> {
+    pub(crate) fn reduce(&self, job: &Job, budget: &mut Budget) -> Result<Prepared, ReduceError> {
         let reduced = self.language_of(job)?.reduce(job, budget)?;
         Ok(Prepared::new(reduced, job))
     }

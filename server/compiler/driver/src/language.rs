@@ -91,8 +91,9 @@ pub struct Tool {
 
 /// How much a language may do to reduce a source.
 pub(crate) enum Budget<'a> {
-    /// No C++, and no more work than the language's own fixed bound. This is the daemon's budget.
-    Fixed,
+    /// No C++, and no more work than the language's own fixed bound. A preprocessor reads and keeps at
+    /// most this many bytes. This is the daemon's budget.
+    Fixed(usize),
     /// Anything, as in a worker. What is found out from glslang goes in the list.
     Unlimited(&'a mut Vec<PredefinedMacro>),
 }
@@ -121,6 +122,11 @@ pub(crate) enum Form {
 /// The way back from a translation unit to the files of one job.
 pub(crate) trait SourceMap: Send + Sync {
     fn locate(&self, position: &Position) -> SourceLocation;
+
+    /// About how much memory it takes, besides the job's own files.
+    fn size(&self) -> usize {
+        0
+    }
 
     /// Warnings about what was taken out of the unit.
     fn warnings(&self) -> Vec<Diagnostic> {
@@ -154,7 +160,14 @@ impl LanguageTraits {
 
 impl Budget<'_> {
     fn is_fixed(&self) -> bool {
-        matches!(self, Self::Fixed)
+        self.bytes().is_some()
+    }
+
+    fn bytes(&self) -> Option<usize> {
+        match self {
+            Self::Fixed(bytes) => Some(*bytes),
+            Self::Unlimited(_) => None,
+        }
     }
 }
 

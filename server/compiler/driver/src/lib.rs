@@ -15,6 +15,7 @@ mod answer;
 mod backend;
 mod cached;
 mod compiler;
+mod disassembly;
 mod error;
 mod fit;
 mod host;
@@ -34,6 +35,7 @@ mod validate;
 pub use answer::{Answer, Diagnostic, Preprocessed, Severity};
 pub use cached::{Built, CachedModule, Note, SourceRecord};
 pub use compiler::{BuildInfo, Compiler};
+pub use disassembly::{MAX_DISASSEMBLY_BYTES, disassemble};
 pub use error::{BuildError, Error, ErrorKind, catch_panic};
 pub use host::{Host, Lookup, Query};
 pub use job::{
@@ -47,6 +49,6 @@ pub use language::{
 };
 pub use options::{BindingBase, GlslangOptions, Goal, Options, ResourceKind, Stage, Target};
 pub use prepared::Prepared;
-pub use session::{Report, Session, Timings, disassemble};
+pub use session::{Report, Session, Timings};
 pub use spvc_frontend::preprocess::Version as GlslVersion;
 pub use unit::TranslationUnit;

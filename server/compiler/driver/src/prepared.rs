@@ -25,6 +25,16 @@ impl Prepared {
         &self.unit
     }
 
+    /// About how much memory it takes, besides the job's own files.
+    pub fn size(&self) -> usize {
+        match &self.form {
+            // Names, types and the paths of a tree's nodes grow with the source.
+            Form::Program(checked) => checked.size() + 2 * self.unit.source.bytes().len(),
+            Form::Binary => 0,
+            Form::Text(map) => map.size(),
+        }
+    }
+
     pub fn key(&self, compiler: &Compiler) -> Result<CacheKey, Error> {
         if let Some(parts) = self.module_key_parts(compiler)? {
             return Ok(CacheKey::Module(Key::of(&parts)));

@@ -8,7 +8,7 @@ use crate::{
     Answer, BuildError, Built, CacheKey, Compiler, Error, ErrorKind, Host, Job, Key, KeyPart,
     Lookup, Note, PredefinedMacro, Prepared, Preprocessed, Query, TranslationUnit,
     backend::Backend,
-    error::internal,
+    disassemble,
     language::{Budget, Form, ReduceError, Translation},
     prepared::spirv_key_parts,
 };
@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
 
     fn prepare(&mut self, job: &Job) -> Result<Prepared, Error> {
         let mut budget = Budget::Unlimited(&mut self.report.macros);
-        (self.compiler.prepare_within(job, &mut budget)).map_err(unlimited)
+        (self.compiler.reduce(job, &mut budget)).map_err(unlimited)
     }
 
     fn look_up(&mut self, key: CacheKey, warnings: &[Note]) -> Result<Option<Built>, Error> {
@@ -191,12 +191,6 @@ impl<'a> Session<'a> {
             timings: &mut self.report.timings,
         })
     }
-}
-
-/// A valid module as `spirv-dis` prints it. The text can be far larger than the module.
-pub fn disassemble(spirv: &[u8]) -> Result<String, Error> {
-    let words = spvc_spirv::from_bytes(spirv);
-    spvc_khronos::disassemble(&words).map_err(internal("the disassembler failed"))
 }
 
 /// The error of a reduction that had no budget.

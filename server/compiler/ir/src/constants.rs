@@ -36,6 +36,10 @@ pub struct Constants {
 }
 
 impl Constants {
+    pub fn count(&self) -> usize {
+        self.constants.len()
+    }
+
     #[inline]
     pub fn ty(&self, constant: ConstantId) -> TypeId {
         self.constants[constant.index()].0

@@ -1,7 +1,9 @@
 use std::collections::HashMap;
 
+use async_trait::async_trait;
+
 use super::*;
-use crate::metrics::Metrics;
+use crate::{budget::Budget, metrics::Metrics};
 
 const KEY: Key = Key([7; 32]);
 const ALLOWANCE: Duration = Duration::from_millis(40);
@@ -13,16 +15,22 @@ struct Slow {
     entries: Mutex<HashMap<Key, Bytes>>,
 }
 
-#[async_trait]
-impl Store for Slow {
-    async fn get(&self, key: Key) -> Result<Option<Bytes>> {
+impl Slow {
+    async fn wait(&self) {
         let delay = *self.delay.lock();
         sleep(delay).await;
+    }
+}
+
+#[async_trait]
+impl Store for Slow {
+    async fn get(&self, key: Key, _: Room) -> Result<Option<Bytes>> {
+        self.wait().await;
         Ok(self.entries.lock().get(&key).cloned())
     }
 
     async fn put(&self, key: Key, stored: Bytes) -> Result<()> {
-        self.get(key).await?;
+        self.wait().await;
         self.entries.lock().insert(key, stored);
         Ok(())
     }
@@ -37,11 +45,17 @@ async fn tier(delay_ms: u64) -> (Arc<Tier>, Arc<Slow>) {
     let (store, metrics) = (Arc::new(Slow::default()), Metrics::new());
     let breaker = CircuitBreaker::new(ALLOWANCE);
     let (counters, stage) = (metrics.shared, metrics.stages.shared);
-    let tier = Tier::start(store.clone(), true, breaker, counters, stage);
-    tier.put(KEY, &Entry::new(KEY, b"module"));
+    let budget = Budget::new(320 << 20);
+    let (reads, writes) = (&budget.replies, Some(&budget.shared_writes));
+    let tier = Tier::start(store.clone(), reads, writes, breaker, counters, stage);
+    tier.put(KEY, &Entry::new(KEY, b"module").into());
     tier.flush().await;
     *store.delay.lock() = Duration::from_millis(delay_ms);
     (tier, store)
+}
+
+async fn has_key(tier: &Arc<Tier>) -> bool {
+    tier.get(KEY, WhenFull::Wait).await.unwrap().is_some()
 }
 
 #[tokio::test(start_paused = true)]
@@ -52,7 +66,7 @@ async fn no_store_costs_a_request_50_ms_on_average() {
             let (mut waited, mut hits) = (Duration::ZERO, 0);
             for _ in 0..30 {
                 let start = time::Instant::now();
-                hits += u32::from(tier.get(KEY).await.is_some());
+                hits += u32::from(has_key(&tier).await);
                 waited += start.elapsed();
                 sleep(pause).await;
             }
@@ -67,39 +81,58 @@ async fn one_slow_lookup_is_waited_for() {
     let (tier, store) = tier(0).await;
     for delay_ms in [250, 1, 1, 1, 1, 1, 1, 250] {
         *store.delay.lock() = Duration::from_millis(delay_ms);
-        assert!(tier.get(KEY).await.is_some());
+        assert!(has_key(&tier).await);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_store_that_recovers_is_used_again() {
     let (tier, store) = tier(3_600_000).await;
-    assert!(tier.get(KEY).await.is_none());
-    assert!(tier.get(KEY).await.is_none());
+    assert!(!has_key(&tier).await);
+    assert!(!has_key(&tier).await);
     let metrics = &tier.metrics;
     assert_eq!((metrics.errors.get(), metrics.skipped.get()), (1, 1));
     assert_eq!(metrics.up.get(), 0);
     *store.delay.lock() = Duration::ZERO;
     sleep(2 * PROBE_INTERVAL).await;
-    assert!(tier.get(KEY).await.is_some());
+    assert!(has_key(&tier).await);
     assert_eq!(metrics.up.get(), 1);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_purge_outlasts_a_write_that_is_on_its_way() {
     let (tier, store) = tier(500).await;
-    tier.put(KEY, &Entry::new(KEY, b"module"));
+    tier.put(KEY, &Entry::new(KEY, b"module").into());
     assert!(tier.remove(KEY).await.unwrap());
     sleep(BACKGROUND_LIMIT).await;
     assert!(store.entries.lock().is_empty());
 }
 
 #[tokio::test(start_paused = true)]
-async fn writes_to_a_hung_store_do_not_pile_up() {
-    let (tier, _) = tier(3_600_000).await;
-    let entry = Entry::new(KEY, &vec![0; 1 << 20]);
-    for _ in 0..200 {
-        tier.put(KEY, &entry);
+async fn writes_past_the_budget_are_made_only_of_what_is_still_cached() {
+    let (tier, store) = tier(100).await;
+    let mut cached = Vec::new();
+    for number in 10..210 {
+        let entry = Arc::new(Entry::new(KEY, &vec![0; 1 << 20]));
+        tier.put(Key([number; 32]), &entry);
+        cached.extend((number >= 150).then_some(entry));
     }
-    assert_eq!(tier.metrics.skipped.get(), 200 - 127);
+    tier.flush().await;
+    assert_eq!(store.entries.lock().len(), 1 + 7 + 60);
+    assert_eq!(tier.metrics.skipped.get(), 200 - 7 - 60);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_waits_for_room_and_the_store_is_not_blamed() {
+    let (tier, _) = tier(1).await;
+    let others: Vec<_> = [Share::SMALL, 1]
+        .map(|bytes| std::iter::from_fn(|| tier.reads.try_take(bytes)).collect::<Vec<_>>())
+        .into();
+    assert!(tier.get(KEY, WhenFull::Refuse).await.is_err());
+    tokio::spawn(async {
+        sleep(Duration::from_secs(60)).await;
+        drop(others);
+    });
+    assert!(has_key(&tier).await);
+    assert_eq!((tier.metrics.errors.get(), tier.metrics.up.get()), (0, 1));
 }

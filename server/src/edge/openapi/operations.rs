@@ -82,7 +82,7 @@ pub(in crate::edge) fn module(protos: &Protos) -> Operation {
         },
         "304": {"description": "The caller has the module."},
     });
-    operation.fails(&[Kind::Malformed, Kind::NotFound])
+    operation.fails(&[Kind::Malformed, Kind::NotFound, Kind::Overloaded])
 }
 
 pub(in crate::edge) fn purge(protos: &Protos) -> Operation {

@@ -179,6 +179,10 @@ impl SourceMap for Program {
         }
     }
 
+    fn size(&self) -> usize {
+        self.size()
+    }
+
     fn warnings(&self) -> Vec<Diagnostic> {
         let warning = self.warning.iter().cloned();
         (warning.map(|(text, at)| Diagnostic::new(Severity::Warning, at, text))).collect()

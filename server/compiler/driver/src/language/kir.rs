@@ -9,8 +9,7 @@ use crate::{
     TranslationUnit, error::internal,
 };
 
-/// The largest source that is checked within [`Budget::Fixed`]. Checking it takes about 30 times as
-/// much memory.
+/// The largest source that is checked within [`Budget::Fixed`].
 const BUDGET_BYTES: usize = 1 << 20;
 /// The checker's fuel within [`Budget::Fixed`] is this, and one more for each byte of the source.
 const BASE_FUEL: u64 = 16_000;
@@ -152,6 +151,14 @@ impl Language for Kir {
 }
 
 impl CheckedProgram {
+    /// About how much memory it takes.
+    pub(crate) fn size(&self) -> usize {
+        let module = self.program.module();
+        let instructions = module.functions.iter().map(|it| it.instructions().len());
+        let items = instructions.sum::<usize>() + module.constants.count();
+        64 * items + 512 * module.functions.len()
+    }
+
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
         self.locator.locate(self.program.warnings().to_vec())
     }

@@ -44,6 +44,16 @@ pub fn marker(index: usize) -> String {
 }
 
 impl Program {
+    /// About how much memory it takes, besides the files that it was made from.
+    pub fn size(&self) -> usize {
+        let label = |label: &Label| match label {
+            Label::File(File { name, .. }) | Label::Name(name) => size_of::<Label>() + name.len(),
+            Label::Number(_) => size_of::<Label>(),
+        };
+        let labels: usize = self.labels.iter().map(label).sum();
+        self.preamble.len() + self.text.len() + size_of_val(&self.origins[..]) + labels
+    }
+
     /// The names of the included files, in order of first use.
     pub fn included(&self) -> impl Iterator<Item = &str> {
         self.labels.iter().skip(1).filter_map(|label| match label {

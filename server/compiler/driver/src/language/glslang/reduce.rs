@@ -18,8 +18,6 @@ use crate::{
     language::{Budget, ReduceError, dialect::Dialect},
 };
 
-/// The bytes that one pass of the preprocessor may read and keep within [`Budget::Fixed`].
-const BUDGET_BYTES: usize = 16 << 20;
 /// What a define counts as, beyond its own bytes.
 const DEFINE_BYTES: usize = 128;
 /// The most predefined macros that one pass probes, or reports to the daemon.
@@ -65,7 +63,7 @@ enum Interruption {
 impl Reducer<'_> {
     /// The stage is what the options say, or else the pragma, or else the file's name.
     pub(super) fn run(&self, budget: &mut Budget) -> Result<(Program, Option<Stage>), ReduceError> {
-        let limit = budget.is_fixed().then_some(BUDGET_BYTES);
+        let limit = budget.bytes();
         // The preprocessor sorts the defines before it starts to count its work.
         let defines = self
             .job
