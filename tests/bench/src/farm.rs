@@ -3,6 +3,7 @@
 
 pub(crate) mod herd;
 pub(crate) mod latency;
+pub(crate) mod loads;
 pub(crate) mod soak;
 mod workload;
 

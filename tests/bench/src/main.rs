@@ -54,6 +54,8 @@ enum Part {
     Latency,
     /// 1,000 simultaneous requests for one key
     Herd,
+    /// The daemon's peak memory under stalled uploads, unread replies and other loads
+    Loads,
     /// Three replicas and Redis under load, while they and the workers are killed
     Soak,
 }
@@ -76,6 +78,7 @@ fn main() -> anyhow::Result<()> {
             Part::Process => drop_in::hit_beside_ccache()?,
             Part::Latency => farm::latency::run()?,
             Part::Herd => farm::herd::run()?,
+            Part::Loads => farm::loads::run()?,
             Part::Soak => farm::soak::run()?,
         }
     }

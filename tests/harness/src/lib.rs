@@ -3,6 +3,7 @@
 //! | Feature | Gives |
 //! |---|---|
 //! | `programs` | Real servers on loopback, and sandboxes in which to run the clients |
+//! | `loads` | Clients that stall, flood and never read |
 //! | `drivers` | Binding a module by its reflection, and running it on a driver |
 //! | `corpora` | Other projects' shaders, fetched by package name |
 
@@ -11,6 +12,8 @@ mod command;
 pub mod corpora;
 #[cfg(feature = "drivers")]
 mod drivers;
+#[cfg(feature = "loads")]
+pub mod loads;
 mod paths;
 #[cfg(feature = "programs")]
 mod programs;

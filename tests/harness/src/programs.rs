@@ -14,5 +14,5 @@ pub use process::{Pid, Process, Signal, cpu_time, is_alive, signal};
 pub use redis::Redis;
 pub use run::Run;
 pub use sandbox::Sandbox;
-pub use server::{Server, client_of};
+pub use server::{PausedWorkers, Server, client_of};
 pub use wait::{WAIT_LIMIT, wait_until};

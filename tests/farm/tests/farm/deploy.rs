@@ -92,6 +92,7 @@ fn kubernetes_probes_routes_that_need_no_token() {
         .filter_map(|line| line.trim().strip_prefix("path: "))
         .collect();
     assert_eq!(probes, ["/healthz", "/readyz"]);
+    assert!(rendered.contains("  name: spvc-pods\nspec:\n  clusterIP: None\n"));
     for path in probes {
         // The kubelet names the pod by its address in the cluster.
         let mut curl = user.command("curl");

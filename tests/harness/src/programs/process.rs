@@ -133,10 +133,10 @@ pub fn cpu_time(process: Pid) -> Duration {
     Duration::from_secs_f64(ticks as f64 / clock_ticks_per_second() as f64)
 }
 
-/// `None` if the process has exited.
-pub(super) fn resident_bytes(process: Pid) -> Option<u64> {
+/// A size from the process's `status` file, such as `VmRSS:`. `None` if the process has exited.
+pub(super) fn status_bytes(process: Pid, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let size = status.lines().find_map(|it| it.strip_prefix("VmRSS:"))?;
+    let size = status.lines().find_map(|it| it.strip_prefix(field))?;
     Some(size.trim_end_matches("kB").trim().parse::<u64>().ok()? << 10)
 }
 

@@ -1,13 +1,23 @@
 //! A `spvc-server` with a home folder, and so a disk cache, of its own.
 
-use std::{fs, net::Ipv4Addr, path::PathBuf, process::Command, time::Duration};
+use std::{
+    fs,
+    io::{Read, Write},
+    net::{Ipv4Addr, SocketAddr, TcpStream},
+    path::PathBuf,
+    process::Command,
+    time::Duration,
+};
 
-use rustix::process::kill_process;
+use rustix::{
+    fd::OwnedFd,
+    process::{PidfdFlags, kill_process, pidfd_open, pidfd_send_signal},
+};
 use spvc_client::{Config, blocking, proto::GetStatsResponse};
 use tempfile::TempDir;
 
-use super::process::resident_bytes;
-use crate::{Process, Signal, cpu_time, program, unused_loopback_address, wait_until};
+use super::process::status_bytes;
+use crate::{Process, Signal, cpu_time, program, signal, unused_loopback_address, wait_until};
 
 pub struct Server {
     /// Empty until the server listens.
@@ -17,6 +27,8 @@ pub struct Server {
     pub folder: TempDir,
     command: Command,
 }
+
+pub struct PausedWorkers(Vec<OwnedFd>);
 
 const VERIFY_PASSES: &str = "SPVC_VERIFY_PASSES";
 
@@ -37,6 +49,12 @@ impl Server {
         Self::start_at(unused_loopback_address(), |command| {
             command.env_remove(VERIFY_PASSES).args(arguments)
         })
+    }
+
+    /// Starts a server on a given port, such as one that other addresses have too.
+    pub fn start_on(address: SocketAddr, arguments: &[&str]) -> Self {
+        let listen = format!("--listen={address}");
+        Self::start(&[&[&*listen], arguments].concat())
     }
 
     /// Like [`Self::spawn_at`], but waits until the server listens.
@@ -112,6 +130,15 @@ impl Server {
         self.process.signal(Signal::STOP);
     }
 
+    /// Stops the workers until the result is dropped.
+    pub fn pause_workers(&self) -> PausedWorkers {
+        let some = || Some(self.process.living_children()).filter(|it| !it.is_empty());
+        let workers = wait_until("there are workers", some);
+        workers.iter().for_each(|&id| signal(id, Signal::STOP));
+        let handle = |id| pidfd_open(id, PidfdFlags::empty()).unwrap();
+        PausedWorkers(workers.into_iter().map(handle).collect())
+    }
+
     /// Kills a random worker. Returns whether there was one.
     pub fn kill_worker(&self) -> bool {
         let worker = fastrand::choice(self.process.living_children());
@@ -120,9 +147,15 @@ impl Server {
 
     /// The resident bytes of the daemon, and of its workers together.
     pub fn resident_bytes(&self) -> (u64, u64) {
+        let resident_bytes = |process| status_bytes(process, "VmRSS:");
         let daemon = self.process.id().and_then(resident_bytes).unwrap_or(0);
         let workers = self.process.living_children().into_iter();
         (daemon, workers.filter_map(resident_bytes).sum())
+    }
+
+    /// The most that the daemon has had resident.
+    pub fn peak_bytes(&self) -> u64 {
+        status_bytes(self.process.id().unwrap(), "VmHWM:").unwrap()
     }
 
     /// The CPU time so far of the daemon, and of its living workers together.
@@ -135,6 +168,16 @@ impl Server {
     pub fn stats(&self) -> GetStatsResponse {
         let client = blocking::Client::new(client_of([self])).unwrap();
         client.stats().remove(0).result.unwrap()
+    }
+
+    /// The value of one series in `/metrics`, named with its labels.
+    pub fn metric(&self, series: &str) -> f64 {
+        let (mut stream, mut text) = (TcpStream::connect(self.address()).unwrap(), String::new());
+        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+        stream.read_to_string(&mut text).unwrap();
+        let value = |line: &str| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok();
+        let found = text.lines().find_map(value);
+        found.unwrap_or_else(|| panic!("there is no {series} in {text}"))
     }
 
     /// Where the disk cache is, unless the server was told another place.
@@ -150,5 +193,14 @@ impl Server {
     /// The text of a file in [`Self::folder`].
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+}
+
+impl Drop for PausedWorkers {
+    fn drop(&mut self) {
+        for worker in &self.0 {
+            // It may have died with its server.
+            let _ = pidfd_send_signal(worker, Signal::CONT);
+        }
     }
 }
