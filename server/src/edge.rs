@@ -205,23 +205,33 @@ impl Edge {
             return response;
         }
         let (replies, peer) = (&self.state.service.budget.replies, call.peer.clone());
-        let hold = move |data: bytes::Bytes| {
-            let sending = peer.sending(data.len(), replies.force(REPLY_BYTES + data.len()));
+        let (mut head, body) = response.into_parts();
+        let mut whole = None;
+        match hyper::body::Body::size_hint(&body).exact() {
+            Some(0) => return Response::from_parts(head, body),
+            Some(length) => {
+                let (length, bytes) = (length as usize, REPLY_BYTES + length as usize);
+                // A connection always gets one, so that probes and errors are answered under any load.
+                let lease = match peer.download.held.load(Relaxed) {
+                    0 => Some(replies.force(bytes)),
+                    _ => replies.try_admit(bytes, WhenFull::Wait),
+                };
+                let Some(lease) = lease else {
+                    return replies.refusal().into_response().map(|_| Body::empty());
+                };
+                whole = Some(peer.sending(length, lease));
+                // A mapped body no longer tells its length.
+                head.headers.insert(CONTENT_LENGTH, length.into());
+            }
+            None => {}
+        }
+        let mut hold = move |data: bytes::Bytes| {
+            let part = || peer.sending(data.len(), replies.force(REPLY_BYTES + data.len()));
+            let sending = whole.take().unwrap_or_else(part);
             keeping(data, sending)
         };
-        let (mut head, body) = response.into_parts();
-        // A mapped body no longer tells its length.
-        if let Some(length) = hyper::body::Body::size_hint(&body)
-            .exact()
-            .filter(|&it| it > 0)
-        {
-            head.headers.insert(CONTENT_LENGTH, length.into());
-        }
-        let body = match hyper::body::Body::is_end_stream(&body) {
-            true => body,
-            false => Body::new(body.map_frame(move |frame| frame.map_data(&hold))),
-        };
-        Response::from_parts(head, body)
+        let body = body.map_frame(move |frame| frame.map_data(&mut hold));
+        Response::from_parts(head, Body::new(body))
     }
 }
 

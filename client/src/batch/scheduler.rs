@@ -147,8 +147,11 @@ impl<'a> Scheduler<'a> {
     }
 
     fn take_over(&mut self, mut broken: Share, failure: &Failure) {
-        if !matches!(failure, Failure::Final(_)) {
-            broken.replica.shun();
+        // A stream can break while its server is up, as when one pod behind a load balancer drains.
+        match failure {
+            Failure::Final(_) => {}
+            Failure::Unreachable { .. } if !broken.has_opened() => broken.replica.shun(),
+            _ => broken.replica.disconnect(),
         }
         let unanswered = broken.unanswered.into_values();
         (self.dropped).extend(unanswered.map(|job| (job, Instant::now())));

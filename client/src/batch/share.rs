@@ -71,6 +71,10 @@ impl Share {
         }
     }
 
+    pub(super) fn has_opened(&self) -> bool {
+        matches!(self.state, State::Open(_))
+    }
+
     pub(super) fn takes_more(&self) -> bool {
         self.outbox.is_some()
     }

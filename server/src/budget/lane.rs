@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Notify, Semaphore};
 
 pub(super) struct Lane {
     /// The largest lease that belongs here.
@@ -12,6 +12,9 @@ pub(super) struct Lane {
     /// What has been given out beyond the capacity. Bytes that come back pay this off first.
     debt: AtomicUsize,
     waiters: AtomicUsize,
+    /// The queue of those who let others go first. Its head waits for `freed`.
+    deferring: Mutex<()>,
+    freed: Notify,
 }
 
 /// Counts as one of a lane's waiters until it is dropped.
@@ -25,6 +28,8 @@ impl Lane {
             free: Semaphore::new(capacity),
             debt: AtomicUsize::new(0),
             waiters: AtomicUsize::new(0),
+            deferring: Mutex::new(()),
+            freed: Notify::new(),
         }
     }
 
@@ -46,6 +51,32 @@ impl Lane {
         self.force(bytes - permits as usize);
     }
 
+    /// Requests that can wait leave part of each lane to those that cannot.
+    pub(super) fn can_spare(&self, bytes: usize) -> bool {
+        self.used() + bytes <= self.most_to_spare()
+    }
+
+    /// Waits until the lane can spare the bytes, without holding up those who [take](Self::take).
+    pub(super) async fn take_after_others(&self, bytes: usize) {
+        if bytes > self.most_to_spare() / 2 {
+            // This much might never be spare.
+            return self.take(bytes).await;
+        }
+        self.waiters.fetch_add(1, Relaxed);
+        let _waiter = Waiter(&self.waiters);
+        let _head = self.deferring.lock().await;
+        while !(self.can_spare(bytes) && self.try_take(bytes)) {
+            self.freed.notified().await;
+        }
+    }
+
+    fn most_to_spare(&self) -> usize {
+        match self.largest {
+            usize::MAX => self.capacity / 4 * 3,
+            _ => self.capacity / 2,
+        }
+    }
+
     /// Takes the bytes whether or not they are free.
     pub(super) fn force(&self, bytes: usize) {
         if bytes > 0 {
@@ -57,6 +88,7 @@ impl Lane {
         let pay = |debt: usize| (debt > 0).then(|| debt.saturating_sub(bytes));
         let debt = self.debt.try_update(Relaxed, Relaxed, pay).unwrap_or(0);
         self.free.add_permits(bytes.saturating_sub(debt));
+        self.freed.notify_one();
     }
 
     /// Includes what has been put aside for the first waiter.

@@ -27,7 +27,7 @@ pub(crate) struct Lease {
 impl Share {
     /// The largest lease of the smallest lane.
     pub(crate) const SMALL: usize = 32 << 10;
-    const MEDIUM: usize = 512 << 10;
+    pub(crate) const MEDIUM: usize = 512 << 10;
 
     pub(super) fn new(name: &'static str, bytes: usize) -> Self {
         let lanes = vec![
@@ -50,10 +50,12 @@ impl Share {
 
     /// Waits for as long as it takes.
     pub(crate) async fn take(&'static self, bytes: usize) -> Lease {
-        match self.try_take(bytes) {
-            Some(lease) => lease,
-            None => self.wait_in(self.own_lane(bytes), bytes).await,
+        if let Some(lease) = self.try_take(bytes) {
+            return lease;
         }
+        let lane = self.own_lane(bytes);
+        lane.take(bytes).await;
+        self.lease(lane, bytes)
     }
 
     /// Takes the bytes whether or not they are free. This is for memory that is in use already, and that
@@ -76,19 +78,16 @@ impl Share {
             return Ok(lease);
         }
         if when_full == WhenFull::Wait {
-            return Ok(self.wait_in(self.own_lane(usize::MAX), bytes).await);
+            let lane = self.own_lane(usize::MAX);
+            lane.take_after_others(bytes).await;
+            return Ok(self.lease(lane, bytes));
         }
         let waited = timeout(LONGEST_WAIT, self.take(bytes)).await;
         waited.map_err(|_| self.refusal())
     }
 
-    /// Those who can wait leave half of the smaller lanes to those who cannot.
     pub(crate) fn try_admit(&'static self, bytes: usize, when_full: WhenFull) -> Option<Lease> {
-        let is_open = |lane: &Lane| {
-            when_full == WhenFull::Refuse
-                || lane.largest == usize::MAX
-                || lane.used() + bytes <= lane.capacity / 2
-        };
+        let is_open = |lane: &Lane| when_full == WhenFull::Refuse || lane.can_spare(bytes);
         let lane = (self.lanes_for(bytes)).find(|lane| is_open(lane) && lane.try_take(bytes))?;
         Some(self.lease(lane, bytes))
     }
@@ -107,11 +106,6 @@ impl Share {
 
     pub(crate) fn waiters(&self) -> usize {
         self.lanes.iter().map(Lane::waiters).sum()
-    }
-
-    async fn wait_in(&'static self, lane: &'static Lane, bytes: usize) -> Lease {
-        lane.take(bytes).await;
-        self.lease(lane, bytes)
     }
 
     fn lanes_for(&self, bytes: usize) -> impl Iterator<Item = &Lane> {

@@ -38,11 +38,16 @@ async fn a_lease_larger_than_its_lane_runs_alone_and_is_not_overtaken() {
 }
 
 #[test]
-fn batches_leave_half_of_the_smaller_lanes() {
+fn batches_leave_part_of_each_lane() {
     let share = share();
     let batches: Vec<_> = std::iter::from_fn(|| share.try_admit(1024, WhenFull::Wait)).collect();
-    assert_eq!(batches.len(), 7 * 1024);
+    assert_eq!(batches.len(), 512 + 512 + 4608);
+    let mut waiting = Box::pin(share.admit(MIB, WhenFull::Wait));
+    assert!(waiting.as_mut().now_or_never().is_none());
+    assert!(share.try_admit(MIB, WhenFull::Refuse).is_some());
     assert!(share.try_admit(1024, WhenFull::Refuse).is_some());
+    drop(batches);
+    assert!(waiting.now_or_never().is_some_and(|lease| lease.is_ok()));
 }
 
 #[test]

@@ -28,7 +28,6 @@ pub(super) struct Connection {
     /// Each request adds its token.
     pub(super) client: ClientId,
     pub(super) buffers: Buffers,
-    pub(super) idle_timeout: Duration,
     /// Asks the connection to close once its requests are answered.
     pub(super) leave: CancellationToken,
 }
@@ -40,7 +39,7 @@ impl Connection {
         };
         // This is boxed, so that a plain connection does not have room for the state of TLS.
         Box::pin(async {
-            let handshake = timeout(self.idle_timeout, tls.accept(socket));
+            let handshake = timeout(self.peer.idle_timeout, tls.accept(socket));
             match self.leave.run_until_cancelled(handshake).await {
                 Some(Ok(Ok(stream))) => self.serve(stream).await,
                 Some(Ok(Err(error))) => tracing::debug!(%error, "a TLS handshake failed"),
@@ -80,13 +79,13 @@ impl Connection {
         tokio::select! {
             biased;
             _ = &mut connection => return,
-            () = self.peer.activity.idle_for(self.idle_timeout) => {}
+            () = self.peer.activity.idle_for(self.peer.idle_timeout) => {}
             () = self.leave.cancelled() => {}
         }
         connection.as_mut().graceful_shutdown();
         tokio::select! {
             _ = connection => {}
-            () = self.peer.activity.idle_for(GRACE.min(self.idle_timeout)) => {}
+            () = self.peer.activity.idle_for(GRACE.min(self.peer.idle_timeout)) => {}
         }
     }
 }

@@ -89,14 +89,16 @@ impl Listener {
 
                 let open = GaugeGuard::new(&metrics.connections);
                 let buffers = Buffers::new(share, metrics.connections.get() as usize);
-                let peer = Arc::new(Peer::new(Activity::part_of(activity.clone())));
+                let peer = Arc::new(Peer::new(
+                    Activity::part_of(activity.clone()),
+                    self.config.idle_timeout,
+                ));
                 let leave = edge.state.closing.child_token();
                 let connection = Connection {
                     edge: edge.clone(),
                     peer: peer.clone(),
                     client: [0, bits_of(address.ip()), number],
                     buffers,
-                    idle_timeout: self.config.idle_timeout,
                     leave: leave.clone(),
                 };
                 let socket = Socket::new(stream, peer.clone(), buffers, share, lease);

@@ -7,6 +7,7 @@ use std::{
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     task::{Context, Poll, ready},
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -24,6 +25,7 @@ const STREAM_BYTES: usize = 4 << 10;
 
 pub(super) struct Peer {
     pub(super) activity: Arc<Activity>,
+    pub(super) idle_timeout: Duration,
     pub(super) upload: Transfer,
     pub(super) download: Transfer,
     /// The bytes that have been read from the socket, and that no request has taken yet.
@@ -58,9 +60,10 @@ pub(super) struct RequestBody {
 }
 
 impl Peer {
-    pub(super) fn new(activity: Activity) -> Self {
+    pub(super) fn new(activity: Activity, idle_timeout: Duration) -> Self {
         Self {
             activity: Arc::new(activity),
+            idle_timeout,
             upload: Transfer::default(),
             download: Transfer::default(),
             unread: AtomicUsize::new(0),

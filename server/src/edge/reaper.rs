@@ -21,6 +21,9 @@ const STALL_WHEN_SHORT: Duration = Duration::from_secs(3);
 /// How long a connection may be idle while there is no room for new ones.
 const IDLE_WHEN_CROWDED: Duration = Duration::from_secs(1);
 
+/// A batch's replies can queue faster than any link takes them, so only this much has to be read in time.
+const MOST_DUE_BYTES: usize = 2 << 20;
+
 pub(super) struct Reaper {
     connections: Mutex<Vec<Watched>>,
     budget: &'static Budget,
@@ -109,9 +112,11 @@ impl Watched {
     fn update(&mut self, timeout: Duration) {
         let looks = timeout.div_duration_f64(LOOK_INTERVAL);
         let [upload, download] = [&self.peer.upload, &self.peer.download];
-        let is_stalled =
-            |it: &Transfer| it.moved.swap(0, Relaxed) as f64 * looks < it.held.load(Relaxed) as f64;
-        self.stalled = match is_stalled(upload) | is_stalled(download) {
+        let is_stalled = |it: &Transfer, most_due: usize| {
+            let due = it.held.load(Relaxed).min(most_due);
+            it.moved.swap(0, Relaxed) as f64 * looks < due as f64
+        };
+        self.stalled = match is_stalled(upload, usize::MAX) | is_stalled(download, MOST_DUE_BYTES) {
             true => self.stalled + LOOK_INTERVAL,
             false => Duration::ZERO,
         };

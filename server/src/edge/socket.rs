@@ -56,14 +56,14 @@ impl Buffers {
     /// This is room for the longest URL that hyper takes, and its headers.
     pub(super) const HTTP1: usize = 80 << 10;
 
-    /// The windows get smaller as more connections are open, so that they add up to under half of the share.
+    /// The windows get smaller as more connections are open, so that a few cannot take the whole share.
     pub(super) fn new(connections: &Share, open: usize) -> Self {
-        let window = (connections.capacity() / 12 / open.max(1)).clamp(64 << 10, 4 << 20);
+        let window = (connections.capacity() / 6 / open.max(1)).clamp(256 << 10, 4 << 20);
         Self { window }
     }
 
     pub(super) fn stream_window(self) -> usize {
-        (self.window / 4).max(32 << 10)
+        self.window / 4
     }
 
     pub(super) fn frame(self) -> usize {

@@ -18,8 +18,9 @@ use crate::{
 
 /// What a decoded message may take beyond a quarter of its size, and still need no lease of its own.
 const FREE_BYTES: usize = 16 << 10;
-/// How many times more room each try at decompressing has.
-const GROWTH: usize = 8;
+/// A large upload's first try at decompressing has room for this much more, and each further try for twice
+/// as much as the last.
+const FIRST_GAIN_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
@@ -93,7 +94,10 @@ pub(super) async fn unpack<T: Decode>(
     let (size, budget) = (upload.bytes.len(), service.budget);
     let (mut room, mut is_free) = match compression {
         None => (size + size / 4 + FREE_BYTES, true),
-        Some(_) => (2 * (GROWTH * size).clamp(FREE_BYTES, REQUEST_BYTES), false),
+        Some(_) => {
+            let guess = size + FIRST_GAIN_BYTES.min(7 * size);
+            (2 * guess.clamp(FREE_BYTES, REQUEST_BYTES), false)
+        }
     };
     loop {
         let lease = match (!is_free).then(|| budget.uploads.try_admit(room, caller.when_full())) {
@@ -133,7 +137,7 @@ fn attempt<T: Decode>(
             None if limit == REQUEST_BYTES => {
                 return Err(Failure::over_limit("the request", limit));
             }
-            None => return Ok(Attempt::Needs(2 * REQUEST_BYTES.min(GROWTH * limit))),
+            None => return Ok(Attempt::Needs(2 * REQUEST_BYTES.min(2 * limit))),
         };
         least = 2 * bytes.len();
     }

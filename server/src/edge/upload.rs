@@ -6,6 +6,7 @@ use axum::{
 };
 use bytes::{Buf, Bytes};
 use http_body_util::{BodyExt, Limited};
+use tokio::time::timeout;
 
 use super::Call;
 use crate::{
@@ -50,19 +51,22 @@ impl Reader {
             Failure::check_size("the request", length, REQUEST_BYTES)?;
             return self.exactly(length, uploads, call).await;
         }
-        let mut bytes = Vec::new();
-        // Each lease is given back before the next is taken, which may need the very same room.
+        let (mut bytes, mut earlier) = (Vec::new(), None::<Lease>);
         for size in STEPS {
+            // A large lease is given back first, since the next may need the very same room.
+            earlier.take_if(|it| it.bytes() > Share::MEDIUM);
             let mut lease = call.caller.admit(uploads, size).await?;
+            drop(earlier);
             let _receiving = call.peer.receiving(size);
             bytes.reserve_exact(size - bytes.len());
-            self.fill(&mut bytes, size).await?;
+            self.fill_steadily(&mut bytes, size, call).await?;
             if self.is_at_end().await? {
                 bytes.shrink_to_fit();
                 lease.resize(bytes.len());
                 let bytes = bytes.into();
                 return Ok(Upload { bytes, lease });
             }
+            earlier = Some(lease);
         }
         Err(Failure::over_limit("the request", REQUEST_BYTES))
     }
@@ -77,12 +81,30 @@ impl Reader {
         let lease = call.caller.admit(uploads, length).await?;
         let _receiving = call.peer.receiving(length);
         let mut bytes = Vec::with_capacity(length);
-        self.fill(&mut bytes, length).await?;
+        self.fill_steadily(&mut bytes, length, call).await?;
         if bytes.len() < length {
             return Err(Kind::Malformed.because("the body ends in the middle of a message"));
         }
         let bytes = bytes.into();
         Ok(Upload { bytes, lease })
+    }
+
+    /// As [`Self::fill`], but fails if nothing comes for long. The reaper cannot see that on a connection
+    /// whose other streams are busy, such as a proxy's.
+    async fn fill_steadily(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        length: usize,
+        call: &Call,
+    ) -> Result<(), Failure> {
+        loop {
+            let before = bytes.len();
+            match timeout(2 * call.peer.idle_timeout, self.fill(bytes, length)).await {
+                Ok(result) => return result,
+                Err(_) if bytes.len() > before => {}
+                Err(_) => return Err(Kind::Unavailable.because("the upload has stalled")),
+            }
+        }
     }
 
     /// Reads until `bytes` has this length, or the body ends.
