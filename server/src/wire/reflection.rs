@@ -10,6 +10,7 @@ pub(super) fn to_message(reflection: Reflection) -> v1::Reflection {
         structs: each(reflection.structs, struct_layout),
         capabilities: reflection.capabilities,
         extensions: reflection.extensions,
+        emulated: reflection.emulated,
     }
 }
 

@@ -53,7 +53,7 @@ async fn a_thousand_requests_for_one_key_compile_once_though_the_first_hangs_up(
 #[tokio::test]
 async fn a_shared_refusal_has_each_askers_own_lines() {
     let (server, worker) = stalled(&[]).await;
-    let source = "kernel k(x: buffer<f64>) workgroup(1) { x[0] = add(x[0], x[1]) }";
+    let source = "kernel k(x: buffer<u64>) workgroup(1) { x[0] = atomic_add(&x[1], 1) }";
     let ask = |blank_lines: usize| {
         spawn(send(server.post_json(&CompileRequest {
             file_name: format!("{blank_lines}.kir"),
@@ -70,7 +70,7 @@ async fn a_shared_refusal_has_each_askers_own_lines() {
     for (asker, place) in askers.into_iter().zip([("0.kir", 1), ("5.kir", 6)]) {
         let error = &asker.await.unwrap().problem(422, "unsupported").diagnostics[0];
         assert_eq!((&*error.file, error.line), place);
-        assert!(error.message.contains("Float64"), "{error:?}");
+        assert!(error.message.contains("Int64Atomics"), "{error:?}");
     }
     assert_eq!(server.stats().await.compiles, 2);
 }

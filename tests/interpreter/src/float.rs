@@ -4,7 +4,7 @@ use half::f16;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero, float::FloatCore};
 
-use crate::{Number, Scalar};
+use crate::{Number, Scalar, library};
 
 impl Number {
     /// A float's exact value.
@@ -85,7 +85,7 @@ pub(crate) fn apply(name: &str, operands: &[&Number]) -> Option<Number> {
     let [a, b, c] =
         [0, 1, 2].map(|index| operands.get(index).map_or(0.0, |operand| operand.to_f64()));
     // An `f64` has over twice the precision of an `f32`, so these results can be rounded a second time.
-    let result = match name {
+    let result = match name.trim_end_matches("_unchecked") {
         "eq" => return Some((a == b).into()),
         "ne" => return Some((a != b).into()),
         "lt" => return Some((a < b).into()),
@@ -107,24 +107,14 @@ pub(crate) fn apply(name: &str, operands: &[&Number]) -> Option<Number> {
         "trunc" => a.trunc(),
         "round" => a.round_ties_even(),
         "sqrt" => a.sqrt(),
-        "rsqrt" => a.sqrt().recip(),
-        "sin" => a.sin(),
-        "cos" => a.cos(),
-        "tan" => a.tan(),
-        "asin" => a.asin(),
-        "acos" => a.acos(),
-        "atan" => a.atan(),
-        "atan2" => a.atan2(b),
-        "sinh" => a.sinh(),
-        "cosh" => a.cosh(),
-        "tanh" => a.tanh(),
-        "exp" => a.exp(),
-        "exp2" => a.exp2(),
-        "log" => a.ln(),
-        "log2" => a.log2(),
-        "log10" => a.log10(),
-        "pow" => a.powf(b),
-        _ => return None,
+        "rem" => a % b,
+        "mod" if a % b != 0.0 && (a < 0.0) != (b < 0.0) => a % b + b,
+        "mod" => a % b,
+        "div_floor" => Scalar::Float(scalar.bits().max(32))
+            .nearest(a / b)
+            .to_f64()
+            .floor(),
+        _ => return library::apply(name, operands),
     };
     Some(scalar.nearest(result))
 }

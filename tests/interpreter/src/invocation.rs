@@ -13,6 +13,8 @@ pub(crate) struct Invocation {
     local: [u32; 3],
     /// Its own copy of each private variable that it has used.
     private: HashMap<u32, Value>,
+    /// What its outermost function has returned.
+    pub(crate) result: Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +76,7 @@ impl Invocation {
             group,
             local,
             private: HashMap::new(),
+            result: None,
         }
     }
 
@@ -93,8 +96,9 @@ impl Invocation {
                 Op::Return => {
                     let result = frame.operands(machine, function, instruction)?.pop();
                     self.frames.pop();
-                    if let Some(caller) = self.frames.last_mut() {
-                        caller.values[caller.next - 1] = result;
+                    match self.frames.last_mut() {
+                        Some(caller) => caller.values[caller.next - 1] = result,
+                        None => self.result = result,
                     }
                 }
                 Op::Loop | Op::Block => {}

@@ -1,13 +1,14 @@
 //! Runs compute KIR as the language reference defines it, to be the oracle for generated code.
 //!
-//! It shares the parser and the checker with the compiler, and nothing else: no lowering, no constant
-//! folder and no arithmetic. It is meant to be plainly right, not fast. Where the language leaves a
+//! It shares the parser, the checker and the maths library's text with the compiler, and nothing else: no
+//! lowering, no constant folder and no arithmetic. It is meant to be plainly right, not fast. Where the language leaves a
 //! result open, it stops with an error and makes none up.
 
 mod float;
 mod integer;
 mod invocation;
 mod layout;
+mod library;
 mod machine;
 mod math;
 mod number;

@@ -39,18 +39,12 @@ pub fn run(
     if entry.stage != Stage::Kernel {
         return Err(Error::Unsupported("graphics stages".to_owned()));
     }
-    let mut machine = Machine {
+    let mut machine = Machine::new(
         module,
-        memories: arguments.values().cloned().collect(),
-        globals: Vec::new(),
-        specializations: Vec::new(),
-        ends: module.functions.iter().map(ends_of_constructs).collect(),
-        shadows: HashMap::new(),
-        types: HashMap::new(),
-        instructions: 0,
-        workgroup: entry.workgroup,
+        arguments.values().cloned().collect(),
+        entry.workgroup,
         groups,
-    };
+    );
     let names: Vec<_> = arguments.keys().map(String::as_str).collect();
     let parameters = machine.bind(program, entry, &names)?;
     for group in grid(groups) {
@@ -79,7 +73,27 @@ pub(crate) struct Machine<'a> {
     groups: [u32; 3],
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    pub(crate) fn new(
+        module: &'a Module,
+        memories: Vec<Vec<u8>>,
+        workgroup: [u32; 3],
+        groups: [u32; 3],
+    ) -> Self {
+        Self {
+            module,
+            memories,
+            globals: Vec::new(),
+            specializations: Vec::new(),
+            ends: module.functions.iter().map(ends_of_constructs).collect(),
+            shadows: HashMap::new(),
+            types: HashMap::new(),
+            instructions: 0,
+            workgroup,
+            groups,
+        }
+    }
+
     pub(crate) fn allocate(&mut self, size: usize) -> Value {
         self.memories.push(vec![UNDEFINED_BYTE; size]);
         Value::Pointer {

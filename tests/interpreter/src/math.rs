@@ -6,6 +6,8 @@ use crate::{Error, Number, Scalar, Type, Value, float, integer};
 
 /// Applies the operation that KIR spells `name`. The operands must have the types that it takes.
 pub fn evaluate(name: &str, operands: &[&Value], result: &Type) -> Result<Value, Error> {
+    // The exact operation is one of the results that a device may give.
+    let name = name.trim_start_matches("native_");
     let (a, b) = (operands[0], operands[operands.len() - 1]);
     if let Some(name) = name.strip_prefix("reduce_") {
         return reduce(name, a.list().to_vec());

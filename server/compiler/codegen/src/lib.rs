@@ -20,7 +20,7 @@ pub use reflect::reflect;
 pub use rspirv::spirv::Capability;
 pub use spvc_spirv::reflection::{self, Reflection};
 pub use target::{Api, Environment, Feature, SpirvVersion, Target, TargetError};
-pub use unit::emulated;
+pub use unit::{emulated, emulated_features};
 pub use workaround::{Description, Workaround, Workarounds};
 
 use spvc_ir::{DiagnosticKind, Program, Site};

@@ -37,6 +37,9 @@ pub(crate) const PASSES: &[Pass] = &[
     // These two read which resources are written, before the accesses are taken apart.
     ("barriers", barriers::lower),
     ("image_access", image_access::lower),
+    // These two come early, so that the library may use all of KIR, such as tables.
+    ("products", numbers::products::lower),
+    ("maths", numbers::maths::lower),
     // These three leave pointers, loads and stores for `memory`.
     ("buffer_arrays", buffer_arrays::lower),
     ("indexing", indexing::lower),
@@ -53,9 +56,10 @@ pub(crate) const PASSES: &[Pass] = &[
     ("bitcasts", numbers::bitcasts::lower),
     // This comes before any emulation, so that the pieces of a long vector share its helpers.
     ("vectors", numbers::vectors::lower),
-    // These two come before `halves`, because they must round to an `f16` only once.
+    // These two come before floats are emulated, because they must round to an `f16` only once.
     ("float_functions", numbers::float_functions::lower),
     ("float_casts", numbers::float_casts::lower),
+    ("doubles", numbers::doubles::lower),
     ("halves", numbers::halves::lower),
     ("nans", numbers::nans::lower),
     // The integers come after the floats, which are emulated with integers of any width.

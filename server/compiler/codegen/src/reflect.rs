@@ -48,6 +48,7 @@ pub fn reflect(program: &Program, target: &Target, words: &[u32]) -> Reflection 
             .map(declarations::capability_name)
             .collect(),
         extensions: declarations::extensions(words).collect(),
+        emulated: unit::emulated_features(module, target),
     }
 }
 

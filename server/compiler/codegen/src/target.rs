@@ -74,7 +74,9 @@ impl Target {
             }
         }
         if everything {
-            target.features = target.offer().allowed;
+            let mut all = target.offer().allowed;
+            all.remove(Feature::FusedMultiplyAdd);
+            target.features.insert_all(all);
         }
         for feature in target.offer().conditional.iter() {
             if (feature.implied().iter()).all(|it| it == feature || target.has(it)) {
@@ -110,7 +112,7 @@ impl Target {
         self.features.iter()
     }
 
-    /// The features that `all` stands for on this target.
+    /// The features that may be named for this target.
     pub fn allowed_features(&self) -> impl Iterator<Item = Feature> {
         self.offer().allowed.iter()
     }

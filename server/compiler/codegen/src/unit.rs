@@ -9,6 +9,7 @@ use spvc_ir::limits::{MAX_DIAGNOSTICS, MAX_INSTRUCTIONS};
 use spvc_ir::{
     ConstantId, Constants, DiagnosticKind, Function, Module, Site, Traits, TypeId, Types, Varying,
 };
+use std::ops::Range;
 
 /// No lowering may depend on the ids of types or constants, or iterate over their tables. Both
 /// tables also hold what unused declarations put there, and that is not in the cache key.
@@ -30,6 +31,8 @@ pub(crate) struct Unit<'a> {
     pub decorations: HashMap<usize, &'a [String]>,
     /// Whether floats may be fused, and compared as if none were a NaN.
     pub relaxed: bool,
+    /// The functions that came from the maths library, in which nothing may be fused even so.
+    pub exact_functions: Range<usize>,
     /// Pairs of globals that share a binding, entered in both directions.
     pub aliases: HashMap<usize, usize>,
     pub refusals: Vec<Refusal>,
@@ -95,6 +98,7 @@ impl<'a> Unit<'a> {
             globals: Vec::new(),
             decorations: HashMap::default(),
             relaxed: source.entry_points.iter().all(|it| it.relaxed),
+            exact_functions: 0..0,
             aliases: HashMap::default(),
             refusals: Vec::new(),
             build_state: BuildState::default(),
@@ -206,18 +210,29 @@ impl Context for Unit<'_> {
     }
 }
 
+const EMULATIONS: [(Capability, Traits); 6] = [
+    (Capability::Int8, Traits::INT8),
+    (Capability::Int16, Traits::INT16),
+    (Capability::Int64, Traits::INT64),
+    (Capability::Float16, Traits::FLOAT16),
+    (Capability::Float64, Traits::FLOAT64),
+    (Capability::Vector16, Traits::VECTOR16),
+];
+
 /// The traits of the types that a target cannot compute with.
 pub fn emulated(target: &Target) -> Traits {
     let mut emulated = Traits::ODD_INT | Traits::ODD_VECTOR | Traits::EMPTY;
-    for (capability, traits) in [
-        (Capability::Int8, Traits::INT8),
-        (Capability::Int16, Traits::INT16),
-        (Capability::Int64, Traits::INT64),
-        (Capability::Float16, Traits::FLOAT16),
-        (Capability::Vector16, Traits::VECTOR16),
-        (Capability::Matrix, Traits::MATRIX),
-    ] {
+    for (capability, traits) in EMULATIONS {
         emulated.set(traits, !target.has(capability));
     }
+    emulated.set(Traits::MATRIX, !target.has(Capability::Matrix));
     emulated
+}
+
+/// The names of the features whose types a module has, and the target lacks.
+pub fn emulated_features(module: &Module, target: &Target) -> Vec<String> {
+    let used = (module.functions.iter()).fold(Traits::empty(), |all, it| all | it.traits());
+    let is_emulated = |it: &&(Capability, Traits)| used.contains(it.1) && !target.has(it.0);
+    let features = EMULATIONS.iter().filter(is_emulated);
+    features.map(|it| format!("{:?}", it.0)).collect()
 }

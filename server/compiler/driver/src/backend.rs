@@ -85,7 +85,11 @@ impl Backend<'_> {
             None if options.strip_names => reflection::of_stripped(&original, finished),
             None => reflection::of_module(finished),
         };
-        let reflection = reflection.map_err(|error| ErrorKind::OverLimit.because(error))?;
+        let mut reflection = reflection.map_err(|error| ErrorKind::OverLimit.because(error))?;
+        if let Some(Retargeted { program, .. }) = &retargeted {
+            reflection.emulated =
+                spvc_codegen::emulated_features(program.module(), &options.target);
+        }
         Ok(CachedModule::with_reflection(finished, &reflection))
     }
 

@@ -5,7 +5,7 @@ use crate::arithmetic::{core_operation, plain_conversion, wrong_operands};
 use crate::composites::{composite_operation, is_composite_operation};
 use crate::reader::{Builder, value, values};
 use crate::{FloatRules, Opcode, Refusal, Result, SpirvInstruction, kernel, shader};
-use rspirv::spirv::{self, Decoration, FPRoundingMode};
+use rspirv::spirv::{self, Decoration, FPFastMathMode, FPRoundingMode};
 use smallvec::SmallVec;
 use spvc_ir::{ImageOp, Imported, Op, Type, TypeId, Value};
 use spvc_spirv::{Id, Instruction};
@@ -52,7 +52,9 @@ pub(crate) fn compute<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> 
     // An entry point's rounding mode applies to the conversions that state none.
     let may_round =
         b.may_round_toward_zero && matches!(it.op, ConvertUToF | ConvertSToF | FConvert);
-    if instruction == instruction.opcode.into() && !may_round {
+    // How precise a kernel's quotient has to be made depends on the target.
+    let is_kernel_division = b.is_kernel && it.op == FDiv;
+    if instruction == instruction.opcode.into() && !may_round && !is_kernel_division {
         if let Some(result) = core_operation(b, it.op, ty, &operands)? {
             return Ok(result);
         } else if let [operand] = operands[..]
@@ -69,7 +71,10 @@ fn describe(b: &Builder, opcode: Opcode, it: &Instruction) -> SpirvInstruction {
     let mut instruction = SpirvInstruction::from(opcode);
     let has_float_rules = b.has_float_rules && !b.is_kernel && FloatRules::apply_to(it.op);
     let is_conversion = (spirv::Op::ConvertFToU..=spirv::Op::SatConvertUToS).contains(&it.op);
-    if !has_float_rules && !is_conversion {
+    let may_be_fast = b.has_float_rules
+        && b.is_kernel
+        && (it.op == spirv::Op::FDiv || matches!(opcode, Opcode::Extended { .. }));
+    if !has_float_rules && !is_conversion && !may_be_fast {
         return instruction;
     }
     for &(decoration, operands) in b.source.decorations(it.id, None) {
@@ -81,6 +86,11 @@ fn describe(b: &Builder, opcode: Opcode, it: &Instruction) -> SpirvInstruction {
             Decoration::SaturatedConversion => instruction.saturates = true,
             Decoration::NoContraction if has_float_rules => rules.no_contraction = true,
             Decoration::FPFastMathMode if has_float_rules => rules.fast_math = operand,
+            Decoration::FPFastMathMode if may_be_fast => {
+                let mut inexact = FPFastMathMode::FAST | FPFastMathMode::ALLOW_TRANSFORM;
+                inexact.set(FPFastMathMode::ALLOW_RECIP, it.op == spirv::Op::FDiv);
+                instruction.is_fast = operand.unwrap_or(0) & inexact.bits() != 0;
+            }
             _ => {}
         }
     }
@@ -161,7 +171,7 @@ fn extended<'a>(b: &mut Builder<'_, '_, 'a>, whole: &Instruction<'a>, ty: TypeId
     let struct_form = match name {
         "Frexp" => "FrexpStruct",
         "Modf" => "ModfStruct",
-        "frexp" | "modf" | "fract" | "sincos" => name,
+        "frexp" | "modf" | "fract" | "sincos" | "remquo" | "lgamma_r" => name,
         _ => {
             let instruction = describe(b, Opcode::Extended { set, name }, &it);
             let (op, operands) = (b.op_for(instruction), operands(b, &it)?);
@@ -169,7 +179,11 @@ fn extended<'a>(b: &mut Builder<'_, '_, 'a>, whole: &Instruction<'a>, ty: TypeId
         }
     };
     // These give a second result through a pointer. Here they give a struct of both.
-    let (operand, pointer) = (value(b, it.word(0)?)?, it.word(1)?);
+    let (&pointer, operands) = it
+        .operands
+        .split_last()
+        .ok_or_else(|| wrong_operands(it.op))?;
+    let operands = values(b, operands)?;
     let second = b.source.pointee(pointer)?;
     let second = b.value_type(second)?;
     if ![ty, second]
@@ -183,7 +197,7 @@ fn extended<'a>(b: &mut Builder<'_, '_, 'a>, whole: &Instruction<'a>, ty: TypeId
         b.op_for(Opcode::Extended { set, name }),
         b.types.structure(&[ty, second]),
     );
-    let both = b.push_exactly(op, both, &[operand]);
+    let both = b.push_exactly(op, both, &operands);
     let (first, second) = b.unpair(both);
     match b.is_kernel {
         true => kernel::store(b, pointer, second)?,

@@ -11,6 +11,8 @@ pub struct SpirvInstruction {
     /// The decoration `SaturatedConversion`.
     pub saturates: bool,
     pub float_rules: FloatRules,
+    /// Whether a kernel's fast-math flags leave its precision to the device.
+    pub is_fast: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +39,7 @@ impl From<Opcode> for SpirvInstruction {
             opcode,
             rounding: None,
             saturates: false,
+            is_fast: false,
             float_rules: FloatRules::default(),
         }
     }

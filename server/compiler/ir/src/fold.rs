@@ -17,7 +17,7 @@ pub fn fold(
 ) -> Option<ConstantId> {
     let mut folder = Folder { types, constants };
     match op {
-        Op::Math(math) => folder.math(math, ty, operands),
+        Op::Math(math) => folder.math(math.without_native(), ty, operands),
         Op::Make if types.lanes(ty) > 1 => {
             let lanes = folder.all_lanes(operands);
             Some(constants.composite(ty, &lanes))

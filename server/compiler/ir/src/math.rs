@@ -86,6 +86,26 @@ named_enum! {
         Log2 = "log2",
         Log10 = "log10",
         Pow = "pow",
+        Asinh = "asinh",
+        Acosh = "acosh",
+        Atanh = "atanh",
+        Exp10 = "exp10",
+        Expm1 = "expm1",
+        Log1p = "log1p",
+        Cbrt = "cbrt",
+        Erf = "erf",
+        Erfc = "erfc",
+        Lgamma = "lgamma",
+        Tgamma = "tgamma",
+        Sinpi = "sinpi",
+        Cospi = "cospi",
+        Tanpi = "tanpi",
+        Asinpi = "asinpi",
+        Acospi = "acospi",
+        Atanpi = "atanpi",
+        Atan2pi = "atan2pi",
+        Hypot = "hypot",
+        Remainder = "remainder",
         /// Two vectors of floats or integers, to a scalar.
         Dot = "dot",
         Cross = "cross",
@@ -102,10 +122,67 @@ named_enum! {
         ReduceAnd = "reduce_and",
         ReduceOr = "reduce_or",
         ReduceXor = "reduce_xor",
+        /// This and the rest are the device's own instructions, for floats alone.
+        NativeDiv = "native_div",
+        NativeRem = "native_rem",
+        NativeDivFloor = "native_div_floor",
+        NativeMod = "native_mod",
+        NativeSqrt = "native_sqrt",
+        NativeRsqrt = "native_rsqrt",
+        NativeSin = "native_sin",
+        NativeCos = "native_cos",
+        NativeTan = "native_tan",
+        NativeAsin = "native_asin",
+        NativeAcos = "native_acos",
+        NativeAtan = "native_atan",
+        NativeAtan2 = "native_atan2",
+        NativeSinh = "native_sinh",
+        NativeCosh = "native_cosh",
+        NativeTanh = "native_tanh",
+        NativeExp = "native_exp",
+        NativeExp2 = "native_exp2",
+        NativeLog = "native_log",
+        NativeLog2 = "native_log2",
+        NativeLog10 = "native_log10",
+        NativePow = "native_pow",
+        NativeDot = "native_dot",
+        NativeCross = "native_cross",
+        NativeMatMul = "native_matmul",
     }
 }
 
+macro_rules! native_twins {
+    ($($plain:ident $native:ident),* $(,)?) => {
+        /// The operation that leaves this one's precision to the device.
+        pub fn native(self) -> Option<Self> {
+            match self {
+                $(Self::$plain => Some(Self::$native),)*
+                _ => None,
+            }
+        }
+
+        /// The operation whose types this one has. Most give themselves.
+        #[inline]
+        pub fn without_native(self) -> Self {
+            match self {
+                $(Self::$native => Self::$plain,)*
+                _ => self,
+            }
+        }
+    };
+}
+
 impl Math {
+    native_twins! {
+        Div NativeDiv, Rem NativeRem, DivFloor NativeDivFloor, Mod NativeMod,
+        Sqrt NativeSqrt, Rsqrt NativeRsqrt, Sin NativeSin, Cos NativeCos,
+        Tan NativeTan, Asin NativeAsin, Acos NativeAcos, Atan NativeAtan,
+        Atan2 NativeAtan2, Sinh NativeSinh, Cosh NativeCosh, Tanh NativeTanh,
+        Exp NativeExp, Exp2 NativeExp2, Log NativeLog, Log2 NativeLog2,
+        Log10 NativeLog10, Pow NativePow, Dot NativeDot, Cross NativeCross,
+        MatMul NativeMatMul,
+    }
+
     /// Whether the second operand is the amount of a shift or rotation.
     pub fn takes_amount(self) -> bool {
         use Math::*;
@@ -120,7 +197,7 @@ impl Math {
         use Math::*;
         let changes = matches!(
             self,
-            Clz | Ctz | Popcount | Eq | Ne | Lt | Le | Gt | Ge | Dot
+            Clz | Ctz | Popcount | Eq | Ne | Lt | Le | Gt | Ge | Dot | NativeDot
         );
         !changes && self.overflowing().or(self.reduced()).is_none()
     }
@@ -153,16 +230,26 @@ impl Math {
 
 /// A set of operations, one bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MathSet([u64; 2]);
+pub struct MathSet([u64; 3]);
 
 impl MathSet {
     pub const fn of(mut operations: &[Math]) -> Self {
-        let mut set = Self([0; 2]);
+        let mut set = Self([0; 3]);
         while let [first, rest @ ..] = operations {
             set.insert(*first);
             operations = rest;
         }
         set
+    }
+
+    /// Adds these two operations, and all that are declared between them.
+    pub const fn with_run(mut self, first: Math, last: Math) -> Self {
+        let mut index = first as usize;
+        while index <= last as usize {
+            self.insert(Math::ALL[index]);
+            index += 1;
+        }
+        self
     }
 
     #[inline]
@@ -177,6 +264,6 @@ impl MathSet {
 
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
-        (self.0[0] & other.0[0]) | (self.0[1] & other.0[1]) != 0
+        (self.0[0] & other.0[0]) | (self.0[1] & other.0[1]) | (self.0[2] & other.0[2]) != 0
     }
 }

@@ -45,6 +45,16 @@ impl OperandClass {
             Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh => (Self::Float, 1),
             Exp | Exp2 | Log | Log2 | Log10 => (Self::Float, 1),
             Atan2 | Pow | Cross | MatMul => (Self::Float, 2),
+            Asinh | Acosh | Atanh | Exp10 | Expm1 | Log1p => (Self::Float, 1),
+            Cbrt | Erf | Erfc | Lgamma | Tgamma | Sinpi => (Self::Float, 1),
+            Cospi | Tanpi | Asinpi | Acospi | Atanpi => (Self::Float, 1),
+            Atan2pi | Hypot | Remainder => (Self::Float, 2),
+            NativeSqrt | NativeRsqrt | NativeSin | NativeCos => (Self::Float, 1),
+            NativeTan | NativeAsin | NativeAcos | NativeAtan => (Self::Float, 1),
+            NativeSinh | NativeCosh | NativeTanh | NativeExp => (Self::Float, 1),
+            NativeExp2 | NativeLog | NativeLog2 | NativeLog10 => (Self::Float, 1),
+            NativeDiv | NativeRem | NativeDivFloor | NativeMod | NativeAtan2 => (Self::Float, 2),
+            NativePow | NativeDot | NativeCross | NativeMatMul => (Self::Float, 2),
             Fma | Mad => (Self::Float, 3),
         }
     }

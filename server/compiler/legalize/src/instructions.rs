@@ -5,10 +5,12 @@
 //! through under its SPIR-V name, as `Op::Raw`, and a second pass widens the types of those.
 
 mod conversions;
+mod division;
 mod dot_products;
 mod expansion;
 mod images;
 mod lanes;
+mod matrices;
 mod selection;
 mod subgroups;
 mod synchronization;

@@ -8,7 +8,6 @@ mod accesses;
 mod aggregates;
 mod builtins;
 mod copies;
-mod doubles;
 mod entry_points;
 mod indices;
 mod offsets;
@@ -25,9 +24,6 @@ mod tests;
 use crate::{Builder, Pass};
 use spvc_import::ImportedModule;
 use spvc_ir::{Function, Imported, Instruction, Op, Traits, Value};
-
-/// These run before the instruction passes.
-pub(crate) const EARLY_PASSES: &[Pass] = &[("doubles", doubles::run)];
 
 pub(crate) const PASSES: &[Pass] = &[
     ("kernel_builtins", builtins::run),

@@ -31,23 +31,18 @@ type Builder<'m> = spvc_ir::build::Builder<'m, ImportedModule>;
 type Pass = (&'static str, fn(&mut ImportedModule, &Target) -> Result<()>);
 
 fn passes(is_kernel: bool) -> impl Iterator<Item = &'static Pass> {
-    let (before_instructions, memory_and_interface) = match is_kernel {
-        true => (kernel::EARLY_PASSES, kernel::PASSES),
-        false => (&[][..], shader::PASSES),
+    let memory_and_interface = if is_kernel {
+        kernel::PASSES
+    } else {
+        shader::PASSES
     };
     const FIRST: &[Pass] = &[("structure", structure::run)];
     // Last, since it changes types that the descriptions of the interface also name.
     const LAST: &[Pass] = &[("specializations", specializations::run)];
     // The instruction passes come before those for memory, since they leave atomics and marks for them.
-    [
-        FIRST,
-        before_instructions,
-        instructions::PASSES,
-        memory_and_interface,
-        LAST,
-    ]
-    .into_iter()
-    .flatten()
+    [FIRST, instructions::PASSES, memory_and_interface, LAST]
+        .into_iter()
+        .flatten()
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

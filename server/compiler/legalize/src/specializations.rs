@@ -32,9 +32,10 @@ pub(crate) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
         let ty = imported.constants.ty(it.default);
         let traits = imported.types.traits(ty);
         let is_native = !traits.intersects(spvc_codegen::emulated(target));
+        let fits_an_integer = traits.contains(Traits::FLOAT64) && target.has(Capability::Int64);
         let origin = match (&it.origin, usage.first_uses[index]) {
             _ if is_frozen[index] => None,
-            (Origin::Host(id), Some(site)) if !is_native => {
+            (Origin::Host(id), Some(site)) if !is_native && !fits_an_integer => {
                 let ty =
                     (imported.source_map.spellings()).describe(&imported.types, ty, Spelling::NONE);
                 let message = format!(
@@ -42,11 +43,7 @@ pub(crate) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
                 );
                 return Err(Refusal::at(site, message));
             }
-            (Origin::Host(_), None) => {
-                let is_available =
-                    target.has(Capability::Float64) || !traits.contains(Traits::FLOAT64);
-                (keeps_unused && is_native && is_available).then(|| it.origin.clone())
-            }
+            (Origin::Host(_), None) => (keeps_unused && is_native).then(|| it.origin.clone()),
             (Origin::Host(_), Some(_)) => Some(it.origin.clone()),
             (Origin::Derived(math, operands), used) => {
                 let new = |it: &Value| it.as_instruction().map_or(*it, |old| replacements[old]);

@@ -25,6 +25,7 @@ enum Class {
     Float,
     Integer,
     Number,
+    Real,
 }
 
 /// Where a routine's declaration has the generic types. A position counts through the parameters,
@@ -48,6 +49,7 @@ impl Signature {
                 "Float" => first = first.or(Some((position, Class::Float))),
                 "Integer" => first = first.or(Some((position, Class::Integer))),
                 "Number" => first = first.or(Some((position, Class::Number))),
+                "Real" => first = first.or(Some((position, Class::Real))),
                 "Exact" => exact = exact.or(Some(position)),
                 _ => {}
             }
@@ -58,6 +60,11 @@ impl Signature {
             first,
             exact,
         }
+    }
+
+    /// Where the routine has its floats, if it takes them one at a time.
+    pub(crate) fn position_of_real(&self) -> Option<usize> {
+        self.first.filter(|it| it.1 == Class::Real).map(|it| it.0)
     }
 
     /// `None` if the routine does not accept the types that the call has at those positions.
@@ -83,6 +90,9 @@ impl Signature {
 impl Class {
     fn accepts(self, ty: NumberType) -> bool {
         match ty.lane {
+            lane if self == Self::Real => {
+                ty.lanes == 1 && matches!(lane, Type::Float { bits: 32.. })
+            }
             // `Doubled` must exist too.
             Type::Int { bits, .. } => self != Self::Float && bits <= MAX_INTEGER_BITS / 2,
             _ => self != Self::Integer,
@@ -105,8 +115,15 @@ impl NumberType {
 }
 
 impl TypeArguments {
-    pub(crate) fn is_scalar(self) -> bool {
-        self.first.is_some_and(|it| it.lanes == 1)
+    /// Whether a function whose name ends in `_suffix` stands in for its general version.
+    pub(crate) fn takes_version(self, suffix: &str) -> bool {
+        match suffix {
+            "scalar" => self.first.is_none_or(|it| it.lanes == 1),
+            "double" => self
+                .first
+                .is_some_and(|it| it.lane == Type::Float { bits: 64 }),
+            _ => false,
+        }
     }
 
     /// What each alias of `kir/generic.kir` stands for.
@@ -122,9 +139,11 @@ impl TypeArguments {
             ("Float", first.lane),
             ("Integer", first.lane),
             ("Number", first.lane),
+            ("Real", first.lane),
             ("Unsigned", int(bits, false)),
             ("Signed", int(bits, true)),
             ("Doubled", int(bits * 2, signed)),
+            ("Tripled", int(bits.min(64) * 3, false)),
             ("Words", int(32, false)),
             ("Ints", int(32, true)),
             ("Halves", Type::Float { bits: 16 }),

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 /// Modules choose the types, so the cache is emptied when it has this many instances.
 const MAX_CACHED: usize = 4096;
 
-pub(crate) struct Instance {
+pub struct Instance {
     /// The routine is function 0, and the rest are what it calls.
     pub module: Module,
     /// By function.
@@ -37,13 +37,13 @@ pub(crate) fn get(routine: Routine, types: TypeArguments) -> Result<Arc<Instance
 fn check(routine: Routine, arguments: TypeArguments) -> Result<Instance, LinkError> {
     let (source, mut types) = (Source::get(), Types::default());
     let aliases = arguments.aliases(&mut types);
+    let is_taken =
+        |suffix| arguments.takes_version(suffix) || (routine.uses_fma && suffix == "fused");
+    let versions = source.versions.iter().filter(|it| is_taken(it.2));
     let overrides = Overrides {
         types,
         aliases: &aliases,
-        functions: match arguments.is_scalar() {
-            true => &source.scalar_versions,
-            false => &[],
-        },
+        functions: &Vec::from_iter(versions.map(|it| (it.0, it.1))),
     };
     match spvc_ir::check_function(&source.syntax, routine.name(), overrides) {
         Ok(it) => Ok(Instance {

@@ -11,18 +11,25 @@
 
 mod generics;
 mod instance;
+mod lanes;
 mod link;
 mod source;
 #[cfg(test)]
 mod tests;
 
+pub use instance::Instance;
+
 use source::Source;
 use spvc_ir::build::{Builder, Context};
-use spvc_ir::{TypeId, Value};
+use spvc_ir::{Math, TypeId, Types, Value};
+use std::sync::Arc;
 
 /// One function of the library, not yet given its types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Routine(usize);
+pub struct Routine {
+    index: usize,
+    uses_fma: bool,
+}
 
 /// How a routine's code gets into the caller's module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +53,31 @@ pub enum LinkError {
 
 impl Routine {
     pub fn named(name: &str) -> Option<Self> {
-        Source::get().position(name).map(Self)
+        let (index, uses_fma) = (Source::get().position(name)?, false);
+        Some(Self { index, uses_fma })
+    }
+
+    /// The function that defines this operation on floats, if the library has one.
+    pub fn defining(math: Math) -> Option<Self> {
+        Self::named(&format!("accurate_{math}"))
+    }
+
+    /// The same function, for a target on which `fma` is cheap. It gives the same bits.
+    pub fn with_fma(self) -> Self {
+        let uses_fma = true;
+        Self { uses_fma, ..self }
     }
 
     pub fn name(self) -> &'static str {
-        Source::get().signatures[self.0].name
+        Source::get().signatures[self.index].name
+    }
+
+    /// The code for one float of this width.
+    pub fn for_float(self, bits: u16) -> Result<Arc<Instance>, LinkError> {
+        let mut types = Types::default();
+        let float = types.float(bits);
+        let arguments = Source::get().signatures[self.index].infer(&types, |_| float);
+        instance::get(self, arguments.ok_or(LinkError::WrongOperands)?)
     }
 
     /// Calls the routine. All the code that this adds has the builder's current site.
@@ -65,13 +92,25 @@ impl Routine {
         arguments: &[Value],
         result_hint: TypeId,
     ) -> Result<Value, LinkError> {
-        let signature = &Source::get().signatures[self.0];
+        let signature = &Source::get().signatures[self.index];
         if arguments.len() != signature.parameter_count {
             return Err(LinkError::WrongOperands);
         }
-        let type_at = |position: usize| arguments.get(position).map_or(result_hint, |it| b.ty(*it));
-        let types = signature.infer(b.types(), type_at);
-        let instance = instance::get(self, types.ok_or(LinkError::WrongOperands)?)?;
-        link::call(b, &instance, linkage, arguments)
+        let link = |b: &mut Builder<'_, C>, arguments: &[Value]| {
+            let type_at =
+                |position: usize| arguments.get(position).map_or(result_hint, |it| b.ty(*it));
+            let types = signature.infer(b.types(), type_at);
+            let instance = instance::get(self, types.ok_or(LinkError::WrongOperands)?)?;
+            link::call(b, &instance, linkage, arguments)
+        };
+        match signature
+            .position_of_real()
+            .and_then(|it| arguments.get(it))
+        {
+            Some(&floats) if b.types().is_float(b.ty(floats)) => {
+                lanes::each(b, b.ty(floats), arguments, link)
+            }
+            _ => link(b, arguments),
+        }
     }
 }

@@ -20,21 +20,32 @@ files![
     "bits.kir",
     "common.kir",
     "comparisons.kir",
+    "device.kir",
     "float_parts.kir",
     "geometry.kir",
     "integers.kir",
     "packing.kir",
     "rounding.kir",
-    "special_values.kir",
-    "transcendental.kir",
+    "maths/arcs.kir",
+    "maths/bits.kir",
+    "maths/coefficients.kir",
+    "maths/division.kir",
+    "maths/exponential.kir",
+    "maths/fma.kir",
+    "maths/logarithm.kir",
+    "maths/pairs.kir",
+    "maths/power.kir",
+    "maths/soft.kir",
+    "maths/special.kir",
+    "maths/trigonometry.kir",
 ];
 
 pub(crate) struct Source {
     pub syntax: syntax::Module<'static>,
     /// By routine.
     pub signatures: Vec<Signature>,
-    /// Each function that has another version for scalars, and that version.
-    pub scalar_versions: Vec<(&'static str, &'static str)>,
+    /// Each function that has another version, that version, and the suffix of its name.
+    pub versions: Vec<(&'static str, &'static str, &'static str)>,
     positions: HashMap<&'static str, usize>,
 }
 
@@ -51,12 +62,15 @@ impl Source {
     fn parse() -> Self {
         let syntax = spvc_ir::parse(TEXT.as_bytes())
             .unwrap_or_else(|errors| panic!("the library is invalid: {}", describe(&errors[0])));
-        let (mut signatures, mut scalar_versions) = (Vec::new(), Vec::new());
+        let (mut signatures, mut versions) = (Vec::new(), Vec::new());
         for declaration in &syntax.declarations {
             if let Declaration::Function(function) = declaration {
-                match function.name.text.strip_suffix("_scalar") {
-                    Some(general) => scalar_versions.push((general, function.name.text)),
-                    None => signatures.push(Signature::of(&syntax, function)),
+                let name = function.name.text;
+                match name.rsplit_once('_') {
+                    Some((general, suffix @ ("scalar" | "double" | "fused"))) => {
+                        versions.push((general, name, suffix))
+                    }
+                    _ => signatures.push(Signature::of(&syntax, function)),
                 }
             }
         }
@@ -64,7 +78,7 @@ impl Source {
         Self {
             syntax,
             signatures,
-            scalar_versions,
+            versions,
             positions,
         }
     }

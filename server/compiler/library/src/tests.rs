@@ -48,7 +48,7 @@ fn folded(name: &str, ty: TypeId, arguments: &[u64]) -> Vec<u64> {
 fn every_routine_passes_the_checker_for_every_type_that_it_accepts() {
     let mut types = Types::default();
     let candidates = number_types(&mut types);
-    for (index, signature) in Source::get().signatures.iter().enumerate() {
+    for signature in &Source::get().signatures {
         let mut instances = 0;
         for &first in &candidates {
             // Directed rounding also compares in integers that are two bits wider than SPIR-V's.
@@ -58,7 +58,8 @@ fn every_routine_passes_the_checker_for_every_type_that_it_accepts() {
                 let Some(arguments) = signature.infer(&types, type_at) else {
                     continue;
                 };
-                match instance::get(Routine(index), arguments) {
+                let fused = instance::get(routine(signature.name).with_fma(), arguments);
+                match fused.and(instance::get(routine(signature.name), arguments)) {
                     Ok(it) => assert_ne!(it.module.functions[0].result, TypeId::VOID),
                     Err(error) => panic!("{} for {arguments:?}: {error}", signature.name),
                 }
@@ -72,10 +73,15 @@ fn every_routine_passes_the_checker_for_every_type_that_it_accepts() {
 #[test]
 fn every_file_is_listed_and_ends_its_last_line() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/kir");
-    for file in std::fs::read_dir(folder).unwrap() {
-        let name = file.unwrap().file_name();
-        let listed = FILES.iter().find(|it| name == it.0);
-        assert!(listed.is_some_and(|it| it.1.ends_with('\n')), "{name:?}");
+    for prefix in ["", "maths/"] {
+        let files = std::fs::read_dir(format!("{folder}/{prefix}"))
+            .unwrap()
+            .flatten();
+        for file in files.filter(|it| it.path().is_file()) {
+            let name = format!("{prefix}{}", file.file_name().display());
+            let listed = FILES.iter().find(|it| name == it.0);
+            assert!(listed.is_some_and(|it| it.1.ends_with('\n')), "{name}");
+        }
     }
 }
 
@@ -115,7 +121,7 @@ fn constant_arguments_fold_to_the_right_result() {
 
 #[test]
 fn inlined_code_has_the_site_of_the_call_and_suits_its_lanes() {
-    for (lanes, product) in [(1, Math::Mul), (3, Math::Dot)] {
+    for (lanes, product) in [(1, Math::Mul), (3, Math::NativeDot)] {
         let mut editor = Editor::default();
         let ty = editor.types.vector(lanes, TypeId::F32);
         let mut b = Builder::new(&mut editor, TypeId::F32, SITE);
@@ -123,7 +129,7 @@ fn inlined_code_has_the_site_of_the_call_and_suits_its_lanes() {
         (routine("distance").call(&mut b, Linkage::Inline, &arguments, ty)).unwrap();
         assert_eq!(
             operations(&b),
-            [Math::Sub, product, Math::Sqrt].map(Op::Math)
+            [Math::Sub, product, Math::NativeSqrt].map(Op::Math)
         );
         assert!(b.function.instructions().iter().all(|it| it.site == SITE));
         assert!(b.functions().is_empty());
@@ -136,7 +142,7 @@ fn calls_with_the_same_types_share_one_function() {
     let double = editor.types.float(64);
     let mut b = Builder::new(&mut editor, TypeId::VOID, SITE);
     for x in parameters(&mut b, &[TypeId::F32, double, TypeId::F32]) {
-        (routine("total_asinh").call(&mut b, Linkage::Shared, &[x], TypeId::VOID)).unwrap();
+        (routine("modf").call(&mut b, Linkage::Shared, &[x], TypeId::VOID)).unwrap();
     }
     let calls = operations(&b);
     assert!(matches!(calls[..], [Op::Call(a), Op::Call(b), Op::Call(c)] if a == c && a != b));

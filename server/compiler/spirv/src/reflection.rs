@@ -44,6 +44,8 @@ pub struct Reflection {
     /// What the module declares, spelled as SPIR-V spells it.
     pub capabilities: Vec<String>,
     pub extensions: Vec<String>,
+    /// The features whose types the source has, and that the module does without.
+    pub emulated: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

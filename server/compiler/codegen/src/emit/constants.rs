@@ -4,7 +4,7 @@ use super::Emitter;
 use super::globals::DeclarationKey;
 use super::writer::Section;
 use crate::Workaround;
-use rspirv::spirv::{Capability, Decoration, Op, Word};
+use rspirv::spirv::{Decoration, Op, Word};
 use smallvec::{SmallVec, smallvec};
 use spvc_ir::limits::MAX_OPERANDS;
 use spvc_ir::{Constant, ConstantId, Math, Origin, Traits, TypeId, Value};
@@ -41,10 +41,10 @@ impl Emitter<'_, '_> {
         let source = self.unit.source;
         for (index, it) in source.specializations.iter().enumerate() {
             let ty = source.constants.ty(it.default);
-            let is_double = source.types.traits(ty).contains(Traits::FLOAT64);
-            let is_plain = self.unit.is_native(ty)
-                && (!is_double || self.unit.target.has(Capability::Float64));
-            if matches!(it.origin, Origin::Host(_)) && is_plain && !self.unit.is_kernel() {
+            if matches!(it.origin, Origin::Host(_))
+                && self.unit.is_native(ty)
+                && !self.unit.is_kernel()
+            {
                 self.specialization(index as u32, ty);
             }
         }

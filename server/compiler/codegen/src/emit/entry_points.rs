@@ -99,7 +99,7 @@ impl Emitter<'_, '_> {
             (Stage::Fragment, Api::OpenGl) => mode(ExecutionMode::OriginLowerLeft, &[]),
             (Stage::Fragment, _) => mode(ExecutionMode::OriginUpperLeft, &[]),
         }
-        if api == Api::OpenCl && !self.unit.relaxed {
+        if api == Api::OpenCl && !(self.unit.relaxed && self.unit.exact_functions.is_empty()) {
             mode(ExecutionMode::ContractionOff, &[]);
         }
         if entry

@@ -35,6 +35,8 @@ pub(super) struct Body {
     pub emitted: EmittedFunction,
     pub constructs: Vec<Construct>,
     pub is_entry_point: bool,
+    /// Whether a driver may fuse its floats.
+    pub is_relaxed: bool,
     /// By instruction: whether a load must be volatile, if its memory may change. May be empty.
     pub live_across_barriers: Vec<bool>,
     /// Whether a block has its label and not yet its terminator.
@@ -105,6 +107,7 @@ impl Emitter<'_, '_> {
         (self.function, self.site) = (function, function.site);
         let is_entry_point = index < self.unit.source.entry_points.len();
         self.body.is_entry_point = is_entry_point;
+        self.body.is_relaxed = self.unit.relaxed && !self.unit.exact_functions.contains(&index);
         self.body.emitted.id = self.new_id();
         for global in 0..self.unit.globals.len() * usize::from(is_entry_point) {
             let it = self.unit.globals[global];

@@ -12,7 +12,11 @@ impl Emitter<'_, '_> {
         let mut ids: SmallVec<[Word; 4]> = operands.iter().map(|it| self.id(*it)).collect();
         let (kind, is_kernel) = (Kind::of(&self.unit.types, from), self.unit.is_kernel());
         if let Some(number) = extended(math, kind, is_kernel) {
-            return self.extended(number, ty, &ids);
+            let result = self.extended(number, ty, &ids);
+            if math == Math::Fma && !is_kernel {
+                self.decorate(result, Decoration::NoContraction, &[]);
+            }
+            return result;
         }
         let op = match math {
             Math::Cast | Math::CastUnchecked | Math::Bitcast => {
@@ -34,7 +38,7 @@ impl Emitter<'_, '_> {
         };
         let result = self.compute(op, ty, &ids);
         if !is_kernel
-            && !self.unit.relaxed
+            && !self.body.is_relaxed
             && matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv)
         {
             self.decorate(result, Decoration::NoContraction, &[]);
@@ -170,8 +174,7 @@ fn extended(math: Math, kind: Kind, is_kernel: bool) -> Option<u32> {
         (MulHi, Kind::Signed) => return kernel_only(OpenCl::s_mul_hi),
         (MulHi, _) => return kernel_only(OpenCl::u_mul_hi),
         (Rotl, _) => return kernel_only(OpenCl::rotate),
-        (Rem | RemUnchecked, Kind::Float) => return kernel_only(OpenCl::fmod),
-        (Fma, _) => return kernel_only(OpenCl::fma),
+        (Rem, Kind::Float) => return kernel_only(OpenCl::fmod),
         (Log10, _) => return kernel_only(OpenCl::log10),
         (Abs, Kind::Float) => (Glsl::FAbs, OpenCl::fabs),
         (Abs, _) => (Glsl::SAbs, OpenCl::s_abs),
@@ -181,6 +184,7 @@ fn extended(math: Math, kind: Kind, is_kernel: bool) -> Option<u32> {
         (Max, Kind::Float) => (Glsl::FMax, OpenCl::fmax),
         (Max, Kind::Signed) => (Glsl::SMax, OpenCl::s_max),
         (Max, _) => (Glsl::UMax, OpenCl::u_max),
+        (Fma, _) => (Glsl::Fma, OpenCl::fma),
         (Mad, _) => (Glsl::Fma, OpenCl::mad),
         (Floor, _) => (Glsl::Floor, OpenCl::floor),
         (Ceil, _) => (Glsl::Ceil, OpenCl::ceil),

@@ -18,6 +18,7 @@ pub(super) fn lower(unit: &mut Unit<'_>) {
 
 /// Whether a vector will be split by length or into limbs, and so has no lanes to point to.
 fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
+    let is_held_in_integers = unit.types.is_int(ty) || !unit.is_native(ty);
     let widest = if unit.emulated.contains(Traits::INT64) {
         32
     } else {
@@ -26,7 +27,7 @@ fn is_split(unit: &Unit<'_>, ty: TypeId) -> bool {
     let lengths = unit.emulated & (Traits::VECTOR16 | Traits::ODD_VECTOR);
     matches!(unit.types[ty], Type::Vector { .. })
         && (unit.types.traits(ty).intersects(lengths)
-            || (unit.types.is_int(ty) && unit.types.bits(ty) > widest))
+            || (is_held_in_integers && unit.types.bits(ty) > widest))
 }
 
 /// Whether a vector variable must be declared as an array, so that a pointer can reach this lane.

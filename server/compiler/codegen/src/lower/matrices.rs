@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use super::numbers::products::{matrix_product, parts};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
@@ -51,37 +52,11 @@ impl Rewriter<Unit<'_>> for Matrices {
                 };
                 rows.map(row).collect()
             }
-            (Op::Math(Math::MatMul), &[left, right]) => match (is_lowered(left), is_lowered(right))
-            {
-                (true, true) => parts(b, right)
-                    .iter()
-                    .map(|it| times_vector(b, left, *it))
-                    .collect(),
-                (true, false) => return times_vector(b, left, right),
-                (false, true) => {
-                    let (element, columns) = (b.types.scalar(step.ty), parts(b, right));
-                    let dot = |it: &Value| b.push(Op::Math(Math::Dot), element, &[left, *it]);
-                    columns.iter().map(dot).collect()
-                }
-                (false, false) => return step.copy(b),
-            },
+            (Op::Math(Math::MatMul), &[left, right]) if is_lowered(left) || is_lowered(right) => {
+                return matrix_product(b, step.ty, left, right);
+            }
             _ => return step.copy(b),
         };
         b.push(Op::Make, step.ty, &results)
     }
-}
-
-fn parts(b: &mut Builder<'_, '_>, whole: Value) -> Vec<Value> {
-    let count = b.types.part_count(b.ty(whole)).unwrap_or(0);
-    (0..count).map(|index| b.extract(whole, index)).collect()
-}
-
-fn times_vector(b: &mut Builder<'_, '_>, matrix: Value, vector: Value) -> Value {
-    let mut sum = None;
-    for (column, factor) in parts(b, matrix).into_iter().zip(parts(b, vector)) {
-        let factor = b.splat(factor, b.types.lanes(b.ty(column)));
-        let term = b.math(Math::Mul, &[column, factor]);
-        sum = Some(sum.map_or(term, |sum| b.math(Math::Add, &[sum, term])));
-    }
-    sum.expect("a matrix has columns")
 }

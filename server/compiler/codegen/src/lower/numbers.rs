@@ -7,17 +7,19 @@
 pub(super) mod bitcasts;
 pub(super) mod compound;
 pub(super) mod division;
-mod doubles;
+pub(super) mod doubles;
 pub(super) mod float_casts;
 pub(super) mod float_functions;
 pub(super) mod halves;
 pub(super) mod instructions;
 pub(super) mod limbs;
 pub(super) mod long_comparisons;
+pub(super) mod maths;
 pub(super) mod nans;
 pub(super) mod narrow;
 pub(super) mod odd_widths;
 mod opaque;
+pub(super) mod products;
 pub(super) mod reductions;
 pub(super) mod selects;
 mod soft_float;
@@ -31,6 +33,7 @@ use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Math, MathSet, Op, Traits, TypeId, Value};
+use spvc_library::{Linkage, Routine};
 
 /// Replaces each of these operations by what `replace` builds from the operation, its result's type
 /// and its operands. If that gives `None`, the operation stays.
@@ -49,6 +52,17 @@ fn rewrite_math(
             _ => step.copy(b),
         },
     );
+}
+
+/// Calls a function of the library, which passes after this one lower as they do any other.
+fn link(b: &mut Builder<'_, '_>, routine: Routine, arguments: &[Value]) -> Value {
+    let result = routine.call(b, Linkage::Shared, arguments, TypeId::VOID);
+    result.expect("the library is valid, and takes these floats")
+}
+
+/// Whether this type holds doubles, and the target lacks them.
+fn is_soft_double(unit: &Unit<'_>, ty: TypeId) -> bool {
+    (unit.types.traits(ty) & unit.emulated).contains(Traits::FLOAT64)
 }
 
 /// The integers that a target computes with.

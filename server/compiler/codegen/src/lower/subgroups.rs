@@ -49,6 +49,13 @@ fn combine(
     };
     if matches!(math, Math::And | Math::Or | Math::Xor) {
         return word_by_word(b, step, value);
+    } else if b.types.is_float(ty) && !b.is_native(wider) {
+        let site = b.site;
+        b.require(
+            Capability::Float64,
+            site,
+            &format!("a subgroup's `{math}` of doubles"),
+        );
     } else if math == Math::Add && !b.is_native(wider) {
         return sum_in_halves(b, step, value);
     } else if bits > 64 {

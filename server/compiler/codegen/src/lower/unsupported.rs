@@ -151,15 +151,7 @@ fn image_problem(unit: &Unit<'_>, image: Image) -> Option<String> {
 }
 
 fn instructions(unit: &mut Unit<'_>, function: &Function) {
-    let needs = [
-        (Traits::FLOAT64, Capability::Float64, "f64"),
-        (
-            Traits::PHYSICAL_POINTER,
-            Capability::PhysicalStorageBufferAddresses,
-            "a physical pointer",
-        ),
-    ];
-    let suspect = function.traits().intersects(needs[0].0 | needs[1].0)
+    let suspect = function.traits().contains(Traits::PHYSICAL_POINTER)
         || function.uses().intersects(Uses::ATOMIC | Uses::RAW)
         || !unit.source.specializations.is_empty();
     for instruction in function.instructions().iter().filter(|_| suspect) {
@@ -168,10 +160,12 @@ fn instructions(unit: &mut Unit<'_>, function: &Function) {
         let types = operands.map(|it| function.type_of(*it, &source.constants));
         let traits = (types.chain([instruction.ty]))
             .fold(Traits::empty(), |all, ty| all | source.types.traits(ty));
-        for (wanted, capability, what) in needs {
-            if traits.intersects(wanted) {
-                unit.require(capability, site, what);
-            }
+        if traits.contains(Traits::PHYSICAL_POINTER) {
+            unit.require(
+                Capability::PhysicalStorageBufferAddresses,
+                site,
+                "a physical pointer",
+            );
         }
         match instruction.op {
             Op::Atomic(_) if traits.contains(Traits::INT64) => {

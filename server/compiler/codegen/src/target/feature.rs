@@ -14,6 +14,8 @@ pub enum Feature {
     UniformBufferStandardLayout,
     /// A variable in workgroup memory may start as zeros.
     ShaderZeroInitializeWorkgroupMemory,
+    /// The device's `Fma` instruction rounds once. No API promises that, so `all` leaves it out.
+    FusedMultiplyAdd,
     /// A SPIR-V extension, which is one of those that [`Feature::all`] lists.
     Extension(&'static str),
     /// Every extension and extended instruction set that has no feature of its own.
@@ -171,6 +173,7 @@ static FEATURES: LazyLock<Vec<Feature>> = LazyLock::new(|| {
         Feature::ScalarBlockLayout,
         Feature::UniformBufferStandardLayout,
         Feature::ShaderZeroInitializeWorkgroupMemory,
+        Feature::FusedMultiplyAdd,
         Feature::UnknownExtensions,
     ];
     features.extend(offering.chain(PLAIN_EXTENSIONS).map(Feature::Extension));

@@ -14,7 +14,7 @@ impl<'s> Checker<'s> {
         let count = OperandClass::of(math).1;
         self.arity(call, count..=count)?;
         let operands = self.each_operand(call.operands, |checker, _, it| checker.operand(it))?;
-        if let Math::Transpose | Math::MatMul = math {
+        if let Math::Transpose | Math::MatMul = math.without_native() {
             return self
                 .matrix_math(math, call.name, &operands)
                 .map(Form::Value);
@@ -200,6 +200,7 @@ impl<'s> Checker<'s> {
         }
         self.require_class(OperandClass::of(math).0, name, ty)?;
         let (lanes, scalar) = (self.types().lanes(ty.ty), self.types().scalar(ty.ty));
+        let math = math.without_native();
         Ok(match math {
             Math::ByteSwap if !self.types().bits(ty.ty).is_multiple_of(8) => {
                 return Err(self.wrong_type(name, "a width that is a multiple of 8", ty));

@@ -15,7 +15,7 @@ impl Verifier<'_> {
         let (first, rest) = (operands[0], &operands[1..]);
         match math {
             Select => return self.select(first, ty, rest),
-            Transpose | MatMul => {
+            Transpose | MatMul | NativeMatMul => {
                 return Ok(self.matrix_math(math, ty, first, operands[count - 1]));
             }
             _ => self.require_class(class, math, first)?,
@@ -33,7 +33,9 @@ impl Verifier<'_> {
             ByteSwap if !types.bits(first).is_multiple_of(8) => {
                 return Err(self.wrong_type(math, "a width that is a multiple of 8", first));
             }
-            Cross if lanes != 3 => return Err(self.wrong_type(math, "vectors of 3", first)),
+            Cross | NativeCross if lanes != 3 => {
+                return Err(self.wrong_type(math, "vectors of 3", first));
+            }
             Eq | Ne | Lt | Le | Gt | Ge => self.is_vector_of(ty, lanes, TypeId::BOOL),
             Clz | Ctz | Popcount => self.is_vector_of(ty, lanes, TypeId::U32),
             _ if math.keeps_type() => ty == first,

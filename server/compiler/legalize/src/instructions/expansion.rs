@@ -45,8 +45,8 @@ pub(super) enum Keep {
     IfNative32,
     /// If the target has all its types, since it would mean something else on wider ones.
     IfNative,
-    /// Always, since the types that the target lacks can be widened.
-    Always,
+    /// Unless it has emulated doubles, since the other types that a target may lack can be widened.
+    IfWidenable,
 }
 
 impl Code {
@@ -76,7 +76,7 @@ pub(super) fn build(
         Keep::Never => false,
         Keep::IfNative32 if !b.is_kernel && !(has_32_bits(first) && has_32_bits(call.ty)) => false,
         Keep::IfNative32 | Keep::IfNative => selector.has_exactly(b, call),
-        Keep::Always => selector.is_same_family,
+        Keep::IfWidenable => selector.is_same_family && !selector.has_soft_doubles(b, call),
     };
     if is_kept {
         return selector.pass_through(b, call);

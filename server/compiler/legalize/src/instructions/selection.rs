@@ -3,8 +3,8 @@
 
 use super::expansion::{self, Expansion};
 use super::{
-    conversions, dot_products, images, lanes, rebuild, subgroups, synchronization, tables,
-    wrong_operands,
+    conversions, division, dot_products, images, lanes, matrices, rebuild, subgroups,
+    synchronization, tables, wrong_operands,
 };
 use crate::{Builder, is_same_family};
 use rspirv::spirv::{self, ExecutionMode};
@@ -56,6 +56,9 @@ enum Method {
     /// An image instruction that passes through, and the position of its mask of image operands.
     ImageWithOperands(usize),
     Image(spirv::Op),
+    KernelDivision,
+    Determinant,
+    Inverse,
     Cross,
     Shuffle,
 }
@@ -68,7 +71,8 @@ pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
         rounded_toward_zero: Vec::new(),
         raw_indices: Vec::new(),
     };
-    let method = |it: &SpirvInstruction| selector.method(it, imported.is_kernel);
+    let method =
+        |it: &SpirvInstruction| selector.method(it, imported.is_kernel, selector.is_same_family);
     let methods: Vec<_> = imported.instructions.iter().map(method).collect();
     let mut current_entry = None;
     for function in 0..imported.functions.len() {
@@ -89,7 +93,12 @@ pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
                 ty: it.ty,
                 operands,
             };
-            let result = selector.select(b, methods[index as usize], &call)?;
+            let method = match selector.has_soft_doubles(b, &call) {
+                // Nothing fuses emulated doubles, whatever their rules.
+                true => selector.method(&call.instruction, b.is_kernel, false),
+                false => methods[index as usize],
+            };
+            let result = selector.select(b, method, &call)?;
             match it.ty == TypeId::VOID || b.ty(result) == it.ty {
                 true => Ok(Some(result)),
                 false => Err(call.wrong_operands()),
@@ -109,7 +118,8 @@ fn widths_rounded_toward_zero(imported: &ImportedModule, entry: Option<usize>) -
 }
 
 impl Selector<'_> {
-    fn method(&self, instruction: &SpirvInstruction, is_kernel: bool) -> Method {
+    /// `keeps_rules` says whether an instruction can keep its float rules.
+    fn method(&self, instruction: &SpirvInstruction, is_kernel: bool, keeps_rules: bool) -> Method {
         use spirv::Op::*;
         let expand = |it: Option<Expansion>| it.map_or(Method::PassThrough, Method::Expand);
         let op = match instruction.opcode {
@@ -118,7 +128,12 @@ impl Selector<'_> {
                 return match (name, is_kernel) {
                     ("cross", true) => Method::Cross,
                     ("shuffle" | "shuffle2", true) => Method::Shuffle,
+                    (_, true) if instruction.is_fast => {
+                        expand(tables::opencl::fast_expansion(name))
+                    }
                     (_, true) => expand(tables::opencl::expansion(name)),
+                    ("Determinant", _) => Method::Determinant,
+                    ("MatrixInverse", _) => Method::Inverse,
                     _ if name.starts_with("InterpolateAt") => Method::Leave,
                     _ => expand(tables::glsl::expansion(name)),
                 };
@@ -129,7 +144,8 @@ impl Selector<'_> {
         match op {
             // It stays the one instruction that it is, with its decorations, so that it gives what
             // it gives in a shader that was not retargeted.
-            _ if has_float_rules && self.is_same_family => Method::PassThrough,
+            _ if has_float_rules && keeps_rules => Method::PassThrough,
+            FDiv if is_kernel => Method::KernelDivision,
             _ if let Some(expansion) = tables::core::expansion(op) => Method::Expand(expansion),
             _ if has_float_rules => Method::Plain(op),
             _ if conversions::is_conversion(op) => Method::Conversion(op),
@@ -167,6 +183,14 @@ impl Selector<'_> {
             Method::Subgroup(operation) => subgroups::build(b, self, operation, call),
             Method::ImageWithOperands(position) => images::pass_through(b, self, position, call),
             Method::Image(op) => images::build(b, op, call),
+            Method::KernelDivision => division::build(b, self, call),
+            Method::Determinant | Method::Inverse
+                if self.is_same_family && !self.has_soft_doubles(b, call) =>
+            {
+                self.pass_through(b, call)
+            }
+            Method::Determinant => matrices::determinant(b, call),
+            Method::Inverse => matrices::inverse(b, call),
             Method::Cross => lanes::cross(b, call),
             Method::Shuffle => lanes::shuffle(b, call),
         }
@@ -174,9 +198,17 @@ impl Selector<'_> {
 
     /// Whether the target computes with every type that the call has.
     pub(super) fn has_native_types(&self, b: &Builder, call: &Call) -> bool {
+        self.emulated_in(b, call).is_empty()
+    }
+
+    pub(super) fn has_soft_doubles(&self, b: &Builder, call: &Call) -> bool {
+        self.emulated_in(b, call).contains(Traits::FLOAT64)
+    }
+
+    fn emulated_in(&self, b: &Builder, call: &Call) -> Traits {
         let values = call.operands.iter().map(|it| b.ty(*it));
-        let mut types = values.chain([call.ty]).filter(|it| b.types.is_data(*it));
-        !types.any(|it| b.types.traits(it).intersects(self.emulated))
+        let types = values.chain([call.ty]).filter(|it| b.types.is_data(*it));
+        types.fold(Traits::empty(), |all, it| all | b.types.traits(it)) & self.emulated
     }
 
     /// Whether the target has this instruction, with the types that it has here.

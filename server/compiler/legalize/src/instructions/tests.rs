@@ -76,6 +76,7 @@ fn random_module(rng: &mut Rng, opcode: Opcode, is_kernel: bool) -> ImportedModu
     let op = imported.op_for(SpirvInstruction {
         rounding: FPRoundingMode::from_u32(rng.u32(..6)),
         saturates: rng.bool(),
+        is_fast: rng.bool(),
         float_rules: FloatRules {
             no_contraction: can_be_precise && rng.bool(),
             fast_math: None,

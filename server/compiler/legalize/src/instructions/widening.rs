@@ -2,7 +2,7 @@
 //! generator cannot emulate what it does not know.
 //!
 //! Narrow numbers are widened to 32 bits, and the result is narrowed again. A long vector is done lane
-//! by lane, and a 64-bit integer that is only moved is done as two words. The rest is refused.
+//! by lane, and a 64-bit number that is only moved is done as two words. The rest is refused.
 
 use super::{Values, rebuild};
 use crate::Builder;
@@ -109,7 +109,10 @@ pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
 impl Raw {
     fn build(self, b: &mut Builder, ty: TypeId, operands: &[Value]) -> Result<Value> {
         let lacking = |ty| b.types.traits(ty) & self.lacking;
-        let is_wide = |ty| b.types.is_int(ty) && lacking(ty).contains(Traits::INT64);
+        let is_wide = |ty| {
+            b.types.is_scalar_or_vector(ty)
+                && lacking(ty).intersects(Traits::INT64 | Traits::FLOAT64)
+        };
         match self.kind {
             Kind::Clock if is_wide(ty) && b.types.lanes(ty) == 1 => {
                 self.giving_words(b, ty, operands)

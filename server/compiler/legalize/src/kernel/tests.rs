@@ -52,27 +52,6 @@ fn pointer_arithmetic_counts_bytes_by_opencls_layout() {
 }
 
 #[test]
-fn doubles_become_integers_only_if_nothing_computes_with_them() {
-    let declarations = "%f64 = OpTypeFloat 64 %doubles = OpTypePointer CrossWorkgroup %f64
-        %half = OpConstant %f64 0.5";
-    let with = |operation: &str| {
-        let body = format!(
-            "%p = OpBitcast %doubles %a %x = OpLoad %f64 %p %is = OpIEqual %bool %n %one
-            %y = {operation} OpStore %p %y"
-        );
-        after("doubles", "vulkan", &kernel("", declarations, &body))
-    };
-    expect![[r#"
-        fn k(a: (address), b: (address), n: u32) {
-            let v0 = load<u64>(a)
-            store(a, select(eq(n, 1), v0, 0x3fe0000000000000))
-        }
-    "#]]
-    .assert_eq(&with("OpSelect %f64 %is %x %half"));
-    assert!(with("OpFAdd %f64 %x %half").contains("f64"));
-}
-
-#[test]
 fn a_builtin_is_a_query_except_on_opencl() {
     let declarations = "%input = OpTypePointer Input %u32 %count = OpVariable %input Input";
     let with = |builtin: &str, target| {

@@ -21,7 +21,7 @@ pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
         // In a shader each instruction keeps its own float rules. In a kernel none can.
         entry.relaxed = is_shader || !imported.has_float_rules;
         for it in &read.modes {
-            let is_native = is_shader && !is_for_emulated_halves(it, target);
+            let is_native = is_shader && !is_for_emulated_floats(it, target);
             entry.relaxed &= is_native || it.mode != ExecutionMode::SignedZeroInfNanPreserve;
             if is_kept(it, is_native, target).map_err(|it| it.within(read.site))? {
                 entry.modes.push(stated(it.mode, &it.operands));
@@ -31,10 +31,11 @@ pub(super) fn run(imported: &mut ImportedModule, target: &Target) -> Result<()> 
     Ok(())
 }
 
-fn is_for_emulated_halves(it: &Mode, target: &Target) -> bool {
+fn is_for_emulated_floats(it: &Mode, target: &Target) -> bool {
     (ExecutionMode::DenormPreserve..=ExecutionMode::RoundingModeRTZ).contains(&it.mode)
-        && it.operands == [16]
-        && emulated(target).contains(Traits::FLOAT16)
+        && [(16, Traits::FLOAT16), (64, Traits::FLOAT64)]
+            .iter()
+            .any(|&(bits, traits)| it.operands == [bits] && emulated(target).contains(traits))
 }
 
 /// `is_native` says whether the driver itself does the work that the mode is about.

@@ -1,7 +1,7 @@
 //! Moves each of OpenGL's loose uniforms that `shapes` has made too long for its locations.
 //!
-//! A vector takes one location, but three or four 64-bit integers have become two vectors. Such a
-//! uniform goes after all the others.
+//! A vector takes one location, but three or four 64-bit numbers have become two vectors, and a matrix of
+//! doubles an array. Such a uniform goes after all the others.
 
 use rspirv::spirv::{Decoration, StorageClass};
 use spvc_codegen::Target;

@@ -24,6 +24,7 @@ pub(super) fn reflect(module: &Module, notes: Notes) -> Reflection {
         structs: types.into_structs(),
         capabilities: capabilities.map(|it| format!("{it:?}")).collect(),
         extensions: module.extensions.clone(),
+        emulated: Vec::new(),
     }
 }
 

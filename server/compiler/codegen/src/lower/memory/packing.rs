@@ -85,6 +85,6 @@ fn inside_arrays(unit: &Unit<'_>, mut ty: TypeId) -> TypeId {
 }
 
 fn holds_native_64_bits(unit: &Unit<'_>, ty: TypeId) -> bool {
-    let has_doubles = unit.types.traits(ty).contains(Traits::FLOAT64);
+    let has_doubles = (unit.types.traits(ty) - unit.emulated).contains(Traits::FLOAT64);
     unit.types.scalar_alignment(ty) == 8 && (has_doubles || !unit.emulated.contains(Traits::INT64))
 }

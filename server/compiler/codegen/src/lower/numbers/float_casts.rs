@@ -6,7 +6,7 @@
 mod tests;
 
 use super::soft_float::{self, Format, Unpacked};
-use super::{halves, is_too_wide_to_convert, rewrite_math};
+use super::{halves, is_soft_double, is_too_wide_to_convert, rewrite_math};
 use crate::Workaround;
 use crate::unit::{Builder, Unit};
 use rspirv::spirv;
@@ -32,7 +32,26 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
 
 fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
     let (from, bits) = (b.ty(value), b.types.bits(to));
-    if is_too_wide_to_convert(b, from) {
+    let is_soft = is_soft_double(b, from) || is_soft_double(b, to);
+    if b.types.is_float(from) && (is_soft || (b.bits(value), bits) == (64, 16)) {
+        b.call_helper("float to float", &[value], to, |b, it| {
+            let number = soft_float::unpack(b, it[0]);
+            let rounded = soft_float::pack(b, number, bits);
+            let infinity = b.number(to, f64::INFINITY);
+            let infinity = formula!(
+                b,
+                Select({ number.negative }, { f64::NEG_INFINITY }, infinity)
+            );
+            let special = formula!(
+                b,
+                Select({ soft_float::is_nan(b, it[0]) }, { f64::NAN }, infinity)
+            );
+            formula!(
+                b,
+                Select({ soft_float::is_finite(b, it[0]) }, rounded, special)
+            )
+        })
+    } else if is_soft || is_too_wide_to_convert(b, from) {
         b.call_helper("integer to float", &[value], to, |b, it| {
             let exponent = b.types.with_element(from, TypeId::I32);
             let magnitude = b.math(Math::Abs, it);
@@ -49,15 +68,6 @@ fn to_float(b: &mut Builder<'_, '_>, value: Value, to: TypeId) -> Value {
         formula!(b, Add(Mul(high, 0x1_0000), low))
     } else if bits > 16 {
         b.cast(value, b.types.scalar(to))
-    } else if b.types.is_float(from) && b.bits(value) == 64 {
-        b.call_helper("double to half", &[value], to, |b, it| {
-            let number = soft_float::unpack(b, it[0]);
-            let rounded = soft_float::pack(b, number, bits);
-            formula!(
-                b,
-                Select({ soft_float::is_nan(b, it[0]) }, { f64::NAN }, rounded)
-            )
-        })
     } else {
         // An integer that is too large for an `f32` to hold exactly overflows an `f16` anyway, so
         // this rounds only once.
@@ -84,7 +94,7 @@ fn to_integer(b: &mut Builder<'_, '_>, math: Math, mut value: Value, to: TypeId)
         value = b.cast(value, TypeId::F32);
     }
     let element = b.types.scalar(to);
-    if is_too_wide_to_convert(b, to) {
+    if is_soft_double(b, b.ty(value)) || is_too_wide_to_convert(b, to) {
         b.call_helper("float to integer", &[value], to, |b, it| {
             saturate(b, it[0], to, |b, float| truncate(b, float, element))
         })

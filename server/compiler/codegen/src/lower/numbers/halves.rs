@@ -52,6 +52,25 @@ pub(super) fn round(b: &mut Builder<'_, '_>, single: Value) -> Value {
     })
 }
 
+/// The `f32` of an `f16`. A driver's own conversion may flush a subnormal.
+pub(super) fn widen(b: &mut Builder<'_, '_>, half: Value) -> Value {
+    match b.emulated.contains(Traits::FLOAT16) {
+        true => b.cast(half, F32),
+        false => decode(b, half),
+    }
+}
+
+/// The `f16` nearest to an `f32`, also if it is subnormal.
+pub(super) fn narrow(b: &mut Builder<'_, '_>, single: Value) -> Value {
+    let half = b.types.float(16);
+    if b.emulated.contains(Traits::FLOAT16) {
+        return b.cast(single, half);
+    }
+    let rounded = round(b, single);
+    let pattern = encode(b, rounded);
+    formula!(b, Bitcast({ b.resize(pattern, 16) }, half))
+}
+
 struct Halves;
 
 impl Rewriter<Unit<'_>> for Halves {

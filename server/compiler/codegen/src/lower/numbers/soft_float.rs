@@ -137,61 +137,6 @@ pub(super) fn pack(b: &mut Builder<'_, '_>, number: Unpacked, bits: u16) -> Valu
     formula!(b, Bitcast({ b.resize(pattern, bits) }, float))
 }
 
-/// `x × y + z`, rounded once.
-pub(super) fn fused_multiply_add(b: &mut Builder<'_, '_>, [x, y, z]: [Value; 3]) -> Value {
-    let bits = b.bits(x);
-    // This holds the exact product, with bits to spare at both ends.
-    let wide = b.types.int(2 * bits, false);
-    let [p, q, mut addend] = [x, y, z].map(|it| unpack(b, it));
-    addend.significand = b.cast(addend.significand, wide);
-    let (left, right) = (p.significand, q.significand);
-    let product = Unpacked {
-        negative: formula!(b, Xor({ p.negative }, { q.negative })),
-        significand: formula!(b, Mul(Cast(left, wide), Cast(right, wide))),
-        exponent: formula!(b, Add({ p.exponent }, { q.exponent })),
-    };
-    let sum = add(b, product, addend);
-    let finite = pack(b, sum, bits);
-    let unless_factors = formula!(b, Select({ is_finite(b, z) }, finite, z));
-    let factors_are_finite = formula!(b, And({ is_finite(b, x) }, { is_finite(b, y) }));
-    formula!(
-        b,
-        Select(factors_are_finite, unless_factors, Add(Mul(x, y), z))
-    )
-}
-
-/// Exact but for its lowest bit, which is set if anything was lost.
-fn add(b: &mut Builder<'_, '_>, x: Unpacked, y: Unpacked) -> Unpacked {
-    let [x, y] = [x, y].map(|it| normalize(b, it));
-    let gap = formula!(b, Sub({ x.exponent }, { y.exponent }));
-    let (first, second) = (x.significand, y.significand);
-    let x_is_larger = formula!(b, Select(Eq(gap, 0), Ge(first, second), Gt(gap, 0)));
-    let larger = b.select(x_is_larger, first, second);
-    let smaller = b.select(x_is_larger, second, first);
-    let distance = formula!(b, Cast(Abs(gap), U32));
-    let smaller = shift_right_sticky(b, smaller, distance);
-    let signs_differ = formula!(b, Xor({ x.negative }, { y.negative }));
-    let significand = formula!(b, Add(larger, Select(signs_differ, Neg(smaller), smaller)));
-    let negative = b.select(x_is_larger, x.negative, y.negative);
-    Unpacked {
-        negative: formula!(b, And(negative, Not(And(signs_differ, Eq(significand, 0))))),
-        significand,
-        exponent: b.select(x_is_larger, x.exponent, y.exponent),
-    }
-}
-
-/// Moves the leading bit to just below the top, and gives zero an exponent below any other.
-fn normalize(b: &mut Builder<'_, '_>, number: Unpacked) -> Unpacked {
-    let significand = number.significand;
-    let by = formula!(b, Sub(Clz(significand), 1));
-    let exponent = formula!(b, Sub({ number.exponent }, Cast(by, I32)));
-    Unpacked {
-        significand: formula!(b, ShlUnchecked(significand, by)),
-        exponent: formula!(b, Select(Eq(significand, 0), { -10_000 }, exponent)),
-        ..number
-    }
-}
-
 /// Sets the lowest bit if any set bit is shifted out.
 fn shift_right_sticky(b: &mut Builder<'_, '_>, value: Value, amount: Value) -> Value {
     let element = b.element_type(value);

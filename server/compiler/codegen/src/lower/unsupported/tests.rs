@@ -4,16 +4,16 @@ use expect_test::expect;
 #[test]
 fn names_the_feature_and_the_line() {
     let text = "
-        kernel k(x: buffer<u32>) workgroup(1) {
+        kernel k(x: buffer<u64>) workgroup(1) {
             x[0] = 1
-            x[1] = cast<u32>(sqrt(cast<f64>(x[2])))
+            x[1] = atomic_add(&x[2], 1)
         }";
     check(
         "unsupported",
         "vulkan1.1",
         text,
         expect![[r#"
-        line 3: f64 needs the feature Float64, which the target does not have
+        line 3: a 64-bit atomic needs the feature Int64Atomics, which the target does not have
     "#]],
     );
 }

@@ -22,7 +22,7 @@ fn a_precise_instruction_stays_one_instruction_only_between_shaders() {
 }
 
 #[test]
-fn an_instruction_that_kir_lacks_cannot_change_family() {
+fn a_function_is_the_devices_own_only_in_its_family() {
     let case = Case::kernel(&["%f32"], "%f32", "%r = OpExtInst %f32 %std erf %a");
     expect![[r#"
         fn tested(p0: f32) -> f32 {
@@ -30,5 +30,10 @@ fn an_instruction_that_kir_lacks_cannot_change_family() {
         }
     "#]]
     .assert_eq(&case.on("opencl"));
-    expect!["refused: in the function `tested`: `OpenCL.std.erf` has no meaning in KIR, and Vulkan does not have it"].assert_eq(&case.on("vulkan"));
+    expect![[r#"
+        fn tested(p0: f32) -> f32 {
+            return erf(p0)
+        }
+    "#]]
+    .assert_eq(&case.on("vulkan"));
 }

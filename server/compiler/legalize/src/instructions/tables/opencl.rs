@@ -1,24 +1,24 @@
-//! OpenCL.std. A function that exists only for its precision (`expm1`, `sinpi`), or that KIR has
-//! nothing like (`erf`), has no expansion.
+//! OpenCL.std.
 
 use crate::instructions::expansion::Code::{self, Operation};
 use crate::instructions::expansion::{Expansion, Keep, Sign};
 use spvc_ir::Math;
+use spvc_library::Routine;
 
 pub(in crate::instructions) fn expansion(name: &str) -> Option<Expansion> {
     let (sign, code) = match name.split_once('_') {
         Some(("s", name)) => (Sign::Signed, integer(name, true)?),
         Some(("u", name)) => (Sign::Unsigned, integer(name, false)?),
+        Some(("native" | "half" | "fast", name)) => (Sign::Signed, native(name)?),
         // These forms leave the special values undefined.
-        Some(("native" | "half" | "fast", name) | (name, "common")) => (Sign::Signed, float(name)?),
+        Some((name, "common")) => (Sign::Signed, float(name)?),
         _ if let Some(code) = integer(name, false) => (Sign::Unsigned, code),
-        _ if let Some(total) = with_special_values(name) => (Sign::Signed, Code::library(total)),
         _ => (Sign::Signed, float(name)?),
     };
     let for_floats = match name {
-        "select" | "frexp" | "modf" | "fract" | "sincos" => Keep::Never,
+        "select" | "frexp" | "modf" | "fract" | "sincos" | "remquo" | "lgamma_r" => Keep::Never,
         "nextafter" | "bitselect" => Keep::IfNative,
-        _ => Keep::Always,
+        _ => Keep::IfWidenable,
     };
     Some(Expansion {
         code,
@@ -26,6 +26,18 @@ pub(in crate::instructions) fn expansion(name: &str) -> Option<Expansion> {
         for_integers: Keep::Never,
         for_floats,
     })
+}
+
+/// For an instruction with fast-math flags.
+pub(in crate::instructions) fn fast_expansion(name: &str) -> Option<Expansion> {
+    let precise = expansion(name)?;
+    let code = match name {
+        "fma" => Operation(Math::Mad),
+        // The device's own is undefined for a negative base.
+        "pow" => precise.code,
+        _ => native(name).unwrap_or(precise.code),
+    };
+    Some(Expansion { code, ..precise })
 }
 
 fn integer(name: &str, is_signed: bool) -> Option<Code> {
@@ -56,19 +68,17 @@ fn integer(name: &str, is_signed: bool) -> Option<Code> {
     })
 }
 
-/// The functions whose special values OpenCL defines and a shader's own do not.
-fn with_special_values(name: &str) -> Option<&'static str> {
+/// The device's own instruction, or code that is built on those.
+fn native(name: &str) -> Option<Code> {
     Some(match name {
-        "log" => "total_log",
-        "log2" => "total_log2",
-        "log10" => "total_log10",
-        "cosh" => "total_cosh",
-        "tanh" => "total_tanh",
-        "asinh" => "total_asinh",
-        "acosh" => "total_acosh",
-        "atanh" => "total_atanh",
-        "pow" => "total_pow",
-        _ => return None,
+        "divide" => Operation(Math::NativeDiv),
+        "powr" => Operation(Math::NativePow),
+        "recip" => Code::library("native_reciprocal"),
+        "exp10" => Code::library("native_exp10"),
+        "length" => Code::library("length"),
+        "distance" => Code::library("distance"),
+        "normalize" => Code::library("normalize_keeping_zero"),
+        _ => Operation(Math::named(name)?.native()?),
     })
 }
 
@@ -88,24 +98,9 @@ fn float_operation(name: &str) -> Option<Math> {
         "fclamp" => Math::Clamp,
         "fma" => Math::Fma,
         "mad" => Math::Mad,
-        "divide" => Math::Div,
-        "sqrt" => Math::Sqrt,
-        "rsqrt" => Math::Rsqrt,
-        "sin" => Math::Sin,
-        "cos" => Math::Cos,
-        "tan" => Math::Tan,
-        "asin" => Math::Asin,
-        "acos" => Math::Acos,
-        "atan" => Math::Atan,
-        "atan2" => Math::Atan2,
-        "sinh" => Math::Sinh,
-        "exp" => Math::Exp,
-        "exp2" => Math::Exp2,
-        "log" => Math::Log,
-        "log2" => Math::Log2,
-        "log10" => Math::Log10,
-        "powr" => Math::Pow,
-        _ => return None,
+        "fmod" => Math::Rem,
+        // KIR's other functions have OpenCL's names.
+        _ => Math::named(name).filter(|it| Routine::defining(*it).is_some())?,
     })
 }
 
@@ -116,13 +111,11 @@ fn float_function(name: &str) -> Option<&'static str> {
         "maxmag" => "max_magnitude",
         "minmag" => "min_magnitude",
         "fdim" => "positive_difference",
-        "recip" => "reciprocal",
         "radians" => "radians",
         "degrees" => "degrees",
         "step" => "step",
         "smoothstep" => "smoothstep",
         "mix" => "mix_by_difference",
-        "fmod" => "fmod",
         "copysign" => "copysign",
         "nan" => "quiet_nan",
         "nextafter" => "next_after",
@@ -132,16 +125,16 @@ fn float_function(name: &str) -> Option<&'static str> {
         "fract" => "fract_and_floor",
         "round" => "round_half_away",
         "sincos" => "sincos",
-        "asinpi" => "asinpi",
-        "acospi" => "acospi",
-        "atanpi" => "atanpi",
-        "atan2pi" => "atan2pi",
-        "exp10" => "exp10",
-        "hypot" => "hypot",
+        "ilogb" => "ilogb",
+        "logb" => "logb",
         "pown" => "pown",
-        "length" => "length",
-        "distance" => "distance",
-        "normalize" => "normalize_keeping_zero",
+        "powr" => "powr",
+        "rootn" => "rootn",
+        "remquo" => "remquo",
+        "lgamma_r" => "lgamma_and_sign",
+        "length" => "full_range_length",
+        "distance" => "full_range_distance",
+        "normalize" => "full_range_normalize",
         _ => return None,
     })
 }

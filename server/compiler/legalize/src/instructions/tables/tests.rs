@@ -22,8 +22,7 @@ fn only_these_extended_instructions_have_no_expansion() {
     );
     assert_eq!(
         without_expansion("OpenCL.std", opencl::expansion),
-        "cbrt cospi erfc erf expm1 ilogb lgamma lgamma_r log1p logb remainder remquo rootn sinpi \
-         tanpi tgamma cross vloadn vstoren vload_half vload_halfn vstore_half vstore_half_r \
+        "cross vloadn vstoren vload_half vload_halfn vstore_half vstore_half_r \
          vstore_halfn vstore_halfn_r vloada_halfn vstorea_halfn vstorea_halfn_r shuffle shuffle2 \
          printf prefetch"
     );

@@ -42,7 +42,10 @@ impl LocatedForms {
             Type::Matrix { columns, column } => {
                 let form = self.of(types, column);
                 let column = form.memory;
-                let memory = types.intern(Type::Matrix { columns, column });
+                let memory = match types.is_float(column) {
+                    true => types.intern(Type::Matrix { columns, column }),
+                    false => types.array(columns.into(), column),
+                };
                 (memory, Shape::Elements(form))
             }
             _ => self.numbers(types, value),
