@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib.sh"
 # chromium-common is here for SwiftShader.
 apt_install mesa-vulkan-drivers libvulkan1 chromium-common \
   libegl1 libegl-mesa0 libgl1-mesa-dri \
-  mesa-opencl-icd ocl-icd-libopencl1 glslc
+  mesa-opencl-icd ocl-icd-libopencl1 glslc libmpfr6
 
 # Debian's PoCL is built without SPIR-V.
 conda_install pocl pocl-cpu=7.1

@@ -32,6 +32,35 @@ pub(crate) fn beside_naga() -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn with_the_library() -> Result<()> {
+    let target = Target::new("vulkan1.2", None, [])?;
+    println!(
+        "{:<28}{:>18}{:>18}  ratio",
+        "With exp, log and sin", "native_", "library"
+    );
+    for pair in [kernels::saxpy(), kernels::unrolled(200)] {
+        let [native, library] = ["native_", ""].map(|prefix| {
+            let calls = format!("x[0] = {prefix}exp({prefix}log({prefix}sin(x[1])))");
+            format!(
+                "{}\nkernel more(x: buffer<f32>) workgroup(1) {{ {calls} }}",
+                pair.kir
+            )
+        });
+        let [without, with] = in_turns(
+            5,
+            [&mut || spvc(&native, &target), &mut || {
+                spvc(&library, &target)
+            }],
+        )?;
+        println!(
+            "  {:<26}{without}{with}  {:.1}",
+            pair.name,
+            with.over(&without)
+        );
+    }
+    Ok(())
+}
+
 pub(crate) fn growth() -> Result<()> {
     let target = Target::new("vulkan1.2", None, [])?;
     println!(

@@ -30,6 +30,8 @@ struct Arguments {
 enum Part {
     /// Text to words, beside naga
     Compiler,
+    /// Text to words, with three functions of the maths library and without
+    Library,
     /// Text to words, for ten times the input
     Growth,
     /// Hits a second over REST beside nginx, and in one batch
@@ -66,6 +68,7 @@ fn main() -> anyhow::Result<()> {
         match part {
             _ if !parts.is_empty() && !parts.contains(part) => {}
             Part::Compiler => compiler::beside_naga()?,
+            Part::Library => compiler::with_the_library()?,
             Part::Growth => compiler::growth()?,
             Part::Hits => service::hits::beside_nginx()?,
             Part::Miss => service::misses::beside_peers()?,

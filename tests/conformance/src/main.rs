@@ -8,7 +8,7 @@ use clap::{Args, Parser, builder::PossibleValuesParser};
 use fastrand::Rng;
 use spvc_codegen::Target;
 use spvc_conformance::{
-    Features, Source, benchmark, cases,
+    Features, Source, accuracy, benchmark, cases,
     matrix::Shape,
     programs::Program,
     sweep::{Plan, Subject},
@@ -60,6 +60,26 @@ enum Command {
         count: u64,
         #[command(flatten)]
         sweep: Sweep,
+    },
+    /// Prints each float function's largest error, and fails if drivers differ or it is out of bounds
+    Accuracy {
+        /// [default: all]
+        functions: Vec<String>,
+        #[arg(long, value_delimiter = ',', default_values_t = [16, 32, 64])]
+        bits: Vec<u32>,
+        /// Random inputs, besides the hard cases
+        #[arg(long, default_value_t = 100_000)]
+        count: usize,
+        /// Tries all 2^32 inputs of `f32` instead
+        #[arg(long, conflicts_with_all = ["bits", "count"])]
+        every_input: bool,
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        #[command(flatten)]
+        drivers: Drivers,
+        /// As for `matrix`
+        #[arg(long, default_values = ["all"], allow_hyphen_values = true)]
+        features: Vec<Features>,
     },
     /// Times generated code beside hand-written GLSL
     Benchmark {
@@ -167,6 +187,26 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Programs { count, sweep } => sweep.run_seeds(count, Program::new)?,
         Command::Layouts { count, sweep } => sweep.run_seeds(count, Program::of_layout)?,
+        Command::Accuracy {
+            functions,
+            bits,
+            count,
+            every_input,
+            seed,
+            drivers,
+            features,
+        } => {
+            let with_each =
+                |driver: &Driver| Vec::from_iter(features.iter().map(|it| (*driver, it.clone())));
+            let choices: Vec<_> = drivers.drivers.iter().flat_map(with_each).collect();
+            let widths = if every_input { vec![32] } else { bits };
+            accuracy::report(&functions, &widths, &choices, |function, bits, setups| {
+                match every_input {
+                    true => function.exhaust(setups),
+                    false => function.sample(bits, setups, count, seed),
+                }
+            })?;
+        }
         Command::Benchmark {
             driver,
             peers,
@@ -177,18 +217,15 @@ fn run(command: Command) -> Result<()> {
             if peers.is_none() {
                 benchmark::compile_peers(&folder)?;
             }
-            println!(
-                "{}",
-                benchmark::time_kernels(
-                    &folder,
-                    &benchmark::Settings {
-                        driver,
-                        load: 1 << scale,
-                        turn: Duration::from_millis(300),
-                        title
-                    }
-                )?
-            );
+            let (load, turn) = (1 << scale, Duration::from_millis(300));
+            let settings = benchmark::Settings {
+                driver,
+                load,
+                turn,
+                title,
+            };
+            println!("{}", benchmark::time_kernels(&folder, &settings)?);
+            println!("{}", benchmark::time_floats(&settings)?);
             print!("{}", benchmark::measure_wide_modules()?);
         }
         Command::Peers { folder } => benchmark::compile_peers(&folder)?,

@@ -9,7 +9,7 @@ use spvc_drivers::Driver;
 use spvc_harness::describe;
 
 /// The features that change how numbers and pointers are lowered.
-const SWITCHES: [&str; 9] = [
+const SWITCHES: [&str; 10] = [
     "Int8",
     "Int16",
     "Int64",
@@ -19,6 +19,7 @@ const SWITCHES: [&str; 9] = [
     "ScalarBlockLayout",
     "Vector16",
     "GenericPointer",
+    "Float64",
 ];
 
 /// A target that a driver can run.

@@ -33,8 +33,6 @@ pub trait Subject: Sized + Sync {
         self.text()
     }
     fn launch(&self) -> Launch;
-    /// The features that cannot be emulated.
-    fn needs(&self) -> &[&str];
     fn compare(&self, expected: &Contents, actual: &Contents, strict: bool) -> Tally;
     /// The smallest version of this subject that still fails, if it can be made smaller.
     fn narrow(&self, fails: &mut dyn FnMut(&Self) -> bool) -> Option<Self>;
@@ -112,7 +110,7 @@ impl Plan {
         for &driver in &self.drivers {
             let (mut seen, mut has_failed) = (HashSet::new(), false);
             for choice in &self.features {
-                for setup in Setup::choose(driver, choice, subject.needs(), random)? {
+                for setup in Setup::choose(driver, choice, &[], random)? {
                     let module = trial.source.emit(&setup.target);
                     // Most features do not change a given module, so each distinct one runs once.
                     // Headers differ only in the version, and are ignored.

@@ -4,6 +4,7 @@
 
 mod cleanup;
 mod job;
+pub mod mpfr;
 pub mod newest_validator;
 mod opencl;
 mod opengl;

@@ -6,7 +6,7 @@
 
 mod range;
 
-use std::f64::consts::{FRAC_1_PI, LOG2_10, LOG10_2, PI};
+use std::f64::consts::{LOG10_2, PI};
 
 use self::range::{Format, Range};
 
@@ -43,24 +43,15 @@ impl Table {
             ("div", &[x, y]) => self.div(x, y),
             ("mad", &[x, y, z]) => self.add(self.mul(x, y)?, z),
             ("dot", _) => self.dot(operands),
-            ("fmod", &[x, y]) => self.add(x, -self.mul(y, self.div(x, y)?.map(f64::trunc))?),
             ("rsqrt", &[x]) => self.within_ulps(x.map(|it| it.sqrt().recip()), 2.0),
             ("sqrt", &[x]) if x.high == 0.0 => Some(Range::of(0.0)),
             ("sqrt", &[x]) if x.contains(0.0) => {
                 Some(call("sqrt", &[Range::of(x.high)])?.with(0.0))
             }
             ("sqrt", &[x]) => self.div(one, call("rsqrt", &[x])?),
-            // This is the scaled form of the formula, which keeps the squares from overflowing.
-            ("hypot", &[x, y]) => {
-                let [x, y] = [x, y].map(|it| it.magnitude());
-                let (small, large) = (Range::of(x.min(y)), Range::of(x.max(y)));
-                let ratio = self.div(small, large)?;
-                self.mul(large, call("sqrt", &[call("mad", &[ratio, ratio, one])?])?)
-            }
 
             ("exp", &[x]) => self.exponential(x, f64::exp),
             ("exp2", &[x]) => self.exponential(x, f64::exp2),
-            ("exp10", &[x]) => call("exp2", &[self.mul(x, constant(LOG2_10)?)?]),
             ("log", &[x]) => self.logarithm(x, f64::ln),
             ("log2", &[x]) => self.logarithm(x, f64::log2),
             ("log10", &[x]) => self.mul(call("log2", &[x])?, constant(LOG10_2)?),
@@ -77,23 +68,10 @@ impl Table {
             ("asin", &[x]) if x.magnitude() <= 1.0 => call("atan2", &[x, complement(x)?]),
             ("acos", &[x]) if x.magnitude() <= 1.0 => call("atan2", &[complement(x)?, x]),
             ("asin" | "acos", _) => None,
-            ("asinpi" | "acospi" | "atanpi" | "atan2pi", _) => {
-                let angle = call(function.trim_end_matches("pi"), operands)?;
-                self.mul(angle, constant(FRAC_1_PI)?)
-            }
 
             ("sinh", &[x]) => self.mul(self.add(call("exp", &[x])?, -call("exp", &[-x])?)?, half),
             ("cosh", &[x]) => self.mul(self.add(call("exp", &[x])?, call("exp", &[-x])?)?, half),
             ("tanh", &[x]) => self.div(call("sinh", &[x])?, call("cosh", &[x])?),
-            ("asinh" | "acosh", &[x]) => {
-                let addend = if function == "asinh" { one } else { -one };
-                let root = call("sqrt", &[call("mad", &[x, x, addend])?])?;
-                call("log", &[self.add(x, root)?])
-            }
-            ("atanh", &[x]) => {
-                let ratio = self.div(self.add(one, x)?, self.add(one, -x)?)?;
-                self.mul(call("log", &[ratio])?, half)
-            }
             _ => panic!("the table has no {function} of {} operands", operands.len()),
         }
     }

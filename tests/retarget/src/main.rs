@@ -6,7 +6,7 @@ use std::{fs, path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use spvc_drivers::Driver;
-use spvc_retarget::{Compiler, Tally, llama, piglit_int64, piglit_opencl, speed};
+use spvc_retarget::{Compiler, Tally, llama, piglit_doubles, piglit_int64, piglit_opencl, speed};
 
 #[derive(Parser)]
 struct Arguments {
@@ -24,6 +24,8 @@ struct Arguments {
 enum Set {
     /// piglit's GLSL tests of 64-bit integers, on OpenGL without Int64
     Int64,
+    /// piglit's GLSL tests of doubles, on OpenGL without Float64
+    Doubles,
     /// piglit's OpenCL tests, on Vulkan with no features
     Opencl {
         /// clang's level of optimization
@@ -70,6 +72,15 @@ fn main() -> Result<ExitCode> {
         Set::Int64 => report(
             "tests",
             piglit_int64::run(
+                compiler,
+                every,
+                usize::MAX,
+                driver.unwrap_or(Driver::Llvmpipe),
+            )?,
+        ),
+        Set::Doubles => report(
+            "tests",
+            piglit_doubles::run(
                 compiler,
                 every,
                 usize::MAX,

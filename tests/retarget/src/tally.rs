@@ -6,8 +6,6 @@ use std::{collections::BTreeMap, fmt};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Passed,
-    /// Outside OpenCL's tolerance, but within Vulkan's for that function and those operands.
-    LessPrecise,
     /// The case never reached spvc, or an OpenCL driver gives the same unexpected value.
     Unusable(String),
     Refused(String),
@@ -59,7 +57,6 @@ impl fmt::Display for Tally {
         for (verdict, names) in &self.0 {
             let (kind, reason) = match verdict {
                 Verdict::Passed => continue,
-                Verdict::LessPrecise => ("less precise", "within Vulkan's bound"),
                 Verdict::Refused(reason) => ("refused", &reason[..]),
                 Verdict::Unusable(reason) => ("not counted", &reason[..]),
                 Verdict::Wrong(reason) => ("WRONG", &reason[..]),

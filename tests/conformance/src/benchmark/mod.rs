@@ -1,5 +1,6 @@
 //! Times generated code on a Vulkan device, beside hand-written GLSL through `glslc -O`.
 
+mod floats;
 mod rows;
 
 use std::{
@@ -15,6 +16,7 @@ use spvc_drivers::{Driver, Job, Stage, Work};
 use spvc_harness::{describe, output_of, run_job, words};
 
 use crate::Source;
+pub use floats::time_floats;
 use rows::{ROWS, Row};
 
 const ENVIRONMENT: &str = "vulkan1.2";

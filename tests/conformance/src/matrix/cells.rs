@@ -153,27 +153,27 @@ impl List<'_> {
             same.clone(),
         );
         self.add(&["fma", "clamp"], &[First, Second, Third], same.clone());
+        self.add(&["div", "mod", "div_floor"], &[First, Second], same.clone());
+        self.add(&["sqrt"], &[First], same.clone());
+        let (lane, tame) = (Type::Scalar(self.shape.scalar), [Tame(0), Tame(1)]);
+        if self.shape.lanes > 1 {
+            self.add(&["dot"], &tame, lane.clone());
+        }
         let exact = self.cells.len();
         self.add(&["mad"], &[Tame(0), Tame(1), Tame(0)], same.clone());
-        self.add(&["div"], &[Tame(0), Tame(1)], same.clone());
-        self.add(&["sqrt", "rsqrt"], &[Tame(0)], same.clone());
+        self.add(&["native_div"], &tame, same.clone());
+        self.add(&["native_sqrt", "native_rsqrt"], &[Tame(0)], same.clone());
         // The shader APIs have these only up to 32 bits.
         if self.shape.scalar.bits() < 64 {
-            self.add(
-                &[
-                    "sin", "cos", "tan", "atan", "exp", "exp2", "log", "log2", "log10", "tanh",
-                ],
-                &[Tame(0)],
-                same.clone(),
-            );
-            self.add(&["pow", "atan2"], &[Tame(0), Tame(1)], same);
+            for name in [
+                "sin", "cos", "tan", "atan", "exp", "exp2", "log", "log2", "log10", "tanh",
+            ] {
+                self.add(&[&format!("native_{name}")], &[Tame(0)], same.clone());
+            }
+            self.add(&["native_pow", "native_atan2"], &tame, same);
         }
         if self.shape.lanes > 1 {
-            self.add(
-                &["dot"],
-                &[Tame(0), Tame(1)],
-                Type::Scalar(self.shape.scalar),
-            );
+            self.add(&["native_dot"], &tame, lane);
         }
         self.cells[exact..]
             .iter_mut()

@@ -27,7 +27,12 @@ impl Difference<'_> {
         let (expected, actual) = (self.expected.to_f64(), self.actual.to_f64());
         let is_allowed = || {
             let operands: Vec<_> = self.operands.iter().map(Number::to_f64).collect();
-            precision::allows(self.operation, scalar.bits(), &operands, actual) == Some(true)
+            precision::allows(
+                self.operation.trim_start_matches("native_"),
+                scalar.bits(),
+                &operands,
+                actual,
+            ) == Some(true)
         };
         (expected.is_nan() && actual.is_nan()) || (self.is_approximate && is_allowed())
     }
@@ -37,7 +42,8 @@ impl Difference<'_> {
     /// result when subnormal operands are replaced by zeros.
     pub fn is_excused(&self, flushed: impl FnOnce() -> Number) -> bool {
         let only_moves = matches!(self.operation, "select" | "shuffle" | "splat" | "bitcast");
-        !only_moves
+        let is_librarys = matches!(self.operation, "div" | "mod" | "div_floor" | "sqrt");
+        !(only_moves || is_librarys)
             && (self.flushes_to(self.expected)
                 || self.assumes_finite()
                 || (self.operands.iter().any(is_subnormal) && self.flushes_to(&flushed())))

@@ -245,18 +245,6 @@ impl Subject for Kernel {
         self.launch_with(|_| {})
     }
 
-    fn needs(&self) -> &[&str] {
-        if self
-            .cells
-            .iter()
-            .any(|cell| super::needs_float64(self.shape, cell))
-        {
-            &["Float64"]
-        } else {
-            &[]
-        }
-    }
-
     fn compare(&self, expected: &Contents, actual: &Contents, strict: bool) -> Tally {
         let (input, output) = (self.input(), self.output());
         let mut tally = Tally {

@@ -65,16 +65,15 @@ impl Shape {
         cells.retain(|cell| {
             operations.is_empty() || operations.iter().any(|name| name == cell.operation())
         });
-        // Cells that need `f64` get their own kernels, so that devices without it can run the rest.
-        let (doubles, others): (Vec<_>, Vec<_>) = cells
-            .into_iter()
-            .partition(|cell| needs_float64(self, cell));
+        // Emulated doubles take far more code, so those cells get smaller kernels.
+        let (doubles, others): (Vec<_>, Vec<_>) =
+            cells.into_iter().partition(|cell| has_doubles(self, cell));
         // A driver's compile time grows faster than the module's size, so kernels of wide types get few
         // cells.
         let (most, seed) = ((160 / self.words()).clamp(3, 48), random.u64(..));
         others
             .chunks(most)
-            .chain(doubles.chunks(most))
+            .chain(doubles.chunks(most.div_ceil(2)))
             .map(|cells| Kernel::new(self, cells.to_vec(), seed))
             .collect()
     }
@@ -100,7 +99,7 @@ impl Shape {
     }
 }
 
-fn needs_float64(shape: Shape, cell: &cells::Cell) -> bool {
+fn has_doubles(shape: Shape, cell: &cells::Cell) -> bool {
     let double = Scalar::Float(64);
     shape.scalar == double
         || matches!(cell.result, Type::Scalar(scalar) | Type::Vector(_, scalar) if scalar == double)

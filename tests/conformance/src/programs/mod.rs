@@ -95,13 +95,6 @@ impl Subject for Program {
         self.launch.clone()
     }
 
-    fn needs(&self) -> &[&str] {
-        match self.lines.iter().any(|line| line.contains("f64")) {
-            true => &["Float64"],
-            false => &[],
-        }
-    }
-
     fn compare(&self, expected: &Contents, actual: &Contents, _strict: bool) -> Tally {
         let first_wrong = |(name, expected): (&String, &Vec<u8>)| {
             let mut pairs = expected.iter().zip(&actual[name]);

@@ -55,9 +55,6 @@ fn as_case(subject: &impl Subject, comment: &str) -> Result<String> {
     } = Trial::new(subject)?;
     let mut text: String = comment.lines().map(|it| format!("// {it}\n")).collect();
     text += &subject.text();
-    for feature in subject.needs() {
-        text += &format!("//! needs: {feature}\n");
-    }
     let [x, y, z] = launch.size;
     text += &format!("//! run: {x} {y} {z}\n");
     for (name, argument) in &launch.arguments {

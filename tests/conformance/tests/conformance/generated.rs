@@ -16,8 +16,8 @@ const INTEGER_OPERATIONS: &str = "add(a,b) sub(a,b) mul(a,b) neg(a) abs(a) add_s
     cast<V>(clz(a)) cast<V>(ctz(a)) cast<V>(popcount(a)) bit_reverse(a) byte_swap(a) clamp(a,b,x[2]) select(lt(a,b),a,b) \
     cast<V>(add_overflow(a,b).overflow) cast<V>(sub_overflow(a,b).overflow) cast<V>(mul_overflow(a,b).overflow) \
     cast<V>(shl_overflow(a,n).overflow)";
-const FLOAT_OPERATIONS: &str = "add(a,b) mul(a,b) div(a,b) neg(a) abs(a) min(a,b) round(a) mad(a,b,a) sqrt(a) \
-    select(ne(a,b),a,b) cast<V>(n) cast<V>(cast<N>(a))";
+const FLOAT_OPERATIONS: &str = "add(a,b) mul(a,b) native_div(a,b) neg(a) abs(a) min(a,b) round(a) mad(a,b,a) \
+    native_sqrt(a) select(ne(a,b),a,b) cast<V>(n) cast<V>(cast<N>(a))";
 
 pub(crate) fn trials() -> Vec<Trial> {
     let scalars = ["u8", "i16", "u32", "i32", "i64", "f32"].into_iter();

@@ -1,5 +1,6 @@
 //! Every case file, the manual's examples, and a seeded slice of the sweep, on the CPU drivers.
 
+mod accuracy;
 mod examples;
 mod generated;
 mod images;
@@ -34,6 +35,7 @@ fn main() -> Result<()> {
         .into_iter()
         .map(|case| case_trial("cases", case));
     let trials = files
+        .chain(accuracy::trials())
         .chain(examples::trials()?)
         .chain(manual::trials()?)
         .chain(generated::trials())

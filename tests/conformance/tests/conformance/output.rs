@@ -39,9 +39,7 @@ fn one_key_has_one_module() -> Result<()> {
                 "another key"
             );
             for api in [Api::Vulkan, Api::OpenGl, Api::OpenCl] {
-                let target = random
-                    .choice(every_target(api, program.needs()))
-                    .expect("a target");
+                let target = random.choice(every_target(api, &[])).expect("a target");
                 let is_same = plain.emit(&target)?.words == restyled.emit(&target)?.words;
                 ensure!(is_same, "{} has other words for {target}", program.name());
             }

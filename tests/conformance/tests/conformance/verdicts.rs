@@ -91,7 +91,15 @@ fn an_excuse_covers_only_its_own_result() -> Result<()> {
 /// An arbitrary number in place of a result must be reported in every row, whatever the operands are.
 fn the_matrix_passes_no_made_up_number() -> Result<()> {
     let (scalar, lanes) = (Scalar::Float(32), 1);
-    for operation in ["mul", "fma", "min", "floor", "div", "tan"] {
+    for operation in [
+        "mul",
+        "fma",
+        "min",
+        "floor",
+        "div",
+        "native_div",
+        "native_tan",
+    ] {
         let kernel = Shape { scalar, lanes }
             .kernels(&[operation.into()], 0)
             .remove(0);

@@ -175,14 +175,12 @@ fn a_refusal_names_its_cause_and_place() {
     let compute = |declarations: &str, body: &str| {
         format!("#version 450\n{declarations}\nvoid main() {{ {body} }}")
     };
-    let doubles = compute("layout(binding = 0) buffer B { double d; };", "d *= d;");
     let atomics = "#extension GL_EXT_shader_atomic_float : require\nlayout(binding = 0) buffer B { float f; };";
     let invalid = KERNEL.replace("%a = OpLabel OpReturn", "%a = OpLabel");
     for (language, source, kind, place, cause) in [
-        ("glsl", &*doubles, "unsupported", "main", "Float64"),
         (
             "glsl",
-            &compute(atomics, "atomicAdd(f, 1);"),
+            &*compute(atomics, "atomicAdd(f, 1);"),
             "unsupported",
             "main",
             "AtomicFloat32AddEXT",

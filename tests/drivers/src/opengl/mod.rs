@@ -42,9 +42,6 @@ impl Device for Context {
                     ..
                 } => {
                     self.use_program(&[(gl::COMPUTE_SHADER, stage)], job, cleanup)?;
-                    job.bindings
-                        .iter()
-                        .for_each(|it| resources::set_uniform(it));
                     outcome.times = timed(job.runs, || gl::DispatchCompute(*x, *y, *z));
                 }
                 Work::Draw {
@@ -154,6 +151,9 @@ impl Context {
                 String::from_utf8_lossy(&log[..length as usize])
             );
             gl::UseProgram(program);
+            job.bindings
+                .iter()
+                .for_each(|it| resources::set_uniform(it));
         }
         Ok(())
     }

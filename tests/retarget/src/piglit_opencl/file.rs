@@ -115,23 +115,6 @@ impl Case {
             && self.arguments[one.argument].are_close(one.found, other.found)
     }
 
-    /// The float that was found.
-    pub(super) fn found(&self, miss: &Miss) -> f64 {
-        self.arguments[miss.argument].float(miss.found)
-    }
-
-    /// The operands from which a function of floats and `int`s computed the result at this index.
-    pub(super) fn operands(&self, index: usize) -> Vec<f64> {
-        let value = |it: &Argument| {
-            let pattern = *it.given.get(index)?;
-            Some(match it.is_float {
-                true => it.float(pattern),
-                false => (pattern as i32).into(),
-            })
-        };
-        self.arguments.iter().filter_map(value).collect()
-    }
-
     fn new(config: &HashMap<&str, &str>, lines: &[(&str, &str)]) -> Result<Self> {
         let get = |key| {
             lines

@@ -14,7 +14,7 @@ mod values;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use spvc_drivers::Driver;
-use spvc_retarget::{Compiler, Tally, cases, llama, piglit_int64, piglit_opencl};
+use spvc_retarget::{Compiler, Tally, cases, llama, piglit_doubles, piglit_int64, piglit_opencl};
 
 fn main() -> Result<()> {
     spvc_harness::use_driver_processes();
@@ -23,6 +23,9 @@ fn main() -> Result<()> {
         trial("piglit::int64", |compiler| {
             all_pass(piglit_int64::run(compiler, 9, 4, Driver::Llvmpipe)?)
         }),
+        trial("piglit::doubles", |compiler| {
+            all_pass(piglit_doubles::run(compiler, 23, 3, Driver::Llvmpipe)?)
+        }),
         trial("piglit::opencl::unoptimized", |compiler| {
             opencl(compiler, "-O0", 23)
         }),
@@ -30,8 +33,8 @@ fn main() -> Result<()> {
             opencl(compiler, "-O2", 19)
         }),
         trial(
-            "piglit::opencl::inexact",
-            special_values::inexact_functions_are_within_vulkans_bounds,
+            "piglit::opencl::maths",
+            special_values::maths_is_within_opencls_bounds,
         ),
         trial("special_values::opencl", special_values::are_opencls),
         trial("llama::compile", |compiler| {
@@ -156,7 +159,6 @@ fn all_pass(tally: Tally) -> Result<()> {
     Ok(())
 }
 
-/// Cases that compute with doubles are refused, since the target has no Float64.
 fn opencl(compiler: &Compiler, optimization: &str, every: usize) -> Result<()> {
     let (folders, driver) = (piglit_opencl::GROUPS[0].1, Driver::SwiftShader);
     let tally = piglit_opencl::run(
@@ -169,12 +171,5 @@ fn opencl(compiler: &Compiler, optimization: &str, every: usize) -> Result<()> {
             driver,
         },
     )?;
-    let refused = tally.count(
-        |it| matches!(it, spvc_retarget::Verdict::Refused(reason) if reason.contains("Float64")),
-    );
-    ensure!(
-        tally.passed() > 40 && tally.passed() + refused == tally.count(|_| true),
-        "{tally}"
-    );
-    Ok(())
+    all_pass(tally)
 }

@@ -41,8 +41,8 @@ pub(crate) fn each_names_its_construct_and_place(compiler: &Compiler) -> Result<
             "in the function `again`: recursion",
         ),
         (
-            kernel("kernel void special(global float *p) { *p = erf(*p); }")?,
-            "in the function `special`: `OpenCL.std.erf` has no meaning in KIR",
+            kernel("kernel void special(global int *p) { printf(\"%d\", *p); }")?,
+            "in the function `special`: `OpenCL.std.printf` has no meaning in KIR",
         ),
         (
             kernel("int elsewhere(void); kernel void k(global int *p) { *p = elsewhere(); }")?,
@@ -50,10 +50,11 @@ pub(crate) fn each_names_its_construct_and_place(compiler: &Compiler) -> Result<
         ),
         (
             shader(
-                "layout(binding = 0) buffer B { float f; }; void main() { f = float(double(f) / 3.0lf); }",
-                "vulkan",
+                "#extension GL_KHR_shader_subgroup_arithmetic : require
+                 layout(binding = 0) buffer B { double d; }; void main() { d = subgroupAdd(d); }",
+                "vulkan GroupNonUniformArithmetic",
             ),
-            "in the function `main`: f64 needs the feature Float64",
+            "in the function `main`: a subgroup's `add` of doubles needs the feature Float64",
         ),
         (
             shader(

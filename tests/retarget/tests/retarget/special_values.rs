@@ -3,7 +3,7 @@
 
 use anyhow::{Error, Result, ensure};
 use spvc_drivers::Driver;
-use spvc_retarget::{Compiler, Verdict, clang, launch::PositionalLaunch, piglit_opencl, request};
+use spvc_retarget::{Compiler, clang, launch::PositionalLaunch, piglit_opencl, request};
 
 const OPERANDS: [f32; 8] = [
     f32::NAN,
@@ -55,8 +55,14 @@ pub(crate) fn are_opencls(compiler: &Compiler) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn inexact_functions_are_within_vulkans_bounds(compiler: &Compiler) -> Result<()> {
-    for only in ["float-acos-", "float-sin-", "float-log2-"] {
+pub(crate) fn maths_is_within_opencls_bounds(compiler: &Compiler) -> Result<()> {
+    for only in [
+        "float-sin-",
+        "float-ilogb-",
+        "float-remquo-",
+        "float-erfc-",
+        "float-rootn-",
+    ] {
         let run = piglit_opencl::Run {
             folders: &["builtin/math"],
             only,
@@ -65,8 +71,7 @@ pub(crate) fn inexact_functions_are_within_vulkans_bounds(compiler: &Compiler) -
             driver: Driver::SwiftShader,
         };
         let tally = piglit_opencl::run(compiler, &run)?;
-        let good = tally.count(|it| matches!(it, Verdict::Passed | Verdict::LessPrecise));
-        ensure!(good == 5 && good == tally.count(|_| true), "{tally}");
+        crate::all_pass(tally)?;
     }
     Ok(())
 }
