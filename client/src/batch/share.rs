@@ -30,6 +30,7 @@ const LEAST_WINDOW: usize = 64;
 /// Hits are answered faster than they travel, so each widens the window, by up to this much in all.
 const HITS_AHEAD: usize = 1024;
 
+type Answered = (Box<Job>, JobResult);
 type Answers = BoxStream<'static, Result<CompileBatchResponse, Failure>>;
 
 pub(super) struct Share {
@@ -83,7 +84,7 @@ impl Share {
     pub(super) fn poll_next(
         &mut self,
         context: &mut Context,
-    ) -> Poll<Result<Option<(Box<Job>, JobResult)>, Failure>> {
+    ) -> Poll<Result<Option<Answered>, Failure>> {
         loop {
             self.fill_window();
             if self.unanswered.is_empty() {
@@ -119,7 +120,7 @@ impl Share {
         self.outbox.take_if(|_| self.unsent.is_empty());
     }
 
-    fn take_job(&mut self, answer: CompileBatchResponse) -> Option<(Box<Job>, JobResult)> {
+    fn take_job(&mut self, answer: CompileBatchResponse) -> Option<Answered> {
         let result = answer.result?;
         self.hits_ahead = match &result {
             JobResult::Response(it) if it.cache == "hit; memory" => {

@@ -184,7 +184,7 @@ async fn a_worker_never_waits_for_a_job_that_is_queueing_behind_it() {
 #[tokio::test]
 async fn a_job_whose_flight_fails_gets_its_own_failure() {
     let (server, worker) = stalled(&[]).await;
-    let source = "kernel k(x: buffer<f64>) workgroup(1) { x[0] = add(x[0], x[1]) }";
+    let source = "kernel k(x: buffer<u64>) workgroup(1) { x[0] = atomic_add(&x[1], 1) }";
     let large = spawn(send(
         server.post("file_name=large", "\n".repeat(1 << 20) + source),
     ));

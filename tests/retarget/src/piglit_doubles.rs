@@ -33,7 +33,7 @@ pub fn run(compiler: &Compiler, every: usize, draws: usize, driver: Driver) -> R
     let mut tally = Tally::default();
     for path in paths.iter().step_by(every) {
         let text = fs::read_to_string(path)?;
-        let section = |name| Some(text.split_once(name)?.1.split("\n[").next()?);
+        let section = |name| text.split_once(name)?.1.split("\n[").next();
         let (shader, script) = section("[fragment shader]")
             .zip(section("[test]"))
             .context("not a fragment test")?;

@@ -74,9 +74,7 @@ impl Target {
             }
         }
         if everything {
-            let mut all = target.offer().allowed;
-            all.remove(Feature::FusedMultiplyAdd);
-            target.features.insert_all(all);
+            target.features.insert_all(target.all());
         }
         for feature in target.offer().conditional.iter() {
             if (feature.implied().iter()).all(|it| it == feature || target.has(it)) {
@@ -112,9 +110,15 @@ impl Target {
         self.features.iter()
     }
 
-    /// The features that may be named for this target.
+    /// The features that `all` stands for on this target.
     pub fn allowed_features(&self) -> impl Iterator<Item = Feature> {
-        self.offer().allowed.iter()
+        self.all().iter()
+    }
+
+    fn all(&self) -> FeatureSet {
+        let mut all = self.offer().allowed;
+        all.remove(Feature::FusedMultiplyAdd);
+        all
     }
 
     pub fn allows(&self, feature: impl Into<Feature>) -> bool {

@@ -9,6 +9,7 @@ mod interpolation;
 mod marks;
 mod modes;
 mod names;
+mod native_maths;
 mod opencl_resources;
 mod opengl_builtins;
 mod physical_pointers;
@@ -23,6 +24,7 @@ mod texel_pointers;
 mod uniform_locations;
 mod unused_variables;
 mod variable_decorations;
+mod varying_locations;
 
 use crate::Pass;
 
@@ -38,6 +40,7 @@ pub(crate) const PASSES: &[Pass] = &[
     ("physical_pointers", physical_pointers::run),
     ("interpolation", interpolation::run),
     ("uniform_locations", uniform_locations::run),
+    ("varying_locations", varying_locations::run),
     ("variable_decorations", variable_decorations::run),
     // Finds its structs by their decorations.
     ("interface_blocks", interface_blocks::run),
@@ -52,5 +55,6 @@ pub(crate) const PASSES: &[Pass] = &[
     ("bindings", bindings::run),
     ("resource_decorations", resource_decorations::run),
     ("modes", modes::run),
+    ("native_maths", native_maths::run),
     ("names", names::run),
 ];

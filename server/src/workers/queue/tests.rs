@@ -43,7 +43,7 @@ fn flood(queue: &'static Queue, bytes: usize, client: fn(u128) -> ClientId) {
 
 #[tokio::test(start_paused = true)]
 async fn a_thousand_slow_jobs_hold_up_another_clients_for_one_job_at_most() {
-    let floods: [(usize, fn(u128) -> ClientId); 4] = [
+    let floods: [(_, fn(u128) -> _); _] = [
         (100, |number| [1, number, number]),
         (100, |number| [0, 1, number + 1]),
         (100, |_| [0, 0, 1]),

@@ -15,14 +15,16 @@ const APIS: [Api; 3] = [Api::Vulkan, Api::OpenGl, Api::OpenCl];
 
 /// The names and texts of some programs.
 type Corpus = Vec<(String, String)>;
+type Load = fn() -> Result<Corpus>;
+type Check = fn(&Source, &mut Rng) -> Result<()>;
 
 pub(crate) fn trials() -> Vec<Trial> {
-    let corpora: [(_, fn() -> Result<Corpus>); _] = [
+    let corpora: [(_, Load); _] = [
         ("cases", case_files),
         ("examples", examples),
         ("random", random_programs),
     ];
-    let checks: [(_, fn(&Source, &mut Rng) -> Result<()>); _] = [
+    let checks: [(_, Check); _] = [
         ("printed_text_compiles_alike", printed_text_compiles_alike),
         (
             "verified_module_compiles_alike",

@@ -20,7 +20,7 @@ pub(crate) fn trials() -> Vec<Trial> {
 fn the_bounds_are_vulkans() -> Result<()> {
     // Each row has a function, its width, its operands, its exact result, an error that passes and an
     // error that fails.
-    let rows: [(&str, u32, &[f64], f64, [f64; 2]); 14] = [
+    let rows: [(_, _, &[f64], f64, [f64; 2]); _] = [
         ("div", 32, &[3.0, 2.0], 1.5, [2.3e-7, 5e-7]),
         ("div", 16, &[3.0, 2.0], 1.5, [1.9e-3, 4e-3]),
         ("sqrt", 64, &[2.25], 1.5, [5e-7, 2e-6]),

@@ -163,7 +163,10 @@ impl<'a> Specializer<'a> {
                 );
                 let carrier = b.types.int(bits, signed);
                 let value = b.push_exactly(op, carrier, &[]);
-                b.cast(value, ty)
+                match b.types.is_float(ty) {
+                    true => b.bitcast(value, ty),
+                    false => b.cast(value, ty),
+                }
             }
             // Only a fragment stage has the derivatives that choose a level.
             Op::Image(ImageOp::Sample) if operands.len() == 2 && entry.stage != Stage::Fragment => {

@@ -74,7 +74,7 @@ pub(super) fn build(
     let has_32_bits = |ty| b.types.bits(ty) == 32;
     let is_kept = match keep {
         Keep::Never => false,
-        Keep::IfNative32 if !b.is_kernel && !(has_32_bits(first) && has_32_bits(call.ty)) => false,
+        Keep::IfNative32 if !b.is_kernel && ![first, call.ty].into_iter().all(has_32_bits) => false,
         Keep::IfNative32 | Keep::IfNative => selector.has_exactly(b, call),
         Keep::IfWidenable => selector.is_same_family && !selector.has_soft_doubles(b, call),
     };

@@ -9,7 +9,7 @@ use crate::Builder;
 use rspirv::spirv::GroupOperation;
 use spvc_codegen::Target;
 use spvc_import::{ImportedModule, Refusal, Result, lanes_of};
-use spvc_ir::{Function, Math, Op, Spelling, Traits, Type, TypeId, Uses, Value};
+use spvc_ir::{Function, Math, Op, Spelling, Traits, Type, TypeId, Uses, Value, formula};
 
 #[cfg(test)]
 mod tests;
@@ -163,7 +163,12 @@ impl Raw {
             return Err(self.wrong_operands(b));
         }
         let (mut operands, mut results) = (Values::from_slice(operands), Values::new());
-        for lane in lanes_of(b, moved) {
+        for mut lane in lanes_of(b, moved) {
+            // Doubles that are compared must be equal as numbers, and not only as bits.
+            if ty == TypeId::BOOL && b.types.is_float(b.ty(lane)) {
+                results.push(formula!(b, Eq(lane, lane)));
+                lane = formula!(b, Select(Eq(lane, 0), 0, lane));
+            }
             operands[position] = b.bitcast(lane, pair);
             results.push(match ty {
                 TypeId::BOOL => self.widened(b, ty, &operands)?,

@@ -36,13 +36,16 @@ pub(super) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {
     Ok(())
 }
 
-/// How many locations a loose uniform takes. For a struct this is an upper bound.
-fn locations(types: &Types, ty: TypeId) -> u32 {
+/// How many locations a variable takes, if each matrix takes one, as a loose uniform's does.
+pub(super) fn locations(types: &Types, ty: TypeId) -> u32 {
     match types[ty] {
         Type::Array {
             length, element, ..
         } => length.saturating_mul(locations(types, element)),
-        Type::Struct(_) => types.size(ty),
+        Type::Struct(_) if types.is_empty(ty) => 0,
+        Type::Struct(id) => {
+            (types.fields(id).iter()).fold(0, |sum, it| sum.saturating_add(locations(types, it.ty)))
+        }
         _ => 1,
     }
 }

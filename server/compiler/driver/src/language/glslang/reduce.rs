@@ -56,7 +56,7 @@ struct Pass<'a> {
 }
 
 enum Interruption {
-    UnknownMacros(Probe),
+    UnknownMacros(Box<Probe>),
     Stopped(ReduceError),
 }
 
@@ -82,7 +82,7 @@ impl Reducer<'_> {
                     Err(ReduceError::OverBudget)
                 }
                 Err(Interruption::UnknownMacros(probe)) => {
-                    (self.memo).probe(probe, Dialect::of(&self.job.options.target));
+                    (self.memo).probe(*probe, Dialect::of(&self.job.options.target));
                     continue;
                 }
             };
@@ -164,7 +164,7 @@ impl Reducer<'_> {
         tested.extend(pass.tested.drain());
         // An error may be only the result of a wrong guess at a macro.
         if let Some(probe) = pass.unknown.take() {
-            return Err(Interruption::UnknownMacros(probe));
+            return Err(Interruption::UnknownMacros(probe.into()));
         }
         let error = match result {
             Ok(program) => return Ok((Ok(program), pass)),

@@ -224,3 +224,43 @@ fn the_entry_point_stores_initial_values_that_a_global_cannot_hold() {
     "#]]
     .assert_eq(&kir("vulkan", &module));
 }
+
+#[test]
+fn varying_locations_refuses_doubles_that_grow_over_a_neighbour() {
+    let with = |location: u32| {
+        let module = format!(
+            r#"OpCapability Shader OpCapability Float64 OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main "main" %wide %next OpName %wide "wide"
+            OpDecorate %wide Location 0 OpDecorate %next Location {location}
+            %void = OpTypeVoid %signature = OpTypeFunction %void %f64 = OpTypeFloat 64
+            %three = OpTypeVector %f64 3 %to_three = OpTypePointer Input %three %to_one = OpTypePointer Input %f64
+            %wide = OpVariable %to_three Input %next = OpVariable %to_one Input
+            %main = OpFunction %void None %signature %start = OpLabel
+            %a = OpLoad %three %wide %b = OpLoad %f64 %next OpReturn OpFunctionEnd"#
+        );
+        after("varying_locations", "opengl", &module)
+    };
+    assert!(
+        with(1).starts_with("refused: in the variable `wide`: as words"),
+        "{}",
+        with(1)
+    );
+    assert!(with(2).contains("array<2, vec<4, u32>>"));
+}
+
+#[test]
+fn uniform_locations_moves_a_struct_whose_matrix_of_doubles_has_grown() {
+    let module = r#"OpCapability Shader OpCapability Float64 OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" OpName %grown "grown" OpDecorate %grown Location 0 OpDecorate %next Location 1
+        %void = OpTypeVoid %signature = OpTypeFunction %void %f64 = OpTypeFloat 64 %two = OpTypeVector %f64 2
+        %matrix = OpTypeMatrix %two 2 %S = OpTypeStruct %matrix %to_s = OpTypePointer UniformConstant %S
+        %to_one = OpTypePointer UniformConstant %f64
+        %grown = OpVariable %to_s UniformConstant %next = OpVariable %to_one UniformConstant
+        %main = OpFunction %void None %signature %start = OpLabel
+        %a = OpLoad %S %grown %b = OpLoad %f64 %next OpReturn OpFunctionEnd"#;
+    let text = after("specializations", "opengl", module);
+    assert!(
+        text.contains(r#"@decorate("Location 2") @storage(uniform) var grown"#),
+        "{text}"
+    );
+}

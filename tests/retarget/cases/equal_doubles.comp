@@ -1,0 +1,13 @@
+// on: lavapipe
+// needs: GroupNonUniformVote
+#version 450
+#extension GL_KHR_shader_subgroup_vote : require
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Data { uvec2 votes[]; };
+
+// Zeros of both signs are equal, and a NaN does not equal itself.
+void main() {
+    uint i = gl_GlobalInvocationID.x, zero = votes[100].x >> 31 >> 1;
+    double signed_zero = packDouble2x32(uvec2(zero, i << 31)), nan = packDouble2x32(uvec2(zero, 0x7ff80000));
+    votes[i] = uvec2(subgroupAllEqual(signed_zero), subgroupAllEqual(nan));
+}
