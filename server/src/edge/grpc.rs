@@ -29,6 +29,7 @@ use crate::{
     failure::{Failure, Kind},
     service::{Form, REPLY_BYTES, Reservation, Service},
     wire::Rope,
+    workers::task,
 };
 
 /// The largest message of the health and reflection services, which is a name.
@@ -189,11 +190,15 @@ async fn unary(
         }
         Unary::Preprocess => {
             let (Wrapped(request), lease) = inbox.only(service, call).await?;
-            service.preprocess(request, lease, caller).await?
+            service
+                .inspect(task::Preprocess, request, lease, caller)
+                .await?
         }
         Unary::Import => {
             let (Wrapped(request), lease) = inbox.only(service, call).await?;
-            service.import(request, lease, caller).await?
+            service
+                .inspect(task::Import, request, lease, caller)
+                .await?
         }
     };
     lease.resize(REPLY_BYTES + response.len());

@@ -35,33 +35,24 @@ impl Service {
         let accepted = self.accept_to_inspect(request, lease, caller).await?;
         let parts = |prepared: Prepared| Ok(prepared.module_key_parts(&COMPILER)?);
         let Some(parts) = self.prepare(&accepted, || None, parts).await? else {
-            return self.inspect(accepted, task::Explain).await;
+            return self.inspect_on_worker(accepted, task::Explain).await;
         };
         let response = wire::explanation(parts).encode_to_vec();
         let lease = caller.admit(&self.budget.replies, response.len()).await?;
         Ok((response.into(), lease))
     }
 
-    pub(crate) async fn preprocess(
+    /// Has a worker run `task` on the request's job.
+    pub(crate) async fn inspect<T: Task<Output = Bytes>>(
         self: &Arc<Self>,
+        task: fn(Job) -> T,
         request: Request,
         lease: Lease,
         caller: &Caller,
     ) -> Encoded {
         let _busy = caller.activity.busy();
         let accepted = self.accept_to_inspect(request, lease, caller).await?;
-        self.inspect(accepted, task::Preprocess).await
-    }
-
-    pub(crate) async fn import(
-        self: &Arc<Self>,
-        request: Request,
-        lease: Lease,
-        caller: &Caller,
-    ) -> Encoded {
-        let _busy = caller.activity.busy();
-        let accepted = self.accept_to_inspect(request, lease, caller).await?;
-        self.inspect(accepted, task::Import).await
+        self.inspect_on_worker(accepted, task).await
     }
 
     /// Takes an encoded `ConvertKirRequest`.
@@ -115,7 +106,7 @@ impl Service {
     }
 
     /// The task goes on if the client hangs up, since to stop it would cost a warm worker.
-    async fn inspect<T: Task<Output = Bytes>>(
+    async fn inspect_on_worker<T: Task<Output = Bytes>>(
         &self,
         accepted: Arc<Accepted>,
         task: fn(Job) -> T,

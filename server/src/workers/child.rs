@@ -5,6 +5,7 @@ use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Write},
     os::{fd::AsFd, unix::fs::FileTypeExt},
+    sync::LazyLock,
     thread,
 };
 
@@ -23,6 +24,9 @@ use crate::{cache::RequestHash, compiler::COMPILER};
 
 /// The first argument with which the daemon starts its own program as a worker.
 pub const WORKER_ARGUMENT: &str = "worker";
+
+static VERIFIES_PASSES: LazyLock<bool> =
+    LazyLock::new(|| env::var_os("SPVC_VERIFY_PASSES").is_some());
 
 /// The worker's ends of its two pipes.
 struct Daemon<'a> {
@@ -94,7 +98,7 @@ impl Daemon<'_> {
         let task: T = protocol::decode(body)?.0;
         let mut session = Session::new(&COMPILER, self);
         session.skip_optimizer = header.skip_optimizer;
-        session.verify_passes = env::var_os("SPVC_VERIFY_PASSES").is_some();
+        session.verify_passes = *VERIFIES_PASSES;
         let result: Result<_, Error> = catch_panic(|| task.run(&mut session, read_ahead));
         let size = protocol::size_of(&result);
         let result = Error::check_size("the answer", size, MAX_ANSWER_BYTES).and(result);
