@@ -23,6 +23,15 @@ pub enum Work {
         /// The workgroup size. Only OpenCL needs it, since the other APIs read it from the module.
         workgroup: [u32; 3],
     },
+    /// A kernel that an OpenCL driver compiles itself.
+    Source {
+        text: String,
+        /// As for `clBuildProgram`.
+        options: String,
+        entry: String,
+        /// One for each of the launch's one to three dimensions.
+        axes: Vec<Axis>,
+    },
     /// Draws a list of triangles over a transparent black `rgba8` image.
     Draw {
         vertex: Stage,
@@ -31,6 +40,14 @@ pub enum Work {
         attributes: Vec<Attribute>,
         size: [u32; 2],
     },
+}
+
+/// One dimension of an OpenCL launch.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Axis {
+    pub groups: u32,
+    pub workgroup: u32,
+    pub offset: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +93,10 @@ impl Binding {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Resource {
     StorageBuffer,
+    /// The storage buffer of an earlier binding, by its position in the job.
+    SameAs(usize),
+    /// An OpenCL kernel's `local` argument, of so many bytes.
+    Local(usize),
     UniformBuffer,
     /// Vulkan's push constants, or an OpenCL argument passed by value.
     Value,
@@ -124,11 +145,13 @@ pub enum Format {
     R32ui,
 }
 
-/// A sampler that takes normalized coordinates, and clamps them to the edge.
+/// A sampler that clamps coordinates to the edge. They are normalized, unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sampler {
     Nearest,
     Linear,
+    /// Takes the nearest texel, at coordinates that count texels.
+    Unnormalized,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

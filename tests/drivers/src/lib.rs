@@ -48,6 +48,8 @@ pub enum Driver {
     GpuVulkan,
     /// The first EGL device that is not a software renderer.
     GpuOpenGl,
+    /// The first OpenCL GPU. It is given only source, since NVIDIA's takes no SPIR-V.
+    GpuOpenCl,
 }
 
 impl Driver {
@@ -59,7 +61,7 @@ impl Driver {
         Self::Clover,
         Self::Pocl,
     ];
-    pub const GPU: [Self; 2] = [Self::GpuVulkan, Self::GpuOpenGl];
+    pub const GPU: [Self; 3] = [Self::GpuVulkan, Self::GpuOpenGl, Self::GpuOpenCl];
 
     /// Loads the driver into this process. The OpenCL drivers are chosen by environment variables and
     /// cannot share a process, so they need a [`DriverProcess`].
@@ -67,7 +69,7 @@ impl Driver {
         let device: Result<Box<dyn Device>> = match self {
             Self::Lavapipe | Self::SwiftShader | Self::GpuVulkan => vulkan::open(self),
             Self::Llvmpipe | Self::GpuOpenGl => opengl::open(self),
-            Self::Clover | Self::Pocl => opencl::open(self),
+            Self::Clover | Self::Pocl | Self::GpuOpenCl => opencl::open(self),
         };
         device.with_context(|| {
             format!("cannot open {self} (tests/setup/drivers.sh installs the CPU drivers)")
@@ -83,6 +85,7 @@ impl Driver {
             Self::Pocl => "pocl",
             Self::GpuVulkan => "gpu-vulkan",
             Self::GpuOpenGl => "gpu-opengl",
+            Self::GpuOpenCl => "gpu-opencl",
         }
     }
 }

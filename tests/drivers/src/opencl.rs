@@ -6,18 +6,18 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use opencl3::{
     command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue},
     context::Context,
-    device::{self, CL_DEVICE_TYPE_ALL},
+    device::{self, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU},
     error_codes::ClError,
     kernel::{Kernel, set_kernel_arg},
     memory::{self, Buffer, CL_MEM_COPY_HOST_PTR, ClMem},
-    platform::get_platforms,
+    platform::{Platform, get_platforms},
     program::Program,
-    types::{CL_BLOCKING, CL_TRUE, cl_image_desc, cl_image_format},
+    types::{CL_BLOCKING, cl_image_desc, cl_image_format},
 };
 
 use crate::{
-    Binding, Description, Device, Driver, Format, Image, Job, Outcome, Resource, Sampler, Shape,
-    Stage, Work, names_of_present,
+    Axis, Binding, Description, Device, Driver, Format, Image, Job, Outcome, Resource, Sampler,
+    Shape, Work, names_of_present,
 };
 
 const CL_ADDRESS_CLAMP_TO_EDGE: u32 = 0x1131;
@@ -25,24 +25,29 @@ const CL_FILTER_NEAREST: u32 = 0x1140;
 const CL_FILTER_LINEAR: u32 = 0x1141;
 
 pub(crate) fn open(driver: Driver) -> Result<Box<dyn Device>> {
-    let wanted = if driver == Driver::Clover {
-        "Clover"
-    } else {
-        "Portable Computing Language"
+    let devices = |platform: Platform| {
+        let kind = match (driver, platform.name().ok()?.as_str()) {
+            (Driver::GpuOpenCl, _) => CL_DEVICE_TYPE_GPU,
+            (Driver::Clover, "Clover") | (Driver::Pocl, "Portable Computing Language") => {
+                CL_DEVICE_TYPE_ALL
+            }
+            _ => return None,
+        };
+        platform.get_devices(kind).ok()
     };
-    let mut platforms = get_platforms()?.into_iter();
-    let platform = platforms.find(|platform| platform.name().is_ok_and(|name| name == wanted));
-    let ids = platform
-        .context("no such platform")?
-        .get_devices(CL_DEVICE_TYPE_ALL)?;
-    let device = device::Device::new(*ids.first().context("the platform has no device")?);
+    let ids: Vec<_> = get_platforms()?
+        .into_iter()
+        .filter_map(devices)
+        .flatten()
+        .collect();
+    let device = device::Device::new(*ids.first().context("no such device")?);
     let context = Context::from_device(&device)?;
     #[allow(deprecated, reason = "Clover has nothing newer")]
     let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?;
 
     let extensions = device.extensions()?;
     let has = |name| extensions.split(' ').any(|extension| extension == name);
-    let is_modern = device.il_version()?.contains("SPIR-V_1.2");
+    let is_modern = (device.il_version()).is_ok_and(|it| it.contains("SPIR-V_1.2"));
     let description = Description {
         name: format!("{}, {}", device.name()?, device.version()?),
         environment: if is_modern { "opencl2.2" } else { "opencl1.2" }.to_owned(),
@@ -94,32 +99,25 @@ impl Device for OpenCl {
     }
 
     fn run(&mut self, job: &Job) -> Result<Outcome> {
-        let Work::Compute {
-            stage,
-            groups,
-            workgroup,
-        } = &job.work
-        else {
-            bail!("OpenCL cannot draw")
-        };
-        let program = self.build(stage, job)?;
-        let kernel = Kernel::create(&program, &stage.entry).context("creating the kernel")?;
-        let arguments = job.bindings.iter().map(|binding| {
-            self.set_argument(&kernel, binding)
-                .with_context(|| format!("argument {}", binding.number))
-        });
-        let arguments = arguments.collect::<Result<Vec<_>>>()?;
+        let (program, entry, axes) = self.build(job)?;
+        let kernel = Kernel::create(&program, entry).context("creating the kernel")?;
+        let mut arguments = Vec::new();
+        for binding in &job.bindings {
+            let argument = self.set_argument(&kernel, binding, &arguments);
+            arguments.push(argument.with_context(|| format!("argument {}", binding.number))?);
+        }
 
-        let local = workgroup.map(|size| size as usize);
-        let global = [0, 1, 2].map(|axis| local[axis] * groups[axis] as usize);
+        let each = |size: fn(&Axis) -> u32| Vec::from_iter(axes.iter().map(|it| size(it) as usize));
+        let (offset, local) = (each(|it| it.offset), each(|it| it.workgroup));
+        let global = each(|it| it.groups * it.workgroup);
         let mut outcome = Outcome::default();
         for _ in 0..job.runs {
-            // SAFETY: both sizes have three elements, and the arguments outlive the wait.
+            // SAFETY: each list has an element for each axis, and the arguments outlive the wait.
             let event = unsafe {
                 self.queue.enqueue_nd_range_kernel(
                     kernel.get(),
-                    3,
-                    ptr::null(),
+                    axes.len() as u32,
+                    offset.as_ptr(),
                     global.as_ptr(),
                     local.as_ptr(),
                     &[],
@@ -142,9 +140,39 @@ impl Device for OpenCl {
 }
 
 impl OpenCl {
-    fn build(&self, stage: &Stage, job: &Job) -> Result<Program> {
-        let mut program =
-            Program::create_from_il(&self.context, &stage.bytes()).context("loading the module")?;
+    /// Gives the program, with the kernel's name and the dimensions of its launch.
+    fn build<'j>(&self, job: &'j Job) -> Result<(Program, &'j str, Vec<Axis>)> {
+        let (program, options, entry, axes) = match &job.work {
+            Work::Compute {
+                stage,
+                groups,
+                workgroup,
+            } => {
+                let axis = |(&groups, &workgroup)| Axis {
+                    groups,
+                    workgroup,
+                    offset: 0,
+                };
+                let program = Program::create_from_il(&self.context, &stage.bytes());
+                (
+                    program,
+                    "",
+                    &stage.entry,
+                    groups.iter().zip(workgroup).map(axis).collect(),
+                )
+            }
+            Work::Source {
+                text,
+                options,
+                entry,
+                axes,
+            } => {
+                let program = Program::create_from_source(&self.context, text);
+                (program, options.as_str(), entry, axes.clone())
+            }
+            Work::Draw { .. } => bail!("OpenCL cannot draw"),
+        };
+        let mut program = program.context("loading the program")?;
         for (id, value) in &job.specialization {
             // SAFETY: the pointer and the size are those of one slice.
             unsafe {
@@ -152,13 +180,18 @@ impl OpenCl {
             }?;
         }
         let device = self.context.default_device();
-        match program.build(&[device], "") {
-            Ok(()) => Ok(program),
+        match program.build(&[device], options) {
+            Ok(()) => Ok((program, entry, axes)),
             Err(error) => Err(anyhow!("{error}: {}", program.get_build_log(device)?)),
         }
     }
 
-    fn set_argument(&self, kernel: &Kernel, binding: &Binding) -> Result<Argument> {
+    fn set_argument(
+        &self,
+        kernel: &Kernel,
+        binding: &Binding,
+        earlier: &[Argument],
+    ) -> Result<Argument> {
         let Binding { number, bytes, .. } = binding;
         let contents: *mut c_void = bytes.as_ptr().cast_mut().cast();
         // SAFETY: `contents` is only read, for the length of `bytes`, which an image's extent must match.
@@ -197,12 +230,23 @@ impl OpenCl {
                     #[allow(deprecated, reason = "Clover has nothing newer")]
                     Argument::Sampler(memory::Sampler::create(
                         &self.context,
-                        CL_TRUE,
+                        (sampler != Sampler::Unnormalized).into(),
                         CL_ADDRESS_CLAMP_TO_EDGE,
                         filter,
                     )?)
                 }
                 Resource::Value => Argument::Value,
+                Resource::Local(size) => {
+                    kernel.set_arg_local_buffer(*number, size)?;
+                    return Ok(Argument::Value);
+                }
+                Resource::SameAs(position) => {
+                    let Some(Argument::Buffer(buffer)) = earlier.get(position) else {
+                        bail!("binding {position} is no earlier buffer")
+                    };
+                    kernel.set_arg(*number, &buffer.get())?;
+                    return Ok(Argument::Value);
+                }
                 Resource::LooseUniform { .. } => bail!("OpenCL has no loose uniforms"),
                 Resource::Pointee { .. } => bail!("OpenCL has no buffer addresses"),
             };

@@ -43,6 +43,19 @@ impl Format {
         }
     }
 
+    /// Whether a result is within so many ulps of the value that `near` is the nearest double to, or
+    /// close enough for the difference not to show in two decimals.
+    pub(super) fn is_surely_within(self, near: f64, result: f64, ulps: f64) -> bool {
+        if near.is_nan() || result.is_nan() || near.is_sign_negative() != result.is_sign_negative()
+        {
+            return near.is_nan() && result.is_nan();
+        }
+        let leading = (near.abs().to_bits() >> 52) as i32 - 1023;
+        let unit = 2_f64.powi(leading.clamp(1 - self.bias, self.bias) - self.places);
+        let overflows = leading > self.bias && result.is_infinite();
+        overflows || (result - near).abs() <= unit * (ulps + 1e-6)
+    }
+
     /// The unit is that of `exact`, or of `least` if that is larger. A NaN, a pole and the sign must be met
     /// exactly, and an infinite result counts as the power of two after the largest float.
     pub(super) fn ulps_between(self, exact: &Exact, result: f64, least: f64) -> f64 {

@@ -88,13 +88,24 @@ impl Function {
     /// Tries every input of a function of one `f32`.
     pub fn exhaust(&self, setups: &[Setup]) -> Result<Worst> {
         const AT_ONCE: usize = 1 << 21;
+        const LANES: usize = 8;
         ensure!(self.operands == 1, "`{}` has several operands", self.name);
-        let mut worst = Worst::default();
-        for start in (0..1 << 32).step_by(AT_ONCE) {
-            let rows: Vec<_> = (start..).take(AT_ONCE).map(|it| [it, 0, 0]).collect();
-            worst = worst.or(self.check(Format::of(32), setups, &rows)?);
-        }
-        Ok(worst)
+        // Several batches are under way at once, since each waits for its driver and for memory.
+        let batches = |first: u64| {
+            let starts = (first * AT_ONCE as u64..1 << 32).step_by(AT_ONCE * LANES);
+            starts
+                .into_iter()
+                .try_fold(Worst::default(), |worst, start| {
+                    let rows: Vec<_> = (start..).take(AT_ONCE).map(|it| [it, 0, 0]).collect();
+                    anyhow::Ok(worst.or(self.check(Format::of(32), setups, &rows)?))
+                })
+        };
+        thread::scope(|scope| {
+            let threads =
+                Vec::from_iter((0..LANES as u64).map(|it| scope.spawn(move || batches(it))));
+            let mut results = threads.into_iter().map(|it| it.join().unwrap());
+            results.try_fold(Worst::default(), |worst, it| Ok(worst.or(it?)))
+        })
     }
 
     fn check(&self, format: Format, setups: &[Setup], rows: &[Row]) -> Result<Worst> {
@@ -146,29 +157,57 @@ impl Function {
         let share = rows
             .len()
             .div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
-        let one = |(row, &result): (&Row, &u64)| {
-            let (operands, result) = (self.values(format, row), format.value(result));
+        let in_doubles = self.in_doubles().filter(|_| format.bits < 64);
+        let one = |worst: Worst, (row, &result): (&Row, &u64)| {
+            let result = format.value(result);
+            let near = in_doubles.map(|function| function(format.value(row[0])));
+            if near.is_some_and(|near| format.is_surely_within(near, result, worst.ulps)) {
+                return worst;
+            }
+            let operands = self.values(format, row);
             let ulps = self.error(format, &operands, result);
-            Worst {
+            worst.or(Worst {
                 ulps,
                 operands,
                 result,
-            }
+            })
         };
         thread::scope(|scope| {
             let shares = rows.chunks(share).zip(results.chunks(share));
             let start = |(rows, results): (_, _)| {
-                scope.spawn(move || {
-                    std::iter::zip(rows, results)
-                        .map(one)
-                        .fold(Worst::default(), Worst::or)
-                })
+                scope.spawn(move || std::iter::zip(rows, results).fold(Worst::default(), one))
             };
             let threads: Vec<_> = shares.map(start).collect();
             threads
                 .into_iter()
                 .map(|it| it.join().unwrap())
                 .fold(Worst::default(), Worst::or)
+        })
+    }
+
+    /// The host's function of doubles. It is far quicker than MPFR, and close enough to show that a
+    /// narrower result is not the worst.
+    fn in_doubles(&self) -> Option<fn(f64) -> f64> {
+        Some(match self.name {
+            "sqrt" => f64::sqrt,
+            "cbrt" => f64::cbrt,
+            "exp" => f64::exp,
+            "exp2" => f64::exp2,
+            "expm1" => f64::exp_m1,
+            "log" => f64::ln,
+            "log2" => f64::log2,
+            "log10" => f64::log10,
+            "log1p" => f64::ln_1p,
+            "sin" => f64::sin,
+            "cos" => f64::cos,
+            "tan" => f64::tan,
+            "asin" => f64::asin,
+            "acos" => f64::acos,
+            "atan" => f64::atan,
+            "sinh" => f64::sinh,
+            "cosh" => f64::cosh,
+            "tanh" => f64::tanh,
+            _ => return None,
         })
     }
 

@@ -91,7 +91,7 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
         if !without.is_empty() {
             jobs.push(job(without)?);
         }
-        let times = best_times(settings, &mut jobs).context(row.title)?;
+        let times = best_times(settings.driver, settings.turn, &mut jobs).context(row.title)?;
         let [peer, native, ours] =
             [0, 1, jobs.len() - 1].map(|index| times[index].as_secs_f64() * 1e6);
         let (title, without) = (row.title, without.trim_start_matches('-'));
@@ -144,11 +144,10 @@ fn peer_job(ours: &Job, path: &Path) -> Result<Job> {
     Ok(job)
 }
 
-fn best_times(settings: &Settings, jobs: &mut [Job]) -> Result<Vec<Duration>> {
-    let driver = settings.driver;
+fn best_times(driver: Driver, turn: Duration, jobs: &mut [Job]) -> Result<Vec<Duration>> {
     jobs[0].runs = LEAST_RUNS;
     let once = run_job(driver, &jobs[0])?.times.into_iter().min();
-    let runs = settings.turn.div_duration_f64(once.unwrap_or_default()) as u32;
+    let runs = turn.div_duration_f64(once.unwrap_or_default()) as u32;
     for job in &mut *jobs {
         job.runs = runs.clamp(LEAST_RUNS, MOST_RUNS);
     }

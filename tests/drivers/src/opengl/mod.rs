@@ -30,11 +30,10 @@ impl Device for Context {
         let mut outcome = Outcome::default();
         // SAFETY: a `Context` cannot leave the thread on which it is current.
         unsafe {
-            let objects = job
-                .bindings
-                .iter()
-                .map(|binding| resources::bind(binding, cleanup));
-            let objects = objects.collect::<Result<Vec<_>>>()?;
+            let mut objects = Vec::new();
+            for binding in &job.bindings {
+                objects.push(resources::bind(binding, &objects, cleanup)?);
+            }
             match &job.work {
                 Work::Compute {
                     stage,
@@ -44,6 +43,7 @@ impl Device for Context {
                     self.use_program(&[(gl::COMPUTE_SHADER, stage)], job, cleanup)?;
                     outcome.times = timed(job.runs, || gl::DispatchCompute(*x, *y, *z));
                 }
+                Work::Source { .. } => anyhow::bail!("OpenGL does not compile OpenCL C"),
                 Work::Draw {
                     vertex,
                     fragment,

@@ -6,7 +6,11 @@ use gl::types::{GLenum, GLuint};
 use crate::{Binding, Format, Image, Resource, Sampler, Shape, cleanup::Cleanup};
 
 /// Makes and binds the binding's object, and returns its name.
-pub(super) unsafe fn bind(binding: &Binding, cleanup: &mut Cleanup) -> Result<GLuint> {
+pub(super) unsafe fn bind(
+    binding: &Binding,
+    earlier: &[GLuint],
+    cleanup: &mut Cleanup,
+) -> Result<GLuint> {
     // The elements of an array take consecutive binding points.
     let unit = binding.number + binding.element;
     // SAFETY: as the module says.
@@ -25,6 +29,10 @@ pub(super) unsafe fn bind(binding: &Binding, cleanup: &mut Cleanup) -> Result<GL
             }
             Resource::StorageImage(image) | Resource::Texture(image) => (image, Sampler::Nearest),
             Resource::SampledImage(image, sampler) => (image, sampler),
+            Resource::SameAs(position) => {
+                gl::BindBufferBase(gl::SHADER_STORAGE_BUFFER, unit, earlier[position]);
+                return Ok(0);
+            }
             Resource::LooseUniform { .. } => return Ok(0),
             other => bail!("OpenGL cannot bind {other:?}"),
         };

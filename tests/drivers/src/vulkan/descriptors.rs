@@ -53,7 +53,7 @@ impl Recording<'_> {
             .set_layouts(&set_layouts)
             .push_constant_ranges(&range);
         let point = match job.work {
-            Work::Compute { .. } => vk::PipelineBindPoint::COMPUTE,
+            Work::Compute { .. } | Work::Source { .. } => vk::PipelineBindPoint::COMPUTE,
             Work::Draw { .. } => vk::PipelineBindPoint::GRAPHICS,
         };
         // SAFETY: see `Recording`.
@@ -146,12 +146,15 @@ impl Recording<'_> {
 
 fn descriptor_type(resource: Resource) -> Option<vk::DescriptorType> {
     Some(match resource {
-        Resource::StorageBuffer => vk::DescriptorType::STORAGE_BUFFER,
+        Resource::StorageBuffer | Resource::SameAs(_) => vk::DescriptorType::STORAGE_BUFFER,
         Resource::UniformBuffer => vk::DescriptorType::UNIFORM_BUFFER,
         Resource::StorageImage(_) => vk::DescriptorType::STORAGE_IMAGE,
         Resource::Texture(_) => vk::DescriptorType::SAMPLED_IMAGE,
         Resource::SampledImage(..) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         Resource::Sampler(_) => vk::DescriptorType::SAMPLER,
-        Resource::Value | Resource::LooseUniform { .. } | Resource::Pointee { .. } => return None,
+        Resource::Value
+        | Resource::Local(_)
+        | Resource::LooseUniform { .. }
+        | Resource::Pointee { .. } => return None,
     })
 }

@@ -63,11 +63,10 @@ impl<'a> Recording<'a> {
 
     fn run(mut self, job: &Job) -> Result<Outcome> {
         let (device, commands) = (self.device, self.commands);
-        let objects = job
-            .bindings
-            .iter()
-            .map(|binding| self.upload(binding))
-            .collect::<Result<Vec<_>>>()?;
+        let mut objects = Vec::new();
+        for binding in &job.bindings {
+            objects.push(self.upload(binding, &objects)?);
+        }
         let values = job
             .bindings
             .iter()

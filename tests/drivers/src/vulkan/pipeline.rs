@@ -41,6 +41,7 @@ impl Recording<'_> {
             .data(&values);
         let stages = match &job.work {
             Work::Compute { stage, .. } => vec![(vk::ShaderStageFlags::COMPUTE, stage)],
+            Work::Source { .. } => anyhow::bail!("Vulkan does not compile OpenCL C"),
             Work::Draw {
                 vertex, fragment, ..
             } => vec![

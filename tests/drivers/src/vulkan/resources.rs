@@ -43,7 +43,7 @@ impl Object {
 }
 
 impl Recording<'_> {
-    pub(super) fn upload(&mut self, binding: &Binding) -> Result<Object> {
+    pub(super) fn upload(&mut self, binding: &Binding, earlier: &[Object]) -> Result<Object> {
         let bytes = &binding.bytes;
         match binding.resource {
             Resource::StorageBuffer => self.upload_buffer(bytes, BufferUsage::STORAGE_BUFFER),
@@ -62,6 +62,11 @@ impl Recording<'_> {
                 ..Object::default()
             }),
             Resource::Value => Ok(Object::default()),
+            Resource::SameAs(position) => Ok(Object {
+                buffer: earlier[position].buffer,
+                ..Object::default()
+            }),
+            Resource::Local(_) => anyhow::bail!("Vulkan has no `local` arguments"),
             Resource::LooseUniform { .. } => anyhow::bail!("Vulkan has no loose uniforms"),
         }
     }
@@ -218,6 +223,7 @@ impl Recording<'_> {
         };
         let (device, edge) = (self.device, vk::SamplerAddressMode::CLAMP_TO_EDGE);
         let creation = vk::SamplerCreateInfo::default()
+            .unnormalized_coordinates(sampler == Sampler::Unnormalized)
             .mag_filter(filter)
             .min_filter(filter)
             .address_mode_u(edge)
