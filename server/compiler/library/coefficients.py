@@ -136,6 +136,15 @@ def all_series(form: Format) -> list[Series]:
             lambda x: x * x / 2,
             form.exponent_bits + 1,
         ),
+        Series(
+            "inverse",
+            "1 / (2 + x)",
+            -0.293,
+            0.415,
+            lambda x: 1 / (2 + x),
+            lambda x: 2 + x,
+            9 - form.digits,
+        ),
         odd_series("sin", mp.sin, 0.62),
         Series(
             "cos",

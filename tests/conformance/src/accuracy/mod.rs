@@ -29,6 +29,8 @@ pub struct Worst {
     pub ulps: f64,
     operands: Vec<f64>,
     result: f64,
+    /// Of all the results, so that runs on different machines can be compared.
+    digest: u32,
 }
 
 /// Prints a line for each of the named functions, or for all, at each width. Fails if any check has.
@@ -62,7 +64,7 @@ pub fn report(
                 continue;
             }
             match check(function, bits, &setups) {
-                Ok(worst) => println!("{name:<10} f{bits}  {worst}"),
+                Ok(worst) => println!("{name:<10} f{bits}  {:08x}  {worst}", worst.digest),
                 Err(error) => {
                     println!("{name:<10} f{bits}  FAILED: {error:#}");
                     failures += 1;
@@ -150,7 +152,14 @@ impl Function {
             "`{}` is {worst}, and its bound is {bound}",
             self.name
         );
-        Ok(worst)
+        let numbers = results.iter().filter(|it| !format.value(**it).is_nan());
+        let digest = numbers.fold(0_u64, |sum, it| {
+            (sum.rotate_left(5) ^ it).wrapping_mul(0x517c_c1b7_2722_0a95)
+        });
+        Ok(Worst {
+            digest: (digest >> 32) as u32,
+            ..worst
+        })
     }
 
     fn worst(&self, format: Format, rows: &[Row], results: &[u64]) -> Worst {
@@ -170,6 +179,7 @@ impl Function {
                 ulps,
                 operands,
                 result,
+                digest: 0,
             })
         };
         thread::scope(|scope| {
@@ -235,7 +245,9 @@ impl Function {
 
 impl Worst {
     fn or(self, other: Self) -> Self {
-        if other.ulps > self.ulps { other } else { self }
+        let digest = self.digest.wrapping_add(other.digest);
+        let worse = if other.ulps > self.ulps { other } else { self };
+        Self { digest, ..worse }
     }
 }
 
@@ -245,6 +257,7 @@ impl fmt::Display for Worst {
             ulps,
             operands,
             result,
+            ..
         } = self;
         if operands.is_empty() {
             return write!(formatter, "exact");

@@ -1,4 +1,4 @@
-//! An OpenCL kernel's division of floats, which may be 2.5 ulps off unless they are doubles.
+//! An OpenCL kernel's quotients and roots, which need not be correctly rounded unless they are doubles.
 
 use super::expansion::{link, routine};
 use super::push_checked;
@@ -14,4 +14,15 @@ pub(super) fn build(b: &mut Builder, selector: &Selector, call: &Call) -> Result
         _ => Math::Div,
     };
     push_checked(b, Op::Math(math), call.ty, call.operands)
+}
+
+pub(super) fn root(b: &mut Builder, name: &str, call: &Call) -> Result<Value> {
+    let (math, of_singles) = match name {
+        "sqrt" => (Math::Sqrt, "full_range_sqrt"),
+        _ => (Math::Rsqrt, "full_range_rsqrt"),
+    };
+    match b.types.bits(call.ty) {
+        32 => link(b, routine(of_singles), call.operands, call),
+        _ => push_checked(b, Op::Math(math), call.ty, call.operands),
+    }
 }

@@ -57,6 +57,7 @@ enum Method {
     ImageWithOperands(usize),
     Image(spirv::Op),
     KernelDivision,
+    KernelRoot(&'static str),
     Determinant,
     Inverse,
     Cross,
@@ -126,6 +127,9 @@ impl Selector<'_> {
             Opcode::Core(op) => op,
             Opcode::Extended { name, .. } => {
                 return match (name, is_kernel) {
+                    ("sqrt" | "rsqrt", true) if !keeps_rules && !instruction.is_fast => {
+                        Method::KernelRoot(name)
+                    }
                     ("cross", true) => Method::Cross,
                     ("shuffle" | "shuffle2", true) => Method::Shuffle,
                     (_, true) if instruction.is_fast => {
@@ -184,6 +188,7 @@ impl Selector<'_> {
             Method::ImageWithOperands(position) => images::pass_through(b, self, position, call),
             Method::Image(op) => images::build(b, op, call),
             Method::KernelDivision => division::build(b, self, call),
+            Method::KernelRoot(name) => division::root(b, name, call),
             Method::Determinant | Method::Inverse
                 if self.is_same_family && !self.has_soft_doubles(b, call) =>
             {
