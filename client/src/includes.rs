@@ -70,7 +70,7 @@ impl Includes {
     }
 
     pub(crate) fn attach(&self, request: &mut CompileRequest) {
-        if ["glsl", "hlsl"]
+        if ["glsl", "hlsl", "opencl"]
             .iter()
             .any(|it| it.eq_ignore_ascii_case(&request.language))
         {

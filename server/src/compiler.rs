@@ -12,6 +12,7 @@ pub(crate) static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
         code_hash: env!("SPVC_CODE_HASH"),
         glslang_version: env!("SPVC_GLSLANG_VERSION"),
         naga_version: env!("SPVC_NAGA_VERSION"),
+        clang: &crate::clang::Clang,
     };
     Compiler::new(&build, kir_message::read_encoded)
 });

@@ -96,6 +96,10 @@ pub(crate) struct WorkerConfig {
     #[arg(default_value = "30s", value_parser = positive_duration)]
     pub(crate) compile_timeout: Duration,
 
+    /// The clang that compiles OpenCL C, of version 22 or later [default: clang-22, a later one or clang, on PATH]
+    #[arg(long, env = crate::clang::VARIABLE, value_name = "PATH")]
+    pub(crate) clang: Option<PathBuf>,
+
     /// How many compiles wait for a worker before more are turned away
     #[arg(long, env = "SPVC_QUEUE_SIZE", value_name = "N", default_value = "512")]
     pub(crate) queue_size: u32,

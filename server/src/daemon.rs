@@ -31,6 +31,7 @@ use crate::{
 /// Serves until a signal or `--idle-exit` ends it.
 pub fn run_daemon(config: Config) -> Result<()> {
     let _log = start_logging(&config.process);
+    crate::clang::choose(config.workers.clang.clone());
     // The clients of the shared stores use the process's default TLS provider.
     let _ = edge::cryptography().install_default();
     let runtime = tokio::runtime::Builder::new_multi_thread()

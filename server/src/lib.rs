@@ -7,6 +7,7 @@
 mod activity;
 mod budget;
 mod cache;
+mod clang;
 mod compiler;
 mod config;
 mod daemon;

@@ -18,16 +18,17 @@ use parking_lot::Mutex;
 use spvc_driver::{Job, Lookup, Query, Report};
 
 pub use self::child::{WORKER_ARGUMENT, run_worker};
+pub(crate) use self::{
+    child::limit_child,
+    protocol::MAX_ANSWER_BYTES,
+    queue::{ClientId, Requester},
+    task::Task,
+};
 use self::{
     process::{Limits, Worker},
     protocol::{FromWorker, Header},
     queue::{Queue, Ticket},
     task::TaskKind,
-};
-pub(crate) use self::{
-    protocol::MAX_ANSWER_BYTES,
-    queue::{ClientId, Requester},
-    task::Task,
 };
 use crate::{
     budget::{Budget, Lease},
@@ -91,19 +92,22 @@ impl Pool {
         metrics: Arc<Metrics>,
     ) -> io::Result<Arc<Self>> {
         let size = sizes.workers;
-        let idle = (0..size.min(STARTED_AHEAD)).map(|_| Worker::spawn());
+        let limits = Limits {
+            time: config.compile_timeout,
+            memory: sizes.worker_memory,
+            budget,
+        };
+        let idle = (0..size.min(STARTED_AHEAD))
+            .map(|_| Worker::spawn(&limits))
+            .collect::<io::Result<_>>()?;
         metrics.workers.set(size as i64);
         for cause in [Kind::WorkerCrash, Kind::WorkerDeadline, Kind::WorkerMemory] {
             metrics.worker_restarts.expect(cause.name());
         }
         let pool = Arc::new(Self {
-            limits: Limits {
-                time: config.compile_timeout,
-                memory: sizes.worker_memory,
-                budget,
-            },
+            limits,
             queue: Queue::new(size, config.queue_size as usize, metrics.queued.clone()),
-            idle: Mutex::new(idle.collect::<io::Result<_>>()?),
+            idle: Mutex::new(idle),
             metrics,
         });
         let upkeep = pool.clone();
@@ -182,9 +186,11 @@ impl Pool {
         task: &(Header, &T),
         responder: &mut impl Responder,
     ) -> Result<(Result<T::Output, spvc_driver::Error>, Lease), Failure> {
-        let mut worker = worker.map_or_else(Worker::spawn, Ok).map_err(|error| {
-            Kind::Unavailable.because(format!("a worker could not be started: {error}"))
-        })?;
+        let mut worker = worker
+            .map_or_else(|| Worker::spawn(&self.limits), Ok)
+            .map_err(|error| {
+                Kind::Unavailable.because(format!("a worker could not be started: {error}"))
+            })?;
         let mut reply = worker.exchange(task, &self.limits).await;
         loop {
             match reply.inspect_err(|failure| self.note_loss(failure))? {
@@ -239,7 +245,7 @@ impl Pool {
             if let Some(failure) = worker
                 .exit_failure()
                 .or_else(|| worker.memory_failure(&self.limits))
-                && let Ok(fresh) = Worker::spawn()
+                && let Ok(fresh) = Worker::spawn(&self.limits)
             {
                 self.note_loss(&failure);
                 *worker = fresh;
@@ -249,7 +255,7 @@ impl Pool {
 
     /// If this fails, the next job that finds no worker tries again and reports why.
     fn add_idle_worker(&self) {
-        let fresh = Worker::spawn();
+        let fresh = Worker::spawn(&self.limits);
         self.idle.lock().extend(fresh);
     }
 

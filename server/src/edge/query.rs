@@ -14,6 +14,8 @@ pub(super) const PARAMETERS: &[(&str, &str)] = &[
     ("stage", "stage"),
     ("optimize", "optimize"),
     ("define", "defines"),
+    ("cl_std", "cl_std"),
+    ("cl_option", "cl_options"),
     ("workgroup_size", "workgroup_size"),
     ("file_name", "file_name"),
     ("path_prefix_map", "path_prefix_map"),
@@ -43,6 +45,8 @@ pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Fai
             "stage" => text(&mut request.stage, value)?,
             "optimize" => text(&mut request.optimize, value)?,
             "define" => request.defines.push(value),
+            "cl_std" => text(&mut request.cl_std, value)?,
+            "cl_option" => request.cl_options.push(value),
             "workgroup_size" => {
                 let numbers = value.split(',').map(|number| number.trim().parse());
                 request.workgroup_size = numbers.collect::<Result<_, _>>().map_err(|_| {

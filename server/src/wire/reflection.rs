@@ -51,6 +51,7 @@ fn parameter(parameter: Parameter) -> v1::Parameter {
         stride: parameter.stride,
         struct_index: parameter.struct_index,
         location: parameter.location,
+        initial: (!parameter.initial.is_empty()).then(|| parameter.initial.into()),
     }
 }
 

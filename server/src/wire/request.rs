@@ -3,7 +3,7 @@
 use prost::Message;
 use spvc_driver::{
     BindingBase, DEFAULT_FILE_NAME, GlslVersion, GlslangOptions, Goal, Include, IncludeDirective,
-    Job, LanguageTraits, Options, ResourceKind, Source, Stage, Target,
+    Job, LanguageTraits, OpenClOptions, Options, ResourceKind, Source, Stage, Target,
 };
 use spvc_proto::v1::{self, CompileRequest, ShaderOptions};
 
@@ -53,6 +53,10 @@ pub(crate) fn job(request: Request) -> Result<(Job, LanguageTraits), Failure> {
         glslang: match traits.has_glslang_options {
             true => glslang_options(request.stage, shader)?,
             false => GlslangOptions::default(),
+        },
+        opencl: match traits.has_opencl_options {
+            true => OpenClOptions::new(&request.cl_std, &request.cl_options)?,
+            false => OpenClOptions::default(),
         },
     };
     let source = match kir {
@@ -141,8 +145,11 @@ fn check_option_texts(request: &CompileRequest) -> Result<(), Failure> {
         &request.entry,
         &request.file_name,
         &request.stage,
+        &request.cl_std,
     ];
-    let mut texts = (single.into_iter().chain(&request.features)).chain(&request.path_prefix_map);
+    let mut texts = (single.into_iter().chain(&request.features))
+        .chain(&request.path_prefix_map)
+        .chain(&request.cl_options);
     let size = texts.clone().map(|text| text.len() + 1).sum::<usize>()
         + request.shader.as_ref().map_or(0, Message::encoded_len);
     Failure::check_size("the text of the options", size, MAX_OPTION_BYTES)?;

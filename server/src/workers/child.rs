@@ -25,6 +25,9 @@ use crate::{cache::RequestHash, compiler::COMPILER};
 /// The first argument with which the daemon starts its own program as a worker.
 pub const WORKER_ARGUMENT: &str = "worker";
 
+/// The variable in which the daemon gives a worker its caps: bytes of memory, and seconds.
+pub(super) const CHILD_LIMITS: &str = "SPVC_WORKER_LIMITS";
+
 static VERIFIES_PASSES: LazyLock<bool> =
     LazyLock::new(|| env::var_os("SPVC_VERIFY_PASSES").is_some());
 
@@ -125,6 +128,36 @@ impl Host for Daemon<'_> {
     fn look_up(&mut self, query: Query) -> Lookup {
         self.ask(query).unwrap_or(Lookup::Cancel)
     }
+}
+
+/// Puts a program that this worker has started under the worker's own caps. The daemon watches only the
+/// worker's memory, and cannot keep the deadline if it is killed itself.
+pub(crate) fn limit_child(child: &std::process::Child) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    for (resource, limit) in [Resource::Data, Resource::Cpu]
+        .into_iter()
+        .zip(env::var(CHILD_LIMITS).unwrap_or_default().split(' '))
+    {
+        let current = limit
+            .parse()
+            .ok()
+            .into_iter()
+            .chain(process::getrlimit(resource).maximum)
+            .min();
+        match process::prlimit(
+            Some(process::Pid::from_child(child)),
+            resource,
+            Rlimit {
+                current,
+                maximum: current,
+            },
+        ) {
+            // It has ended already.
+            Ok(_) | Err(rustix::io::Errno::SRCH) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 /// Waits a while for the next task, which may already have been read with the last one.

@@ -3,6 +3,7 @@
 use std::{env, fs, io, process::ExitStatus, time::Duration};
 
 use bytesize::ByteSize;
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
@@ -11,9 +12,10 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{WORKER_ARGUMENT, protocol};
+use super::{WORKER_ARGUMENT, child::CHILD_LIMITS, protocol};
 use crate::{
     budget::{Budget, Lease},
+    clang,
     failure::{Failure, Kind},
 };
 
@@ -42,7 +44,7 @@ pub(super) struct Worker {
 impl Worker {
     /// Must not be called on a thread that ends before the daemon does, such as one of the blocking
     /// pool: Linux sends the parent-death signal when that thread ends.
-    pub(super) fn spawn() -> io::Result<Self> {
+    pub(super) fn spawn(limits: &Limits) -> io::Result<Self> {
         // Unlike the program's path, this still names the running compiler after an upgrade.
         let program = match cfg!(target_os = "linux") {
             true => "/proc/self/exe".into(),
@@ -52,6 +54,11 @@ impl Worker {
         let child = Command::new(program)
             .arg0("spvc-server")
             .arg(WORKER_ARGUMENT)
+            .env(
+                CHILD_LIMITS,
+                format!("{} {}", limits.memory, limits.time.as_secs() + 1),
+            )
+            .envs(clang::chosen().map(|it| (clang::VARIABLE, it)))
             .stdin(job_source)
             .stdout(reply_sink)
             // Ctrl-C goes to the whole foreground group, and workers must outlast it for the drain.
@@ -137,7 +144,10 @@ impl Worker {
     }
 
     pub(super) async fn kill(&mut self) -> Option<ExitStatus> {
-        let _ = self.child.start_kill();
+        // The worker leads a group, in which is any program that it is running.
+        if let Some(group) = self.child.id().and_then(|it| Pid::from_raw(it as i32)) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
         self.child.wait().await.ok()
     }
 }

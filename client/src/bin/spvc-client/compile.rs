@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct CompileArguments {
-    /// KIR, GLSL, HLSL, WGSL or SPIR-V, or in a .json file the KIR message; - is standard input
+    /// KIR, GLSL, HLSL, WGSL, OpenCL C or SPIR-V, or in a .json file the KIR message; - is standard input
     #[arg(value_name = "FILE", required = true)]
     sources: Vec<PathBuf>,
     /// The module's file, or a folder for several; - is standard output [default: NAME.spv]

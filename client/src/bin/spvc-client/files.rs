@@ -54,6 +54,7 @@ fn language_of(path: &Path) -> &'static str {
         "glsl" => "glsl",
         "hlsl" => "hlsl",
         "wgsl" => "wgsl",
+        "cl" => "opencl",
         "spv" | "spvasm" => "spirv",
         other if is_stage(other) => "glsl",
         _ => "",

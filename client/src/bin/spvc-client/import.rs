@@ -9,7 +9,7 @@ use crate::{compile::explained, exit::Outcome, files, options::Options};
 
 #[derive(Args)]
 pub(crate) struct ImportArguments {
-    /// GLSL, HLSL, WGSL or SPIR-V; - is standard input
+    /// GLSL, HLSL, WGSL, OpenCL C or SPIR-V; - is standard input
     #[arg(value_name = "FILE")]
     source: PathBuf,
     #[command(flatten)]

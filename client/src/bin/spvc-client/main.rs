@@ -24,7 +24,7 @@ use crate::{
 };
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse_from(env::args_os().map(options::with_optimization_level));
+    let arguments = Arguments::parse_from(options::respelled(env::args_os()));
     // One thread: on a hit, starting more would cost as much as the call.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -41,7 +41,7 @@ pub(crate) struct Options {
     /// In debug info, write NEW where a file's name starts with OLD
     #[arg(long, value_name = "OLD=NEW")]
     path_prefix_map: Vec<OsString>,
-    /// kir, glsl, hlsl, wgsl or spirv [default: by the file's extension]
+    /// kir, glsl, hlsl, wgsl, opencl or spirv [default: by the file's extension]
     #[arg(short = 'x', long)]
     language: Option<String>,
     /// vertex, fragment, compute... [default: by #pragma shader_stage, or the file's extension]
@@ -56,6 +56,12 @@ pub(crate) struct Options {
     /// For a kernel that fixes no workgroup size of its own
     #[arg(long, value_name = "X,Y,Z", value_delimiter = ',')]
     workgroup_size: Vec<u32>,
+    /// The version of OpenCL C, such as CL2.0 [default: CL1.2]
+    #[arg(long, value_name = "VERSION")]
+    cl_std: Option<String>,
+    /// OpenCL's build options. One that starts with -cl- may also stand by itself
+    #[arg(long = "cl-option", value_name = "OPTIONS", allow_hyphen_values = true)]
+    cl_options: Vec<String>,
     #[command(flatten)]
     shader: ShaderFlags,
 }
@@ -84,9 +90,22 @@ pub(crate) struct ShaderFlags {
     strip_names: bool,
 }
 
-/// clap has no way to say that `-O` takes a value only if one is attached.
-pub(crate) fn with_optimization_level(word: OsString) -> OsString {
-    if word == "-O" { "-O2".into() } else { word }
+/// Respells what clap has no way to take: `-O`, which has a value only if one is attached, and OpenCL's own
+/// options, which have one hyphen.
+pub(crate) fn respelled(words: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    words.scan(false, |is_value, word| {
+        let text = word.to_str().unwrap_or_default();
+        let option = text.strip_prefix("--cl-").or(text.strip_prefix("-cl-"));
+        Some(match option {
+            _ if std::mem::replace(is_value, text == "--cl-option") => word,
+            Some("std") => "--cl-std".into(),
+            Some(option) if !option.starts_with("option") => {
+                format!("--cl-option=-cl-{option}").into()
+            }
+            _ if text == "-O" => "-O2".into(),
+            _ => word,
+        })
+    })
 }
 
 impl ShaderFlags {
@@ -130,6 +149,8 @@ impl Options {
             stage: options.stage.unwrap_or_default(),
             defines: options.defines,
             workgroup_size: options.workgroup_size,
+            cl_std: options.cl_std.unwrap_or_default(),
+            cl_options: options.cl_options,
             shader: options.shader.to_message(),
             debug_info: options.debug_info,
             ..source

@@ -8,6 +8,9 @@ use spvc_ir::{
     EntryPoint, FunctionId, Module, Op, Passing, Traits, Type, TypeId, Types, Uses, callees_first,
 };
 
+/// The push constants that every Vulkan device has. More plain values than this are a uniform block.
+const MAX_PUSH_BYTES: u32 = 128;
+
 pub(crate) struct Interface {
     /// By parameter.
     pub slots: Vec<Slot>,
@@ -90,7 +93,7 @@ fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
         }
     }
 
-    let (mut end, mut alignment) = (0_u32, if api == Api::OpenGl { 16 } else { 4 });
+    let (mut end, mut alignment) = (0_u32, 1);
     for (index, parameter) in parameters.iter().enumerate() {
         if entry.passing[index] == Passing::Value {
             let offset = end.next_multiple_of(types.alignment(parameter.ty));
@@ -101,11 +104,12 @@ fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
     }
     let after_resources = slots
         .iter()
-        .filter_map(|it| Some(span(it.descriptor?).end))
+        .filter_map(|it| Some(span(it.descriptor.filter(|it| it.set == 0)?).end))
         .max();
+    let is_uniform = api == Api::OpenGl || end > MAX_PUSH_BYTES;
     let values = (end > 0).then(|| ValueBlock {
-        size: end.next_multiple_of(alignment),
-        binding: (api == Api::OpenGl).then(|| after_resources.unwrap_or(0)),
+        size: end.next_multiple_of(alignment.max(if is_uniform { 16 } else { 4 })),
+        binding: is_uniform.then(|| after_resources.unwrap_or(0)),
     });
     Interface { slots, values }
 }

@@ -32,6 +32,8 @@ pub struct Options<'a> {
     pub debug_file: Option<&'a str>,
     /// Keeps the names of what a host sees, even without a file.
     pub names_interface: bool,
+    /// Runs the IR's own optimizer first.
+    pub optimize: bool,
     /// For tests: runs the verifier on the program and after every pass.
     pub verify_passes: bool,
     /// For tests: the workarounds to leave out.
@@ -64,7 +66,13 @@ pub fn is_own(words: &[u32]) -> bool {
 /// The words of the module. Without debug information they depend only on the program's structure
 /// and the target.
 pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<Vec<u32>, Error> {
+    // The interface is the original's, whatever turns out to be unused.
     let interfaces = interface::interfaces(program.module(), target);
+    let optimized = options.optimize.then(|| spvc_optimize::program(program));
+    let optimized = optimized
+        .unwrap_or(Ok(None))
+        .map_err(|it| Error::Internal(format!("after optimization: {it}")))?;
+    let program = optimized.as_ref().unwrap_or(program);
     let mut unit = unit::Unit::new(program.module(), target, &interfaces, options);
     if options.verify_passes
         && let Err(error) = spvc_ir::verify(program.module())

@@ -22,6 +22,7 @@ mod switches;
 mod tests;
 mod unsupported;
 mod verification;
+mod views;
 
 use crate::Error;
 use crate::unit::Unit;
@@ -44,6 +45,8 @@ pub(crate) const PASSES: &[Pass] = &[
     ("buffer_arrays", buffer_arrays::lower),
     ("indexing", indexing::lower),
     ("addresses", addresses::lower),
+    // This comes after `barriers`, so that each new variable is as coherent as its buffer.
+    ("views", views::lower),
     // This needs the layout of every type as it was declared.
     ("memory", memory::lower),
     // These four, like `memory`, may leave arithmetic of any width for the passes on numbers.

@@ -158,6 +158,7 @@ impl Reflector<'_> {
                 .and_then(|array| self.stride(array.ty)),
             struct_index: self.struct_index(data, spelling),
             location: None,
+            initial: Vec::new(),
         }
     }
 

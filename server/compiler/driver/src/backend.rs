@@ -29,8 +29,7 @@ impl Backend<'_> {
         let options = &self.unit.options;
         let settings = spvc_codegen::Options {
             debug_file: self.unit.debug_name(),
-            verify_passes: self.verify_passes,
-            ..Default::default()
+            ..self.settings()
         };
         let compile = || spvc_codegen::compile(program, &options.target, &settings);
         let words = timed(&mut self.timings.emit, compile).map_err(|error| match error {
@@ -76,26 +75,22 @@ impl Backend<'_> {
         let finished = optimized.as_ref().unwrap_or(valid);
         let reflection = match &retargeted {
             Some(retargeted) => reflection::of_retargeted(&original, finished, || {
-                Some(spvc_codegen::reflect(
-                    &retargeted.program,
-                    &options.target,
-                    finished,
-                ))
+                Some(retargeted.reflect(&options.target, finished))
             }),
             None if options.strip_names => reflection::of_stripped(&original, finished),
             None => reflection::of_module(finished),
         };
         let mut reflection = reflection.map_err(|error| ErrorKind::OverLimit.because(error))?;
-        if let Some(Retargeted { program, .. }) = &retargeted {
+        if let Some(Retargeted { legalized, .. }) = &retargeted {
             reflection.emulated =
-                spvc_codegen::emulated_features(program.module(), &options.target);
+                spvc_codegen::emulated_features(legalized.program.module(), &options.target);
         }
         Ok(CachedModule::with_reflection(finished, &reflection))
     }
 
     /// A front end's module as KIR text.
     pub(crate) fn import(self, words: Vec<u32>) -> Result<String, BuildError> {
-        let words = apply_options(self.language, self.unit, words)?;
+        let words = fit::mended(apply_options(self.language, self.unit, words)?);
         validate_any_flavour(&words)?;
         let target = &self.unit.options.target;
         let print = |words: &[u32]| retarget::to_kir(words, target, self.verify_passes);
@@ -108,9 +103,17 @@ impl Backend<'_> {
         })
     }
 
+    fn settings(&self) -> spvc_codegen::Options<'static> {
+        spvc_codegen::Options {
+            optimize: self.goal.is_some(),
+            verify_passes: self.verify_passes,
+            ..Default::default()
+        }
+    }
+
     fn retarget(&self, words: &[u32], misfit: &Misfit) -> Result<Retargeted, BuildError> {
         let (target, cause) = (&self.unit.options.target, &misfit.cause);
-        let retarget = |words: &[u32]| retarget::retarget(words, target, self.verify_passes);
+        let retarget = |words: &[u32]| retarget::retarget(words, target, self.settings());
         let retargeted = retarget(words).map_err(|error| match error {
             RetargetError::Internal(message) => ErrorKind::Internal.because(message).into(),
             RetargetError::Refused(refusal) => {

@@ -6,12 +6,13 @@ use crate::{
     language::{self, Budget, Language, ReduceError, glslang::Memo},
 };
 
-/// What the program that links the driver knows about its own build.
+/// What the program that links the driver knows about its own build, and the programs that it runs for it.
 pub struct BuildInfo {
     /// A hash of the compiler's source code and of its libraries' versions.
     pub code_hash: &'static str,
     pub glslang_version: &'static str,
     pub naga_version: &'static str,
+    pub clang: &'static dyn crate::Clang,
 }
 
 /// A process needs only one, which its threads can share.
@@ -45,8 +46,12 @@ impl Compiler {
         &self.fingerprint
     }
 
+    /// The languages that work here.
     pub fn language_names(&self) -> impl Iterator<Item = &'static str> {
-        self.languages.iter().map(|language| language.name())
+        self.languages
+            .iter()
+            .filter(|it| it.why_missing().is_none())
+            .map(|language| language.name())
     }
 
     /// The front ends that are other people's code. A tool comes once for each of its languages.
@@ -57,6 +62,10 @@ impl Compiler {
     /// Finds a language by its name, in any letter case.
     pub fn language(&self, name: &str) -> Result<(LanguageId, LanguageTraits), Error> {
         let language = self.find(name)?;
+        if let Some(reason) = language.why_missing() {
+            let message = format!("this server does not compile the language {name:?}: {reason}");
+            return Err(ErrorKind::UnknownLanguage.because(message));
+        }
         Ok((LanguageId(language.name().into()), language.traits()))
     }
 

@@ -30,6 +30,26 @@ pub(crate) struct Misfit {
 
 /// The words may be anything. Fails if they are not a valid module for any target.
 pub(crate) fn check(words: Vec<u32>, target: &Target) -> Result<Fit, Error> {
+    // An OpenCL driver is given what its translator made, so long as that is valid.
+    if target.api() == Api::OpenCl
+        && declares(&words, Capability::Kernel)
+        && let Ok(fit @ Fit::Fits(_)) = check_as_it_is(words.clone(), target)
+    {
+        return Ok(fit);
+    }
+    check_as_it_is(mended(words), target)
+}
+
+/// Takes out the known faults of the translators that make OpenCL modules.
+pub(crate) fn mended(words: Vec<u32>) -> Vec<u32> {
+    let is_kernel = spvc_spirv::has_valid_lengths(&words) && declares(&words, Capability::Kernel);
+    is_kernel
+        .then(|| spvc_spirv::translated::mend(&words, None).ok())
+        .flatten()
+        .unwrap_or(words)
+}
+
+fn check_as_it_is(words: Vec<u32>, target: &Target) -> Result<Fit, Error> {
     let mut words = without_hints(words, target);
     if let Some(misfit) = declared_misfit(&mut words, target) {
         validate_any_flavour(&words)?;

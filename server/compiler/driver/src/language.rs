@@ -4,7 +4,9 @@ mod dialect;
 mod glsl;
 pub(crate) mod glslang;
 mod hlsl;
+mod includes;
 pub(crate) mod kir;
+pub(crate) mod opencl;
 mod spirv;
 mod wgsl;
 
@@ -25,6 +27,7 @@ pub(crate) fn all(build: &BuildInfo, read_tree: TreeReader, memo: &Memo) -> Vec<
         Box::new(glsl::Glsl(glslang.clone())),
         Box::new(hlsl::Hlsl(glslang)),
         Box::new(wgsl::Wgsl::new(build.naga_version)),
+        Box::new(opencl::OpenCl(build.clang)),
         Box::new(spirv::Spirv),
     ]
 }
@@ -32,10 +35,9 @@ pub(crate) fn all(build: &BuildInfo, read_tree: TreeReader, memo: &Memo) -> Vec<
 /// A source language.
 ///
 /// A language is a value, and holds whatever it needs from outside the driver. KIR holds the server's
-/// reader of messages in this way. A front end that is another program holds a function with which the
-/// server runs that program, and is left out of [`all`] where the program is not installed. Only
-/// [`Language::translate`] and [`Language::preprocess`] may call it, and [`Language::tool`] then gives
-/// the installed program's identity.
+/// reader of messages in this way. A front end that is another program holds the object with which the
+/// server runs that program. Only [`Language::translate`] and [`Language::preprocess`] may run it, and
+/// [`Language::tool`] gives the installed program's identity.
 pub(crate) trait Language: Send + Sync {
     /// In lower case.
     fn name(&self) -> &'static str;
@@ -44,6 +46,11 @@ pub(crate) trait Language: Send + Sync {
 
     /// The front end, if it is someone else's code. It is part of the key of each reduced source.
     fn tool(&self) -> Option<Tool>;
+
+    /// What to install, if the front end is a program that is not there.
+    fn why_missing(&self) -> Option<&str> {
+        None
+    }
 
     /// Takes out of a job what cannot change its module.
     fn reduce(&self, job: &Job, budget: &mut Budget) -> Result<Reduced, ReduceError>;
@@ -81,6 +88,8 @@ pub struct LanguageTraits {
     pub has_front_end: bool,
     /// Whether [`GlslangOptions`](crate::GlslangOptions) apply.
     pub has_glslang_options: bool,
+    /// Whether [`OpenClOptions`](crate::OpenClOptions) apply.
+    pub has_opencl_options: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -155,6 +164,7 @@ impl LanguageTraits {
     const FRONT_END: Self = Self {
         has_front_end: true,
         has_glslang_options: false,
+        has_opencl_options: false,
     };
 }
 

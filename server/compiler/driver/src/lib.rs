@@ -42,6 +42,7 @@ pub use job::{
     DEFAULT_FILE_NAME, Include, IncludeDirective, Job, MAX_SOURCE_BYTES, MissingInclude, Source,
 };
 pub use key::{CacheKey, Key, KeyPart};
+pub use language::opencl::{Clang, ClangOutput, OpenClOptions, VirtualFile};
 pub use language::{
     LanguageId, LanguageTraits, Tool,
     glslang::PredefinedMacro,

@@ -20,6 +20,7 @@ pub struct Options {
     pub strip_names: bool,
     pub remove_unused_bindings: bool,
     pub glslang: GlslangOptions,
+    pub opencl: crate::OpenClOptions,
 }
 
 /// What the optimizer aims for.
@@ -96,6 +97,7 @@ impl Options {
             strip_names: false,
             remove_unused_bindings: false,
             glslang: GlslangOptions::default(),
+            opencl: Default::default(),
         }
     }
 

@@ -3,10 +3,11 @@
 use spvc_frontend::SourceLocation;
 
 use crate::{
-    Answer, BuildError, Built, CacheKey, Compiler, Diagnostic, Error, ErrorKind, Job, Key, KeyPart,
-    Note, TranslationUnit,
+    Answer, BuildError, Built, CacheKey, Compiler, Diagnostic, Error, ErrorKind, IncludeDirective,
+    Job, Key, KeyPart, MissingInclude, Note, TranslationUnit,
     error::Cause,
     language::{Form, OneFile, Reduced, SourceMap},
+    retarget::dropped_printf,
 };
 
 pub struct Prepared {
@@ -81,12 +82,13 @@ impl Prepared {
             Form::Binary | Form::Text(_) => {
                 let lost = || ErrorKind::Internal.because("a cached module has no reflection");
                 let reflection = built.module.reflection().ok_or_else(lost)?;
-                let map = self.source_map();
-                (
-                    reflection,
-                    diagnostics(map, &built.warnings),
-                    map.included(),
-                )
+                let (map, mut notes) = (self.source_map(), built.warnings);
+                // A binary has no record of its warnings.
+                if let Form::Binary = self.form {
+                    let words = spvc_spirv::from_bytes(self.unit.source.bytes());
+                    notes.extend(dropped_printf(&words, &self.unit.options.target));
+                }
+                (reflection, diagnostics(map, &notes), map.included())
             }
         };
         Ok(Answer {
@@ -107,6 +109,24 @@ impl Prepared {
             (Cause::Refusals(_), _) => ErrorKind::Internal.because("a shader was refused as KIR"),
             (Cause::Notes(kind, notes), _) => {
                 Error::diagnosed(*kind, diagnostics(self.source_map(), notes))
+            }
+            (Cause::MissingInclude(name, note), _) => {
+                let diagnostics = diagnostics(self.source_map(), std::slice::from_ref(note));
+                let includer = diagnostics[0].file.clone();
+                // clang does not say which brackets it had, and either search comes to the client's folders.
+                let missing = |angled| MissingInclude {
+                    name: name.clone(),
+                    directive: Some(IncludeDirective {
+                        name: name.clone(),
+                        includer: includer.clone(),
+                        angled,
+                    }),
+                    hash: None,
+                };
+                Error {
+                    missing_includes: vec![missing(false), missing(true)],
+                    ..Error::diagnosed(ErrorKind::MissingIncludes, diagnostics)
+                }
             }
             (Cause::Unlocated(error), Form::Binary | Form::Text(_))
                 if matches!(error.kind, InvalidSource | Unsupported | OverLimit) =>

@@ -71,13 +71,17 @@ impl<'a> Session<'a> {
     /// Builds a unit whose key the host has missed. If that is a source's key, the host is asked for
     /// the module's key once the front end has run.
     pub fn build(&mut self, unit: &TranslationUnit, key: CacheKey) -> Result<Built, BuildError> {
-        let (words, warnings) = match self.translate(unit, key)? {
+        let (words, mut warnings) = match self.translate(unit, key)? {
             Translation::Spirv { words, warnings } => (words, warnings),
             Translation::Program(checked) => return self.emit(unit, &checked.program, key),
         };
         let key = match key {
             CacheKey::Module(key) => key,
             CacheKey::Source(_) => {
+                warnings.extend(crate::retarget::dropped_printf(
+                    &words,
+                    &unit.options.target,
+                ));
                 let spirv = spvc_spirv::to_bytes(&words);
                 let key = Key::of(&spirv_key_parts(self.compiler, unit, &spirv)?);
                 if let Some(built) = self.look_up(CacheKey::Module(key), &warnings)? {

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use spvc_frontend::preprocess::File;
 
-use crate::{Error, ErrorKind, Job, LanguageId, Options, Source, language::Language};
+use crate::{
+    Error, ErrorKind, Job, LanguageId, Options, Source,
+    language::{Language, opencl::Headers},
+};
 
 /// A job without all that cannot change its module, as far as that can be told without compiling it.
 /// Jobs that have the same unit share one build.
@@ -21,6 +24,8 @@ pub struct TranslationUnit {
     /// The files that debug info names, with the source first. Empty without debug info. A file has
     /// its text only if the front end cannot take that from the source.
     pub(crate) debug_files: Vec<File>,
+    /// The files that a front end with its own preprocessor may include.
+    pub(crate) headers: Headers,
 }
 
 impl TranslationUnit {
@@ -35,6 +40,7 @@ impl TranslationUnit {
             options: job.options.clone(),
             source: job.source.clone(),
             defines: Vec::new(),
+            headers: Headers::default(),
             preamble: String::new(),
             required_extensions: Vec::new(),
             debug_files: debug_file.into_iter().collect(),

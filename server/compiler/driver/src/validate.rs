@@ -38,14 +38,8 @@ pub(crate) fn validate_own(words: &[u32], target: &Target) -> Result<(), Error> 
 pub(crate) fn validate_any_flavour(words: &[u32]) -> Result<(), Error> {
     let environment = universal_environment(6)?;
     let check = |words: &[u32]| spvc_khronos::validate(words, environment, BlockLayout::Scalar);
-    let verdict = check(words).or_else(|error| {
-        // clang's optimized modules often have blocks out of order, which the importer accepts.
-        let is_misordered = error.to_string().contains("before its dominator");
-        match is_misordered.then(|| edit::with_blocks_in_order(words)) {
-            Some(Ok(sorted)) => check(&sorted),
-            _ => check(&edit::without_other_widths(words).ok_or(error)?),
-        }
-    });
+    let verdict =
+        check(words).or_else(|error| check(&edit::without_other_widths(words).ok_or(error)?));
     verdict.map_err(invalid_module)
 }
 

@@ -42,7 +42,7 @@ fn declarations(reader: &mut Reader) -> Result<()> {
             let ty = reader.read_type(it);
             reader.declared_types.insert(it.id, ty);
         } else if (it.op.is_constant() || it.op == Op::Undef)
-            && !(source.is_kernel && source.is_pointer(it.id))
+            && !kernel::holds_address(reader, it.id)
         {
             let constant = reader.read_constant(it);
             reader.declared_constants.insert(it.id, constant);

@@ -37,6 +37,11 @@ pub(crate) fn compute<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> 
     let ty = b.value_type(it.ty)?;
     match it.op {
         FunctionCall => return call(b, it),
+        // OpenCL leaves the order of the sum, and fusing, to the device.
+        Dot if b.is_kernel => {
+            let operands = values(b, it.operands)?;
+            return Ok(b.push_exactly(Op::Math(spvc_ir::Math::NativeDot), ty, &operands));
+        }
         ExtInst => return extended(b, it, ty),
         Undef if b.types.is_data(ty) => return Ok(b.zero(ty)),
         SampledImage | Image | CopyObject if b.types.is_reference(ty) => return handle(b, it),
@@ -90,6 +95,7 @@ fn describe(b: &Builder, opcode: Opcode, it: &Instruction) -> SpirvInstruction {
                 let mut inexact = FPFastMathMode::FAST | FPFastMathMode::ALLOW_TRANSFORM;
                 inexact.set(FPFastMathMode::ALLOW_RECIP, it.op == spirv::Op::FDiv);
                 instruction.is_fast = operand.unwrap_or(0) & inexact.bits() != 0;
+                instruction.is_exact = operand == Some(0);
             }
             _ => {}
         }

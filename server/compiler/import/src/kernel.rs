@@ -2,19 +2,21 @@
 //!
 //! A pointer becomes an untyped address. Every variable and pointer argument becomes an
 //! [`Allocation`], arithmetic on pointers counts bytes by OpenCL C's layout, and each load or store
-//! says what type it moves.
+//! says what type it moves. An image or a sampler is the address of an allocation of its own kind,
+//! so it too can be kept in a variable, passed and selected.
 
 mod accesses;
 mod addresses;
 mod arguments;
+mod handles;
 mod initializers;
 mod interface;
 mod layout;
 mod variables;
 
 pub use interface::{
-    Allocation, AllocationKind, Argument, ArgumentKind, KernelInterface, Layout, Parts, Storage,
-    Words,
+    Allocation, AllocationKind, Argument, ArgumentKind, Contents, KernelInterface, Layout, Memory,
+    Parts, Pointer, Sampling, Storage,
 };
 
 pub(crate) use accesses::store;
@@ -35,6 +37,10 @@ pub(crate) struct State {
     allocations: HashMap<Id, u32>,
     /// By kernel argument: the allocation that the host passes.
     arguments: HashMap<Id, u32>,
+    /// The constants whose initializers have yet to be read: each one's allocation and initializer.
+    unread: Vec<(u32, Id)>,
+    /// By variable that outlives a kernel: its offset in [`KernelInterface::program_variables`].
+    program_offsets: HashMap<Id, u32>,
     /// How many constants and words the initializers have taken so far.
     initializer_work: usize,
 }
@@ -49,6 +55,13 @@ pub(crate) fn declaration(reader: &mut Reader, it: &Instruction) {
     }
 }
 
+/// Whether a kernel's value is or holds a pointer, an image, a sampler or an event.
+pub(crate) fn holds_address(reader: &Reader, value: Id) -> bool {
+    let ty = reader.source.type_id(value).filter(|_| reader.is_kernel);
+    let ty = ty.and_then(|it| reader.declared_types.get(&it)?.as_ref().ok());
+    ty.is_some_and(|it| reader.types.traits(*it).contains(spvc_ir::Traits::ADDRESS))
+}
+
 /// Reads an instruction if it makes, compares or follows a pointer, and says whether it did.
 pub(crate) fn instruction<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> Result<bool> {
     let result = match it.op {
@@ -58,12 +71,15 @@ pub(crate) fn instruction<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>)
         Op::CopyMemory | Op::CopyMemorySized => return accesses::copy(b, it).map(|()| true),
         Op::ExtInst if b.source.set_of(it) == "OpenCL.std" => match b.source.extended(it)? {
             ("prefetch", _) => return Ok(true),
+            // No shader can print. 0 says that it went well.
+            ("printf", _) => b.word(0),
             (name, it) if name.starts_with("vload") => accesses::vector_load(b, name, &it)?,
             (name, it) if name.starts_with("vstore") => {
                 return accesses::vector_store(b, name, &it).map(|()| true);
             }
             _ => return Ok(false),
         },
+        _ if let Some(result) = handles::operation(b, it)? => result,
         _ => match addresses::operation(b, it)? {
             Some(result) => result,
             None => return Ok(false),

@@ -73,7 +73,8 @@ pub(crate) fn operand(b: &mut Builder, id: Id) -> Result<Value> {
     } else if let Some(constant) = b.declared_constants.get(&id) {
         return Ok(constant.clone()?.build(b));
     }
-    let is_global = b.source.is_pointer(id) && b.is_declaration(id);
+    let is_global =
+        (b.source.is_pointer(id) || kernel::holds_address(b, id)) && b.is_declaration(id);
     match (is_global, b.is_kernel) {
         (true, true) => kernel::global(b, id),
         (true, false) => shader::global(b, id),

@@ -13,6 +13,8 @@ pub struct SpirvInstruction {
     pub float_rules: FloatRules,
     /// Whether a kernel's fast-math flags leave its precision to the device.
     pub is_fast: bool,
+    /// Whether a kernel's flags are empty, which here asks for correct rounding.
+    pub is_exact: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +42,7 @@ impl From<Opcode> for SpirvInstruction {
             rounding: None,
             saturates: false,
             is_fast: false,
+            is_exact: false,
             float_rules: FloatRules::default(),
         }
     }

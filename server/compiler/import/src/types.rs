@@ -47,7 +47,17 @@ impl Reader<'_, '_> {
                 self.array_type(it, element)?
             }
             (Op::TypeStruct, members) => self.struct_type(members)?,
-            (Op::TypeImage, _) => self.image_type(it)?,
+            (Op::TypeImage | Op::TypeSampler | Op::TypeEvent, _) if self.is_kernel => {
+                self.types.intern(Type::Address)
+            }
+            (Op::TypeSampledImage, _) if self.is_kernel => {
+                let address = self.types.intern(Type::Address);
+                self.types.structure(&[address; 2])
+            }
+            (Op::TypeImage, _) => {
+                let image = self.image(it)?;
+                self.types.intern(Type::Image(image))
+            }
             (Op::TypeSampler, _) => self.types.intern(Type::Sampler),
             (Op::TypeSampledImage, &[image]) => {
                 let image = self.part_type(image, |it| matches!(it, Type::Image(_)))?;
@@ -118,14 +128,13 @@ impl Reader<'_, '_> {
     fn part_type(&mut self, id: Id, fits: fn(Type) -> bool) -> Result<TypeId> {
         let ty = self.value_type(id)?;
         match self.types[ty] {
-            Type::Address => refuse!("a pointer is kept in memory"),
             part if fits(part) => Ok(ty),
             _ => Err(Refusal::malformed("a type has a part that it cannot have")),
         }
     }
 
-    /// OpenCL does not say what an image's channels are read as, so they are taken to be floats.
-    fn image_type(&mut self, it: &Instruction) -> Result<TypeId> {
+    /// OpenCL does not say what an image's channels are read as, so they are floats until a use shows more.
+    pub(crate) fn image(&mut self, it: &Instruction) -> Result<Image> {
         fn nth<T: Copy>(all: &[T], number: u32) -> Result<T> {
             let unknown = || Refusal::new("an image of this kind cannot be retargeted");
             all.get(number as usize).copied().ok_or_else(unknown)
@@ -151,7 +160,7 @@ impl Reader<'_, '_> {
                 matches!(it, Type::Int { .. } | Type::Float { .. })
             })?;
         }
-        Ok(self.types.intern(Type::Image(image)))
+        Ok(image)
     }
 }
 

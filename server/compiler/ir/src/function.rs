@@ -73,7 +73,7 @@ pub struct Function {
 bitflags::bitflags! {
     /// The kinds of instruction that a function has.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Uses: u16 {
+    pub struct Uses: u32 {
         const CALL = 1;
         const EXTRACT_DYNAMIC = 1 << 1;
         const SWITCH = 1 << 2;
@@ -93,6 +93,7 @@ bitflags::bitflags! {
         const LABEL = 1 << 14;
         /// Any other [`Imported`] operation.
         const IMPORTED = 1 << 15;
+        const VIEW = 1 << 16;
     }
 }
 
@@ -249,6 +250,7 @@ impl Function {
             Op::Break | Op::Continue => Uses::BREAK_OR_CONTINUE,
             Op::Barrier => Uses::BARRIER,
             Op::Length => Uses::LENGTH,
+            Op::View => Uses::VIEW,
             Op::Subgroup(_) => Uses::SUBGROUP,
             Op::Image(_) => Uses::IMAGE,
             Op::Query(..) => Uses::QUERY,

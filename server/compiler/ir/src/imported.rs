@@ -1,7 +1,7 @@
 //! Operations that only imported code has. Legalization takes them all out.
 
 use crate::build::{Builder, Context};
-use crate::{Op, Value};
+use crate::{Op, Space, Subgroup, Value};
 use std::fmt;
 
 /// Operands are listed in order, in brackets. A block is named by a constant `u32`, its number.
@@ -51,6 +51,10 @@ pub enum Imported {
     AddressToInteger,
     /// [integer]
     IntegerToAddress,
+    /// [address] Whether it points into this space.
+    IsIn(Space),
+    /// A subgroup's operation, among the whole workgroup. A broadcast is from any linear index.
+    Workgroup(Subgroup),
 }
 
 /// How memory is accessed through a `Type::Address`.
@@ -60,6 +64,8 @@ pub struct MemoryAccess {
     pub layout: u32,
     pub alignment_log2: u8,
     pub is_volatile: bool,
+    /// The space that the address is in, or `Generic` if that is not known.
+    pub space: Space,
 }
 
 impl Imported {
@@ -81,6 +87,7 @@ impl MemoryAccess {
             layout: Self::NO_LAYOUT,
             alignment_log2: bytes.trailing_zeros() as u8,
             is_volatile: false,
+            space: Space::Generic,
         }
     }
 

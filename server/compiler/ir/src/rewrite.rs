@@ -142,7 +142,7 @@ fn translate<C: Context>(context: &mut C, rewriter: &mut impl Rewriter<C>) {
         index += 1;
     }
     // The helpers' signatures may be in types that the next pass replaces.
-    context.state_mut().helpers.clear();
+    context.state_mut().forget_helpers();
 }
 
 struct Translator<'l, C, L> {

@@ -84,8 +84,8 @@ pub enum Type {
     SampledImage(TypeId),
     /// Indexes the table's names.
     Opaque(u32),
-    /// An OpenCL kernel's pointer, which says nothing of what it points to. It is plain data, and
-    /// only imported code has it.
+    /// An OpenCL kernel's pointer, which says nothing of what it points to, or one of its images,
+    /// samplers or events. It is plain data, and only imported code has it.
     Address,
 }
 

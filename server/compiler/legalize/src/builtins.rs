@@ -20,9 +20,14 @@ pub(crate) fn is_grid_builtin(builtin: BuiltIn) -> bool {
 
 /// The built-in's value as a `ty`. `None` for another built-in, or a type that cannot hold this one.
 pub(crate) fn grid_builtin(b: &mut Builder, builtin: BuiltIn, ty: TypeId) -> Option<Value> {
+    let element = Some(b.types.scalar(ty)).filter(|it| b.types.is_int(*it))?;
     let value = match source(builtin)? {
         Source::Vector(lane) => {
-            let lanes = [0, 1, 2].map(|axis| lane(b, axis));
+            // Each lane is cast by itself, so that it can be seen to fit a word.
+            let lanes = [0, 1, 2].map(|axis| {
+                let lane = lane(b, axis);
+                b.cast(lane, element)
+            });
             b.concatenate(&lanes)
         }
         Source::Scalar(it) => query(b, it, 0),
@@ -33,8 +38,18 @@ pub(crate) fn grid_builtin(b: &mut Builder, builtin: BuiltIn, ty: TypeId) -> Opt
             formula!(b, Add(Mul(Add(Mul(z, height), y), width), x))
         }
     };
-    let element = b.types.scalar(ty);
-    (b.types.is_int(ty) && b.types.lanes(ty) == b.lanes(value)).then(|| b.cast(value, element))
+    (b.types.lanes(ty) == b.lanes(value)).then(|| b.cast(value, element))
+}
+
+/// This invocation's position in its workgroup.
+pub(crate) fn invocation_index(b: &mut Builder) -> Value {
+    grid_builtin(b, BuiltIn::LocalInvocationIndex, TypeId::U32).expect("it is a word")
+}
+
+/// How many invocations a workgroup has.
+pub(crate) fn invocation_count(b: &mut Builder) -> Value {
+    let [x, y, z] = [0, 1, 2].map(|axis| query(b, Query::GroupSize, axis));
+    formula!(b, Mul(Mul(x, y), z))
 }
 
 fn source(builtin: BuiltIn) -> Option<Source> {
@@ -59,7 +74,7 @@ fn source(builtin: BuiltIn) -> Option<Source> {
     })
 }
 
-fn query(b: &mut Builder, query: Query, axis: u8) -> Value {
+pub(crate) fn query(b: &mut Builder, query: Query, axis: u8) -> Value {
     b.push_exactly(Op::Query(query, axis), TypeId::U32, &[])
 }
 

@@ -18,6 +18,7 @@ mod structure;
 #[cfg(test)]
 mod testing;
 
+pub use kernel::PROGRAM_VARIABLES;
 pub use spvc_import::LocatedRefusal;
 
 use rewrite::try_rewrite;
@@ -31,18 +32,23 @@ type Builder<'m> = spvc_ir::build::Builder<'m, ImportedModule>;
 type Pass = (&'static str, fn(&mut ImportedModule, &Target) -> Result<()>);
 
 fn passes(is_kernel: bool) -> impl Iterator<Item = &'static Pass> {
-    let memory_and_interface = if is_kernel {
-        kernel::PASSES
-    } else {
-        shader::PASSES
+    let (before_instructions, memory_and_interface) = match is_kernel {
+        true => (kernel::EARLY_PASSES, kernel::PASSES),
+        false => (&[][..], shader::PASSES),
     };
     const FIRST: &[Pass] = &[("structure", structure::run)];
     // Last, since it changes types that the descriptions of the interface also name.
     const LAST: &[Pass] = &[("specializations", specializations::run)];
     // The instruction passes come before those for memory, since they leave atomics and marks for them.
-    [FIRST, instructions::PASSES, memory_and_interface, LAST]
-        .into_iter()
-        .flatten()
+    [
+        FIRST,
+        before_instructions,
+        instructions::PASSES,
+        memory_and_interface,
+        LAST,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -58,6 +64,8 @@ pub enum Error {
 /// directly the SPIR-V instructions that the target can keep.
 pub struct Legalized {
     pub program: Program,
+    /// What the parameter [`PROGRAM_VARIABLES`] must hold at first, if a kernel has it.
+    pub program_variables: Vec<u8>,
     owners: Owners,
 }
 
@@ -72,6 +80,7 @@ impl Legalized {
                 verify(&imported, name)?;
             }
         }
+        let program_variables = kernel::program_variables(&mut imported);
         let ImportedModule {
             editor,
             source_map,
@@ -79,7 +88,11 @@ impl Legalized {
             ..
         } = imported;
         match Program::from_module(editor.module, source_map) {
-            Ok(program) => Ok(Self { program, owners }),
+            Ok(program) => Ok(Self {
+                program,
+                program_variables,
+                owners,
+            }),
             Err(invalid) => {
                 let found = invalid.diagnostic;
                 Err(Error::Refused(LocatedRefusal {
@@ -94,14 +107,13 @@ impl Legalized {
 
     /// The module for the same target, which has yet to be validated. It has the original's lines,
     /// if there were any.
-    pub fn compile(&self, target: &Target, verify_passes: bool) -> Result<Vec<u32>, Error> {
+    pub fn compile(&self, target: &Target, settings: Options) -> Result<Vec<u32>, Error> {
         let source_map = self.program.source_map();
         let file = source_map.files().first();
         let options = Options {
             debug_file: file.map(|it| &it.name[..]),
             names_interface: true,
-            verify_passes,
-            ..Options::default()
+            ..settings
         };
         spvc_codegen::compile(&self.program, target, &options).map_err(|error| match error {
             spvc_codegen::Error::Internal(message) => Error::Internal(message),
@@ -115,7 +127,11 @@ impl Legalized {
 
 /// The module for another target, which has yet to be validated.
 pub fn retarget(words: &[u32], target: &Target, verify_passes: bool) -> Result<Vec<u32>, Error> {
-    Legalized::import(words, target, verify_passes)?.compile(target, verify_passes)
+    let settings = Options {
+        verify_passes,
+        ..Options::default()
+    };
+    Legalized::import(words, target, verify_passes)?.compile(target, settings)
 }
 
 /// Whether the module and the target are both for shaders or both for kernels, so that an

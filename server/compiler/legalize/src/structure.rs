@@ -6,6 +6,7 @@
 
 mod graph;
 mod nesting;
+mod single_entries;
 #[cfg(test)]
 mod tests;
 
@@ -32,7 +33,20 @@ pub(crate) fn run(imported: &mut ImportedModule, _: &Target) -> Result<()> {
 }
 
 fn structure(imported: &mut ImportedModule, old: &Function) -> Result<Function> {
-    let graph = Graph::of(old, &imported.constants)?;
+    let mut reducible = None;
+    let graph = match Graph::of(old, &imported.constants) {
+        Ok(graph) => graph,
+        Err(_) if !imported.is_kernel => {
+            return Err(Refusal::malformed("a loop has more than one way in"));
+        }
+        Err(graph) => {
+            let function = reducible.insert(single_entries::rebuild(imported, old, &graph)?);
+            Graph::of(function, &imported.constants)
+                .ok()
+                .expect("each loop now has one way in")
+        }
+    };
+    let old = reducible.as_ref().unwrap_or(old);
     let steps = nesting::arrange(&graph, !imported.is_kernel)?;
     let escapes = escaping_values(old, &graph, &steps, &imported.types);
     let mut writer = Writer {

@@ -24,6 +24,7 @@ mod number;
 mod patch;
 pub mod reflection;
 mod scan;
+pub mod translated;
 mod words;
 
 pub use binary::Binary;

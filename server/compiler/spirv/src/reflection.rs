@@ -91,6 +91,8 @@ pub struct Parameter {
     pub struct_index: Option<u32>,
     /// The location of an OpenGL uniform that is in no block.
     pub location: Option<u32>,
+    /// What the buffer of an OpenCL program's variables must hold before the first kernel runs.
+    pub initial: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

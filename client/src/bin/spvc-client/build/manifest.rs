@@ -74,6 +74,8 @@ struct Group {
     defines: BTreeMap<String, Value>,
     include_dirs: Vec<PathBuf>,
     workgroup_size: Vec<u32>,
+    cl_std: Option<String>,
+    cl_options: Vec<String>,
     shader: ShaderFlags,
 }
 
@@ -256,6 +258,8 @@ impl Group {
                     .filter_map(|(name, value)| value.define(name))
                     .collect(),
                 workgroup_size: self.workgroup_size.clone(),
+                cl_std: self.cl_std.clone().unwrap_or_default(),
+                cl_options: self.cl_options.clone(),
                 shader: self.shader.to_message(),
                 ..Default::default()
             },

@@ -68,9 +68,12 @@ impl<'a> Emitter<'_, 'a> {
         }
         let is_shared = self.unit.globals[global as usize].role == Role::Shared;
         let is_for_uses = |it: &str| it == "NonUniform" || (is_shared && it == "Volatile");
-        let is_own =
-            |it: &&String| !is_for_uses(it) && !is_for_struct(it) && !it.starts_with(COUNTER);
-        for text in self.raw_decorations(global).iter().filter(is_own) {
+        let is_omitted =
+            |it: &str| it == "Aliased" && self.unit.needs(crate::Workaround::OmitAliased);
+        let is_own = |it: &&String| {
+            !is_for_uses(it) && !is_omitted(it) && !is_for_struct(it) && !it.starts_with(COUNTER)
+        };
+        for text in Vec::from_iter(self.raw_decorations(global).iter().filter(is_own)) {
             self.write_raw_decoration(&[id], text);
         }
     }

@@ -104,6 +104,7 @@ impl Emitter<'_, '_> {
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
                 if self.unit.aliases.contains_key(&(index as usize))
+                    && !self.has_decoration(index, "Aliased")
                     && !self.unit.needs(Workaround::OmitAliased)
                 {
                     self.decorate(id, Decoration::Aliased, &[]);

@@ -6,7 +6,7 @@ mod tests;
 use crate::interface::{Interface, Slot, is_native_scalar};
 use crate::unit::{Builder, Global, Role};
 use foldhash::HashMap;
-use spvc_ir::{Field, ImageOp, Op, Passing, ResourceKind, Space, Type, TypeId, Value};
+use spvc_ir::{Field, ImageOp, Op, Passing, ResourceKind, Space, Stage, Type, TypeId, Value};
 
 /// The value of each parameter. `lengths` gets the global that holds each OpenCL buffer's length.
 pub(super) fn bind(
@@ -83,6 +83,25 @@ pub(super) fn bind(
                 None if is_native_scalar(&b.types, ty, b.emulated) => declare(b, ty, argument(0)),
                 None => loaded(b, Space::Values, argument(0)),
             },
+            // A driver takes a read-only buffer never to change, which one that is aliased may.
+            (
+                _,
+                Some(it),
+                Type::Resource {
+                    kind: kind @ ResourceKind::Buffer,
+                    contents,
+                    ..
+                },
+            ) if entry.stage == Stage::Kernel
+                && entry.decorations[index].iter().any(|it| it == "Aliased") =>
+            {
+                let writable = b.types.intern(Type::Resource {
+                    kind,
+                    contents,
+                    writable: true,
+                });
+                declare(b, writable, descriptor(it.set, it.binding))
+            }
             (_, Some(it), _) => declare(b, ty, descriptor(it.set, it.binding)),
             (_, None, Type::SampledImage(image)) => {
                 let sampler = b.types.intern(Type::Sampler);

@@ -12,8 +12,8 @@ use spvc_ir::{
     Stage, Traits, Type, TypeId, Usage, Uses,
 };
 
-/// The size of the push constants that every Vulkan device supports.
-const PUSH_CONSTANT_BYTES: u32 = 128;
+/// The size of a uniform block that every Vulkan device supports.
+const UNIFORM_BYTES: u32 = 16 << 10;
 
 pub(super) fn refuse(unit: &mut Unit<'_>) {
     let (source, api) = (unit.source, unit.target.api());
@@ -31,11 +31,11 @@ pub(super) fn refuse(unit: &mut Unit<'_>) {
         }
         if let Some(values) = interface.values
             && api == Api::Vulkan
-            && values.size > PUSH_CONSTANT_BYTES
+            && values.size > UNIFORM_BYTES
         {
             let message = format!(
-                "the plain values take {} bytes, and Vulkan's push constants hold \
-                 {PUSH_CONSTANT_BYTES}: pass them in a `uniform`",
+                "the plain values take {} bytes, and Vulkan's uniform blocks may hold only \
+                 {UNIFORM_BYTES}: pass them in a `block`",
                 values.size
             );
             unit.record(function.site, DiagnosticKind::Unsupported, message);

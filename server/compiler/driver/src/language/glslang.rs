@@ -1,6 +1,5 @@
 //! What GLSL and HLSL have in common: our preprocessor reduces them, and glslang compiles the result.
 
-mod includes;
 mod invocation;
 mod memo;
 mod reduce;
@@ -27,6 +26,7 @@ use crate::{
 pub(super) const TRAITS: LanguageTraits = LanguageTraits {
     has_front_end: true,
     has_glslang_options: true,
+    has_opencl_options: false,
 };
 
 #[derive(Clone)]
@@ -142,6 +142,7 @@ fn unit_of(job: &Job, program: &Program, stage: Stage) -> TranslationUnit {
         preamble: program.preamble.clone(),
         required_extensions: extensions.map(|(name, _)| name.clone()).collect(),
         debug_files: debug_files.collect(),
+        headers: Default::default(),
     }
 }
 

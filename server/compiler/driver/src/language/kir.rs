@@ -122,6 +122,7 @@ impl Language for Kir {
         LanguageTraits {
             has_front_end: false,
             has_glslang_options: false,
+            has_opencl_options: false,
         }
     }
 

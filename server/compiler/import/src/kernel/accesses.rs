@@ -5,8 +5,8 @@ use super::layout;
 use crate::arithmetic::wrong_operands;
 use crate::reader::{Builder, value};
 use crate::{Opcode, Refusal, Result, SpirvInstruction};
-use rspirv::spirv::{self, FPRoundingMode};
-use spvc_ir::{Imported, MemoryAccess, Op, Type, TypeId, Value};
+use rspirv::spirv::{self, FPRoundingMode, StorageClass};
+use spvc_ir::{Imported, MemoryAccess, Op, Space, Type, TypeId, Value};
 use spvc_spirv::{Id, Instruction};
 
 /// The longest vector that OpenCL C has.
@@ -101,6 +101,7 @@ fn pointee(
         b.value_type(declared)?,
         memory_operands(operands, natural).0,
     );
+    access.space = space_of(b, pointer)?;
     match b.types[ty] {
         Type::Void => return Err(Refusal::malformed("a pointer to void is followed")),
         Type::Struct(_) | Type::Array { .. } => {
@@ -109,6 +110,23 @@ fn pointee(
         _ => {}
     }
     Ok((address, ty, access))
+}
+
+/// The space that a pointer's type names.
+pub(super) fn space_of(b: &Builder, pointer: Id) -> Result<Space> {
+    Ok(
+        match b
+            .source
+            .type_of(pointer)?
+            .known(0, StorageClass::from_u32)?
+        {
+            StorageClass::Function => Space::Local,
+            StorageClass::Workgroup => Space::Shared,
+            StorageClass::CrossWorkgroup => Space::Global,
+            StorageClass::UniformConstant => Space::Constant,
+            _ => Space::Generic,
+        },
+    )
 }
 
 /// Reads a mask of memory operands and its alignment, and gives the words after them too.
@@ -161,6 +179,9 @@ fn vector_place(
     Ok((
         address,
         b.types.vector(lanes, element),
-        MemoryAccess::aligned(alignment),
+        MemoryAccess {
+            space: space_of(b, pointer)?,
+            ..MemoryAccess::aligned(alignment)
+        },
     ))
 }

@@ -1,8 +1,10 @@
 //! Reads the instructions and constants that move, convert or compare pointers.
 
+use super::accesses::space_of;
 use super::{layout, variables};
 use crate::arithmetic::wrong_operands;
-use crate::reader::{Builder, value, value_of_type};
+use crate::composites::check_parts;
+use crate::reader::{Builder, value, value_of_type, values};
 use crate::{Refusal, Result};
 use rspirv::spirv;
 use spvc_ir::{Imported, Math, Op, Type, TypeId, Value, formula};
@@ -17,8 +19,8 @@ pub(super) fn address(b: &mut Builder, id: Id) -> Result<Value> {
     value_of_type(b, id, ty)
 }
 
-/// Builds a pointer that is declared outside the functions: a variable, null, or a constant that is
-/// derived from one of those.
+/// Builds a value that is declared outside the functions and holds an address: a variable, a sampler,
+/// null, or a constant that is derived from or composed of those.
 pub(crate) fn global(b: &mut Builder, mut id: Id) -> Result<Value> {
     let mut steps = Vec::new();
     let start = loop {
@@ -26,8 +28,26 @@ pub(crate) fn global(b: &mut Builder, mut id: Id) -> Result<Value> {
         match it.op {
             spirv::Op::Variable => break variables::global(b, &it)?,
             spirv::Op::ConstantNull | spirv::Op::Undef => {
-                let ty = b.types.intern(Type::Address);
+                let ty = b.value_type(it.ty)?;
                 break b.zero(ty);
+            }
+            spirv::Op::ConstantSampler => break variables::sampler(b, &it)?,
+            // This recurses no deeper than the type is nested.
+            spirv::Op::ConstantComposite | spirv::Op::SpecConstantComposite if steps.is_empty() => {
+                let (ty, source) = (b.value_type(it.ty)?, b.source);
+                let types = it
+                    .operands
+                    .iter()
+                    .map(|part| b.value_type(source.type_id(*part).unwrap_or(0)));
+                let types = types.collect::<Result<Vec<_>>>()?;
+                check_parts(&b.types, ty, types.into_iter())?;
+                b.check_size()?;
+                let parts = values(b, it.operands)?;
+                break b.push(Op::Make, ty, &parts);
+            }
+            spirv::Op::SpecConstantOp if it.word(0)? == spirv::Op::ConvertUToPtr as u32 => {
+                let number = b.declared_constant(it.word(1)?)?.build(b);
+                break from_integer(b, number)?;
             }
             spirv::Op::SpecConstantOp if steps.len() == MAX_CONSTANT_STEPS => {
                 let what = "a constant pointer is derived in too many steps";
@@ -54,11 +74,27 @@ pub(super) fn operation(b: &mut Builder, it: &Instruction) -> Result<Option<Valu
             derive(b, it, base)?
         }
         ConvertUToPtr | Bitcast if b.source.is_pointer(it.id) => {
-            let (number, ty) = (value(b, it.word(0)?)?, b.types.intern(Type::Address));
-            b.push_exactly(Op::Imported(Imported::IntegerToAddress), ty, &[number])
+            let number = value(b, it.word(0)?)?;
+            from_integer(b, number)?
         }
         Bitcast if b.source.is_pointer(it.word(0)?) => {
-            refuse!("`OpBitcast` of a pointer to a number cannot be retargeted")
+            let (ty, whole) = (b.value_type(it.ty)?, b.source.pointer_bytes * 8);
+            if b.types.total_bits(ty) != whole {
+                return Err(wrong_operands(it.op));
+            }
+            let whole = b.types.int(whole as u16, false);
+            let number = to_integer(b, it.word(0)?, whole)?;
+            b.bitcast(number, ty)
+        }
+        spirv::Op::GenericCastToPtrExplicit => {
+            let (pointer, space) = (address(b, it.word(0)?)?, space_of(b, it.id)?);
+            let is_in = b.push_exactly(
+                Op::Imported(Imported::IsIn(space)),
+                TypeId::BOOL,
+                &[pointer],
+            );
+            let null = b.zero(b.ty(pointer));
+            b.select(is_in, pointer, null)
         }
         ConvertPtrToU => {
             let ty = integer_result(b, it)?;
@@ -146,6 +182,21 @@ fn integer_result(b: &mut Builder, it: &Instruction) -> Result<TypeId> {
         Type::Int { .. } => Ok(ty),
         _ => Err(wrong_operands(it.op)),
     }
+}
+
+fn from_integer(b: &mut Builder, mut number: Value) -> Result<Value> {
+    let (ty, bits) = (
+        b.types.intern(Type::Address),
+        b.types.total_bits(b.ty(number)),
+    );
+    if !(8..=64).contains(&bits) || b.types.is_bool(b.ty(number)) {
+        return Err(Refusal::malformed(
+            "a pointer is made from what is no number",
+        ));
+    }
+    let whole = b.types.int(bits as u16, false);
+    number = b.bitcast(number, whole);
+    Ok(b.push_exactly(Op::Imported(Imported::IntegerToAddress), ty, &[number]))
 }
 
 fn to_integer(b: &mut Builder, pointer: Id, ty: TypeId) -> Result<Value> {

@@ -4,8 +4,8 @@ use super::{AllocationKind, Argument, ArgumentKind, addresses, layout, variables
 use crate::reader::{Builder, Reader};
 use crate::{Refusal, Result};
 use foldhash::HashSet;
-use rspirv::spirv::{Decoration, FunctionParameterAttribute, StorageClass};
-use spvc_ir::{Field, Imported, MemoryAccess, Op, Spelling, Type, TypeId};
+use rspirv::spirv::{self, Decoration, FunctionParameterAttribute, StorageClass};
+use spvc_ir::{Field, Imported, MemoryAccess, Op, Space, Spelling, Type, TypeId};
 use spvc_spirv::{EntryPoint, Function, Id, Module};
 
 /// The most bytes in a struct that the host passes by value.
@@ -40,25 +40,51 @@ pub(crate) fn entry_point(reader: &mut Reader, entry: &EntryPoint) -> Result<()>
     }
     reader.kernel.arguments.push(arguments);
     reader.kernel.pointer_bytes = source.pointer_bytes;
+    super::initializers::read_all(reader);
     Ok(())
 }
 
 fn is_by_value(source: &Module, parameter: Id) -> bool {
-    let by_value = [FunctionParameterAttribute::ByVal as u32];
-    (source.decorations(parameter, None)).contains(&(Decoration::FuncParamAttr, &by_value))
+    has_attribute(source, parameter, FunctionParameterAttribute::ByVal)
+}
+
+fn has_attribute(source: &Module, parameter: Id, attribute: FunctionParameterAttribute) -> bool {
+    (source.decorations(parameter, None))
+        .contains(&(Decoration::FuncParamAttr, &[attribute as u32]))
 }
 
 fn argument_kind(reader: &mut Reader, id: Id) -> Result<ArgumentKind> {
     let source = reader.source;
-    if !source.is_pointer(id) {
-        return Ok(ArgumentKind::Value);
-    }
+    let ty = source.type_of(id)?;
+    let kind = match ty.op {
+        spirv::Op::TypeImage => AllocationKind::Image(reader.image(&ty)?),
+        spirv::Op::TypeSampler => AllocationKind::Sampler,
+        spirv::Op::TypePointer => return pointer_kind(reader, id),
+        _ if super::holds_address(reader, id) => {
+            refuse!("an argument is an event, or holds a pointer")
+        }
+        _ => return Ok(ArgumentKind::Value),
+    };
+    Ok(ArgumentKind::Pointer(allocation(reader, id, kind)?))
+}
+
+fn pointer_kind(reader: &mut Reader, id: Id) -> Result<ArgumentKind> {
+    let source = reader.source;
+    let is_restrict = has_attribute(source, id, FunctionParameterAttribute::NoAlias)
+        || source.has(id, Decoration::Restrict);
     let kind = match source.type_of(id)?.known(0, StorageClass::from_u32)? {
-        StorageClass::CrossWorkgroup | StorageClass::UniformConstant => AllocationKind::Buffer,
+        StorageClass::CrossWorkgroup => AllocationKind::Buffer {
+            space: Space::Global,
+            may_alias: !is_restrict,
+        },
+        StorageClass::UniformConstant => AllocationKind::Buffer {
+            space: Space::Constant,
+            may_alias: false,
+        },
         StorageClass::Workgroup => AllocationKind::Workgroup,
         StorageClass::Function if is_by_value(source, id) => {
             let (ty, spelling) = laid_out_type(reader, source.pointee(id)?)?;
-            let allocation = allocation(reader, id, AllocationKind::Private)?;
+            let allocation = allocation(reader, id, AllocationKind::Passed)?;
             return Ok(ArgumentKind::Struct {
                 allocation,
                 ty,
@@ -83,7 +109,7 @@ fn allocation(reader: &mut Reader, id: Id, kind: AllocationKind) -> Result<u32> 
 }
 
 /// The KIR type that has the same bytes as a type has in OpenCL C, with fields `m0`, `m1` and so on.
-/// A packed struct is an array of bytes.
+/// A packed struct is an array of bytes, and a pointer is an integer.
 fn laid_out_type(reader: &mut Reader, ty: Id) -> Result<(TypeId, Spelling)> {
     let (value, size) = (reader.value_type(ty)?, layout::of(reader, ty)?.size);
     if size > MAX_STRUCT_BYTES {
@@ -91,7 +117,7 @@ fn laid_out_type(reader: &mut Reader, ty: Id) -> Result<(TypeId, Spelling)> {
         return Err(Refusal::over_limit(what, MAX_STRUCT_BYTES as usize));
     }
     Ok(match reader.types[value] {
-        Type::Address => refuse!("a pointer is kept in memory"),
+        Type::Address => (reader.types.int(size as u16 * 8, false), Spelling::NONE),
         _ if reader.types.is_empty(value) => (value, Spelling::NONE),
         Type::Struct(_) if reader.source.has(ty, Decoration::CPacked) => {
             let byte = reader.types.int(8, false);

@@ -1,7 +1,9 @@
 //! What an OpenCL module says of its memory and of its kernels' arguments.
 
 use crate::{Result, Size};
-use spvc_ir::{ConstantId, Site, Spelling, TypeId};
+use foldhash::HashMap;
+use rspirv::spirv::SamplerAddressingMode;
+use spvc_ir::{ConstantId, Image, Site, Space, Spelling, TypeId};
 
 #[derive(Debug, Default)]
 pub struct KernelInterface {
@@ -18,6 +20,11 @@ pub struct KernelInterface {
     /// The specializations that give the workgroup's size of every kernel that states none. The
     /// reader leaves this empty.
     pub launch_workgroup: Option<[Size; 3]>,
+    /// The specializations that legalization has added, by the allocation that each is about, if any,
+    /// and its name.
+    pub host_constants: HashMap<(Option<u32>, &'static str), u32>,
+    /// The allocation that holds all the variables that outlive a kernel, if any is used.
+    pub program_variables: Option<u32>,
     /// How many allocations have a tag.
     tag_count: u32,
 }
@@ -28,6 +35,8 @@ pub struct Allocation {
     pub kind: AllocationKind,
     /// In bytes. `None` if the host decides it, or if the type has no size.
     pub size: Option<Size>,
+    /// The layout of the type that it is declared as.
+    pub layout: Option<u32>,
     /// Whether it is decorated `Volatile`.
     pub is_volatile: bool,
     pub site: Site,
@@ -40,36 +49,96 @@ pub struct Storage {
     pub is_accessed: bool,
     pub is_written: bool,
     pub has_volatile_access: bool,
+    /// What all its accesses can be made of: for an image, the type of a channel.
+    pub unit: Option<TypeId>,
+    /// Whether some access can only be a view of words.
+    pub needs_words: bool,
     /// The array that holds its bytes, if it is accessed.
-    pub words: Option<Words>,
+    pub memory: Option<Memory>,
     tag: Option<u32>,
 }
 
-/// An array of `u32`.
 #[derive(Clone, Copy, Debug)]
-pub enum Words {
+pub enum Memory {
     /// One of the module's globals, by index.
     Global(u32),
     Constant(ConstantId),
     /// The `Imported::Resource` that has the allocation's index.
-    Buffer,
+    Resource,
 }
 
 #[derive(Clone, Debug)]
 pub enum AllocationKind {
-    /// A function's variable, or a struct that is passed by value.
+    /// A function's variable.
     Private,
+    /// A struct that the host passes by value.
+    Passed,
     /// OpenCL C's `local` memory: a variable or an argument.
     Workgroup,
-    /// A `global` or `constant` argument.
-    Buffer,
-    /// A constant variable with these bytes, and zeros after them. An initializer that cannot be
-    /// read matters only if the variable is accessed.
-    Constant(Result<Vec<u8>>),
+    /// A `global` or `constant` argument. Unless it is `restrict`, another may be the same memory.
+    Buffer {
+        space: Space,
+        may_alias: bool,
+    },
+    /// A constant variable. An initializer that cannot be read matters only if the variable is accessed.
+    Constant(Result<Contents>),
+    /// All the variables that keep their contents between kernels, and what they hold at first.
+    Program(Result<Contents>),
     /// An input, with the number of its `BuiltIn` decoration.
-    BuiltIn { number: u32, ty: TypeId },
-    /// A variable that keeps its contents between kernels, or that another module defines.
+    BuiltIn {
+        number: u32,
+        ty: TypeId,
+    },
+    /// A variable that another module defines.
     External,
+    Image(Image),
+    /// A sampler that the host passes.
+    Sampler,
+    ConstantSampler(Sampling),
+}
+
+/// These bytes, and zeros after them.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    pub bytes: Vec<u8>,
+    /// In order. Their bytes are zero.
+    pub pointers: Vec<Pointer>,
+}
+
+/// A pointer among a variable's first contents.
+#[derive(Clone, Copy, Debug)]
+pub struct Pointer {
+    pub position: u32,
+    pub allocation: u32,
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    pub addressing: SamplerAddressingMode,
+    pub is_normalized: bool,
+    pub is_linear: bool,
+}
+
+impl AllocationKind {
+    /// The space of a pointer to it. `None` for an image or a sampler.
+    pub fn space(&self) -> Option<Space> {
+        Some(match self {
+            Self::Private | Self::Passed => Space::Local,
+            Self::Workgroup => Space::Shared,
+            Self::Buffer { space, .. } => *space,
+            Self::Constant(_) | Self::BuiltIn { .. } => Space::Constant,
+            Self::Program(_) | Self::External => Space::Global,
+            Self::Image(_) | Self::Sampler | Self::ConstantSampler(_) => return None,
+        })
+    }
+
+    pub fn pointers(&self) -> &[Pointer] {
+        match self {
+            Self::Constant(Ok(contents)) | Self::Program(Ok(contents)) => &contents.pointers,
+            _ => &[],
+        }
+    }
 }
 
 /// Where OpenCL C puts the bytes of a type.
@@ -84,8 +153,10 @@ pub struct Layout {
 
 #[derive(Clone, Debug)]
 pub enum Parts {
-    /// A scalar, a vector or a pointer.
+    /// A type that cannot be imported.
     None,
+    /// A scalar, a vector or an address.
+    Leaf(TypeId),
     /// The layout of an array's elements, which have no gaps between them.
     Elements(u32),
     /// The layout and the offset of each of a struct's members.
@@ -101,9 +172,9 @@ pub struct Argument {
 
 #[derive(Clone, Copy, Debug)]
 pub enum ArgumentKind {
-    /// A scalar, a vector, an image or a sampler.
+    /// A scalar or a vector.
     Value,
-    /// The address of this allocation, which is a buffer or workgroup memory.
+    /// The address of this allocation, which is a buffer, workgroup memory, an image or a sampler.
     Pointer(u32),
     /// The address of a private allocation, which holds a value that the host passes. The type has
     /// OpenCL C's offsets.
@@ -128,7 +199,7 @@ impl KernelInterface {
     /// The layout and the offset of one part of a struct or an array, if it has that part.
     pub fn part(&self, layout: u32, index: u32) -> Option<(u32, u32)> {
         match self.layouts.get(layout as usize)?.parts {
-            Parts::None => None,
+            Parts::None | Parts::Leaf(_) => None,
             Parts::Elements(element) => {
                 let stride = self.layouts[element as usize].size;
                 Some((element, stride.wrapping_mul(index)))

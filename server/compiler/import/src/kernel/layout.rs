@@ -9,7 +9,20 @@ use spvc_spirv::{Id, Instruction};
 
 /// Records the layout of a type. One that has none is refused only where its layout is needed.
 pub(super) fn declare(reader: &mut Reader, it: &Instruction) {
-    if let Some(layout) = compute(reader, it).filter(|it| it.depth <= MAX_TYPE_DEPTH) {
+    // A struct may hold a pointer that is declared after it.
+    for member in it.operands.iter().filter(|_| it.op == Op::TypeStruct) {
+        let pointer = reader
+            .source
+            .get(*member)
+            .filter(|it| it.op == Op::TypePointer);
+        if let Some(pointer) = pointer.filter(|it| index_of(reader, it.id).is_none()) {
+            declare(reader, &pointer);
+        }
+    }
+    if let Some(mut layout) = compute(reader, it).filter(|it| it.depth <= MAX_TYPE_DEPTH) {
+        if let Parts::None = layout.parts {
+            layout.parts = reader.value_type(it.id).map_or(Parts::None, Parts::Leaf);
+        }
         let index = reader.kernel.layouts.len() as u32;
         reader.kernel.layouts.push(layout);
         reader.kernel_state.layouts.insert(it.id, index);
@@ -69,7 +82,9 @@ fn compute(reader: &Reader, it: &Instruction) -> Option<Layout> {
         (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => {
             Layout::scalar(bits.min(64).div_ceil(8).next_power_of_two())
         }
-        (Op::TypePointer, _) => Layout::scalar(reader.source.pointer_bytes),
+        (Op::TypePointer | Op::TypeImage | Op::TypeSampler | Op::TypeEvent, _) => {
+            Layout::scalar(reader.source.pointer_bytes)
+        }
         // Three lanes take the room of four.
         (Op::TypeVector, &[element, lanes]) => {
             let (inner, lanes) = (find(reader, element)?, u64::from(lanes).next_power_of_two());

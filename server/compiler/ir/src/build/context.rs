@@ -54,6 +54,11 @@ impl BuildState {
     pub fn start_pass(&mut self) {
         self.instruction_count = 0;
     }
+
+    /// Has the next call of each helper make it anew.
+    pub fn forget_helpers(&mut self) {
+        self.helpers.clear();
+    }
 }
 
 /// The [`Context`] for a plain [`Module`], to which it dereferences.

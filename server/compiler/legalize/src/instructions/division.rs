@@ -10,7 +10,9 @@ use spvc_ir::{Math, Op, Value};
 pub(super) fn build(b: &mut Builder, selector: &Selector, call: &Call) -> Result<Value> {
     let math = match b.types.bits(call.ty) {
         _ if selector.is_same_family || call.instruction.is_fast => Math::NativeDiv,
-        32 => return link(b, routine("full_range_div"), call.operands, call),
+        32 if !call.instruction.is_exact => {
+            return link(b, routine("full_range_div"), call.operands, call);
+        }
         _ => Math::Div,
     };
     push_checked(b, Op::Math(math), call.ty, call.operands)
@@ -22,7 +24,7 @@ pub(super) fn root(b: &mut Builder, name: &str, call: &Call) -> Result<Value> {
         _ => (Math::Rsqrt, "full_range_rsqrt"),
     };
     match b.types.bits(call.ty) {
-        32 => link(b, routine(of_singles), call.operands, call),
+        32 if !call.instruction.is_exact => link(b, routine(of_singles), call.operands, call),
         _ => push_checked(b, Op::Math(math), call.ty, call.operands),
     }
 }

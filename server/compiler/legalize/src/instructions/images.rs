@@ -93,13 +93,10 @@ pub(super) fn build(b: &mut Builder, op: spirv::Op, call: &Call) -> Result<Value
     let mut operands = Values::from_slice(fixed);
     let is_sampling = operation == ImageOp::Sample;
     if let Some(point) = operands.get_mut(1) {
-        if is_sampling && b.types.is_int(b.ty(*point)) {
-            refuse!("sampling at integer coordinates cannot be retargeted");
-        }
         *point = coordinate(b, *point, image.coordinates(is_sampling));
         let texel = fixed.get(2).map_or(call.ty, |it| b.ty(*it));
         if texel != b.types.vector(4, image.channel) {
-            refuse!("only images of four float channels can be retargeted from OpenCL");
+            refuse!("only texels of four channels can be retargeted to OpenCL");
         }
     }
     match level(b, op, rest)? {
@@ -130,7 +127,7 @@ fn level(b: &Builder, op: spirv::Op, rest: &[Value]) -> Result<Option<Value>> {
     let flags = |mask| Some(Flags::from_bits_retain(b.known(mask)? as u32) - ignored);
     Ok(match (op, rest) {
         (_, []) => None,
-        (spirv::Op::ImageQuerySizeLod, &[level]) => Some(level).filter(|_| !b.is_kernel),
+        (spirv::Op::ImageQuerySizeLod, &[level]) => Some(level),
         (_, &[mask]) if flags(mask) == Some(Flags::empty()) => None,
         (_, &[mask, level]) if flags(mask) == Some(Flags::LOD) => Some(level),
         _ => refuse!("`Op{op:?}` with offsets, gradients or samples cannot be retargeted"),

@@ -6,6 +6,7 @@ use super::{
     conversions, division, dot_products, images, lanes, matrices, rebuild, subgroups,
     synchronization, tables, wrong_operands,
 };
+use crate::kernel::is_image_operation;
 use crate::{Builder, is_same_family};
 use rspirv::spirv::{self, ExecutionMode};
 use spvc_codegen::Target;
@@ -150,6 +151,7 @@ impl Selector<'_> {
             // it gives in a shader that was not retargeted.
             _ if has_float_rules && keeps_rules => Method::PassThrough,
             FDiv if is_kernel => Method::KernelDivision,
+            _ if is_kernel && (op == GroupAsyncCopy || is_image_operation(op)) => Method::Leave,
             _ if let Some(expansion) = tables::core::expansion(op) => Method::Expand(expansion),
             _ if has_float_rules => Method::Plain(op),
             _ if conversions::is_conversion(op) => Method::Conversion(op),
@@ -228,6 +230,12 @@ impl Selector<'_> {
         if !self.is_same_family {
             let api = self.target.api();
             refuse!("`{name}` has no meaning in KIR, and {api} does not have it");
+        } else if call
+            .operands
+            .iter()
+            .any(|it| b.types.traits(b.ty(*it)).contains(Traits::ADDRESS))
+        {
+            refuse!("`{name}` takes a pointer, and cannot be retargeted");
         } else if b.types.traits(call.ty).intersects(pointers) {
             refuse!("`{name}` gives a pointer, and cannot be retargeted");
         }

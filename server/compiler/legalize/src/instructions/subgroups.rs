@@ -6,10 +6,13 @@ use super::{Values, push_checked};
 use crate::Builder;
 use rspirv::spirv::{self, Scope};
 use spvc_import::{Result, with_sign};
-use spvc_ir::{Math, Op, Scan, Subgroup, TypeId, Value};
+use spvc_ir::{Imported, Math, Op, Query, Scan, Subgroup, TypeId, Value, formula};
 
 #[cfg(test)]
 mod tests;
+
+/// By the number of a group operation.
+const SCANS: [Scan; 3] = [Scan::Whole, Scan::Inclusive, Scan::Exclusive];
 
 #[derive(Clone, Copy)]
 pub(super) enum Operation {
@@ -60,11 +63,48 @@ pub(super) fn build(
     call: &Call,
 ) -> Result<Value> {
     let scope = call.operands.first().and_then(|it| b.known(*it));
+    let is_workgroup =
+        scope == Some(Scope::Workgroup as u64) && b.is_kernel && !selector.is_same_family;
     match operation {
+        _ if is_workgroup => in_workgroup(b, operation, call),
         _ if scope != Some(Scope::Subgroup as u64) => selector.pass_through(b, call),
         Operation::Simple(subgroup) => simple(b, selector, subgroup, call),
         Operation::Combine(math, sign) => combine(b, selector, math, sign, call),
     }
+}
+
+fn in_workgroup(b: &mut Builder, operation: Operation, call: &Call) -> Result<Value> {
+    let (subgroup, operands) = match (operation, call.operands) {
+        (Operation::Simple(it @ (Subgroup::All | Subgroup::Any)), &[_, flag])
+            if b.ty(flag) == TypeId::BOOL =>
+        {
+            (it, vec![flag])
+        }
+        (Operation::Simple(Subgroup::Broadcast), &[_, value, id])
+            if b.types.is_int(b.ty(id)) && b.lanes(id) <= 3 =>
+        {
+            let (id, mut index) = (b.cast(id, TypeId::U32), b.word(0));
+            for axis in (0..b.lanes(id) as u8).rev() {
+                let size = b.push_exactly(Op::Query(Query::GroupSize, axis), TypeId::U32, &[]);
+                let along = b.extract(id, axis.into());
+                index = formula!(b, Add(Mul(index, size), along));
+            }
+            (Subgroup::Shuffle, vec![value, index])
+        }
+        (Operation::Combine(math, sign), &[_, scan, value])
+            if let Some(&scan) = b.known(scan).and_then(|it| SCANS.get(it as usize)) =>
+        {
+            (
+                Subgroup::Combine(math, scan),
+                vec![with_sign(b, value, sign == Sign::Signed)],
+            )
+        }
+        _ => return Err(call.wrong_operands()),
+    };
+    let ty = b.ty(operands[0]);
+    let result = b.push_exactly(Op::Imported(Imported::Workgroup(subgroup)), ty, &operands);
+    let result = cast_integers(b, result, call.ty).filter(|_| b.types.is_scalar_or_vector(ty));
+    result.ok_or_else(|| call.wrong_operands())
 }
 
 fn simple(
@@ -100,10 +140,10 @@ fn combine(
     if sign != Sign::Either {
         value = with_sign(b, value, sign == Sign::Signed);
     }
-    let (scans, ty) = ([Scan::Whole, Scan::Inclusive, Scan::Exclusive], b.ty(value));
+    let ty = b.ty(value);
     let result = match b
         .known(group_operation)
-        .and_then(|it| scans.get(it as usize))
+        .and_then(|it| SCANS.get(it as usize))
     {
         Some(&scan) => push_checked(b, Op::Subgroup(Subgroup::Combine(math, scan)), ty, &[value])?,
         // KIR has no clusters. The operand has the right sign now, in case it is widened.

@@ -24,7 +24,10 @@ const BUFFERS: Semantics = Semantics::UNIFORM_MEMORY.union(Semantics::CROSS_WORK
 pub(super) fn is_atomic(op: spirv::Op) -> bool {
     use spirv::Op::*;
     (AtomicLoad..=AtomicXor).contains(&op)
-        || matches!(op, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)
+        || matches!(
+            op,
+            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT | AtomicFlagTestAndSet | AtomicFlagClear
+        )
 }
 
 pub(super) fn barrier(
@@ -43,7 +46,9 @@ pub(super) fn barrier(
     let (execution, memory) = (target_scope(b, execution)?, target_scope(b, memory)?);
     let semantics = target_semantics(b, selector, semantics)?;
     let is_local = memory == Scope::Workgroup || semantics.is_empty();
-    if !selector.is_same_family && execution == Scope::Workgroup && is_local {
+    // KIR's barrier knows nothing of one buffer that is passed twice, which a kernel's may have to order.
+    let orders_arguments = b.is_kernel && semantics.intersects(BUFFERS);
+    if !selector.is_same_family && execution == Scope::Workgroup && is_local && !orders_arguments {
         return Ok(b.effect(Op::Barrier, &[]));
     }
     let words = [execution as u32, memory as u32, semantics.bits()];
@@ -77,6 +82,14 @@ pub(super) fn atomic(
 fn kir_atomic(b: &mut Builder, op: spirv::Op, call: &Call) -> Result<Option<Value>> {
     use spirv::Op::*;
     let (atomic, signed) = match op {
+        AtomicFlagTestAndSet | AtomicFlagClear if b.is_kernel => {
+            let operands = [
+                call.operands[0],
+                b.word((op == AtomicFlagTestAndSet).into()),
+            ];
+            let old = b.push_exactly(Op::Atomic(Atomic::Exchange), TypeId::U32, &operands);
+            return Ok(Some(spvc_ir::formula!(b, Ne(old, 0))));
+        }
         AtomicLoad => (Atomic::Load, None),
         AtomicStore => (Atomic::Store, None),
         AtomicExchange => (Atomic::Exchange, None),

@@ -74,6 +74,7 @@ fn random_module(rng: &mut Rng, opcode: Opcode, is_kernel: bool) -> ImportedModu
     let can_be_precise =
         matches!(opcode, Opcode::Core(op) if FloatRules::apply_to(op) && !products.contains(&op));
     let op = imported.op_for(SpirvInstruction {
+        is_exact: false,
         rounding: FPRoundingMode::from_u32(rng.u32(..6)),
         saturates: rng.bool(),
         is_fast: rng.bool(),

@@ -1,50 +1,51 @@
 //! Builds a load, a store or an atomic on the array of whichever allocation an address is in.
-//!
-//! A value is moved as one or more unsigned integers, called units here. They are as wide as the
-//! address's alignment allows, up to a word.
 
 use super::offsets::ByteOffset;
-use super::origins::Origin;
-use super::storage::{runtime_array, view};
+use super::origins::Allocations;
+use super::{storage, units};
 use crate::Builder;
 use smallvec::SmallVec;
-use spvc_import::lanes_of;
+use spvc_import::{Result, index_into};
 use spvc_ir::{Atomic, Math, Op, TypeId, Value};
 
-/// An address that is about to be accessed.
-pub(super) struct Access<'a> {
-    pub origin: &'a Origin,
+/// An address that is about to be used.
+pub(super) struct Access {
+    /// Those that it may be in.
+    pub allocations: Allocations,
     /// A packed address in the same allocation, unless that allocation is certain.
     pub packed: Option<Value>,
     pub offset: ByteOffset,
+    pub alignment: u32,
 }
 
-impl Access<'_> {
-    /// `alignment` is what the module promises.
-    pub(super) fn load(&self, b: &mut Builder, ty: TypeId, alignment: u32) -> Value {
-        let units = self.unit_vector(b, ty, alignment);
-        let loaded = self.in_each_allocation(b, units, units, |b, pointers| {
-            let lanes: SmallVec<[_; 4]> = pointers.iter().map(|it| b.load(*it)).collect();
-            b.concatenate(&lanes)
-        });
-        let stored = stored_type(b, ty);
-        let stored = b.bitcast(loaded, stored);
-        if b.types.is_bool(ty) {
-            let zero = b.zero(b.ty(stored));
-            return b.compare(Math::Ne, stored, zero);
-        }
-        b.cast(stored, b.types.scalar(ty))
+impl Access {
+    pub(super) fn load(&self, b: &mut Builder, ty: TypeId) -> Result<Value> {
+        let natural = units::natural(b, ty, self.alignment);
+        self.in_each_allocation(b, ty, |b, allocation| {
+            let pointers = self.pointers(b, allocation, natural, ty)?;
+            let parts: SmallVec<[_; 4]> = pointers.iter().map(|it| b.load(*it)).collect();
+            let stored = b.concatenate(&parts);
+            Ok(units::decode(b, stored, ty))
+        })
     }
 
-    pub(super) fn store(&self, b: &mut Builder, value: Value, alignment: u32) -> Value {
+    pub(super) fn store(&self, b: &mut Builder, value: Value) -> Result<Value> {
         let ty = b.ty(value);
-        let (units, stored) = (self.unit_vector(b, ty, alignment), stored_type(b, ty));
-        let stored = b.cast(value, b.types.scalar(stored));
-        let stored = b.bitcast(stored, units);
-        let lanes = lanes_of(b, stored);
-        self.in_each_allocation(b, units, TypeId::VOID, |b, pointers| {
-            (pointers.iter().zip(&lanes)).for_each(|(pointer, lane)| _ = b.store(*pointer, *lane));
-            stored
+        let (natural, stored) = (
+            units::natural(b, ty, self.alignment),
+            units::encode(b, value),
+        );
+        self.in_each_allocation(b, TypeId::VOID, |b, allocation| {
+            let pointers = self.pointers(b, allocation, natural, ty)?;
+            let unit = b.pointee(pointers[0]);
+            let (lane, lanes) = (b.types.scalar(unit), u32::from(b.types.lanes(unit)));
+            let whole = b.types.vector(lanes as u16 * pointers.len() as u16, lane);
+            let whole = b.bitcast(stored, whole);
+            for (index, pointer) in (0..).zip(pointers) {
+                let part = b.slice(whole, index * lanes..(index + 1) * lanes);
+                b.store(pointer, part);
+            }
+            Ok(whole)
         })
     }
 
@@ -55,74 +56,77 @@ impl Access<'_> {
         op: Atomic,
         ty: TypeId,
         values: &[Value],
-    ) -> Value {
+    ) -> Result<Value> {
         let held = values.first().map_or(ty, |it| b.ty(*it));
-        self.in_each_allocation(b, held, ty, |b, pointers| {
-            b.push_exactly(Op::Atomic(op), ty, &[pointers, values].concat())
+        self.in_each_allocation(b, ty, |b, allocation| {
+            let mut array = storage::array_of(b, allocation, held);
+            let mut unit = b.types.element(b.pointee(array)).map_or(held, |it| it.0);
+            if unit == TypeId::U32 && b.types.bits(held) == 32 {
+                (array, unit) = (storage::view_as_array(b, allocation, held), held);
+            } else if unit != held && (matches!(op, Atomic::Min | Atomic::Max) || b.types.total_bits(unit) != 64) {
+                refuse!("memory with 64-bit atomics is also used as another type, or the target lacks `Int64`");
+            }
+            let index = self.offset.in_units(b, b.types.size(unit));
+            let index = index_into(b, b.pointee(array), index)?;
+            let mut operands = vec![b.element(array, index)];
+            operands.extend(values.iter().map(|it| b.bitcast(*it, unit)));
+            Ok(match ty {
+                TypeId::VOID => b.effect(Op::Atomic(op), &operands),
+                _ => {
+                    let old = b.push_exactly(Op::Atomic(op), unit, &operands);
+                    b.bitcast(old, ty)
+                }
+            })
         })
     }
 
-    /// The unit, or the vector of units, that has the bytes of a `ty`.
-    fn unit_vector(&self, b: &mut Builder, ty: TypeId, promised: u32) -> TypeId {
-        let known = self.origin.alignment().max(self.offset.alignment());
-        let bytes = b.types.size(ty);
-        let size = 1 << (known.max(promised) | bytes | 4).trailing_zeros();
-        let unit = b.types.int(size as u16 * 8, false);
-        b.types.vector((bytes / size) as u16, unit)
-    }
-
-    /// Calls `access` with a pointer to each lane of `units`, once for each allocation that the
-    /// address may be in. It gives a value of the type `result`, unless that is void.
-    fn in_each_allocation(
+    /// A pointer to each unit of a `ty`.
+    fn pointers(
         &self,
         b: &mut Builder,
-        units: TypeId,
-        result: TypeId,
-        access: impl Fn(&mut Builder, &[Value]) -> Value,
-    ) -> Value {
-        let unit = b.types.scalar(units);
-        let (array, first) = (
-            runtime_array(b, unit),
-            self.offset.in_units(b, b.types.size(unit)),
-        );
-        let lanes = 0..b.types.lanes(units).into();
-        let indices: SmallVec<[_; 4]> = lanes.map(|it| b.math_by(Math::Add, first, it)).collect();
-        let access_in = |b: &mut Builder, allocation| {
-            let array = view(b, allocation, array);
-            let pointers: SmallVec<[_; 4]> =
-                indices.iter().map(|it| b.element(array, *it)).collect();
-            access(b, &pointers)
+        allocation: u32,
+        natural: TypeId,
+        ty: TypeId,
+    ) -> Result<SmallVec<[Value; 4]>> {
+        let array = storage::array_of(b, allocation, natural);
+        let (unit, stride) = b.types.element(b.pointee(array)).expect("it is an array");
+        let first = self.offset.in_units(b, stride);
+        let count = b.types.size(ty) / b.types.size(unit);
+        let pointer = |position: u32| {
+            let index = b.math_by(Math::Add, first, position.into());
+            let index = index_into(b, b.pointee(array), index)?;
+            Ok(b.element(array, index))
         };
+        (0..count).map(pointer).collect()
+    }
+
+    /// Calls `access` once for each allocation that the address may be in. It gives a value of the type
+    /// `result`, unless that is void.
+    pub(super) fn in_each_allocation(
+        &self,
+        b: &mut Builder,
+        result: TypeId,
+        mut access: impl FnMut(&mut Builder, u32) -> Result<Value>,
+    ) -> Result<Value> {
         // To follow a null pointer is undefined, so that case needs no code.
-        let allocations: SmallVec<[_; 2]> = self.origin.allocations().collect();
-        let tag = match (&allocations[..], self.packed) {
-            ([], _) if result == TypeId::VOID => return first,
-            ([], _) => return b.zero(result),
-            (&[only], _) | (&[only, ..], None) => return access_in(b, only),
+        let tag = match (&self.allocations[..], self.packed) {
+            ([], _) if result == TypeId::VOID => return Ok(b.word(0)),
+            ([], _) => return Ok(b.zero(result)),
+            (&[only], _) | (&[only, ..], None) => return access(b, only),
             (_, Some(packed)) => b.extract(packed, 1),
         };
         let variable = (result != TypeId::VOID).then(|| b.undefined_variable(result));
         b.effect(Op::Switch, &[tag]);
-        for allocation in allocations {
+        for &allocation in &self.allocations {
             let tag = b.kernel.tag(allocation);
             let tag = b.word(tag);
             b.effect(Op::Case, &[tag]);
-            let value = access_in(b, allocation);
+            let value = access(b, allocation)?;
             if let Some(variable) = variable {
                 b.store(variable, value);
             }
         }
         let end = b.effect(Op::End, &[]);
-        variable.map_or(end, |it| b.load(it))
+        Ok(variable.map_or(end, |it| b.load(it)))
     }
-}
-
-/// A type like `ty` whose lanes fill their bytes, as those of a bool or a 24-bit integer do not.
-fn stored_type(b: &mut Builder, ty: TypeId) -> TypeId {
-    let bits = b.types.size(b.types.scalar(ty)) as u16 * 8;
-    if bits == b.types.bits(ty) {
-        return ty;
-    }
-    let element = b.types.int(bits, false);
-    b.types.with_element(ty, element)
 }

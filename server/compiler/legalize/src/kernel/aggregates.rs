@@ -1,7 +1,6 @@
-//! Splits each load and store of a struct or an array into those of its scalars and vectors.
+//! Splits each load and store of a struct or an array into those of its scalars, vectors and addresses.
 
 use crate::{Builder, try_rewrite};
-use spvc_codegen::Target;
 use spvc_import::kernel::Layout;
 use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::{Imported, MemoryAccess, Op, Type, TypeId, Value};
@@ -9,8 +8,8 @@ use spvc_ir::{Imported, MemoryAccess, Op, Type, TypeId, Value};
 /// The most elements in an array that is loaded or stored as one value.
 const MAX_ELEMENTS: u32 = 4096;
 
-pub(super) fn run(module: &mut ImportedModule, _: &Target) -> Result<()> {
-    let is_aggregate = |ty| !module.types.is_scalar_or_vector(ty);
+pub(super) fn run(module: &mut ImportedModule) -> Result<()> {
+    let is_aggregate = |ty| !is_leaf(module, ty);
     let moves_aggregate = super::any_instruction(module, |function, it| match it.op {
         Op::Imported(Imported::Load(_)) => is_aggregate(it.ty),
         Op::Imported(Imported::Store(_)) => {
@@ -32,8 +31,12 @@ pub(super) fn run(module: &mut ImportedModule, _: &Target) -> Result<()> {
     })
 }
 
+fn is_leaf(module: &ImportedModule, ty: TypeId) -> bool {
+    module.types.is_scalar_or_vector(ty) || module.types[ty] == Type::Address
+}
+
 fn load(b: &mut Builder, address: Value, access: MemoryAccess, ty: TypeId) -> Result<Value> {
-    if b.types.is_scalar_or_vector(ty) {
+    if is_leaf(b, ty) {
         return Ok(b.push_exactly(Op::Imported(Imported::Load(access)), ty, &[address]));
     } else if b.types.is_empty(ty) {
         return Ok(b.zero(ty));
@@ -48,7 +51,7 @@ fn load(b: &mut Builder, address: Value, access: MemoryAccess, ty: TypeId) -> Re
 
 fn store(b: &mut Builder, address: Value, access: MemoryAccess, value: Value) -> Result<()> {
     let ty = b.ty(value);
-    if b.types.is_scalar_or_vector(ty) {
+    if is_leaf(b, ty) {
         b.effect(Op::Imported(Imported::Store(access)), &[address, value]);
     } else if !b.types.is_empty(ty) {
         for index in 0..part_count(b, ty)? {
@@ -82,6 +85,7 @@ fn part(
     let access = MemoryAccess {
         layout,
         is_volatile: whole.is_volatile,
+        space: whole.space,
         ..MemoryAccess::aligned(whole.alignment() | offset)
     };
     let offset = b.word(offset);

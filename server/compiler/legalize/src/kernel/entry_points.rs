@@ -8,19 +8,35 @@ use crate::requirements::requirements;
 use foldhash::HashMap;
 use rspirv::spirv::{ExecutionMode, MemorySemantics};
 use spvc_codegen::{Api, Target};
-use spvc_import::kernel::{AllocationKind, Argument, ArgumentKind, Storage};
+use spvc_import::kernel::{Allocation, AllocationKind, Argument, ArgumentKind};
 use spvc_import::{EntryPoint, ImportedModule, Refusal, Result};
 use spvc_ir::{Function, Op, Passing, Spelling, TypeId, Uses, Value};
+
+/// The name of the buffer that holds a program's variables. It follows the arguments of each kernel that
+/// uses one.
+pub const PROGRAM_VARIABLES: &str = "_variables";
 
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
     let (used, capabilities) = (pass_resources(module, &[])?, requirements(module, target));
     let all_arguments = module.kernel.arguments.clone();
-    for (entry, arguments) in module.entry_points.clone().into_iter().zip(all_arguments) {
+    for (entry, mut arguments) in module.entry_points.clone().into_iter().zip(all_arguments) {
         check_modes(&entry, target)?;
+        let is_used = |it: &u32| used.of(entry.function).iter().any(|used| used.0 == *it);
+        arguments.extend(
+            module
+                .kernel
+                .program_variables
+                .filter(is_used)
+                .map(|it| Argument {
+                    name: PROGRAM_VARIABLES.to_owned(),
+                    kind: ArgumentKind::Pointer(it),
+                }),
+        );
         let mut interface = Interface {
             keeps_decorations: target.api() != Api::OpenCl,
             orders_buffers: (module.functions[entry.functions.clone()].iter())
                 .any(|it| orders_buffers(module, it)),
+            has_aliases: has_aliases(module, &arguments),
             passing: Vec::new(),
             decorations: Vec::new(),
         };
@@ -52,6 +68,8 @@ struct Interface {
     keeps_decorations: bool,
     /// Whether a barrier orders accesses to buffers, so that those which are written must be coherent.
     orders_buffers: bool,
+    /// Whether it matters that the host may pass one buffer for two arguments.
+    has_aliases: bool,
     passing: Vec<Passing>,
     decorations: Vec<Vec<String>>,
 }
@@ -65,8 +83,9 @@ impl Interface {
         used: &UsedResources,
     ) {
         let own = b.functions[entry.function.index()].parameters().to_vec();
-        let parameters: Vec<_> = (arguments.iter().zip(own))
-            .map(|(argument, own)| self.parameter(b, entry, argument, own.ty))
+        let own_type = |index: usize| own.get(index).map_or(TypeId::VOID, |it| it.ty);
+        let parameters: Vec<_> = (arguments.iter().enumerate())
+            .map(|(index, argument)| self.parameter(b, entry, argument, own_type(index)))
             .collect();
         b.site = entry.site;
         let (mut passed, mut buffers) = (Vec::new(), HashMap::default());
@@ -91,7 +110,9 @@ impl Interface {
                     allocation
                 }
             };
-            passed.push(indices::start_of(b, allocation));
+            if Some(allocation) != b.kernel.program_variables {
+                passed.push(indices::start_of(b, allocation));
+            }
         }
         let resources = used.of(entry.function).iter();
         passed.extend(resources.filter_map(|it| buffers.get(&it.0)));
@@ -112,15 +133,16 @@ impl Interface {
             ArgumentKind::Value => (own_type, Spelling::NONE, Vec::new()),
             ArgumentKind::Struct { ty, spelling, .. } => (ty, spelling, Vec::new()),
             ArgumentKind::Pointer(index) => match b.kernel.allocations[index as usize].kind {
-                AllocationKind::Buffer => {
-                    let ty = storage::buffer_type(b, index);
+                AllocationKind::Workgroup => return None,
+                _ => {
+                    let decorations =
+                        self.buffer_decorations(&b.kernel.allocations[index as usize]);
                     (
-                        ty,
+                        storage::resource_type(b, index),
                         Spelling::NONE,
-                        self.buffer_decorations(b.kernel.allocations[index as usize].storage),
+                        decorations,
                     )
                 }
-                _ => return None,
             },
         };
         self.decorations.push(decorations);
@@ -135,15 +157,44 @@ impl Interface {
         Some(b.push_exactly(Op::Parameter, ty, &[]))
     }
 
-    fn buffer_decorations(&self, usage: Storage) -> Vec<String> {
-        let is_coherent = usage.has_volatile_access || (usage.is_written && self.orders_buffers);
+    fn buffer_decorations(&self, allocation: &Allocation) -> Vec<String> {
+        let (usage, is_aliased) = (
+            allocation.storage,
+            self.has_aliases && may_alias(allocation),
+        );
+        let may_change = usage.is_written || is_aliased;
         let all = [
-            ("Coherent", is_coherent),
+            ("Aliased", is_aliased),
+            (
+                "Coherent",
+                usage.has_volatile_access || (may_change && self.orders_buffers),
+            ),
             ("Volatile", usage.has_volatile_access),
         ];
         let kept = all.into_iter().filter(|it| it.1 && self.keeps_decorations);
         kept.map(|it| it.0.to_owned()).collect()
     }
+}
+
+fn may_alias(allocation: &Allocation) -> bool {
+    allocation.storage.is_accessed
+        && matches!(
+            allocation.kind,
+            AllocationKind::Buffer {
+                may_alias: true,
+                ..
+            }
+        )
+}
+
+fn has_aliases(module: &ImportedModule, arguments: &[Argument]) -> bool {
+    let buffers = arguments.iter().filter_map(|it| match it.kind {
+        ArgumentKind::Pointer(index) => {
+            Some(&module.kernel.allocations[index as usize]).filter(|it| may_alias(it))
+        }
+        _ => None,
+    });
+    buffers.clone().count() > 1 && buffers.clone().any(|it| it.storage.is_written)
 }
 
 fn check_modes(entry: &EntryPoint, target: &Target) -> Result<()> {
@@ -152,6 +203,7 @@ fn check_modes(entry: &EntryPoint, target: &Target) -> Result<()> {
         match it.mode {
             // Hints, and what KIR does in any case.
             LocalSizeHint | LocalSizeHintId | VecTypeHint | ContractionOff | RoundingModeRTE => {}
+            SubgroupSize if target.api() != Api::OpenCl => {}
             DenormPreserve | SignedZeroInfNanPreserve if target.api() == Api::OpenCl => {}
             mode => {
                 let message = format!("the execution mode {mode:?} cannot be retargeted");

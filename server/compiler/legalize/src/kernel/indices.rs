@@ -1,30 +1,34 @@
-//! Takes out addresses: each access indexes an array of words.
+//! Takes out addresses: each access indexes an array, and each image instruction names its image.
 //!
 //! An address that is selected, passed, returned or kept in a variable becomes a `vec<2, u32>` of its
 //! offset in bytes and its allocation's tag. Any other exists only while this pass runs.
 
 use super::accesses::Access;
 use super::offsets::ByteOffset;
-use super::origins::Origins;
-use super::{storage, usage};
+use super::origins::{Allocations, Origin, Origins, Purpose};
+use super::{images, integers, sizes, storage, usage};
 use crate::Builder;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
-use spvc_codegen::Target;
-use spvc_import::{ImportedModule, Result};
+use spvc_codegen::{Api, Target};
+use spvc_import::kernel::AllocationKind;
+use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
-use spvc_ir::{Function, Imported, Op, Traits, Type, TypeId, Types, Value, formula};
+use spvc_ir::{Function, Imported, Math, Op, Traits, Type, TypeId, Types, Value, formula};
 
-pub(super) fn run(module: &mut ImportedModule, _: &Target) -> Result<()> {
+pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
     let origins = Origins::find(module)?;
     usage::record(module, &origins)?;
-    storage::declare_all(module)?;
+    storage::declare_all(module, spvc_codegen::emulated(target))?;
     let mut pass = ReplaceAddresses {
         origins: &origins,
+        has_host_constants: target.api() != Api::OpenCl,
         computed: HashMap::default(),
+        null_tests: HashSet::default(),
+        refusal: None,
     };
     rewrite(module, &mut pass);
-    Ok(())
+    pass.refusal.map_or(Ok(()), Err)
 }
 
 /// The start of an allocation, as a value.
@@ -71,8 +75,12 @@ impl Address {
 
 struct ReplaceAddresses<'o> {
     origins: &'o Origins,
+    has_host_constants: bool,
     /// The addresses of the current function that have no packed value, by their old value.
     computed: HashMap<Value, Address>,
+    /// The old values that are compared with null or with another constant.
+    null_tests: HashSet<Value>,
+    refusal: Option<Refusal>,
 }
 
 impl Rewriter<ImportedModule> for ReplaceAddresses<'_> {
@@ -84,19 +92,40 @@ impl Rewriter<ImportedModule> for ReplaceAddresses<'_> {
         (types[ty] == Type::Address).then(|| types.vector(2, TypeId::U32))
     }
 
-    fn start(&mut self, _: &Function) {
+    fn start(&mut self, source: &Function) {
         self.computed = HashMap::default();
+        let is_constant = |value: Value| match source.definition(value) {
+            Some(it) => {
+                it.op == Op::Imported(Imported::AddressToInteger)
+                    && source.operands(it)[0].as_constant().is_some()
+            }
+            None => true,
+        };
+        let tests = source
+            .instructions()
+            .iter()
+            .filter(|it| matches!(it.op, Op::Math(Math::Eq | Math::Ne)));
+        let tests = tests
+            .map(|it| source.operands(it))
+            .filter(|it| it.iter().any(|it| is_constant(*it)));
+        self.null_tests = tests.flatten().copied().collect();
     }
 
     fn instruction(&mut self, b: &mut Builder, step: &Step) -> Value {
         let address = match step.op {
+            _ if self.refusal.is_some() => return b.word(0),
             Op::Imported(Imported::Allocation(allocation)) => Address::start_of(allocation),
             Op::Imported(Imported::Offset(stride)) => {
-                let mut address = self.address(b, step);
+                let mut address = self.address(b, step, 0);
                 address.offset.add(b, step.operands[1], stride);
                 address
             }
-            _ => return self.use_addresses(b, step),
+            _ => {
+                return self.use_addresses(b, step).unwrap_or_else(|refusal| {
+                    self.refusal = Some(refusal.within(step.old().site));
+                    b.word(0)
+                });
+            }
         };
         self.computed
             .insert(Value::of_instruction(step.index), address);
@@ -106,19 +135,41 @@ impl Rewriter<ImportedModule> for ReplaceAddresses<'_> {
 }
 
 impl ReplaceAddresses<'_> {
-    fn use_addresses(&self, b: &mut Builder, step: &Step) -> Value {
-        match step.op {
-            Op::Imported(Imported::Load(it)) => {
-                self.access(b, step).load(b, step.ty, it.alignment())
-            }
-            Op::Imported(Imported::Store(it)) => {
-                self.access(b, step)
-                    .store(b, step.operands[1], it.alignment())
-            }
+    fn use_addresses(&self, b: &mut Builder, step: &Step) -> Result<Value> {
+        Ok(match step.op {
+            Op::Imported(Imported::Load(_)) => self.memory(b, step)?.load(b, step.ty)?,
+            Op::Imported(Imported::Store(_)) => self.memory(b, step)?.store(b, step.operands[1])?,
             Op::Atomic(op) => self
-                .access(b, step)
-                .atomic(b, op, step.ty, &step.operands[1..]),
+                .memory(b, step)?
+                .atomic(b, op, step.ty, &step.operands[1..])?,
+            Op::Imported(Imported::Instruction(_)) => {
+                let is_sampling = images::operation(b, step.op)
+                    == Some(rspirv::spirv::Op::ImageSampleExplicitLod);
+                let mut handle = |position, purpose| {
+                    let allocations = self.origin(step, position).allocations_for(b, purpose)?;
+                    Ok::<_, Refusal>(self.access(b, step, position, (allocations, 1)))
+                };
+                let image = handle(0, Purpose::Image)?;
+                let sampler = is_sampling
+                    .then(|| handle(1, Purpose::Sampler))
+                    .transpose()?;
+                images::build(b, step, &image, sampler.as_ref())?
+            }
             Op::Imported(Imported::AddressToInteger) => self.as_integer(b, step),
+            Op::Imported(Imported::IntegerToAddress) => {
+                let lanes = integers::to_address(b, step.operands[0]);
+                b.concatenate(&lanes)
+            }
+            Op::Imported(Imported::IsIn(space)) => {
+                let (tag, mut is_in) = (self.address(b, step, 0).tag(b), b.zero(TypeId::BOOL));
+                for allocation in self.origin(step, 0).allocations() {
+                    if b.kernel.allocations[allocation as usize].kind.space() == Some(space) {
+                        let own = b.kernel.tag(allocation);
+                        is_in = formula!(b, Or(is_in, Eq(tag, own)));
+                    }
+                }
+                is_in
+            }
             _ => {
                 let mut operands = SmallVec::<[Value; 4]>::from_slice(step.operands);
                 for (position, operand) in operands.iter_mut().enumerate() {
@@ -128,16 +179,23 @@ impl ReplaceAddresses<'_> {
                 }
                 b.push_exactly(step.op, step.ty, &operands)
             }
-        }
+        })
     }
 
-    /// The address that is an instruction's first operand.
-    fn address(&self, b: &mut Builder, step: &Step) -> Address {
-        let (old, packed) = (step.old_operand(0), step.operands[0]);
-        if let Some(address) = self.computed.get(&old) {
+    fn origin(&self, step: &Step, position: usize) -> &Origin {
+        self.origins.of(step.function, step.old_operand(position))
+    }
+
+    /// The address that is one of an instruction's operands.
+    fn address(&self, b: &mut Builder, step: &Step, position: usize) -> Address {
+        if let Some(address) = self.computed.get(&step.old_operand(position)) {
             return address.clone();
         }
-        let (origin, mut offset) = (self.origins.of(step.function, old), ByteOffset::default());
+        let (origin, packed, mut offset) = (
+            self.origin(step, position),
+            step.operands[position],
+            ByteOffset::default(),
+        );
         if origin.may_have_moved() {
             let bytes = b.extract(packed, 0);
             offset.add(b, bytes, 1);
@@ -146,29 +204,48 @@ impl ReplaceAddresses<'_> {
         Address { base, offset }
     }
 
-    fn access(&self, b: &mut Builder, step: &Step) -> Access<'_> {
-        let address = self.address(b, step);
+    fn memory(&self, b: &mut Builder, step: &Step) -> Result<Access> {
+        let reach = usage::reach(b, step.op, self.origin(step, 0))?;
+        Ok(self.access(b, step, 0, reach))
+    }
+
+    fn access(
+        &self,
+        b: &mut Builder,
+        step: &Step,
+        position: usize,
+        (allocations, alignment): (Allocations, u32),
+    ) -> Access {
+        let Address { base, offset } = self.address(b, step, position);
+        let packed = match base {
+            Base::SameAs(packed) => Some(packed),
+            Base::Allocation(_) => None,
+        };
         Access {
-            origin: self.origins.of(step.function, step.old_operand(0)),
-            packed: match address.base {
-                Base::SameAs(packed) => Some(packed),
-                Base::Allocation(_) => None,
-            },
-            offset: address.offset,
+            allocations,
+            packed,
+            offset,
+            alignment,
         }
     }
 
-    /// Allocations are placed far apart, so that differences, order, equality and alignment all come
-    /// out right, even for an address just before one.
+    /// OpenCL's host may pass null for a buffer. A shader's host binds any buffer, and says so by a
+    /// specialization constant, which the module has only if the kernel looks.
     fn as_integer(&self, b: &mut Builder, step: &Step) -> Value {
-        let address = self.address(b, step);
-        let (offset, tag) = (address.offset.in_units(b, 1), address.tag(b));
-        let shift = if b.kernel.pointer_bytes == 8 { 40 } else { 26 };
-        let wide = b.types.int(64, true);
-        let offset = formula!(b, Cast(Cast(offset, { TypeId::I32 }), wide));
-        formula!(
-            b,
-            Cast(Add(Shl(Cast(tag, wide), shift), offset), { step.ty })
-        )
+        let address = self.address(b, step, 0);
+        let (offset, mut tag) = (address.offset.in_units(b, 1), address.tag(b));
+        let is_tested =
+            self.has_host_constants && self.null_tests.contains(&Value::of_instruction(step.index));
+        for allocation in self.origin(step, 0).allocations().filter(|_| is_tested) {
+            if let AllocationKind::Buffer { .. } = b.kernel.allocations[allocation as usize].kind {
+                let (own, is_null) = (
+                    b.kernel.tag(allocation),
+                    sizes::host_constant(b, Some(allocation), "is_null", 0),
+                );
+                tag = formula!(b, Select(And(Eq(tag, own), Ne(is_null, 0)), 0, tag));
+            }
+        }
+        let number = integers::of_address(b, offset, tag);
+        b.cast(number, step.ty)
     }
 }

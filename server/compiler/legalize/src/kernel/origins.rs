@@ -1,19 +1,30 @@
 //! Finds which allocations each address may point into, and how it is aligned in them.
 //!
 //! This is a points-to analysis that ignores the order of instructions and who calls a function.
-//! Addresses flow along the edges of a graph until nothing changes.
+//! Addresses flow along the edges of a graph until nothing changes. An address that is made from an
+//! integer, as one that is loaded is, may be in any allocation whose address its kernel makes an integer of.
 
-use foldhash::HashMap;
+use super::offsets::{constant_index, without_factor};
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
-use spvc_import::kernel::ArgumentKind;
+use spvc_import::kernel::{AllocationKind, ArgumentKind};
 use spvc_import::{ImportedModule, Refusal, Result};
-use spvc_ir::{Function, FunctionId, Imported, Instruction, Op, Traits, Value};
+use spvc_ir::{Function, FunctionId, Imported, Instruction, Op, Space, Traits, Value};
 
 /// An access is built once for each allocation that it may be in.
 const MAX_ALLOCATIONS: usize = 64;
 
+/// The same, before the access has ruled out the other spaces.
+const MAX_TARGETS: usize = 4 * MAX_ALLOCATIONS;
+
+/// The alignment of the start of an allocation, as far as any access cares.
+const START_ALIGNMENT: u32 = 16;
+
+pub(super) type Allocations = SmallVec<[u32; 2]>;
+
 pub(super) struct Origins {
     found: HashMap<Node, Origin>,
+    edges: HashMap<Node, SmallVec<[(Node, Movement); 2]>>,
     null: Origin,
     unknown: Origin,
 }
@@ -23,34 +34,49 @@ pub(super) struct Origin {
     /// The allocations in order, after `None` if the address may be null.
     targets: SmallVec<[Option<u32>; 2]>,
     movement: Movement,
+    /// Whether it may be a pointer that the host wrote, which means nothing here.
+    pub is_foreign: bool,
 }
 
-/// What may have been added to the start of an allocation. Each variant includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Movement {
-    #[default]
-    None,
-    Words,
-    HalfWords,
-    Bytes,
-}
+/// The lowest bit that may be set in what has been added to the start of an allocation, or else 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Movement(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
-    /// An address, or the address that a variable holds.
+    /// An address, or the addresses that a variable or a composite holds.
     Value(FunctionId, Value),
     Result(FunctionId),
+    /// Every address that the kernel with this function makes an integer of.
+    Integers(FunctionId),
+}
+
+/// What an address is used for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Load(Space),
+    Store(Space),
+    Atomic,
+    Image,
+    Sampler,
 }
 
 impl Origins {
     pub(super) fn find(module: &ImportedModule) -> Result<Self> {
         let mut graph = Graph::default();
-        for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
-            if super::has_addresses(function) {
-                graph.add_function(module, id, function);
-            }
-        }
         for (entry, arguments) in module.entry_points.iter().zip(&module.kernel.arguments) {
+            graph.exposed.clear();
+            for index in entry
+                .functions
+                .clone()
+                .filter(|it| super::has_addresses(&module.functions[*it]))
+            {
+                graph.add_function(
+                    module,
+                    FunctionId(index as u32),
+                    Node::Integers(entry.function),
+                );
+            }
             for (index, argument) in arguments.iter().enumerate() {
                 if let ArgumentKind::Pointer(allocation) | ArgumentKind::Struct { allocation, .. } =
                     argument.kind
@@ -58,18 +84,21 @@ impl Origins {
                     let parameter = Node::Value(entry.function, Value::of_instruction(index));
                     graph
                         .pending
-                        .push((parameter, Some(allocation), Movement::None));
+                        .push((parameter, Some(allocation), Movement(0)));
                 }
             }
         }
-        Ok(Self {
+        let mut origins = Self {
             found: graph.solve(module)?,
+            edges: graph.edges,
             null: Origin {
                 targets: smallvec::smallvec![None],
-                movement: Movement::None,
+                ..Origin::default()
             },
             unknown: Origin::default(),
-        })
+        };
+        origins.mark_foreign(module, &graph.loaded, &graph.stored);
+        Ok(origins)
     }
 
     pub(super) fn of(&self, function: FunctionId, address: Value) -> &Origin {
@@ -78,16 +107,72 @@ impl Origins {
             None => (self.found.get(&Node::Value(function, address))).unwrap_or(&self.unknown),
         }
     }
+
+    /// An address is the host's if it is loaded from arguments in which the kernel stores none.
+    fn mark_foreign(&mut self, module: &ImportedModule, loaded: &[(Node, Node)], stored: &[Node]) {
+        let allocations = |node| {
+            self.found
+                .get(node)
+                .into_iter()
+                .flat_map(Origin::allocations)
+        };
+        let holding: HashSet<_> = stored.iter().flat_map(allocations).collect();
+        let is_hosts = |it: u32| {
+            let kind = &module.kernel.allocations[it as usize].kind;
+            matches!(kind, AllocationKind::Buffer { .. } | AllocationKind::Passed)
+                && !holding.contains(&it)
+        };
+        let mut pending: Vec<_> = loaded
+            .iter()
+            .filter(|it| allocations(&it.0).all(is_hosts))
+            .map(|it| it.1)
+            .collect();
+        while let Some(node) = pending.pop() {
+            let origin = self
+                .found
+                .get_mut(&node)
+                .filter(|_| !matches!(node, Node::Integers(_)));
+            if origin.is_some_and(|it| !std::mem::replace(&mut it.is_foreign, true)) {
+                pending.extend(self.edges.get(&node).into_iter().flatten().map(|it| it.0));
+            }
+        }
+    }
 }
 
 impl Origin {
-    /// Whether anything flows here. Nothing does from a variable that is never set.
-    pub(super) fn is_known(&self) -> bool {
-        !self.targets.is_empty()
-    }
-
     pub(super) fn allocations(&self) -> impl Iterator<Item = u32> {
         self.targets.iter().flatten().copied()
+    }
+
+    /// The allocations, less those for which this use would be undefined.
+    pub(super) fn allocations_for(
+        &self,
+        module: &ImportedModule,
+        purpose: Purpose,
+    ) -> Result<Allocations> {
+        use AllocationKind::{ConstantSampler, Image, Sampler};
+        let kind = |it: &u32| &module.kernel.allocations[*it as usize].kind;
+        let mut found: Allocations = self.allocations().collect();
+        found.retain(|it| match purpose {
+            Purpose::Image => matches!(kind(it), Image(_)),
+            Purpose::Sampler => matches!(kind(it), Sampler | ConstantSampler(_)),
+            _ => kind(it).space().is_some(),
+        });
+        let suits = |it: &u32| match (purpose, kind(it).space()) {
+            (Purpose::Store(_) | Purpose::Atomic, Some(Space::Constant))
+            | (Purpose::Atomic, Some(Space::Local)) => false,
+            (Purpose::Load(wanted) | Purpose::Store(wanted), Some(space)) => {
+                [Space::Generic, space].contains(&wanted)
+            }
+            _ => true,
+        };
+        if found.iter().any(suits) {
+            found.retain(|it| suits(it));
+        }
+        match found.len() {
+            ..=MAX_ALLOCATIONS => Ok(found),
+            _ => Err(too_many()),
+        }
     }
 
     /// The allocation, if the address is certain to be in one and not null.
@@ -100,28 +185,29 @@ impl Origin {
 
     /// Whether it may point elsewhere than to the start of an allocation.
     pub(super) fn may_have_moved(&self) -> bool {
-        self.movement != Movement::None
+        self.movement.0 != 0
     }
 
-    /// What its offset in an allocation is a multiple of, up to a word.
+    /// What its offset in an allocation is a multiple of.
     pub(super) fn alignment(&self) -> u32 {
-        match self.movement {
-            Movement::None | Movement::Words => 4,
-            Movement::HalfWords => 2,
-            Movement::Bytes => 1,
-        }
+        self.movement.and(Movement(START_ALIGNMENT)).0
     }
 }
 
 impl Movement {
-    fn by_multiples_of(bytes: u32) -> Self {
-        match bytes.trailing_zeros() {
-            0 => Self::Bytes,
-            1 => Self::HalfWords,
-            2..32 => Self::Words,
-            _ => Self::None,
-        }
+    const ANY: Self = Self(1);
+
+    fn and(self, other: Self) -> Self {
+        let bits = self.0 | other.0;
+        Self((bits & bits.wrapping_neg()).min(START_ALIGNMENT))
     }
+}
+
+fn too_many() -> Refusal {
+    Refusal::over_limit(
+        "a pointer may point into too many arguments and variables",
+        MAX_ALLOCATIONS,
+    )
 }
 
 #[derive(Default)]
@@ -130,21 +216,50 @@ struct Graph {
     edges: HashMap<Node, SmallVec<[(Node, Movement); 2]>>,
     /// Facts that have yet to be recorded and passed on: a node, and an address that reaches it.
     pending: Vec<(Node, Option<u32>, Movement)>,
+    /// The allocations whose first contents the current kernel's integers include.
+    exposed: HashSet<u32>,
+    /// For each address that is loaded from memory: where from, and the address.
+    loaded: Vec<(Node, Node)>,
+    /// Each address at which an address is stored.
+    stored: Vec<Node>,
 }
 
 impl Graph {
-    fn add_function(&mut self, module: &ImportedModule, id: FunctionId, function: &Function) {
+    fn add_function(&mut self, module: &ImportedModule, id: FunctionId, integers: Node) {
+        let function = &module.functions[id.index()];
         let holds_address = |ty| module.types.traits(ty).contains(Traits::ADDRESS);
         for (index, it) in function.instructions().iter().enumerate() {
-            let result = Node::Value(id, Value::of_instruction(index));
-            let operands = function.operands(it);
+            let (result, operands) = (
+                Node::Value(id, Value::of_instruction(index)),
+                function.operands(it),
+            );
+            let source = |position: usize| function.definition(operands[position]);
             match it.op {
                 Op::Imported(Imported::Allocation(allocation)) => {
-                    self.pending
-                        .push((result, Some(allocation), Movement::None))
+                    self.pending.push((result, Some(allocation), Movement(0)));
+                    self.expose_contents(module, allocation, integers);
                 }
                 Op::Call(callee) if holds_address(it.ty) => {
-                    self.add_edge(Node::Result(callee), result, Movement::None)
+                    self.add_edge(Node::Result(callee), result, Movement(0))
+                }
+                Op::Imported(Imported::IntegerToAddress | Imported::Load(_))
+                    if holds_address(it.ty) =>
+                {
+                    self.pending.push((result, None, Movement::ANY));
+                    self.add_edge(integers, result, Movement::ANY);
+                    if let Some(load) =
+                        source(0).filter(|it| matches!(it.op, Op::Imported(Imported::Load(_))))
+                    {
+                        self.loaded
+                            .push((Node::Value(id, function.operands(load)[0]), result));
+                    }
+                    continue;
+                }
+                Op::Imported(Imported::Store(_))
+                    if source(1)
+                        .is_some_and(|it| it.op == Op::Imported(Imported::AddressToInteger)) =>
+                {
+                    self.stored.push(Node::Value(id, operands[0]))
                 }
                 _ => {}
             }
@@ -152,17 +267,36 @@ impl Graph {
                 if !holds_address(function.type_of(operand, &module.constants)) {
                     continue;
                 }
-                let to = match it.op {
-                    Op::Call(callee) => Node::Value(callee, Value::of_instruction(position)),
-                    Op::Return => Node::Result(id),
-                    Op::Store if position == 1 => Node::Value(id, operands[0]),
+                let to = match (it.op, position) {
+                    (Op::Call(callee), _) => Node::Value(callee, Value::of_instruction(position)),
+                    (Op::Return, _) => Node::Result(id),
+                    (Op::Store, 1) => Node::Value(id, function.root(operands[0])),
+                    (Op::Imported(Imported::AddressToInteger), _)
+                    | (Op::Imported(Imported::Store(_)), 1) => integers,
                     _ if holds_address(it.ty) => result,
                     _ => continue,
                 };
-                let movement = movement(module, it, operands);
+                let movement = movement(module, function, it);
                 match operand.as_constant() {
                     Some(_) => self.pending.push((to, None, movement)),
                     None => self.add_edge(Node::Value(id, operand), to, movement),
+                }
+            }
+        }
+    }
+
+    /// A variable may start with pointers to others. Those that outlive a kernel may also have been made to
+    /// point to each other by an earlier one.
+    fn expose_contents(&mut self, module: &ImportedModule, first: u32, integers: Node) {
+        let mut holders = SmallVec::<[_; 2]>::from_slice(&[first]);
+        while let Some(holder) = holders.pop() {
+            let kind = &module.kernel.allocations[holder as usize].kind;
+            let itself = matches!(kind, AllocationKind::Program(_)).then_some(holder);
+            if (itself.is_some() || !kind.pointers().is_empty()) && self.exposed.insert(holder) {
+                for allocation in kind.pointers().iter().map(|it| it.allocation).chain(itself) {
+                    self.pending
+                        .push((integers, Some(allocation), Movement::ANY));
+                    holders.push(allocation);
                 }
             }
         }
@@ -172,35 +306,39 @@ impl Graph {
         self.edges.entry(from).or_default().push((to, movement));
     }
 
-    /// A node changes at most once for each allocation and each kind of movement, so this is linear.
-    fn solve(mut self, module: &ImportedModule) -> Result<HashMap<Node, Origin>> {
+    /// A node changes at most once for each allocation and each alignment, so this is linear.
+    fn solve(&mut self, module: &ImportedModule) -> Result<HashMap<Node, Origin>> {
         let mut found = HashMap::<Node, Origin>::default();
         while let Some((node, target, movement)) = self.pending.pop() {
+            // Nothing is lost by leaving out integers that are never made addresses again.
+            if matches!(node, Node::Integers(_)) && !self.edges.contains_key(&node) {
+                continue;
+            }
             let origin = found.entry(node).or_default();
+            let movement = origin.movement.and(movement);
             match origin.targets.binary_search(&target) {
-                Ok(_) if movement <= origin.movement => continue,
+                Ok(_) if movement == origin.movement => continue,
                 Ok(_) => {}
-                Err(_) if origin.targets.len() == MAX_ALLOCATIONS => {
-                    let (Node::Value(function, _) | Node::Result(function)) = node;
-                    let what = "a pointer may point into too many arguments and variables";
-                    let site = module.functions[function.index()].site;
-                    return Err(Refusal::over_limit(what, MAX_ALLOCATIONS).within(site));
+                Err(_) if origin.targets.len() == MAX_TARGETS => {
+                    let (Node::Value(function, _)
+                    | Node::Result(function)
+                    | Node::Integers(function)) = node;
+                    return Err(too_many().within(module.functions[function.index()].site));
                 }
                 Err(position) => origin.targets.insert(position, target),
             }
-            origin.movement = origin.movement.max(movement);
+            origin.movement = movement;
             let onward = self.edges.get(&node).into_iter().flatten();
-            (self.pending)
-                .extend(onward.map(|&(to, step)| (to, target, origin.movement.max(step))));
+            (self.pending).extend(onward.map(|&(to, step)| (to, target, movement.and(step))));
         }
         Ok(found)
     }
 }
 
-fn movement(module: &ImportedModule, it: &Instruction, operands: &[Value]) -> Movement {
+fn movement(module: &ImportedModule, function: &Function, it: &Instruction) -> Movement {
     let Op::Imported(Imported::Offset(stride)) = it.op else {
-        return Movement::None;
+        return Movement(0);
     };
-    let index = super::offsets::constant_index(module, operands[1]);
-    Movement::by_multiples_of(stride.wrapping_mul(index.unwrap_or(1)))
+    let (index, stride) = without_factor(module, function, function.operands(it)[1], stride);
+    Movement(stride.wrapping_mul(constant_index(module, index).unwrap_or(1)))
 }

@@ -1,122 +1,226 @@
-//! Turns a private allocation into a KIR variable if it is only ever loaded and stored whole.
+//! Turns a private allocation into KIR variables, if it is only ever loaded and stored at known places.
 //!
-//! Unoptimized code keeps every local and every argument in such an allocation, images and samplers
-//! too. No KIR variable can hold one of those, so its loads are replaced by the value that was stored.
+//! The allocation is cut wherever an access starts or ends, and each piece gets a variable. So a struct
+//! falls into its fields, and the members of a union are put together from the pieces that they share.
 
-use super::allocation_at;
-use crate::{Builder, try_rewrite};
-use foldhash::HashMap;
-use spvc_codegen::Target;
+use super::places::{Places, bytes_of};
+use super::{integers, units};
+use crate::Builder;
+use crate::rewrite::rebuild;
+use spvc_import::ImportedModule;
 use spvc_import::kernel::AllocationKind;
-use spvc_import::{ImportedModule, Result};
-use spvc_ir::rewrite::Step;
-use spvc_ir::{Function, Imported, Op, TypeId, Value};
+use spvc_ir::{Function, Imported, Op, Type, TypeId, Value};
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-/// How an allocation is used.
-#[derive(Clone, Copy, PartialEq)]
-enum Use {
-    Unseen,
-    /// Only by loads and stores of this type, which has this layout.
-    Whole(TypeId, u32),
-    Other,
+/// An allocation of more pieces is better left as an array.
+const MAX_PIECES: usize = 256;
+
+/// The bytes that each access moves, and as what.
+type Accesses = Vec<(Range<u32>, TypeId)>;
+
+struct Piece {
+    bytes: Range<u32>,
+    variable: Value,
 }
 
-pub(super) fn run(module: &mut ImportedModule, _: &Target) -> Result<()> {
-    let uses = find_uses(module);
-    if !uses.iter().any(|it| matches!(it, Use::Whole(..))) {
-        return Ok(());
+/// Says whether it promoted any.
+pub(super) fn run(module: &mut ImportedModule) -> bool {
+    let mut has_changed = false;
+    for index in 0..module.functions.len() {
+        let function = &module.functions[index];
+        if !super::has_addresses(function) {
+            continue;
+        }
+        let places = Places::of(module, function);
+        let mut accesses = find_accesses(module, function, &places);
+        if accesses.is_empty() {
+            continue;
+        }
+        has_changed = true;
+        let mut promoted = BTreeMap::new();
+        rebuild(module, index, |b, it, [old, new]| {
+            // They are declared at the start of the function, where all of it can see them.
+            while let Some((allocation, accesses)) = (it.op != Op::Parameter)
+                .then(|| accesses.pop_first())
+                .flatten()
+            {
+                promoted.insert(allocation, declare(b, allocation, &accesses));
+            }
+            b.site = it.site;
+            let place = old.first().and_then(|it| places.get(*it));
+            match (
+                it.op,
+                place.and_then(|it| Some((it.offset, promoted.get(&it.allocation)?))),
+            ) {
+                (Op::Imported(Imported::Load(_)), Some((offset, pieces))) => {
+                    load(b, pieces, offset, it.ty)
+                }
+                (Op::Imported(Imported::Store(_)), Some((offset, pieces))) => {
+                    store(b, pieces, offset, new[1])
+                }
+                _ => b.push(it.op, it.ty, new),
+            }
+        });
     }
-    // By allocation: its variable, or the handle that it holds.
-    let mut promoted = HashMap::default();
-    let mut has_variables = false;
-    try_rewrite(module, super::has_addresses, |b, step| {
-        if step.index == 0 {
-            has_variables = false;
-        }
-        if !has_variables && step.op != Op::Parameter {
-            promoted = declare_variables(b, step.source, &uses);
-            has_variables = true;
-        }
-        if let Op::Imported(Imported::Load(_) | Imported::Store(_)) = step.op
-            && let Some(allocation) = allocation_at(step.source, step.old_operand(0))
-            && let Use::Whole(ty, _) = uses[allocation]
-        {
-            return match (b.types.is_reference(ty), step.operands) {
-                (true, _) => move_handle(&mut promoted, allocation, step),
-                (false, &[_, stored]) => Ok(b.store(promoted[&allocation], stored)),
-                (false, _) => Ok(b.load(promoted[&allocation])),
+    has_changed
+}
+
+/// By allocation that can be promoted. No function recurses, so each has the allocation to itself.
+fn find_accesses(
+    module: &ImportedModule,
+    function: &Function,
+    places: &Places,
+) -> BTreeMap<u32, Accesses> {
+    let mut found = BTreeMap::<u32, Option<Accesses>>::new();
+    for (index, it) in function.instructions().iter().enumerate() {
+        let operands = function.operands(it);
+        for (position, operand) in operands.iter().enumerate() {
+            let is_private =
+                |it: &super::places::Place| matches!(it.kind(module), AllocationKind::Private);
+            let Some(place) = places.get(*operand).filter(is_private) else {
+                continue;
             };
-        }
-        Ok(match step.op {
-            // Nothing is left that uses this address.
-            Op::Imported(Imported::Allocation(index)) if uses[index as usize] != Use::Other => {
-                b.word(0)
+            let ty = match (it.op, position) {
+                _ if places.get(Value::of_instruction(index)).is_some() => continue,
+                (Op::Imported(Imported::Load(_)), 0) => Some(it.ty),
+                (Op::Imported(Imported::Store(_)), 0) => {
+                    Some(function.type_of(operands[1], &module.constants))
+                }
+                _ => None,
+            };
+            let access = ty
+                .and_then(|ty| Some((place.offset..place.end(module, bytes_of(module, ty))?, ty)));
+            match (
+                found.entry(place.allocation).or_insert(Some(Vec::new())),
+                access,
+            ) {
+                (Some(accesses), Some(access)) => accesses.push(access),
+                (accesses, _) => *accesses = None,
             }
-            _ => b.push_exactly(step.op, step.ty, step.operands),
-        })
-    })
-}
-
-/// By allocation.
-fn find_uses(module: &ImportedModule) -> Vec<Use> {
-    let initial = |kind: &AllocationKind| match kind {
-        AllocationKind::Private => Use::Unseen,
-        _ => Use::Other,
+        }
+    }
+    let distinct = |(allocation, accesses): (u32, Option<Accesses>)| {
+        let mut accesses = accesses?;
+        // The sort is stable, so of those with the same bytes the first stays.
+        accesses.sort_by_key(|it| (it.0.start, it.0.end));
+        accesses.dedup_by(|later, first| later.0 == first.0);
+        (accesses.len() <= MAX_PIECES).then_some((allocation, accesses))
     };
-    let mut uses: Vec<_> = (module.kernel.allocations.iter())
-        .map(|it| initial(&it.kind))
-        .collect();
-    for function in module
-        .functions
+    found.into_iter().filter_map(distinct).collect()
+}
+
+fn declare(b: &mut Builder, allocation: u32, accesses: &Accesses) -> Vec<Piece> {
+    b.site = b.kernel.allocations[allocation as usize].site;
+    let mut cuts: Vec<_> = accesses
         .iter()
-        .filter(|it| super::has_addresses(it))
-    {
-        for it in function.instructions() {
-            let operands = function.operands(it);
-            for (position, operand) in operands.iter().enumerate() {
-                let Some(allocation) = allocation_at(function, *operand) else {
-                    continue;
-                };
-                let new = match (it.op, position) {
-                    (Op::Imported(Imported::Load(access)), 0) => Use::Whole(it.ty, access.layout),
-                    (Op::Imported(Imported::Store(access)), 0) => Use::Whole(
-                        function.type_of(operands[1], &module.constants),
-                        access.layout,
-                    ),
-                    _ => Use::Other,
-                };
-                let known = &mut uses[allocation];
-                *known = if [Use::Unseen, new].contains(known) {
-                    new
-                } else {
-                    Use::Other
-                };
-            }
-        }
-    }
-    uses
+        .flat_map(|it| [it.0.start, it.0.end])
+        .collect();
+    cuts.sort_unstable();
+    cuts.dedup();
+    let piece = |ends: &[u32]| {
+        let bytes = ends[0]..ends[1];
+        let covering = accesses
+            .iter()
+            .filter(|it| it.0.start <= bytes.start && bytes.end <= it.0.end);
+        let (whole, ty) = covering.min_by_key(|it| it.0.len())?;
+        let ty = match *whole == bytes {
+            true => *ty,
+            false => lanes_for(b, &[*ty], bytes.len() as u32, bytes.len() as u32),
+        };
+        Some(Piece {
+            bytes,
+            variable: b.undefined_variable(ty),
+        })
+    };
+    cuts.windows(2).filter_map(piece).collect()
 }
 
-/// Declares them at the start of the function, where all of it can see them.
-fn declare_variables(b: &mut Builder, source: &Function, uses: &[Use]) -> HashMap<usize, Value> {
-    let (mut variables, site) = (HashMap::default(), b.site);
-    for it in source.instructions() {
-        if let Op::Imported(Imported::Allocation(index)) = it.op
-            && let Use::Whole(ty, _) = uses[index as usize]
-            && !b.types.is_reference(ty)
-        {
-            b.site = b.kernel.allocations[index as usize].site;
-            (variables.entry(index as usize)).or_insert_with(|| b.undefined_variable(ty));
-        }
-    }
-    b.site = site;
-    variables
+/// A scalar or a vector of so many bytes, whose lanes divide `step`. They are the first type's lanes if
+/// all the types have those.
+fn lanes_for(b: &mut Builder, types: &[TypeId], bytes: u32, step: u32) -> TypeId {
+    let lane = b.types.scalar(types[0]);
+    let is_shared =
+        types.iter().all(|it| b.types.scalar(*it) == lane) && units::fills_its_bytes(b, lane);
+    let lane = match is_shared && step.is_multiple_of(b.types.size(lane)) {
+        true => lane,
+        false => b.types.int(8 << (step | 4).trailing_zeros(), false),
+    };
+    let count = bytes / b.types.size(lane);
+    b.types.vector(count as u16, lane)
 }
 
-fn move_handle(held: &mut HashMap<usize, Value>, allocation: usize, step: &Step) -> Result<Value> {
-    match (held.get(&allocation), step.operands) {
-        (Some(handle), [_]) => Ok(*handle),
-        (None, &[_, handle]) => Ok(*held.entry(allocation).or_insert(handle)),
-        _ => refuse!("a variable holds more than one image or sampler"),
+/// The pieces that a `ty` at this offset is made of, and a vector type that is too.
+fn covered<'p>(
+    b: &mut Builder,
+    pieces: &'p [Piece],
+    offset: u32,
+    ty: TypeId,
+) -> (&'p [Piece], TypeId) {
+    let bytes = bytes_of(b, ty);
+    let [first, end] =
+        [offset, offset + bytes].map(|at| pieces.partition_point(|it| it.bytes.start < at));
+    let pieces = &pieces[first..end];
+    let types: Vec<_> = pieces.iter().map(|it| b.pointee(it.variable)).collect();
+    let step = pieces
+        .iter()
+        .fold(0, |step, it| step | it.bytes.len() as u32);
+    let whole = match types[..] {
+        [only] => only,
+        _ => lanes_for(b, &types, bytes, step),
+    };
+    (pieces, whole)
+}
+
+fn load(b: &mut Builder, pieces: &[Piece], offset: u32, ty: TypeId) -> Value {
+    let (pieces, whole) = covered(b, pieces, offset, ty);
+    let load_one = |it: &Piece| {
+        let (value, lanes) = (b.load(it.variable), part_of(b, whole, it));
+        reinterpret(b, value, lanes)
+    };
+    let parts: Vec<_> = pieces.iter().map(load_one).collect();
+    let value = b.concatenate(&parts);
+    reinterpret(b, value, ty)
+}
+
+fn store(b: &mut Builder, pieces: &[Piece], offset: u32, value: Value) -> Value {
+    let (pieces, whole) = covered(b, pieces, offset, b.ty(value));
+    let (value, mut first) = (reinterpret(b, value, whole), 0);
+    for it in pieces {
+        let lanes = part_of(b, whole, it);
+        let end = first + u32::from(b.types.lanes(lanes));
+        let part = b.slice(value, first..end);
+        let part = reinterpret(b, part, b.pointee(it.variable));
+        b.store(it.variable, part);
+        first = end;
+    }
+    value
+}
+
+/// The type of the lanes of `whole` that a piece holds.
+fn part_of(b: &mut Builder, whole: TypeId, piece: &Piece) -> TypeId {
+    let lane = b.types.scalar(whole);
+    let count = piece.bytes.len() as u32 / bytes_of(b, lane);
+    b.types.vector(count as u16, lane)
+}
+
+/// The same bytes, as another type.
+fn reinterpret(b: &mut Builder, value: Value, ty: TypeId) -> Value {
+    let (from, integer) = (b.ty(value), integers::pointer_type(b));
+    match (b.types[from], b.types[ty]) {
+        _ if from == ty => value,
+        (Type::Address, _) => {
+            let number =
+                b.push_exactly(Op::Imported(Imported::AddressToInteger), integer, &[value]);
+            units::decode(b, number, ty)
+        }
+        (_, Type::Address) => {
+            let number = reinterpret(b, value, integer);
+            b.push_exactly(Op::Imported(Imported::IntegerToAddress), ty, &[number])
+        }
+        _ => {
+            let stored = units::encode(b, value);
+            units::decode(b, stored, ty)
+        }
     }
 }

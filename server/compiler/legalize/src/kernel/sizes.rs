@@ -1,9 +1,11 @@
-//! Makes a specialization constant of each size that OpenCL's host gives when it launches a kernel:
-//! the workgroup's, and that of each `local` argument.
+//! Makes a specialization constant of each thing that OpenCL's host gives when it launches a kernel: the
+//! workgroup's size, that of each `local` argument, and whatever else the kernel turns out to ask.
 
+use crate::Builder;
 use spvc_codegen::{Api, Target};
 use spvc_import::kernel::{AllocationKind, Argument, ArgumentKind};
 use spvc_import::{ImportedModule, Refusal, Result, Size};
+use spvc_ir::{Math, Op, Origin, Specialization, TypeId, Value};
 
 /// The least workgroup memory that any device has. By default a kernel's `local` arguments share it.
 const WORKGROUP_BYTES: u32 = 16 << 10;
@@ -41,17 +43,74 @@ fn size_local_arguments(module: &mut ImportedModule, target: &Target, entry: usi
         return Err(Refusal::at(module.entry_points[entry].site, message));
     }
     for (allocation, argument) in &locals {
-        let name = match &module.entry_points[..] {
-            [_] => format!("{argument}_bytes"),
-            several => format!("{}_{argument}_bytes", several[entry].name),
-        };
+        let name = name_for(module, entry, argument, "bytes");
         if module.kernel.allocations[*allocation].size.is_none() {
             let default = WORKGROUP_BYTES / locals.len() as u32;
-            let size = add_size(module, name.trim_start_matches('_'), default);
+            let size = add_size(module, &name, default);
             module.kernel.allocations[*allocation].size = Some(size);
         }
     }
     Ok(())
+}
+
+/// The value of a constant that the host may set. It is about an argument, if an allocation is given.
+pub(super) fn host_constant(
+    b: &mut Builder,
+    allocation: Option<u32>,
+    name: &'static str,
+    default: u32,
+) -> Value {
+    let known = b.kernel.host_constants.get(&(allocation, name)).copied();
+    let index = known.unwrap_or_else(|| {
+        let is_it = |it: &&Argument| matches!(it.kind, ArgumentKind::Pointer(own) if Some(own) == allocation);
+        let mut entries = b.kernel.arguments.iter().enumerate();
+        let argument = entries.find_map(|(entry, all)| Some((entry, all.iter().find(is_it)?)));
+        let full = argument.map_or(name.to_owned(), |(entry, it)| name_for(b, entry, &it.name, name));
+        let index = add_size(b, &full, default).from.expect("the host may set it");
+        b.kernel.host_constants.insert((allocation, name), index);
+        index
+    });
+    b.push_exactly(Op::Specialization(index), TypeId::U32, &[])
+}
+
+pub(super) fn fixed(default: u32) -> Size {
+    Size {
+        default,
+        from: None,
+    }
+}
+
+/// The sum, product or quotient of two sizes.
+pub(super) fn derive(module: &mut ImportedModule, math: Math, a: Size, b: Size) -> Size {
+    let default = match math {
+        Math::Add => a.default.saturating_add(b.default),
+        Math::Mul => a.default.saturating_mul(b.default),
+        _ => a.default / b.default,
+    };
+    let from = a.from.or(b.from).map(|_| {
+        let mut constant = |it: u32| module.constants.scalar(TypeId::U32, it.into());
+        let operands = [a, b].map(|it| {
+            it.from.map_or_else(
+                || constant(it.default).into(),
+                |it| Value::of_instruction(it as usize),
+            )
+        });
+        let specialization = Specialization {
+            origin: Origin::Derived(math, operands.into()),
+            default: constant(default),
+        };
+        module.specializations.push(specialization);
+        module.specializations.len() as u32 - 1
+    });
+    Size { default, from }
+}
+
+fn name_for(module: &ImportedModule, entry: usize, argument: &str, what: &str) -> String {
+    let name = match &module.entry_points[..] {
+        [_] => format!("{argument}_{what}"),
+        several => format!("{}_{argument}_{what}", several[entry].name),
+    };
+    name.trim_start_matches('_').to_owned()
 }
 
 fn add_size(module: &mut ImportedModule, name: &str, default: u32) -> Size {

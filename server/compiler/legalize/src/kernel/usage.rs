@@ -1,32 +1,96 @@
 //! Records which allocations are accessed, and how.
 
-use super::origins::Origins;
-use spvc_import::{ImportedModule, Refusal, Result};
-use spvc_ir::{Atomic, FunctionId, Imported, Op};
+use super::origins::{Allocations, Origin, Origins, Purpose};
+use super::{images, units};
+use spvc_import::{ImportedModule, Result};
+use spvc_ir::{Atomic, Function, FunctionId, Imported, Instruction, Op, TypeId};
 
 pub(super) fn record(module: &mut ImportedModule, origins: &Origins) -> Result<()> {
-    let functions = (0..).map(FunctionId).zip(&module.editor.module.functions);
-    for (id, function) in functions.filter(|it| super::has_addresses(it.1)) {
-        for it in function.instructions() {
-            let (writes, is_volatile) = match it.op {
-                Op::Imported(Imported::Load(access)) => (false, access.is_volatile),
-                Op::Imported(Imported::Store(access)) => (true, access.is_volatile),
-                Op::Atomic(atomic) => (atomic != Atomic::Load, false),
-                _ => continue,
-            };
-            let origin = origins.of(id, function.operands(it)[0]);
-            if !origin.is_known() {
-                let message =
-                    "a pointer is used that is not known to point into an argument or a variable";
-                return Err(Refusal::at(it.site, message));
-            }
-            for allocation in origin.allocations() {
-                let storage = &mut module.kernel.allocations[allocation as usize].storage;
-                storage.is_accessed = true;
-                storage.is_written |= writes;
-                storage.has_volatile_access |= is_volatile;
-            }
+    for index in 0..module.functions.len() {
+        if super::has_addresses(&module.functions[index]) {
+            let placeholder = Function::new(TypeId::VOID, module.functions[index].site);
+            let function = std::mem::replace(&mut module.functions[index], placeholder);
+            let outcome = function.instructions().iter().try_for_each(|it| {
+                let origin = function
+                    .operands(it)
+                    .first()
+                    .map(|it| origins.of(FunctionId(index as u32), *it));
+                let recorded =
+                    origin.map_or(Ok(()), |origin| instruction(module, &function, it, origin));
+                recorded.map_err(|refusal| refusal.within(it.site))
+            });
+            module.functions[index] = function;
+            outcome?;
         }
+    }
+    Ok(())
+}
+
+/// The allocations that a load, a store or an atomic may be in, and its alignment.
+pub(super) fn reach(
+    module: &ImportedModule,
+    op: Op,
+    origin: &Origin,
+) -> Result<(Allocations, u32)> {
+    let (purpose, promised) = match op {
+        Op::Imported(Imported::Load(access)) => (Purpose::Load(access.space), access.alignment()),
+        Op::Imported(Imported::Store(access)) => (Purpose::Store(access.space), access.alignment()),
+        _ => (Purpose::Atomic, 8),
+    };
+    Ok((
+        origin.allocations_for(module, purpose)?,
+        promised.max(origin.alignment()),
+    ))
+}
+
+/// `origin` is that of the first operand.
+fn instruction(
+    module: &mut ImportedModule,
+    function: &Function,
+    it: &Instruction,
+    origin: &Origin,
+) -> Result<()> {
+    let (writes, is_volatile) = match it.op {
+        Op::Imported(Imported::Load(access)) => (false, access.is_volatile),
+        Op::Imported(Imported::Store(access)) => (true, access.is_volatile),
+        Op::Atomic(atomic) => (atomic != Atomic::Load, false),
+        Op::Imported(Imported::Instruction(_)) => {
+            return images::record(module, function, it, origin);
+        }
+        _ => return Ok(()),
+    };
+    let (allocations, alignment) = reach(module, it.op, origin)?;
+    if origin.is_foreign {
+        refuse!(
+            "a pointer that the host wrote into an argument is followed, which needs shared virtual memory"
+        );
+    } else if allocations.is_empty() && origin.may_have_moved() {
+        refuse!("a pointer is used that is not known to point into an argument or a variable");
+    }
+    let ty = function
+        .operands(it)
+        .get(1)
+        .map_or(it.ty, |it| function.type_of(*it, &module.constants));
+    let unit = match (it.op, module.types.bits(ty)) {
+        // A view of words can have either sign.
+        (Op::Atomic(_), 32) => None,
+        (Op::Atomic(_), 64) => Some(ty),
+        (Op::Atomic(_), bits) => refuse!("an atomic of {bits} bits cannot be retargeted"),
+        _ => Some(units::natural(module, ty, alignment)),
+    };
+    for allocation in allocations {
+        let mut storage = module.kernel.allocations[allocation as usize].storage;
+        storage.is_accessed = true;
+        storage.is_written |= writes;
+        storage.has_volatile_access |= is_volatile;
+        storage.needs_words |= unit.is_none();
+        if let Some(unit) = unit {
+            storage.needs_words |= storage
+                .unit
+                .is_some_and(|it| module.types.bits(it) != module.types.bits(unit));
+            storage.unit = Some(units::common(module, storage.unit.unwrap_or(unit), unit));
+        }
+        module.kernel.allocations[allocation as usize].storage = storage;
     }
     Ok(())
 }

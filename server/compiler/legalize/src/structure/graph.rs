@@ -1,7 +1,6 @@
 //! A function's blocks as a graph, with its dominators and loops.
 
 use smallvec::{SmallVec, smallvec};
-use spvc_import::Result;
 use spvc_ir::{Constants, Function, Imported, Op, Value};
 use std::ops::Range;
 
@@ -30,7 +29,8 @@ pub(super) struct Node {
 }
 
 impl Graph {
-    pub(super) fn of(function: &Function, constants: &Constants) -> Result<Self> {
+    /// If a loop has more than one way in, the error is the graph without its dominators.
+    pub(super) fn of(function: &Function, constants: &Constants) -> Result<Self, Self> {
         let stated = |value: &Value| {
             let number = constants.bits(value.as_constant()?)? as u32;
             (number != Imported::NO_BLOCK).then_some(number as usize)
@@ -70,8 +70,11 @@ impl Graph {
         }
         let mut graph = Self { nodes };
         graph.link();
-        graph.find_dominators()?;
-        Ok(graph)
+        if graph.find_dominators() {
+            Ok(graph)
+        } else {
+            Err(graph)
+        }
     }
 
     /// By block: the header of the innermost loop around it, not counting one that it heads.
@@ -110,8 +113,8 @@ impl Graph {
         }
     }
 
-    /// One pass is enough if every loop has one way in. Any other graph is refused.
-    fn find_dominators(&mut self) -> Result<()> {
+    /// One pass is enough if every loop has one way in. It says whether that is so.
+    fn find_dominators(&mut self) -> bool {
         for number in 1..self.nodes.len() {
             let predecessors = self.nodes[number].predecessors.iter().rev().copied();
             let common = predecessors.reduce(|a, b| self.common_dominator(a, b));
@@ -124,10 +127,10 @@ impl Graph {
                 .chain([header])
                 .reduce(|a, b| self.common_dominator(a, b));
             if common != Some(header) {
-                refuse!("the control flow is irreducible: a loop has more than one way in");
+                return false;
             }
         }
-        Ok(())
+        true
     }
 
     fn common_dominator(&self, mut a: usize, mut b: usize) -> usize {

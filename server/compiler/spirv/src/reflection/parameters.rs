@@ -40,6 +40,7 @@ pub(super) fn add_resource(
         name: name.unwrap_or_else(|| module.name(block, None)),
         type_name: types.get(data).name.clone(),
         kind,
+        initial: Vec::new(),
         writable: match kind {
             Kind::Block => {
                 let mut members = 0..element.operands.len() as u32;

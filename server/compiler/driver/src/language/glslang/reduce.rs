@@ -9,13 +9,10 @@ use spvc_frontend::{
 };
 use spvc_khronos::glslang::Stage;
 
-use super::{
-    includes::Includes,
-    memo::{Environment, Memo, PredefinedMacro, Probe},
-};
+use super::memo::{Environment, Memo, PredefinedMacro, Probe};
 use crate::{
     Diagnostic, Error, ErrorKind, Job,
-    language::{Budget, ReduceError, dialect::Dialect},
+    language::{Budget, ReduceError, dialect::Dialect, includes::Includes},
 };
 
 /// What a define counts as, beyond its own bytes.

@@ -35,6 +35,25 @@ impl<'a> Includes<'a> {
         }
     }
 
+    /// The file that a directive leads to, with or without its content.
+    pub(super) fn get(&self, directive: &IncludeDirective) -> Option<&'a Include> {
+        let IncludeDirective {
+            name,
+            includer,
+            angled,
+        } = directive;
+        let beside_includer = || {
+            let (folder, _) = includer
+                .rsplit_once('/')
+                .filter(|_| !angled && !name.starts_with('/'))?;
+            self.by_name.get(&normalize(&format!("{folder}/{name}")))
+        };
+        let found = self.by_directive.get(directive).or_else(beside_includer);
+        found
+            .or_else(|| self.by_name.get(&normalize(name)))
+            .copied()
+    }
+
     /// Gives `None` for an include that is missing, which [`Self::check`] then reports.
     pub(super) fn find(&mut self, asked: preprocess::Include) -> Option<&'a Include> {
         let directive = IncludeDirective {
@@ -42,14 +61,7 @@ impl<'a> Includes<'a> {
             includer: asked.includer.into(),
             angled: asked.angled,
         };
-        let is_relative = !asked.angled && !asked.name.starts_with('/');
-        let beside_includer = || {
-            let (folder, _) = asked.includer.rsplit_once('/').filter(|_| is_relative)?;
-            (self.by_name).get(&normalize(&format!("{folder}/{}", asked.name)))
-        };
-        let found = (self.by_directive.get(&directive).or_else(beside_includer))
-            .or_else(|| self.by_name.get(&normalize(asked.name)));
-        let (name, hash) = match found {
+        let (name, hash) = match self.get(&directive) {
             Some(include) if !include.lacks_content() => return Some(include),
             Some(include) => (include.name.clone(), Some(include.hash)),
             None => (asked.name.into(), None),
@@ -97,7 +109,7 @@ impl<'a> Includes<'a> {
 }
 
 /// Removes `.` from a path, and each `..` together with the folder before it.
-fn normalize(name: &str) -> String {
+pub(super) fn normalize(name: &str) -> String {
     let mut parts = Vec::new();
     for part in name.split('/') {
         match (part, parts.last()) {
