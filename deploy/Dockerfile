@@ -10,8 +10,13 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     && mkdir -p /out/bin /out/cache \
     && cp target/release/spvc-server target/release/spvc-client target/release/spvc-glslc /out/bin/
 
-# The C and C++ runtimes and the CA certificates, with no shell.
-FROM gcr.io/distroless/cc-debian12:nonroot
+FROM debian:bookworm-slim
+# The server runs clang to compile OpenCL C, and checks the shared store's certificate.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates clang-22 \
+    && rm -rf /var/lib/apt/lists/* \
+    && groupadd --gid 65532 nonroot \
+    && useradd --uid 65532 --gid 65532 --create-home nonroot
 COPY --from=build /out/bin/ /usr/local/bin/
 COPY --from=build --chown=65532:65532 /out/cache /var/cache/spvc
 USER 65532:65532

@@ -46,6 +46,10 @@ const PATTERNS = {
     "fn let var override alias enable for while loop continuing discard",
     /[uif]\d+|bool|(?:vec|mat)[\dx]+[fhiu]?|array|atomic|ptr|sampler|texture_\w+/,
   ),
+  opencl: curlyLanguage(
+    "for while do goto typedef static inline restrict volatile (?:__)?(?:kernel|global|local|constant|private)",
+    /void|bool|unsigned|size_t|(?:u?(?:char|short|int|long)|half|float|double)\d*|(?:image\w+|sampler|event)_t/,
+  ),
   spirv: new RegExp(
     [/(?<comment>;.*)/.source, STRING, /(?<id>%\w+)|(?<keyword>\bOp\w+)/.source, NUMBER].join("|"),
     "g",

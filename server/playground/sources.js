@@ -71,11 +71,14 @@ export function forget({ file }) {
   sessionStorage.removeItem(file);
 }
 
+/** @type {Record<string, string>} */
+const EXTENSIONS = { opencl: "cl", spirv: "spvasm" };
+
 /**
  * The example's name, with an extension from which `spvc-client` knows the language.
  * @param {Example} example
  * @param {string} language
  */
 export function fileName({ file }, language) {
-  return file.replace(/\w+$/, language === "spirv" ? "spvasm" : language);
+  return file.replace(/\w+$/, EXTENSIONS[language] ?? language);
 }

@@ -5,5 +5,5 @@ set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-apt_install cmake curl jq libnss-wrapper ninja-build openssl redis-server systemd
+apt_install cmake curl jq libnss-wrapper libvulkan-dev ninja-build openssl redis-server systemd
 conda_install farm buf docker-compose grpcurl kustomize
