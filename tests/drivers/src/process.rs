@@ -86,7 +86,11 @@ impl Server {
         socket.set_read_timeout(Some(Duration::from_secs(seconds)))?;
         let settings: &[_] = match driver {
             Driver::Clover => &[("LP_CL", "1"), ("OCL_ICD_VENDORS", "mesa.icd")],
-            Driver::Pocl => &[("OCL_ICD_VENDORS", POCL_VENDORS)],
+            // By default PoCL may repeat a load after a store has changed what it reads.
+            Driver::Pocl => &[
+                ("OCL_ICD_VENDORS", POCL_VENDORS),
+                ("POCL_PREGION_VALUE_REMAT", "0"),
+            ],
             _ => &[],
         };
         // Drivers print to standard output, so replies go back through standard input's socket.

@@ -22,25 +22,34 @@ pub fn compile(source: &Path, options: &[&str]) -> Result<Result<Vec<u8>, String
     clang.args(options).arg(source).arg("-o").arg(&bitcode);
     let mut translator = Command::new("llvm-spirv-15");
     translator
-        .arg("--spirv-max-version=1.0")
+        .args((!options.contains(&"-cl-std=CL2.0")).then_some("--spirv-max-version=1.0"))
         .arg(&bitcode)
         .arg("-o")
         .arg(&module);
     for mut command in [clang, translator] {
-        let program = command.get_program().display().to_string();
-        let output = command.output().with_context(|| {
-            format!("cannot run {program}; tests/setup/retarget.sh installs it")
-        })?;
-        if !output.status.success() {
-            let first = String::from_utf8_lossy(&output.stderr)
-                .lines()
-                .next()
-                .map(|it| it.rsplit(": ").next().unwrap_or(it).to_owned());
-            return Ok(Err(format!(
-                "{program} fails: {}",
-                first.unwrap_or_default()
-            )));
+        if let Err(reason) = run(&mut command)? {
+            return Ok(Err(reason));
         }
     }
     Ok(Ok(fs::read(module)?))
+}
+
+/// What a compiler prints. The inner error is the first that it reports.
+pub(crate) fn run(command: &mut Command) -> Result<Result<Vec<u8>, String>> {
+    let program = command.get_program().display().to_string();
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {program}; tests/setup/retarget.sh installs it"))?;
+    if output.status.success() {
+        return Ok(Ok(output.stdout));
+    }
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let first = messages
+        .lines()
+        .find(|it| it.contains("error"))
+        .or(messages.lines().next());
+    let cause = first
+        .and_then(|it| it.rsplit("error: ").next())
+        .unwrap_or_default();
+    Ok(Err(format!("{program} fails: {cause:.80}")))
 }

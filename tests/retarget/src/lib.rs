@@ -5,6 +5,7 @@ pub mod clang;
 mod compiler;
 pub mod launch;
 pub mod llama;
+pub mod opencl;
 pub mod piglit_doubles;
 pub mod piglit_int64;
 pub mod piglit_opencl;

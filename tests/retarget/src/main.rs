@@ -6,6 +6,11 @@ use std::{fs, path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use spvc_drivers::Driver;
+use spvc_retarget::opencl::{
+    Route,
+    programs::{Program, Selection},
+    random, random_runs,
+};
 use spvc_retarget::{Compiler, Tally, llama, piglit_doubles, piglit_int64, piglit_opencl, speed};
 
 #[derive(Parser)]
@@ -18,6 +23,12 @@ struct Arguments {
     /// In place of the set's own
     #[arg(long, global = true)]
     driver: Option<Driver>,
+    /// How OpenCL C gets to the server: source, or the like of clang22-O2 or clang15-O0
+    #[arg(long, global = true, default_value = "source")]
+    route: Route,
+    /// Take only the OpenCL files or kernels whose names contain this
+    #[arg(long, global = true, default_value = "")]
+    only: String,
 }
 
 #[derive(Subcommand)]
@@ -27,13 +38,23 @@ enum Set {
     /// piglit's GLSL tests of doubles, on OpenGL without Float64
     Doubles,
     /// piglit's OpenCL tests, on Vulkan with no features
-    Opencl {
-        /// clang's level of optimization
-        #[arg(short = 'O', default_value = "2")]
-        level: String,
-        /// Part of a file's path
-        #[arg(long, default_value = "")]
-        only: String,
+    Opencl,
+    /// A real program's OpenCL kernels, on two Vulkan drivers beside PoCL
+    Kernels {
+        program: Program,
+        /// Only count those that compile
+        #[arg(long)]
+        compile: bool,
+    },
+    /// Random OpenCL C programs with pointers and structs, on two Vulkan drivers beside PoCL
+    Random {
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        #[arg(long, default_value_t = 100)]
+        count: u64,
+        /// Only print the first program
+        #[arg(long)]
+        print: bool,
     },
     /// llama.cpp's shaders, on Vulkan with no 8-, 16- or 64-bit features
     Llama,
@@ -50,7 +71,13 @@ enum Set {
 
 fn main() -> Result<ExitCode> {
     spvc_harness::use_driver_processes();
-    let Arguments { set, every, driver } = Arguments::parse();
+    let Arguments {
+        set,
+        every,
+        driver,
+        route,
+        only,
+    } = Arguments::parse();
     if let Set::Hash {
         module,
         invocations,
@@ -68,6 +95,7 @@ fn main() -> Result<ExitCode> {
         println!("{title}: {tally}");
         wrong += tally.wrong();
     };
+    let drivers = driver.map_or(vec![Driver::Lavapipe, Driver::SwiftShader], |it| vec![it]);
     match set {
         Set::Int64 => report(
             "tests",
@@ -87,10 +115,9 @@ fn main() -> Result<ExitCode> {
                 driver.unwrap_or(Driver::Llvmpipe),
             )?,
         ),
-        Set::Opencl { level, only } => {
+        Set::Opencl => {
             for (title, folders) in piglit_opencl::GROUPS {
-                let (optimization, driver) =
-                    (&format!("-O{level}"), driver.unwrap_or(Driver::SwiftShader));
+                let driver = driver.unwrap_or(Driver::SwiftShader);
                 report(
                     title,
                     piglit_opencl::run(
@@ -99,13 +126,36 @@ fn main() -> Result<ExitCode> {
                             folders,
                             only: &only,
                             every,
-                            optimization,
+                            route,
                             driver,
                         },
                     )?,
                 );
             }
         }
+        Set::Kernels { program, compile } => {
+            let selection = Selection {
+                program,
+                route,
+                only: &only,
+                every,
+            };
+            report(
+                "kernels",
+                if compile {
+                    selection.compile(compiler)?
+                } else {
+                    selection.run(compiler, &drivers)?
+                },
+            );
+        }
+        Set::Random {
+            seed, print: true, ..
+        } => print!("{}", random::program(seed)),
+        Set::Random { seed, count, .. } => report(
+            "programs",
+            random_runs::run(compiler, seed..seed + count, route, &drivers)?,
+        ),
         Set::Speed | Set::Hash { .. } => speed::beside_the_validator(compiler, every)?,
         Set::Llama => {
             report("compiled", llama::compile(compiler, every)?);

@@ -1,4 +1,4 @@
-//! piglit's generated OpenCL tests, built by clang and run on Vulkan with no features.
+//! piglit's generated OpenCL tests, run on Vulkan with no features.
 
 mod file;
 mod verdict;
@@ -6,11 +6,16 @@ mod verdict;
 use std::{fs, path::PathBuf};
 
 use anyhow::Result;
+use spvc_client::proto::CompileRequest;
 use spvc_drivers::Driver;
 use spvc_harness::corpora::fetch::debian_folder;
 
 use self::file::{Case, File, Miss};
-use crate::{Compiler, Module, Tally, Verdict, clang, launch::PositionalLaunch, request};
+use crate::{
+    Compiler, Module, Tally, Verdict,
+    launch::PositionalLaunch,
+    opencl::{Route, Source},
+};
 
 /// The folders of integer functions, loads and stores, and then the rest.
 pub const GROUPS: [(&str, &[&str]); 2] = [
@@ -34,8 +39,7 @@ pub struct Run<'a> {
     /// Only the files whose path contains this are run.
     pub only: &'a str,
     pub every: usize,
-    /// clang's optimization flag, such as `-O2`.
-    pub optimization: &'a str,
+    pub route: Route,
     pub driver: Driver,
 }
 
@@ -59,19 +63,18 @@ pub fn run(compiler: &Compiler, run: &Run) -> Result<Tally> {
     let mut tally = Tally::default();
     for path in paths.iter().step_by(run.every) {
         let file = File::read(path)?;
-        let options = [
-            &[run.optimization, "-cl-std=CL1.2"],
-            &file.options.iter().map(String::as_str).collect::<Vec<_>>()[..],
-        ]
-        .concat();
-        let built = clang::compile(&file.source, &options)?;
+        let source = Source::read(
+            &file.source,
+            &format!("-cl-std=CL1.2 {}", file.options.join(" ")),
+        )?;
+        let built = run.route.request(&source, "vulkan1.1")?;
         let function = path
             .file_name()
             .and_then(|it| it.to_str()?.split('-').nth(2))
             .unwrap_or_default();
         for case in &file.cases {
             let verdict = match &built {
-                Ok(module) => judge(compiler, module, case, run.driver, function)?,
+                Ok(request) => judge(compiler, request, case, run.driver, function)?,
                 Err(reason) => Verdict::Unusable(reason.clone()),
             };
             tally.add(&case.name, verdict);
@@ -82,16 +85,16 @@ pub fn run(compiler: &Compiler, run: &Run) -> Result<Tally> {
 
 fn judge(
     compiler: &Compiler,
-    module: &[u8],
+    built: &CompileRequest,
     case: &Case,
     driver: Driver,
     function: &str,
 ) -> Result<Verdict> {
-    let for_target = |target| spvc_client::proto::CompileRequest {
+    let request = CompileRequest {
         entry: case.kernel.clone(),
-        ..request("spirv", module, target)
+        ..built.clone()
     };
-    let retargeted = match compiler.try_compile(for_target("vulkan1.1"))? {
+    let retargeted = match compiler.try_compile(request.clone())? {
         Ok(module) => module,
         Err(reason) if reason.starts_with("the module is not valid") => {
             return Ok(Verdict::Unusable(
@@ -106,7 +109,12 @@ fn judge(
         Err(failure) => return Ok(Verdict::Wrong(format!("{}: {failure}", case.name))),
     };
     // If the original module does not run on OpenCL, piglit's expected values are taken to be right.
-    let on_opencl = match compiler.try_compile(for_target("opencl1.2 all"))? {
+    let original = CompileRequest {
+        target: "opencl1.2".into(),
+        features: vec!["all".into()],
+        ..request
+    };
+    let on_opencl = match compiler.try_compile(original)? {
         Ok(original) => check(&original, case, Driver::Pocl)?.unwrap_or_default(),
         Err(_) => Vec::new(),
     };

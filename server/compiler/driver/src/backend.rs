@@ -120,7 +120,13 @@ impl Backend<'_> {
                 let refusal = self.with_line(refusal, |words| {
                     retarget(&fit::without_hints(words, target)).err()
                 });
-                let message = format!("{cause}, and it cannot be retargeted: {refusal}");
+                let message = match self.language.traits().has_opencl_options
+                    && target.api() != spvc_codegen::Api::OpenCl
+                {
+                    // Whoever sent source knows of no module.
+                    true => refusal.to_string(),
+                    false => format!("{cause}, and it cannot be retargeted: {refusal}"),
+                };
                 match refusal.is_over_limit {
                     true => refusal_error(&refusal, message),
                     false => refusal_error(&refusal, misfit.with_advice(message)),

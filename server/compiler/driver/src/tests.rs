@@ -5,11 +5,24 @@ const KERNEL: &str = "kernel k(x: buffer<u32>) workgroup(1) { x[0] = 7 }";
 const SHADER: &str =
     "#version 450\nlayout(binding = 0) buffer B { int x; };\nvoid main() { x = 1; }";
 
+struct NoClang;
+
+impl Clang for NoClang {
+    fn identity(&self) -> Result<&str, &str> {
+        Err("install clang")
+    }
+
+    fn run(&self, _: &[String], _: &[VirtualFile]) -> Result<ClangOutput, Error> {
+        panic!("a clang that is not there was run")
+    }
+}
+
 fn compiler() -> Compiler {
     let build = BuildInfo {
         code_hash: "code",
         glslang_version: "glslang",
         naga_version: "naga",
+        clang: &NoClang,
     };
     Compiler::new(&build, |_, _| panic!("no test here has a syntax tree"))
 }

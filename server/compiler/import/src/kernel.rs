@@ -20,7 +20,7 @@ pub use interface::{
 };
 
 pub(crate) use accesses::store;
-pub(crate) use addresses::global;
+pub(crate) use addresses::{expression, global};
 pub(crate) use arguments::{entry_point, start_function};
 
 use crate::Result;
@@ -43,6 +43,8 @@ pub(crate) struct State {
     program_offsets: HashMap<Id, u32>,
     /// How many constants and words the initializers have taken so far.
     initializer_work: usize,
+    /// How many constant expressions are being built, one inside another.
+    expression_depth: usize,
 }
 
 /// Called for each declaration in order, after a type or a constant has been read.

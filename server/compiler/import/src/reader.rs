@@ -71,7 +71,12 @@ pub(crate) fn operand(b: &mut Builder, id: Id) -> Result<Value> {
     if let Some(value) = b.values.get(&id) {
         return Ok(*value);
     } else if let Some(constant) = b.declared_constants.get(&id) {
-        return Ok(constant.clone()?.build(b));
+        return match constant.clone() {
+            Err(_) if b.is_kernel && b.source.is(id, rspirv::spirv::Op::SpecConstantOp) => {
+                kernel::expression(b, id)
+            }
+            constant => Ok(constant?.build(b)),
+        };
     }
     let is_global =
         (b.source.is_pointer(id) || kernel::holds_address(b, id)) && b.is_declaration(id);

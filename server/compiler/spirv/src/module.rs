@@ -113,6 +113,8 @@ impl<'a> Module<'a> {
     pub fn describe(&self, kind: &str, id: Id) -> String {
         let entry_point = self.entry_points.iter().find(|it| it.function == id);
         let name = entry_point.map_or_else(|| self.name(id, None), |it| it.name.clone());
+        // clang puts a kernel's body in a function of this name.
+        let name = name.trim_start_matches("__clang_ocl_kern_imp_");
         match name.escape_debug().take(200).collect::<String>() {
             name if name.is_empty() => format!("the {kind} %{id}"),
             name => format!("the {kind} `{name}`"),

@@ -5,6 +5,7 @@
 //! for the validator to judge.
 
 mod built_ins;
+mod declarations;
 mod instructions;
 mod mangling;
 mod mender;
@@ -24,6 +25,7 @@ pub fn mend(words: &[u32], source: Option<SourceOptions>) -> Result<Vec<u32>> {
     let module = Module::read(words)?;
     let mut mender = Mender::new(&module, source);
     let mut imports = built_ins::Imports::of(&module);
+    declarations::mend(&mut mender);
     let mut first_label = None;
     let mut all = crate::instructions(words).peekable();
     while let Some(it) = all.next().transpose()? {

@@ -95,3 +95,26 @@ fn the_rest_pipeline_gives_what_the_client_gives() {
     assert_eq!(user.json("my assets/saxpy.json"), user.json("saxpy.json"));
     assert_eq!(user.path("my assets").read_dir().unwrap().count(), 2);
 }
+
+#[test]
+fn the_opencl_host_runs_its_kernel_and_notices_a_wrong_one() {
+    let server = Server::start(&[]);
+    let mut user = with_example("opencl", &server);
+    let lavapipe = format!(
+        "/usr/share/vulkan/icd.d/lvp_icd.{}.json",
+        std::env::consts::ARCH
+    );
+    user.set("VK_ICD_FILENAMES", &lavapipe);
+    let run = || {
+        user.spvc_client("compile opencl/blur.cl --target vulkan1.1 -o opencl/blur.h")
+            .ok();
+        let words = "-Wall -Wextra -Werror opencl/host.c -o blur -lvulkan";
+        Run::of(user.command("cc").args(words.split(' '))).ok();
+        Run::of(&mut user.command(user.path("blur")))
+    };
+    assert_eq!(run().ok().stdout, "60000 pixels are right\n");
+
+    let wrong = user.text("opencl/blur.cl").replace("j <= y", "j < y");
+    user.write("opencl/blur.cl", wrong);
+    run().exits(1, "and should be");
+}

@@ -1,4 +1,4 @@
-//! Unpacks part of a crate or of a Debian package.
+//! Unpacks part of a crate, a Debian package or a wheel.
 
 use std::{
     env,
@@ -60,6 +60,24 @@ pub fn debian_folder(package: &str, folder: &str) -> Result<PathBuf> {
             .current_dir(into));
         ensure!(unpack.wait()?.success(), "dpkg-deb failed");
         result
+    })
+}
+
+/// Fetches one folder of a PyPI wheel, without installing it.
+pub fn wheel_folder(name: &str, version: &str, folder: &str) -> Result<PathBuf> {
+    once(&format!("{name}-{version}"), folder, |into| {
+        let download = "-m pip download --no-deps --only-binary :all: --dest wheel".split(' ');
+        run(Command::new("python3")
+            .args(download)
+            .arg(format!("{name}=={version}"))
+            .current_dir(into))?;
+        let wheel = fs::read_dir(into.join("wheel"))?
+            .next()
+            .context("pip left no wheel")??;
+        run(Command::new("unzip")
+            .arg(wheel.path())
+            .arg(format!("{folder}/*"))
+            .current_dir(into))
     })
 }
 

@@ -76,6 +76,7 @@ impl Server {
         let folder = TempDir::new().unwrap();
         let mut command = Command::new(program("spvc-server"));
         command.env_clear().env("HOME", folder.path());
+        command.envs(std::env::var_os("PATH").map(|it| ("PATH", it)));
         command.envs([("SPVC_WORKERS", "2"), (VERIFY_PASSES, "1")]);
         configure(&mut command);
         command.env("SPVC_LISTEN", format!("{address}:0"));

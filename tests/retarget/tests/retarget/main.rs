@@ -6,6 +6,7 @@ mod interfaces;
 mod kept;
 mod limits;
 mod lines;
+mod opencl;
 mod refusals;
 mod special_values;
 mod stages;
@@ -14,6 +15,7 @@ mod values;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use spvc_drivers::Driver;
+use spvc_retarget::opencl::Route;
 use spvc_retarget::{Compiler, Tally, cases, llama, piglit_doubles, piglit_int64, piglit_opencl};
 
 fn main() -> Result<()> {
@@ -25,12 +27,6 @@ fn main() -> Result<()> {
         }),
         trial("piglit::doubles", |compiler| {
             all_pass(piglit_doubles::run(compiler, 23, 3, Driver::Llvmpipe)?)
-        }),
-        trial("piglit::opencl::unoptimized", |compiler| {
-            opencl(compiler, "-O0", 23)
-        }),
-        trial("piglit::opencl::optimized", |compiler| {
-            opencl(compiler, "-O2", 19)
         }),
         trial(
             "piglit::opencl::maths",
@@ -134,6 +130,18 @@ fn main() -> Result<()> {
         let name = format!("cases::{}", path.file_name().unwrap_or_default().display());
         trials.push(trial(&name, move |compiler| cases::check(compiler, &path)));
     }
+    for path in opencl::paths()? {
+        let name = format!("opencl::{}", path.file_name().unwrap_or_default().display());
+        trials.push(trial(&name, move |compiler| {
+            opencl::kernels_give_pocls_results(compiler, &path)
+        }));
+    }
+    for (route, every) in Route::ALL.into_iter().zip([17, 29, 31, 23, 19]) {
+        trials.push(trial(
+            &format!("piglit::opencl::{route}"),
+            move |compiler| piglit(compiler, route, every),
+        ));
+    }
     for path in kept::paths()? {
         let name = format!("kept::{}", path.file_name().unwrap_or_default().display());
         trials.push(trial(&name, move |compiler| {
@@ -159,7 +167,7 @@ fn all_pass(tally: Tally) -> Result<()> {
     Ok(())
 }
 
-fn opencl(compiler: &Compiler, optimization: &str, every: usize) -> Result<()> {
+fn piglit(compiler: &Compiler, route: Route, every: usize) -> Result<()> {
     let (folders, driver) = (piglit_opencl::GROUPS[0].1, Driver::SwiftShader);
     let tally = piglit_opencl::run(
         compiler,
@@ -167,7 +175,7 @@ fn opencl(compiler: &Compiler, optimization: &str, every: usize) -> Result<()> {
             folders,
             only: "",
             every,
-            optimization,
+            route,
             driver,
         },
     )?;

@@ -67,7 +67,7 @@ pub(crate) fn maths_is_within_opencls_bounds(compiler: &Compiler) -> Result<()> 
             folders: &["builtin/math"],
             only,
             every: 1,
-            optimization: "-O2",
+            route: spvc_retarget::opencl::Route::Clang15('2'),
             driver: Driver::SwiftShader,
         };
         let tally = piglit_opencl::run(compiler, &run)?;

@@ -8,6 +8,8 @@ mod options;
 pub(crate) use files::Headers;
 pub use options::OpenClOptions;
 
+use std::sync::LazyLock;
+
 use spvc_codegen::{Api, Capability};
 use spvc_spirv::translated::{self, SourceOptions};
 
@@ -15,7 +17,23 @@ use super::{Budget, Form, Language, LanguageTraits, ReduceError, Reduced, Tool, 
 use crate::{BuildError, Error, ErrorKind, Job, Note, Source, TranslationUnit};
 
 /// Comes before each source.
-const PRELUDE: &str = include_str!("opencl/prelude.h");
+static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+    let mut text = include_str!("opencl/prelude.h").to_owned();
+    for ty in [
+        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+    ] {
+        for lanes in ["", "2", "3", "4", "8", "16"] {
+            for mode in ["", "_rte", "_rtz", "_rtp", "_rtn"] {
+                for name in ["", "_sat"].map(|it| format!("convert_{ty}{lanes}{it}{mode}")) {
+                    text += &format!(
+                        "#define {name}(...) SPVC_CONVERT({name}, spvc_{name}, __VA_ARGS__)\n"
+                    );
+                }
+            }
+        }
+    }
+    text
+});
 const PRELUDE_PATH: &str = "/spvc/prelude.h";
 const IR_PATH: &str = "/spvc/source.ll";
 

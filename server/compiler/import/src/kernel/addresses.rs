@@ -4,6 +4,7 @@ use super::accesses::space_of;
 use super::{layout, variables};
 use crate::arithmetic::wrong_operands;
 use crate::composites::check_parts;
+use crate::instructions::compute;
 use crate::reader::{Builder, value, value_of_type, values};
 use crate::{Refusal, Result};
 use rspirv::spirv;
@@ -46,7 +47,7 @@ pub(crate) fn global(b: &mut Builder, mut id: Id) -> Result<Value> {
                 break b.push(Op::Make, ty, &parts);
             }
             spirv::Op::SpecConstantOp if it.word(0)? == spirv::Op::ConvertUToPtr as u32 => {
-                let number = b.declared_constant(it.word(1)?)?.build(b);
+                let number = expression(b, it.word(1)?)?;
                 break from_integer(b, number)?;
             }
             spirv::Op::SpecConstantOp if steps.len() == MAX_CONSTANT_STEPS => {
@@ -63,6 +64,24 @@ pub(crate) fn global(b: &mut Builder, mut id: Id) -> Result<Value> {
         }
     };
     (steps.iter().rev()).try_fold(start, |base, step| derive(b, step, base))
+}
+
+/// Builds a constant where it is used, since it may be computed from an address.
+pub(crate) fn expression(b: &mut Builder, id: Id) -> Result<Value> {
+    if let Ok(constant) = b.declared_constant(id) {
+        return Ok(constant.build(b));
+    } else if b.kernel_state.expression_depth == MAX_CONSTANT_STEPS {
+        return Err(Refusal::over_limit(
+            "a constant is derived in too many steps",
+            MAX_CONSTANT_STEPS,
+        ));
+    }
+    let it = b.source.definition(id)?.unwrapped()?;
+    b.check_size()?;
+    b.kernel_state.expression_depth += 1;
+    let built = operation(b, &it).and_then(|found| found.map_or_else(|| compute(b, &it), Ok));
+    b.kernel_state.expression_depth -= 1;
+    built
 }
 
 /// `None` if the instruction is not one of these.

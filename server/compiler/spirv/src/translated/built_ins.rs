@@ -62,7 +62,7 @@ impl Imports {
 fn replace(m: &mut Mender, it: &Instruction, function: &Overload) -> Option<()> {
     let (name, arguments) = (function.name, it.from(1));
     match (name, arguments) {
-        _ if let Some(rest) = name.strip_prefix("convert_") => {
+        _ if let Some(rest) = name.trim_start_matches("spvc_").strip_prefix("convert_") => {
             return convert(m, it, rest, function.is_signed);
         }
         ("line", &[file, line]) => {
@@ -154,7 +154,11 @@ fn convert(m: &mut Mender, it: &Instruction, name: &str, from_signed: bool) -> O
         (Float, _) => Op::ConvertFToS,
         (_, Float) if from_signed => Op::ConvertSToF,
         (_, Float) => Op::ConvertUToF,
-        _ => return None,
+        _ if name.contains("_sat") && from_signed && name.starts_with('u') => Op::SatConvertSToU,
+        _ if name.contains("_sat") && !from_signed && !name.starts_with('u') => Op::SatConvertUToS,
+        _ if from.bits == to.bits => Op::CopyObject,
+        _ if from_signed => Op::SConvert,
+        _ => Op::UConvert,
     };
     m.replace(it, op, &[value]);
     if [from, to]
@@ -163,7 +167,8 @@ fn convert(m: &mut Mender, it: &Instruction, name: &str, from_signed: bool) -> O
     {
         m.require(Capability::Float16);
     }
-    for suffix in name.split('_').skip(1).filter(|_| op != Op::CopyObject) {
+    let is_plain = matches!(op, Op::CopyObject | Op::SatConvertSToU | Op::SatConvertUToS);
+    for suffix in name.split('_').skip(1).filter(|_| !is_plain) {
         let modes = [
             ("rte", FPRoundingMode::RTE),
             ("rtz", FPRoundingMode::RTZ),
@@ -171,6 +176,7 @@ fn convert(m: &mut Mender, it: &Instruction, name: &str, from_signed: bool) -> O
             ("rtn", FPRoundingMode::RTN),
         ];
         match modes.iter().find(|it| it.0 == suffix) {
+            Some(_) if from.kind != Float && to.kind != Float => {}
             Some((_, mode)) => m.decorate(it.id, Decoration::FPRoundingMode, &[*mode as u32]),
             None => m.decorate(it.id, Decoration::SaturatedConversion, &[]),
         }

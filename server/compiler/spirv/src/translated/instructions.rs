@@ -62,9 +62,35 @@ pub(super) fn mend(m: &mut Mender, it: &Instruction) -> Option<()> {
             m.patch.set_operand(it, 0, conditions);
         }
         // A truncation is left out.
-        (ShiftLeftLogical, &[value, _]) if type_of(value)?.bits > result()?.bits => {
-            let value = m.before(it, UConvert, it.ty, &[value]);
-            m.patch.set_operand(it, 0, value);
+        (ShiftLeftLogical | BitwiseAnd | BitwiseOr | BitwiseXor | IAdd | ISub | IMul, &[_, _]) => {
+            for position in 0..if it.op == ShiftLeftLogical { 1 } else { 2 } {
+                if type_of(it.operands[position])?.bits > result()?.bits {
+                    let value = m.before(it, UConvert, it.ty, &[it.operands[position]]);
+                    m.patch.set_operand(it, position, value);
+                }
+            }
+        }
+        // The result's type is guessed from how it is used.
+        (PtrAccessChain | InBoundsPtrAccessChain, &[base, _, ref indices @ ..]) => {
+            let &[class, start] = module.type_of(base).ok()?.operands else {
+                return None;
+            };
+            let reached = indices.iter().try_fold(start, |ty, index| {
+                let ty = module
+                    .get(ty)
+                    .filter(|it| matches!(it.op, TypeStruct | TypeArray | TypeVector))?;
+                ty.word(if ty.op == TypeStruct {
+                    module.number(*index).unwrap_or(0) as usize
+                } else {
+                    0
+                })
+                .ok()
+            })?;
+            if module.get(it.ty)?.word(1).ok()? != reached {
+                let ty = m.declare(TypePointer, 0, &[class, reached]);
+                let chain = m.before(it, it.op, ty, it.operands);
+                m.replace(it, Bitcast, &[chain]);
+            }
         }
         (GroupAsyncCopy, [_, _, _, _, _, _]) => {
             for position in [3, 4] {

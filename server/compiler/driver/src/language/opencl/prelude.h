@@ -12,16 +12,45 @@
 #undef cl_amd_media_ops
 #undef cl_amd_media_ops2
 #undef cl_ext_float_atomics
+#undef cl_intel_bfloat16_conversions
 #undef cl_intel_device_side_avc_motion_estimation
+#undef cl_intel_subgroup_buffer_prefetch
+#undef cl_intel_subgroup_local_block_io
+#undef cl_intel_subgroups
+#undef cl_intel_subgroups_char
+#undef cl_intel_subgroups_long
+#undef cl_intel_subgroups_short
 #undef cl_khr_extended_bit_ops
 #undef cl_khr_gl_msaa_sharing
 #undef cl_khr_kernel_clock
+#undef cl_khr_mipmap_image
 #undef cl_khr_mipmap_image_writes
 #undef cl_khr_subgroup_clustered_reduce
 #undef cl_khr_subgroup_named_barrier
 #undef cl_khr_subgroup_rotate
 #undef __opencl_c_device_enqueue
+#undef __opencl_c_ext_fp16_global_atomic_add
+#undef __opencl_c_ext_fp16_global_atomic_load_store
+#undef __opencl_c_ext_fp16_global_atomic_min_max
+#undef __opencl_c_ext_fp16_local_atomic_add
+#undef __opencl_c_ext_fp16_local_atomic_load_store
+#undef __opencl_c_ext_fp16_local_atomic_min_max
+#undef __opencl_c_ext_fp32_global_atomic_add
+#undef __opencl_c_ext_fp32_global_atomic_min_max
+#undef __opencl_c_ext_fp32_local_atomic_add
+#undef __opencl_c_ext_fp32_local_atomic_min_max
+#undef __opencl_c_ext_fp64_global_atomic_add
+#undef __opencl_c_ext_fp64_global_atomic_min_max
+#undef __opencl_c_ext_fp64_local_atomic_add
+#undef __opencl_c_ext_fp64_local_atomic_min_max
+#undef __opencl_c_kernel_clock_scope_device
+#undef __opencl_c_kernel_clock_scope_sub_group
+#undef __opencl_c_kernel_clock_scope_work_group
 #undef __opencl_c_pipes
+
+// Drivers take these two on 64 bits as well, which by the standard only the older names do.
+#define atomic_add atom_add
+#define atomic_cmpxchg atom_cmpxchg
 
 // clang's SPIR-V does not tell `fma` from `a * b + c`, nor a signed texel from an unsigned one. Under
 // these names the calls stay calls, which `spvc_spirv::translated` replaces.
@@ -56,3 +85,12 @@ SPVC_SAMPLED(image2d_t, int2, float2)
 SPVC_SAMPLED(image2d_array_t, int4, float4)
 SPVC_SAMPLED(image3d_t, int4, float4)
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
+// clang's SPIR-V reads this one as `vload_half3`.
+#define vloada_half3(index, from) vload_half3(0, (from) + (size_t)(index) * 4)
+
+// clang's SPIR-V converts between integers by the sign of the result, and not by that of the operand. So
+// these stay calls too. A macro for each conversion to integers follows this file.
+#define SPVC_CONVERT(name, renamed, ...) ({ \
+  __auto_type spvc_operand = +(__VA_ARGS__); \
+  __typeof__(name(spvc_operand)) renamed(__typeof__(+spvc_operand)) __attribute__((overloadable)); \
+  renamed(spvc_operand); })

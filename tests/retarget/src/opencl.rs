@@ -1,0 +1,12 @@
+//! Runs OpenCL C both on an OpenCL driver and retargeted, and compares the results.
+
+pub mod call;
+pub mod compare;
+pub mod inputs;
+pub mod programs;
+pub mod random;
+pub mod random_runs;
+pub mod route;
+pub mod signature;
+
+pub use route::{Route, Source};
