@@ -31,3 +31,7 @@ kernel void in_place_as_another_type(global uchar *bytes, global uint *same_word
   bytes[ID * 4 + 1] = 9;
   same_words[ID] += before;
 }
+
+kernel void knows_that_it_is_in_place(global uint *in, global uint *same_out, global uint *other) {
+  same_out[ID] = (in == same_out) + 2 * (in + 1 == same_out) + 4 * (other == in) + 8 * ((ID & 1 ? in : other) == same_out);
+}

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use spvc_drivers::Driver;
 use spvc_retarget::opencl::{
-    Route,
+    Route, benchmark,
     programs::{Program, Selection},
     random, random_runs,
 };
@@ -56,6 +56,15 @@ enum Set {
         #[arg(long)]
         print: bool,
     },
+    /// Compiles the kernels that `run-kernels` times, into a folder
+    BuildKernels {
+        folder: PathBuf,
+        /// An environment, a space and the GPU's features
+        #[arg(long)]
+        target: String,
+    },
+    /// The time of OpenCL kernels on a GPU's Vulkan, beside its OpenCL
+    RunKernels { folder: PathBuf },
     /// llama.cpp's shaders, on Vulkan with no 8-, 16- or 64-bit features
     Llama,
     /// The time to retarget llama.cpp's shaders, beside the time to validate the results
@@ -78,7 +87,13 @@ fn main() -> Result<ExitCode> {
         route,
         only,
     } = Arguments::parse();
-    if let Set::Hash {
+    if let Set::RunKernels { folder } = &set {
+        let drivers = driver.map_or([Driver::GpuOpenCl, Driver::GpuVulkan], |it| {
+            [Driver::Pocl, it]
+        });
+        benchmark::run(folder, &only, drivers)?;
+        return Ok(ExitCode::SUCCESS);
+    } else if let Set::Hash {
         module,
         invocations,
     } = set
@@ -156,7 +171,10 @@ fn main() -> Result<ExitCode> {
             "programs",
             random_runs::run(compiler, seed..seed + count, route, &drivers)?,
         ),
-        Set::Speed | Set::Hash { .. } => speed::beside_the_validator(compiler, every)?,
+        Set::BuildKernels { folder, target } => benchmark::build(compiler, &folder, &target)?,
+        Set::Speed | Set::Hash { .. } | Set::RunKernels { .. } => {
+            speed::beside_the_validator(compiler, every)?
+        }
         Set::Llama => {
             report("compiled", llama::compile(compiler, every)?);
             report(

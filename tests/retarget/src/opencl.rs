@@ -1,5 +1,6 @@
 //! Runs OpenCL C both on an OpenCL driver and retargeted, and compares the results.
 
+pub mod benchmark;
 pub mod call;
 pub mod compare;
 pub mod inputs;

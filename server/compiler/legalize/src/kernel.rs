@@ -9,6 +9,7 @@ mod accesses;
 mod aggregates;
 mod builtins;
 mod collectives;
+mod comparisons;
 mod constants;
 mod copies;
 mod entry_points;

@@ -12,7 +12,7 @@ use crate::Module;
 pub struct Call {
     pub entry: String,
     pub axes: Vec<Axis>,
-    /// In the kernel's order. All that are `local` have one size.
+    /// In the kernel's order. All that are `local` have one size, and at most one buffer is passed twice.
     pub arguments: Vec<(Resource, Vec<u8>)>,
 }
 
@@ -20,6 +20,12 @@ pub struct Call {
 pub struct Bound {
     pub job: Job,
     arguments: Vec<Option<usize>>,
+}
+
+impl Bound {
+    pub fn binding_of(&self, argument: usize) -> Option<usize> {
+        self.arguments.iter().position(|it| *it == Some(argument))
+    }
 }
 
 impl Call {
@@ -73,6 +79,11 @@ impl Call {
                 values[offset..][..bytes.len()].copy_from_slice(&bytes);
                 continue;
             };
+            let is_passed_twice = |it: &(_, _)| Some(it.0) == index.map(Resource::SameAs);
+            if matches!(resource, Resource::SameAs(_)) || self.arguments.iter().any(is_passed_twice)
+            {
+                constants.push((format!("{}_alias", parameter.name), 1));
+            }
             match &mut resource {
                 Resource::SameAs(other) => {
                     *other = arguments

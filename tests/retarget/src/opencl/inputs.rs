@@ -143,12 +143,18 @@ fn value(parameter: &Parameter, conventions: &Conventions, rng: &mut fastrand::R
             (conventions.integer)(&parameter.name).to_le_bytes()[..size].repeat(lanes)
         }
         Element::Float(size) => contents(Element::Float(size), size * lanes, 0, rng),
-        // The name of a struct ends in its size.
+        // The name of a struct ends in its size. Anything else is an enumeration.
+        Element::Unknown if digits.is_empty() => 1u32.to_le_bytes().into(),
         Element::Unknown => contents(Element::Unknown, digits.parse().unwrap_or(4), 0, rng),
     }
 }
 
-fn contents(element: Element, size: usize, bound: u64, rng: &mut fastrand::Rng) -> Vec<u8> {
+pub(super) fn contents(
+    element: Element,
+    size: usize,
+    bound: u64,
+    rng: &mut fastrand::Rng,
+) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(size + 8);
     while bytes.len() < size {
         let fraction = 0.125 + rng.f64() * 0.75;

@@ -49,14 +49,18 @@ pub fn run(
         if seed % 2 == 1 {
             call.arguments[2] = (Resource::SameAs(1), Vec::new());
         }
-        let comparison = Comparison {
+        let mut comparison = Comparison {
             source: &source,
             kernel,
             call,
             tolerance: 0.0,
         };
         let mut worst = Verdict::Passed;
-        match comparison.expected() {
+        // PoCL's loops over a workgroup miscompile one such program in ten, and no result depends on the groups.
+        let axes = std::mem::replace(&mut comparison.call.axes, vec![axis(8, 1)]);
+        let expected = comparison.expected();
+        comparison.call.axes = axes;
+        match expected {
             Ok(expected) => {
                 for (driver, target) in &targets {
                     worst = worst.max(match route.request(&source, target)? {

@@ -4,17 +4,17 @@
 //! offset in bytes and its allocation's tag. Any other exists only while this pass runs.
 
 use super::accesses::Access;
+use super::comparisons::Comparisons;
 use super::offsets::ByteOffset;
 use super::origins::{Allocations, Origin, Origins, Purpose};
-use super::{images, integers, sizes, storage, usage};
+use super::{images, integers, storage, usage};
 use crate::Builder;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use smallvec::SmallVec;
 use spvc_codegen::{Api, Target};
-use spvc_import::kernel::AllocationKind;
 use spvc_import::{ImportedModule, Refusal, Result};
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
-use spvc_ir::{Function, Imported, Math, Op, Traits, Type, TypeId, Types, Value, formula};
+use spvc_ir::{Function, Imported, Op, Traits, Type, TypeId, Types, Value, formula};
 
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
     let origins = Origins::find(module)?;
@@ -22,9 +22,8 @@ pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
     storage::declare_all(module, spvc_codegen::emulated(target))?;
     let mut pass = ReplaceAddresses {
         origins: &origins,
-        has_host_constants: target.api() != Api::OpenCl,
+        comparisons: Comparisons::new(target.api() != Api::OpenCl),
         computed: HashMap::default(),
-        null_tests: HashSet::default(),
         refusal: None,
     };
     rewrite(module, &mut pass);
@@ -75,11 +74,9 @@ impl Address {
 
 struct ReplaceAddresses<'o> {
     origins: &'o Origins,
-    has_host_constants: bool,
+    comparisons: Comparisons,
     /// The addresses of the current function that have no packed value, by their old value.
     computed: HashMap<Value, Address>,
-    /// The old values that are compared with null or with another constant.
-    null_tests: HashSet<Value>,
     refusal: Option<Refusal>,
 }
 
@@ -94,21 +91,7 @@ impl Rewriter<ImportedModule> for ReplaceAddresses<'_> {
 
     fn start(&mut self, source: &Function) {
         self.computed = HashMap::default();
-        let is_constant = |value: Value| match source.definition(value) {
-            Some(it) => {
-                it.op == Op::Imported(Imported::AddressToInteger)
-                    && source.operands(it)[0].as_constant().is_some()
-            }
-            None => true,
-        };
-        let tests = source
-            .instructions()
-            .iter()
-            .filter(|it| matches!(it.op, Op::Math(Math::Eq | Math::Ne)));
-        let tests = tests
-            .map(|it| source.operands(it))
-            .filter(|it| it.iter().any(|it| is_constant(*it)));
-        self.null_tests = tests.flatten().copied().collect();
+        self.comparisons.start(source);
     }
 
     fn instruction(&mut self, b: &mut Builder, step: &Step) -> Value {
@@ -135,7 +118,7 @@ impl Rewriter<ImportedModule> for ReplaceAddresses<'_> {
 }
 
 impl ReplaceAddresses<'_> {
-    fn use_addresses(&self, b: &mut Builder, step: &Step) -> Result<Value> {
+    fn use_addresses(&mut self, b: &mut Builder, step: &Step) -> Result<Value> {
         Ok(match step.op {
             Op::Imported(Imported::Load(_)) => self.memory(b, step)?.load(b, step.ty)?,
             Op::Imported(Imported::Store(_)) => self.memory(b, step)?.store(b, step.operands[1])?,
@@ -155,7 +138,17 @@ impl ReplaceAddresses<'_> {
                     .transpose()?;
                 images::build(b, step, &image, sampler.as_ref())?
             }
-            Op::Imported(Imported::AddressToInteger) => self.as_integer(b, step),
+            Op::Imported(Imported::AddressToInteger) => {
+                let address = self.address(b, step, 0);
+                let parts = [address.offset.in_units(b, 1), address.tag(b)];
+                self.comparisons.integer(
+                    b,
+                    step,
+                    parts,
+                    self.origins.of(step.function, step.old_operand(0)),
+                )
+            }
+            Op::Math(_) if let Some(result) = self.comparisons.of_two(b, step) => result,
             Op::Imported(Imported::IntegerToAddress) => {
                 let lanes = integers::to_address(b, step.operands[0]);
                 b.concatenate(&lanes)
@@ -227,25 +220,5 @@ impl ReplaceAddresses<'_> {
             offset,
             alignment,
         }
-    }
-
-    /// OpenCL's host may pass null for a buffer. A shader's host binds any buffer, and says so by a
-    /// specialization constant, which the module has only if the kernel looks.
-    fn as_integer(&self, b: &mut Builder, step: &Step) -> Value {
-        let address = self.address(b, step, 0);
-        let (offset, mut tag) = (address.offset.in_units(b, 1), address.tag(b));
-        let is_tested =
-            self.has_host_constants && self.null_tests.contains(&Value::of_instruction(step.index));
-        for allocation in self.origin(step, 0).allocations().filter(|_| is_tested) {
-            if let AllocationKind::Buffer { .. } = b.kernel.allocations[allocation as usize].kind {
-                let (own, is_null) = (
-                    b.kernel.tag(allocation),
-                    sizes::host_constant(b, Some(allocation), "is_null", 0),
-                );
-                tag = formula!(b, Select(And(Eq(tag, own), Ne(is_null, 0)), 0, tag));
-            }
-        }
-        let number = integers::of_address(b, offset, tag);
-        b.cast(number, step.ty)
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Origin {
     movement: Movement,
     /// Whether it may be a pointer that the host wrote, which means nothing here.
     pub is_foreign: bool,
+    /// Whether it may be made from an integer that was never an address in memory.
+    pub is_computed: bool,
 }
 
 /// The lowest bit that may be set in what has been added to the start of an allocation, or else 0.
@@ -98,6 +100,7 @@ impl Origins {
             unknown: Origin::default(),
         };
         origins.mark_foreign(module, &graph.loaded, &graph.stored);
+        origins.spread(graph.computed, |it| &mut it.is_computed);
         Ok(origins)
     }
 
@@ -122,17 +125,24 @@ impl Origins {
             matches!(kind, AllocationKind::Buffer { .. } | AllocationKind::Passed)
                 && !holding.contains(&it)
         };
-        let mut pending: Vec<_> = loaded
+        let is_from_host =
+            |node| allocations(node).next().is_some() && allocations(node).all(is_hosts);
+        let starts = loaded
             .iter()
-            .filter(|it| allocations(&it.0).all(is_hosts))
+            .filter(|it| is_from_host(&it.0))
             .map(|it| it.1)
             .collect();
+        self.spread(starts, |it| &mut it.is_foreign);
+    }
+
+    /// Sets a flag of these nodes, and of all that their addresses flow to.
+    fn spread(&mut self, mut pending: Vec<Node>, flag: fn(&mut Origin) -> &mut bool) {
         while let Some(node) = pending.pop() {
             let origin = self
                 .found
                 .get_mut(&node)
                 .filter(|_| !matches!(node, Node::Integers(_)));
-            if origin.is_some_and(|it| !std::mem::replace(&mut it.is_foreign, true)) {
+            if origin.is_some_and(|it| !std::mem::replace(flag(it), true)) {
                 pending.extend(self.edges.get(&node).into_iter().flatten().map(|it| it.0));
             }
         }
@@ -220,6 +230,8 @@ struct Graph {
     exposed: HashSet<u32>,
     /// For each address that is loaded from memory: where from, and the address.
     loaded: Vec<(Node, Node)>,
+    /// Each address that is made from an integer that was not just loaded.
+    computed: Vec<Node>,
     /// Each address at which an address is stored.
     stored: Vec<Node>,
 }
@@ -252,6 +264,8 @@ impl Graph {
                     {
                         self.loaded
                             .push((Node::Value(id, function.operands(load)[0]), result));
+                    } else if it.op == Op::Imported(Imported::IntegerToAddress) {
+                        self.computed.push(result);
                     }
                     continue;
                 }

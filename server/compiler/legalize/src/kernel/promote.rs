@@ -128,9 +128,11 @@ fn declare(b: &mut Builder, allocation: u32, accesses: &Accesses) -> Vec<Piece> 
             true => *ty,
             false => lanes_for(b, &[*ty], bytes.len() as u32, bytes.len() as u32),
         };
+        // Real kernels write out lanes that they never set, and those must be the same on every device.
+        let zero = b.zero(ty);
         Some(Piece {
             bytes,
-            variable: b.undefined_variable(ty),
+            variable: b.variable(zero),
         })
     };
     cuts.windows(2).filter_map(piece).collect()

@@ -64,7 +64,7 @@ fn instruction(
         refuse!(
             "a pointer that the host wrote into an argument is followed, which needs shared virtual memory"
         );
-    } else if allocations.is_empty() && origin.may_have_moved() {
+    } else if allocations.is_empty() && origin.is_computed {
         refuse!("a pointer is used that is not known to point into an argument or a variable");
     }
     let ty = function

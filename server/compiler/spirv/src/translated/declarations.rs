@@ -50,7 +50,7 @@ pub(super) fn mend(m: &mut Mender) {
     }
 }
 
-/// An array may be declared as its first element. This adds a variable of the initializer's type, and makes the
+/// An array or a struct may be declared as its first part. This adds a variable of the initializer's type, and makes the
 /// old one a cast of it.
 fn retype(m: &mut Mender, it: &Instruction) -> Option<Id> {
     let &[class, initial] = it.operands else {
@@ -59,7 +59,7 @@ fn retype(m: &mut Mender, it: &Instruction) -> Option<Id> {
     let ty = m
         .module
         .type_id(initial)
-        .filter(|it| m.module.is(*it, Op::TypeArray))?;
+        .filter(|it| m.module.is(*it, Op::TypeArray) || m.module.is(*it, Op::TypeStruct))?;
     let pointer = m.patch.new_id();
     m.patch
         .insert(it.offset, Op::TypePointer, &[pointer, class, ty]);

@@ -25,7 +25,7 @@ pub enum Program {
 }
 
 impl Program {
-    pub(super) fn sources(self) -> Result<Vec<Source>> {
+    pub(crate) fn sources(self) -> Result<Vec<Source>> {
         match self {
             Self::Ggml => {
                 let sizes = "-DSIMDGROUP_WIDTH=64 -DDK=64 -DDV=64 -DBLOCK_M=64 -DBLOCK_N=32 -DLINE_STRIDE_A=2048 -DBLOCK_STRIDE_A=16384";
@@ -76,17 +76,7 @@ impl Program {
             },
             Self::Darktable => Conventions {
                 axes: const { &[axis(4, IMAGE_SIDE / 4), axis(4, IMAGE_SIDE / 4)] },
-                integer: |name| {
-                    if name.ends_with("width")
-                        || name.ends_with("height")
-                        || name == "w"
-                        || name == "h"
-                    {
-                        IMAGE_SIDE.into()
-                    } else {
-                        1
-                    }
-                },
+                integer: photograph,
                 ..line
             },
         }
@@ -98,6 +88,16 @@ impl Program {
             .filter_map(|it| it.split_once('\t'));
         rows.find(|it| it.1.split(' ').any(|it| it == kernel))
             .map(|it| it.0)
+    }
+}
+
+/// The sides of an image, and small grids and blocks.
+fn photograph(name: &str) -> i64 {
+    match name {
+        "w" | "h" | "wd" | "ht" => IMAGE_SIDE.into(),
+        _ if name.ends_with("width") || name.ends_with("height") => IMAGE_SIDE.into(),
+        "level" | "blocksize" | "sizex" | "sizey" | "sizez" => (IMAGE_SIDE / 4).into(),
+        _ => 1,
     }
 }
 
