@@ -59,3 +59,9 @@ kernel void many_views(global uint *words) {
   ((global ulong *)own)[0] = ((global ulong *)own)[2] * own[5];
   vstore3(vload3(0, own + 1) + 1, 0, own + 5);
 }
+
+kernel void pointers_to_an_array_of_them(global uint *out, global uint *a) {
+  global uint *rows[3] = {a + ID, a + ID * 2, a + 7};
+  global uint *(*both[2])[3] = {&rows + 0, ID & 1 ? &rows : &rows + 0};
+  out[ID] = *(*both[ID >> 1 & 1])[ID % 3];
+}

@@ -168,6 +168,7 @@ fn derives_pointer(b: &Builder, it: &Instruction) -> bool {
 
 /// Applies such an instruction to the address of that operand. A cast has no indices.
 fn derive(b: &mut Builder, it: &Instruction, mut address: Value) -> Result<Value> {
+    variables::grow(b, it);
     let (mut ty, mut indices) = (b.source.pointee(it.word(0)?)?, it.from(1));
     // An index cannot be a pointer. Testing that first keeps `global` from recursing.
     if indices.iter().any(|it| b.source.is_pointer(*it)) {

@@ -22,6 +22,42 @@ pub(super) fn local(b: &mut Builder, it: &Instruction) -> Result<Value> {
     Ok(address)
 }
 
+/// clang 22 may declare an array or a struct of pointers as only its first pointer. This makes room in such a
+/// variable for all that a cast or a constant step from it reaches.
+pub(super) fn grow(reader: &mut Reader, derived: &Instruction) -> Option<()> {
+    let variable = *derived.operands.first()?;
+    let index = *reader.kernel_state.allocations.get(&variable)? as usize;
+    let (source, allocation) = (reader.source, &reader.kernel.allocations[index]);
+    let is_own = matches!(
+        allocation.kind,
+        AllocationKind::Private | AllocationKind::Workgroup
+    );
+    if !is_own || !source.is(source.pointee(variable).ok()?, spirv::Op::TypePointer) {
+        return None;
+    }
+    let count = match derived.operands {
+        [_] => 1,
+        [_, element] => u32::try_from(source.number(*element)?)
+            .ok()?
+            .checked_add(1)?,
+        _ => return None,
+    };
+    let each = layout::of(reader, source.get(derived.ty)?.word(1).ok()?)
+        .ok()?
+        .size;
+    let (needed, allocation) = (
+        each.checked_mul(count)?,
+        &mut reader.kernel.allocations[index],
+    );
+    allocation
+        .size
+        .as_mut()
+        .filter(|it| it.default < needed)?
+        .default = needed;
+    allocation.layout = None;
+    Some(())
+}
+
 /// The address of the private memory that a variable or a parameter stands for.
 pub(super) fn private(b: &mut Builder, id: Id) -> Result<Value> {
     address_of(b, id, |_| Ok(AllocationKind::Private))
