@@ -119,6 +119,14 @@ def all_series(form: Format) -> list[Series]:
             lambda x: x**2 / mp.expm1(x),
         ),
         Series(
+            "tanh",
+            "(tanh(r) - r) / r^3, where x = r^2",
+            0,
+            0.391,
+            of_root(lambda r: (mp.tanh(r) - r) / r**3),
+            lambda x: x,
+        ),
+        Series(
             "log",
             "(log(1 + x) - x + x^2 / 2) / x^3",
             -0.293,

@@ -13,6 +13,7 @@ mod number;
 mod split;
 #[cfg(test)]
 mod testing;
+mod unroll;
 mod walk;
 
 pub use inline::{Urge, inline};
@@ -31,6 +32,16 @@ pub fn clean(editor: &mut Editor) {
 pub fn finish(editor: &mut Editor) {
     clean(editor);
     run(editor, &[narrow::run, number::run, dead::run, hoist::run]);
+}
+
+/// Writes out short loops that run a known number of times, from the inside outwards.
+pub fn unroll(editor: &mut Editor) {
+    for _ in 0..unroll::MAX_DEPTH {
+        if editor.overflow.is_some() || !unroll::run(editor) {
+            break;
+        }
+        clean(editor);
+    }
 }
 
 /// A program with the same interface and results. `None` if it would grow past a limit.

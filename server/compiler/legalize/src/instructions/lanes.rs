@@ -40,14 +40,23 @@ pub(super) fn shuffle(b: &mut Builder, call: &Call) -> Result<Value> {
     }
 
     let lanes: Values = vectors.iter().flat_map(|it| lanes_of(b, *it)).collect();
-    let (count, last) = (lanes.len() as u32, lanes.len() as u32 - 1);
-    let array = b.types.array(count, element);
-    let table = b.push(Op::Make, array, &lanes);
+    let last = lanes.len() as u32 - 1;
     Ok(b.map_lanes(*mask, |b, index| {
         let index = formula!(b, And(Cast(index, { TypeId::U32 }), last));
         match b.known(index) {
             Some(index) => lanes[index as usize],
-            None => b.push(Op::ExtractDynamic, element, &[table, index]),
+            None => choose(b, lanes.clone(), index),
         }
     }))
+}
+
+/// Selects by each bit of the index in turn, since a GPU keeps an array that is indexed in slow memory.
+fn choose(b: &mut Builder, mut lanes: Values, index: Value) -> Value {
+    let mut bit = 1_u32;
+    while lanes.len() > 1 {
+        let is_set = formula!(b, Ne(And(index, bit), 0));
+        let select = |pair: &[Value]| b.select(is_set, pair[pair.len() - 1], pair[0]);
+        (lanes, bit) = (lanes.chunks(2).map(select).collect(), bit * 2);
+    }
+    lanes[0]
 }

@@ -34,6 +34,8 @@ pub(super) fn run(module: &mut ImportedModule, _: &Target) -> Result<()> {
 pub(super) fn finish(module: &mut ImportedModule, _: &Target) -> Result<()> {
     let roots = Vec::from_iter(module.editor.entry_points.iter().map(|it| it.function));
     inline(&mut module.editor, &roots, &|_, _| Urge::None);
+    clean(&mut module.editor);
+    spvc_optimize::unroll(&mut module.editor);
     spvc_optimize::finish(&mut module.editor);
     Ok(())
 }
