@@ -103,7 +103,7 @@ impl Metrics {
             front_end_runs: add(
                 r,
                 "front_end_runs",
-                "Runs of glslang, naga or the assembler",
+                "Runs of glslang, naga, clang or the assembler",
             ),
             worker_jobs: add(
                 r,

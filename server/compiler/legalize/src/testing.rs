@@ -12,6 +12,10 @@ pub(crate) fn parse(target: &str, assembly: &str) -> (Vec<u32>, Target) {
 
 /// The IR after the pass of this name, or the refusal. `"import"` runs no pass.
 pub(crate) fn after(pass: &str, target: &str, assembly: &str) -> String {
+    after_all_but("", pass, target, assembly)
+}
+
+pub(crate) fn after_all_but(skipped: &str, pass: &str, target: &str, assembly: &str) -> String {
     let (words, target) = parse(target, assembly);
     let run = || {
         let mut imported = crate::read(&words)?;
@@ -20,7 +24,10 @@ pub(crate) fn after(pass: &str, target: &str, assembly: &str) -> String {
             "import" => 0,
             _ => 1 + names.position(|it| it == pass).expect("no such pass"),
         };
-        for (name, pass) in crate::passes(imported.is_kernel).take(count) {
+        for (name, pass) in crate::passes(imported.is_kernel)
+            .take(count)
+            .filter(|it| it.0 != skipped)
+        {
             crate::run(&mut imported, &target, *pass)?;
             crate::verify(&imported, name).unwrap_or_else(|error| panic!("{error}"));
         }

@@ -78,6 +78,19 @@ mod tests {
         let body = "var unused: u32 var used: u32
             loop { unused = add(unused, x[0]) used = add(used, 1) if eq(used, n) { break } }
             x[1] = used";
-        expect![].assert_eq(&after(super::run, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                var used: u32 = 0
+                L0: loop {
+                    let _ = x[0]
+                    used = add(used, 1)
+                    if eq(used, n) {
+                        break L0
+                    }
+                }
+                x[1] = used
+            }
+        "#]]
+        .assert_eq(&after(super::run, body));
     }
 }

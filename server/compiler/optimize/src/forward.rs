@@ -130,13 +130,42 @@ mod tests {
     #[test]
     fn a_store_in_one_arm_does_not_reach_the_other() {
         let body = "var v = n if eq(n, 1) { v = 2 x[0] = v } else { x[1] = v } x[2] = v x[3] = v";
-        expect![].assert_eq(&after(super::run, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                var v: u32 = n
+                if eq(n, 1) {
+                    v = 2
+                    x[0] = 2
+                } else {
+                    x[1] = n
+                }
+                let v0 = &x[2]
+                let v1 = v
+                v0.* = v1
+                x[3] = v1
+            }
+        "#]]
+        .assert_eq(&after(super::run, body));
     }
 
     #[test]
     fn a_store_later_in_a_loop_reaches_its_start() {
         let body = "var changed = n var same = n
             loop { x[changed] = same changed = x[0] if eq(changed, 0) { break } }";
-        expect![].assert_eq(&after(super::run, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                var changed: u32 = n
+                var same: u32 = n
+                L0: loop {
+                    x[changed] = n
+                    let v0 = x[0]
+                    changed = v0
+                    if eq(v0, 0) {
+                        break L0
+                    }
+                }
+            }
+        "#]]
+        .assert_eq(&after(super::run, body));
     }
 }

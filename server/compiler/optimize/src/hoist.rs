@@ -74,6 +74,25 @@ mod tests {
               }
               if eq(row, 0) { break }
             }";
-        expect![].assert_eq(&after(super::run, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                let v0 = mul(n, 4)
+                L0: loop {
+                    let v1 = x[0]
+                    let v2 = add(v0, v1)
+                    L1: loop {
+                        if eq(n, x[1]) {
+                            x[3] = mul(n, 9)
+                            break L1
+                        }
+                        x[v2] = div_unchecked(7, n)
+                    }
+                    if eq(v1, 0) {
+                        break L0
+                    }
+                }
+            }
+        "#]]
+        .assert_eq(&after(super::run, body));
     }
 }

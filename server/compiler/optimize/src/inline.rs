@@ -192,7 +192,23 @@ mod tests {
             |it| _ = inline(it, &[FunctionId(0)], &|_, _| Urge::None),
             text,
         );
-        expect![].assert_eq(&listing);
+        expect![[r#"
+            kernel k(x: buffer<u32>) workgroup(1) {
+                let v0 = &x[0]
+                let v1 = x[1]
+                var x0 = undefined<u32>()
+                L0: block {
+                    if gt(v1, 9) {
+                        x0 = 9
+                        break L0
+                    }
+                    x0 = v1
+                    break L0
+                }
+                v0.* = mul(x0, 2)
+            }
+        "#]]
+        .assert_eq(&listing);
     }
 
     #[test]

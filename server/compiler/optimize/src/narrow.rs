@@ -252,12 +252,32 @@ mod tests {
             var at = mul(i, 3)
             if lt(i, cast<u64>(n)) { at = add(at, div(i, 7)) }
             x[cast<u32>(at)] = cast<u32>(shr(cast<i64>(add(shl(at, 32), 0x1_0000_0000)), 30))";
-        expect![].assert_eq(&after(crate::finish, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                let v0 = global_id(0)
+                let v1 = mul(v0, 3)
+                var at: u32 = v1
+                if lt(v0, n) {
+                    at = add(v1, div(v0, 7))
+                }
+                let v2 = &x.*
+                let v3 = at
+                v2[v3] = shl_unchecked(add(v3, 1), 2)
+            }
+        "#]]
+        .assert_eq(&after(crate::finish, body));
     }
 
     #[test]
     fn a_sum_that_may_carry_is_compared_whole() {
         let body = "x[0] = cast<u32>(lt(add(cast<u64>(n), cast<u64>(x[1])), 9))";
-        expect![].assert_eq(&after(crate::finish, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                let v0 = &x[0]
+                let v1 = select(lt(add(cast<u64>(n), cast<u64>(x[1])), 9), u32(1), u32(0))
+                v0.* = v1
+            }
+        "#]]
+        .assert_eq(&after(crate::finish, body));
     }
 }

@@ -95,7 +95,19 @@ mod tests {
     fn a_result_is_reused_while_it_is_in_scope() {
         let body =
             "x[0] = mul(n, 3) if eq(n, 1) { x[1] = mul(n, 3) x[2] = mul(n, 5) } x[3] = mul(n, 5)";
-        expect![].assert_eq(&after(super::run, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                let v0 = &x[0]
+                let v1 = mul(n, 3)
+                v0.* = v1
+                if eq(n, 1) {
+                    x[1] = v1
+                    x[2] = mul(n, 5)
+                }
+                x[3] = mul(n, 5)
+            }
+        "#]]
+        .assert_eq(&after(super::run, body));
     }
 
     #[test]
@@ -104,6 +116,11 @@ mod tests {
             if eq(two, 1) { x[0] = 1 } else { x[0] = mul(two, 4) }
             if eq(two, 2) { return } else { x[1] = 1 }
             x[2] = 1";
-        expect![].assert_eq(&after(crate::clean, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                x[0] = 8
+            }
+        "#]]
+        .assert_eq(&after(crate::clean, body));
     }
 }

@@ -82,6 +82,13 @@ mod tests {
     fn an_array_is_split_unless_it_is_indexed_at_run_time() {
         let body = "var fixed: array<2, u32> var indexed: array<2, u32>
             fixed[1] = n indexed[n] = fixed[1] x[fixed[0]] = indexed[0]";
-        expect![].assert_eq(&after(crate::clean, body));
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                var indexed: array<2, u32>
+                indexed[n] = n
+                x[0] = indexed[0]
+            }
+        "#]]
+        .assert_eq(&after(crate::clean, body));
     }
 }

@@ -247,7 +247,15 @@ mod tests {
               loop { x[add(mul(i, 8), j)] = n j = sub(j, 2) if eq(j, 0) { break } }
               i = add(i, 1)
             }";
-        expect![].assert_eq(&after(
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                x[4] = n
+                x[2] = n
+                x[12] = n
+                x[10] = n
+            }
+        "#]]
+        .assert_eq(&after(
             |it| {
                 crate::clean(it);
                 crate::unroll(it)
@@ -259,7 +267,23 @@ mod tests {
     #[test]
     fn another_exit_stays() {
         let body = "var i: u32 = 0 loop { if eq(x[i], n) { break } i = add(i, 1) if eq(i, 2) { break } } x[9] = i";
-        expect![].assert_eq(&after(
+        expect![[r#"
+            kernel k(x: buffer<u32>, n: u32) workgroup(1) {
+                var i: u32 = 0
+                L0: block {
+                    if eq(x[0], n) {
+                        break L0
+                    }
+                    i = 1
+                    if eq(x[1], n) {
+                        break L0
+                    }
+                    i = 2
+                }
+                x[9] = i
+            }
+        "#]]
+        .assert_eq(&after(
             |it| {
                 crate::clean(it);
                 crate::unroll(it)

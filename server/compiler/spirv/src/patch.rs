@@ -69,6 +69,11 @@ impl<'a> Patch<'a> {
         self.remove(offset);
     }
 
+    pub fn set_opcode(&mut self, it: &Instruction, op: Op) {
+        let first = &mut self.words.to_mut()[it.offset as usize];
+        *first = *first & !0xffff | op as u32;
+    }
+
     /// Changes `it.operands[position]`, which must exist.
     pub fn set_operand(&mut self, it: &Instruction, position: usize, word: u32) {
         let end = self.end_of(it.offset) as usize;

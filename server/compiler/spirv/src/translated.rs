@@ -11,12 +11,16 @@ mod mangling;
 mod mender;
 mod one_lane;
 mod options;
+mod pointees;
 
 pub use options::SourceOptions;
 
 use crate::{Module, Result, edit};
 use mender::Mender;
 use rspirv::spirv::Op;
+
+/// SPIR-V's limit on the nesting of structs.
+const MAX_DEPTH: u32 = 255;
 
 /// `source` is for a module that clang has just made from source that began with the server's prelude.
 pub fn mend(words: &[u32], source: Option<SourceOptions>) -> Result<Vec<u32>> {
@@ -45,7 +49,10 @@ pub fn mend(words: &[u32], source: Option<SourceOptions>) -> Result<Vec<u32>> {
             }
             Op::Variable => mender.move_to_start(&it, first_label),
             Op::FunctionCall => imports.replace_call(&mut mender, &it),
-            _ => _ = instructions::mend(&mut mender, &it),
+            _ => {
+                pointees::mend(&mut mender, &it);
+                instructions::mend(&mut mender, &it);
+            }
         }
     }
     imports.remove_replaced(&mut mender);

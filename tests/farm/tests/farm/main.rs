@@ -8,6 +8,7 @@ mod deploy;
 mod examples;
 mod failover;
 mod loads;
+mod opencl;
 mod operate;
 mod pods;
 mod samples;

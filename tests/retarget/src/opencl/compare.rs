@@ -27,11 +27,9 @@ impl Comparison<'_> {
         source.options.retain(|it| !it.starts_with("-cl-std="));
         source.options.push("-cl-std=CL3.0".into());
         let results = self.call.run(&self.call.for_opencl(&source), Driver::Pocl);
-        let results = results.map_err(|error| {
-            format!(
-                "PoCL fails: {:.160}",
-                format!("{error:#}").replace('\n', " ")
-            )
+        let results = results.map_err(|error| match format!("{error:#}") {
+            it if it.contains("CL_BUILD_PROGRAM_FAILURE") => "PoCL cannot build it".into(),
+            it => format!("PoCL fails: {it}"),
         })?;
         let is_changed = results
             .iter()

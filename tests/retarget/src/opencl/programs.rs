@@ -57,7 +57,15 @@ impl Selection<'_> {
         self.for_each(&mut tally, |source, kernels| {
             let mut requests = Vec::new();
             for driver in drivers {
-                match self.route.request(source, &native_target(*driver)?)? {
+                // Emulated subgroups are of 32, as PoCL's are in a workgroup of 32. Hosts count on the size.
+                let target = native_target(*driver)?;
+                let features = target
+                    .split(',')
+                    .filter(|it| !it.starts_with("GroupNonUniform"));
+                match self
+                    .route
+                    .request(source, &Vec::from_iter(features).join(","))?
+                {
                     Ok(request) => requests.push((*driver, request)),
                     Err(reason) => return Ok(vec![Verdict::Unusable(reason); kernels.len()]),
                 }

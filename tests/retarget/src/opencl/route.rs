@@ -37,7 +37,11 @@ impl Source {
         Ok(Self {
             path: path.into(),
             text: String::from_utf8_lossy(&bytes).into_owned(),
-            options: options.split_whitespace().map(String::from).collect(),
+            options: options
+                .replace("-D ", "-D")
+                .split_whitespace()
+                .map(String::from)
+                .collect(),
         })
     }
 
@@ -58,7 +62,11 @@ impl Source {
         command.args(
             "-x cl --target=spirv64 -w -fgnu89-inline -fno-discard-value-names -o -".split(' '),
         );
-        command.args(["-Wno-incompatible-pointer-types", "-Wno-int-conversion"]);
+        command.args([
+            "-Wno-incompatible-pointer-types",
+            "-Wno-int-conversion",
+            "-Datomic_cmpxchg=atom_cmpxchg",
+        ]);
         clang::run(
             command
                 .args(arguments)

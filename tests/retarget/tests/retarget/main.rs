@@ -15,7 +15,7 @@ mod values;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use spvc_drivers::Driver;
-use spvc_retarget::opencl::Route;
+use spvc_retarget::opencl::{Route, programs::Program, random_runs};
 use spvc_retarget::{Compiler, Tally, cases, llama, piglit_doubles, piglit_int64, piglit_opencl};
 
 fn main() -> Result<()> {
@@ -33,6 +33,25 @@ fn main() -> Result<()> {
             special_values::maths_is_within_opencls_bounds,
         ),
         trial("special_values::opencl", special_values::are_opencls),
+        trial("opencl::zig", opencl::zig_kernels_run),
+        trial("opencl::null", opencl::a_null_buffer_is_a_constant),
+        trial("opencl::random", |compiler| {
+            all_pass(random_runs::run(
+                compiler,
+                0..18,
+                Route::Source,
+                &opencl::DRIVERS,
+            )?)
+        }),
+        trial("opencl::ggml", |compiler| {
+            opencl::a_real_program_runs(compiler, Program::Ggml, 9, "softmax_f32.cl")
+        }),
+        trial("opencl::pyfai", |compiler| {
+            opencl::a_real_program_runs(compiler, Program::Pyfai, 5, "kahan.cl")
+        }),
+        trial("opencl::darktable", |compiler| {
+            opencl::a_real_program_runs(compiler, Program::Darktable, 7, "sharpen.cl")
+        }),
         trial("llama::compile", |compiler| {
             all_pass(llama::compile(compiler, 22)?)
         }),

@@ -3,17 +3,24 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Context, Error, Result, ensure};
-use spvc_drivers::{Axis, Driver};
+use spvc_client::proto::CompileRequest;
+use spvc_drivers::{Axis, Driver, Resource};
+use spvc_harness::{bytes, corpora::fetch::wheel_folder, output_of, words};
 use spvc_retarget::opencl::{
     Route, Source,
+    call::Call,
     compare::Comparison,
     inputs::{self, Conventions},
+    programs::{Program, Selection},
     signature::signatures,
 };
-use spvc_retarget::{Compiler, Tally, Verdict, native_target};
+use spvc_retarget::{Compiler, Tally, Verdict, native_target, request};
+
+pub(crate) const DRIVERS: [Driver; 2] = [Driver::Lavapipe, Driver::SwiftShader];
 
 const CONVENTIONS: Conventions = Conventions {
     axes: &[
@@ -85,4 +92,107 @@ pub(crate) fn kernels_give_pocls_results(compiler: &Compiler, path: &Path) -> Re
     }
     ensure!(tally.passed() == tally.count(|_| true), "{tally}");
     Ok(())
+}
+
+pub(crate) fn zig_kernels_run(compiler: &Compiler) -> Result<()> {
+    const SOURCE: &str = r#"
+        const std = @import("std");
+        const Out = struct { words: [*]addrspace(.global) u32, step: u32 };
+        fn sum(all: *const [3]u32) u32 {
+            var total: u32 = 0;
+            for (all) |it| total +%= it;
+            return total;
+        }
+        export fn k(words: [*]addrspace(.global) u32, n: u32) callconv(.{ .spirv_kernel = .{ .x = 4, .y = 1, .z = 1 } }) void {
+            const id = std.spirv.global_invocation_id[0];
+            const out = Out{ .words = words, .step = 2 };
+            const terms = [_]u32{ n, id, 100 };
+            out.words[id *% out.step] = sum(&terms);
+        }"#;
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("k.zig"), SOURCE)?;
+    let mut zig = Command::new(wheel_folder("ziglang", "0.17.1", "ziglang")?.join("zig"));
+    zig.args("build-obj k.zig -target spirv64-opencl -mcpu opencl_v2+int64+int8+int16 -OReleaseFast -fno-llvm -femit-bin=k.spv".split(' '));
+    output_of(
+        zig.env("ZIG_GLOBAL_CACHE_DIR", folder.path())
+            .current_dir(&folder),
+    )?;
+    let module = compiler.compile(request(
+        "spirv",
+        fs::read(folder.path().join("k.spv"))?,
+        "vulkan1.1",
+    ))?;
+    let arguments = vec![
+        (Resource::StorageBuffer, bytes(&[0; 8])),
+        (Resource::Value, bytes(&[7])),
+    ];
+    let call = Call {
+        entry: "k".into(),
+        axes: vec![inputs::axis(1, 4)],
+        arguments,
+    };
+    for driver in DRIVERS {
+        let results = words(&call.run(&call.for_module(&module)?, driver)?[0]);
+        ensure!(
+            results == [107, 0, 108, 0, 109, 0, 110, 0],
+            "{driver}: {results:?}"
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn a_null_buffer_is_a_constant(compiler: &Compiler) -> Result<()> {
+    let source =
+        "kernel void k(global uint *out, global uint *bias) { out[0] = bias ? bias[0] : 5; }";
+    let module = compiler.compile(CompileRequest {
+        stage: String::new(),
+        ..request("opencl", source, "vulkan1.1")
+    })?;
+    let constants = &module.reflection.specialization_constants;
+    let is_null = constants
+        .iter()
+        .find(|it| it.name == "bias_is_null")
+        .context("no such constant")?;
+    let call = Call {
+        entry: "k".into(),
+        axes: vec![inputs::axis(1, 1)],
+        arguments: vec![(Resource::StorageBuffer, bytes(&[9])); 2],
+    };
+    for (flag, expected) in [(0, 9), (1, 5)] {
+        let mut bound = call.for_module(&module)?;
+        bound.job.specialization.push((is_null.id, bytes(&[flag])));
+        ensure!(
+            call.run(&bound, Driver::SwiftShader)?[0] == bytes(&[expected]),
+            "with {flag}"
+        );
+    }
+    Ok(())
+}
+
+/// Every kernel of a sample of the files compiles, and those of one file give PoCL's results.
+pub(crate) fn a_real_program_runs(
+    compiler: &Compiler,
+    program: Program,
+    every: usize,
+    file: &str,
+) -> Result<()> {
+    let sample = Selection {
+        program,
+        route: Route::Source,
+        only: "",
+        every,
+    };
+    let compiled = sample.compile(compiler)?;
+    ensure!(
+        compiled.passed() > 0 && compiled.count(|it| matches!(it, Verdict::Refused(_))) == 0,
+        "{compiled}"
+    );
+    crate::all_pass(
+        Selection {
+            only: file,
+            every: 1,
+            ..sample
+        }
+        .run(compiler, &DRIVERS)?,
+    )
 }

@@ -82,7 +82,9 @@ pub(super) fn atomic(
 fn kir_atomic(b: &mut Builder, op: spirv::Op, call: &Call) -> Result<Option<Value>> {
     use spirv::Op::*;
     let (atomic, signed) = match op {
-        AtomicFlagTestAndSet | AtomicFlagClear if b.is_kernel => {
+        AtomicFlagTestAndSet | AtomicFlagClear
+            if b.types[b.ty(call.operands[0])] == Type::Address =>
+        {
             let operands = [
                 call.operands[0],
                 b.word((op == AtomicFlagTestAndSet).into()),

@@ -1,6 +1,6 @@
 //! Puts a few instructions in a function of a module, and shows what the passes make of it.
 
-use crate::testing::after;
+use crate::testing::after_all_but;
 
 const TYPES: &str = "%void = OpTypeVoid %bool = OpTypeBool %u8 = OpTypeInt 8 0 %i8 = OpTypeInt 8 1
     %u16 = OpTypeInt 16 0 %i16 = OpTypeInt 16 1 %u32 = OpTypeInt 32 0 %i32 = OpTypeInt 32 1
@@ -43,7 +43,8 @@ impl Case<'_> {
 
     /// The function after both instruction passes, or the refusal.
     pub(super) fn on(&self, target: &str) -> String {
-        let listing = after("widen_raw", target, &self.assembly());
+        // A kernel would inline the function, and drop its unused result.
+        let listing = after_all_but("simplify", "widen_raw", target, &self.assembly());
         let lines = listing
             .lines()
             .skip_while(|it| !it.starts_with("fn tested"));

@@ -55,7 +55,10 @@ fn a_loop_with_two_ways_in_is_refused() {
     let body = "OpBranchConditional %yes %a %b %a = OpLabel OpBranch %b
         %b = OpLabel OpBranchConditional %yes %a %end %end = OpLabel";
     let module = shader("", "%yes = OpConstantTrue %bool", body);
-    expect!["refused: in the function `main`: the control flow is irreducible: a loop has more than one way in"].assert_eq(&after("structure", "vulkan", &module));
+    expect![
+        "refused: in the function `main`: the module is malformed: a loop has more than one way in"
+    ]
+    .assert_eq(&after("structure", "vulkan", &module));
 }
 
 #[test]

@@ -1,13 +1,11 @@
 //! The faults that lie before a module's functions.
 
+use super::MAX_DEPTH;
 use super::instructions::{CLANG_22, GENERATOR};
 use super::mender::Mender;
 use crate::{Id, Instruction, scan_declarations};
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::Op;
-
-/// SPIR-V's limit on the nesting of structs.
-const MAX_DEPTH: u32 = 255;
 
 /// Each entry point may get this many variables, so the module's own size does not bound the work.
 const MAX_INTERFACE: usize = 1024;

@@ -100,7 +100,7 @@ pub(super) fn mend(m: &mut Mender, it: &Instruction) -> Option<()> {
         }
         // SPIR-V 1.4 dropped it. It means the same.
         (AtomicCompareExchangeWeak, _) if crate::minor_version(module.words) >= 4 => {
-            m.replace(it, AtomicCompareExchange, it.operands)
+            m.patch.set_opcode(it, AtomicCompareExchange)
         }
         // `get_image_dim` of a volume ends in 0.
         (VectorShuffle, &[size, _, 0, 1, 2, u32::MAX])

@@ -22,20 +22,36 @@ pub enum Program {
     Pyfai,
     /// The image operations of a photo editor
     Darktable,
+    /// Filters, denoising and transforms of volumes
+    Gputools,
 }
 
 impl Program {
     pub(crate) fn sources(self) -> Result<Vec<Source>> {
         match self {
             Self::Ggml => {
-                let sizes = "-DSIMDGROUP_WIDTH=64 -DDK=64 -DDV=64 -DBLOCK_M=64 -DBLOCK_N=32 -DLINE_STRIDE_A=2048 -DBLOCK_STRIDE_A=16384";
-                let read = |path: PathBuf| Source::read(&path, &format!("-cl-std=CL2.0 {sizes}"));
+                let read = |path: PathBuf| {
+                    let sizes = match path.file_stem().unwrap_or_default().to_string_lossy() {
+                        it if it.starts_with("flash_attn") => {
+                            "-DDK=64 -DDV=64 -DBLOCK_M=64 -DBLOCK_N=32"
+                        }
+                        it if it.ends_with("_spec") => {
+                            "-DLINE_STRIDE_A=2048 -DBLOCK_STRIDE_A=16384"
+                        }
+                        _ => "",
+                    };
+                    Source::read(
+                        &path,
+                        &format!("-cl-std=CL2.0 -DSIMDGROUP_WIDTH=64 {sizes}"),
+                    )
+                };
                 files(&llama::folder("ggml-opencl/kernels")?)?
                     .into_iter()
                     .map(read)
                     .collect()
             }
             Self::Pyfai => pyfai(),
+            Self::Gputools => gputools(),
             Self::Darktable => {
                 let folder = debian_folder("darktable", "usr/share/darktable/kernels")?;
                 files(&folder)?
@@ -55,7 +71,7 @@ impl Program {
         };
         match self {
             Self::Ggml => Conventions {
-                axes: const { &[axis(2, 64), axis(1, 1), axis(1, 1)] },
+                axes: const { &[axis(2, 32), axis(1, 1), axis(1, 1)] },
                 integer: tensor,
                 ..line
             },
@@ -71,6 +87,16 @@ impl Program {
                     } else {
                         1
                     }
+                },
+                ..line
+            },
+            Self::Gputools => Conventions {
+                axes: const { &[axis(4, 4), axis(2, 4), axis(2, 2)] },
+                integer: |name| match name {
+                    "Nx" => 16,
+                    "Ny" => 8,
+                    "Nz" => 4,
+                    _ => 1,
                 },
                 ..line
             },
@@ -146,6 +172,28 @@ fn pyfai() -> Result<Vec<Source>> {
         Ok(source)
     };
     JOINED.into_iter().map(join).collect()
+}
+
+/// Its templates, which only its Python can expand, are left out.
+fn gputools() -> Result<Vec<Source>> {
+    let root = wheel_folder("gputools", "0.3.1", "gputools")?;
+    let options = "-cl-std=CL1.2 -DDTYPE=float -DFS=1 -DBS=2 -DADDRESSMODE=CLK_ADDRESS_CLAMP";
+    let mut sources = Vec::new();
+    for part in [
+        "convolve",
+        "core",
+        "deconv",
+        "denoise",
+        "fft",
+        "noise",
+        "transforms",
+    ] {
+        for path in files(&root.join(part).join("kernels"))? {
+            sources.push(Source::read(&path, options)?);
+        }
+    }
+    sources.retain(|it| !it.text.contains("${"));
+    Ok(sources)
 }
 
 fn files(folder: &Path) -> Result<Vec<PathBuf>> {
