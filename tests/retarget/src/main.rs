@@ -9,7 +9,7 @@ use spvc_drivers::Driver;
 use spvc_retarget::opencl::{
     Route, benchmark,
     programs::{Program, Selection},
-    random, random_runs,
+    random, random_runs, timing,
 };
 use spvc_retarget::{Compiler, Tally, llama, piglit_doubles, piglit_int64, piglit_opencl, speed};
 
@@ -69,6 +69,8 @@ enum Set {
     Llama,
     /// The time to retarget llama.cpp's shaders, beside the time to validate the results
     Speed,
+    /// The time to retarget real OpenCL programs, beside clang's to compile them
+    KernelSpeed,
     /// The time of a 64-bit hash on a GPU without Int64, beside the original's
     Hash {
         /// tests/conformance/benchmarks/splitmix.comp, compiled by `glslc -O`
@@ -171,6 +173,7 @@ fn main() -> Result<ExitCode> {
             "programs",
             random_runs::run(compiler, seed..seed + count, route, &drivers)?,
         ),
+        Set::KernelSpeed => timing::beside_clang(every)?,
         Set::BuildKernels { folder, target } => benchmark::build(compiler, &folder, &target)?,
         Set::Speed | Set::Hash { .. } | Set::RunKernels { .. } => {
             speed::beside_the_validator(compiler, every)?

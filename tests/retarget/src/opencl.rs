@@ -9,5 +9,6 @@ pub mod random;
 pub mod random_runs;
 pub mod route;
 pub mod signature;
+pub mod timing;
 
 pub use route::{Route, Source};

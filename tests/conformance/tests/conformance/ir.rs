@@ -3,7 +3,7 @@
 
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use fastrand::Rng;
 use libtest_mimic::Trial;
 use spvc_codegen::{Api, Target, Workaround, Workarounds};
@@ -32,7 +32,10 @@ pub(crate) fn trials() -> Vec<Trial> {
         ),
         ("valid_without_workarounds", valid_without_workarounds),
     ];
-    let mut trials = Vec::new();
+    let mut trials = vec![trial(
+        "ir::optimized_programs_run_alike".into(),
+        optimized_programs_run_alike,
+    )];
     for (corpus_name, corpus) in corpora {
         for (check_name, check) in checks {
             trials.push(trial(
@@ -75,6 +78,29 @@ fn examples() -> Result<Corpus> {
 fn random_programs() -> Result<Corpus> {
     let programs = (0..12).flat_map(|seed| [Program::new(seed), Program::of_layout(seed)]);
     Ok(programs.map(|it| (it.name(), it.text())).collect())
+}
+
+fn optimized_programs_run_alike() -> Result<()> {
+    for program in (0..400).flat_map(|seed| [Program::new(seed), Program::of_layout(seed)]) {
+        let (source, launch) = (Source::new(&program.text(), None)?, program.launch());
+        let (module, source_map) = source.0.clone().into_parts();
+        let mut editor = spvc_ir::build::Editor::new(module);
+        spvc_optimize::clean(&mut editor);
+        spvc_optimize::unroll(&mut editor);
+        let unrolled = spvc_ir::Program::from_module(editor.module, source_map);
+        let optimized = unrolled
+            .and_then(|it| spvc_optimize::program(&it))
+            .map_err(|it| anyhow!("{}: {it}", program.name()))?;
+        let results = Source(optimized.context("it grew too large")?)
+            .interpret(&launch)
+            .context(program.name())?;
+        ensure!(
+            results == source.interpret(&launch)?,
+            "{} differs",
+            program.name()
+        );
+    }
+    Ok(())
 }
 
 fn printed_text_compiles_alike(source: &Source, random: &mut Rng) -> Result<()> {

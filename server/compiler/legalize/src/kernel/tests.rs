@@ -104,11 +104,15 @@ fn a_variable_is_promoted_unless_its_address_is_used() {
         %q = OpPtrAccessChain %private %indexed %n %x = OpLoad %u32 %q OpStore %p %x";
     let module = kernel("", "%pointers = OpTypePointer Function %global", body);
     expect![[r#"
+        @id(0) const workgroup_size_x: u32 = 1
+        @id(1) const workgroup_size_y: u32 = 1
+        @id(2) const workgroup_size_z: u32 = 1
+
         fn k(a: (address), b: (address), n: u32) {
-            var x0 = undefined<(address)>()
-            let v0 = allocation<(address)>()
-            x0 = a
-            store(x0, load<u32>(offset<(address)>(v0, n)))
+            let _ = workgroup_size_x
+            let _ = workgroup_size_y
+            let _ = workgroup_size_z
+            store(a, load<u32>(offset<(address)>(allocation<(address)>(), n)))
         }
     "#]]
     .assert_eq(&after("simplify", "vulkan", &module));
@@ -130,7 +134,10 @@ fn what_the_passes_cannot_follow_is_refused() {
             &kernel(r#"OpName %fixed "fixed""#, declarations, body),
         )
     });
-    expect![].assert_eq(&refusals.join("\n"));
+    expect![[r#"
+        refused: in the function `k`: a pointer is used that is not known to point into an argument or a variable
+        refused: in the function `k`: a pointer that the host wrote into an argument is followed, which needs shared virtual memory
+        refused: in the variable `fixed`: a constant is written to"#]].assert_eq(&refusals.join("\n"));
 }
 
 #[test]
@@ -140,12 +147,16 @@ fn an_aggregate_is_moved_part_by_part() {
         %x = OpLoad %pair %from Aligned 8 OpStore %to %x";
     let module = kernel("OpDecorate %pair CPacked", declarations, body);
     expect![[r#"
-        type S0 = struct { f0: u8, f1: u32 }
+        @id(0) const workgroup_size_x: u32 = 1
+        @id(1) const workgroup_size_y: u32 = 1
+        @id(2) const workgroup_size_z: u32 = 1
 
         fn k(a: (address), b: (address), n: u32) {
+            let _ = workgroup_size_x
+            let _ = workgroup_size_y
+            let _ = workgroup_size_z
             let v0 = load<u8>(a)
             let v1 = load<u32>(offset<(address)>(a, u32(1)))
-            let _ = make<S0>(v0, v1)
             store(b, v0)
             store(offset<(address)>(b, u32(1)), v1)
         }

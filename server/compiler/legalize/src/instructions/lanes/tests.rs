@@ -19,8 +19,20 @@ fn a_shuffle_indexes_the_lanes_of_both_vectors() {
     let case = Case::kernel(&["%f32x2", "%f32x2", "%u32x2"], "%f32x2", body);
     expect![[r#"
         fn tested(p0: vec<2, f32>, p1: vec<2, f32>, p2: vec<2, u32>) -> vec<2, f32> {
-            let v0 = make<array<4, f32>>(p0[0], p0[1], p1[0], p1[1])
-            return make<vec<2, f32>>(v0[and(p2[0], 3)], v0[and(p2[1], 3)])
+            let v0 = p0[0]
+            let v1 = p0[1]
+            let v2 = p1[0]
+            let v3 = p1[1]
+            let v4 = and(p2[0], 3)
+            let v5 = ne(and(v4, 1), 0)
+            let v6 = select(v5, v1, v0)
+            let v7 = select(v5, v3, v2)
+            let v8 = select(ne(and(v4, 2), 0), v7, v6)
+            let v9 = and(p2[1], 3)
+            let v10 = ne(and(v9, 1), 0)
+            let v11 = select(v10, v1, v0)
+            let v12 = select(v10, v3, v2)
+            return make<vec<2, f32>>(v8, select(ne(and(v9, 2), 0), v12, v11))
         }
     "#]]
     .assert_eq(&case.on("vulkan"));
