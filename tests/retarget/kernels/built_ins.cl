@@ -44,18 +44,3 @@ kernel void asynchronous_copies(global uint *out, global uint *a, local uint *ti
   event_t done = async_work_group_copy(out + GROUP * 64, tile, 64, 0);
   wait_group_events(1, &done);
 }
-
-kernel void whole_arrays_as_arguments(global float *out, global float *x) {
-  local float shared[40];
-  local int count[2];
-  float parts[2];
-  int exponents[2];
-  event_t done = async_work_group_copy(shared, x, 40, 0);
-  wait_group_events(1, &done);
-  count[LOCAL_ID & 1] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  atomic_add(count, 2);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  float sum = modf(x[ID] * 9, parts) + frexp(x[ID], exponents) + count[0];
-  vstore4(vload4(ID % 9, shared) + parts[0] + (float)exponents[0] + sum, ID, out);
-}

@@ -7,12 +7,14 @@
 mod built_ins;
 mod declarations;
 mod instructions;
+mod local_arrays;
 mod mangling;
 mod mender;
 mod one_lane;
 mod options;
 mod pointees;
 
+pub use local_arrays::may_have_lost_local_arrays;
 pub use options::SourceOptions;
 
 use crate::{Module, Result, edit};
@@ -61,7 +63,17 @@ pub fn mend(words: &[u32], source: Option<SourceOptions>) -> Result<Vec<u32>> {
     if mended[instructions::GENERATOR] == instructions::CLANG_22 {
         mended[instructions::GENERATOR] &= !0xffff;
     }
+    // What was compiled from source here has all its arrays.
+    if source.is_some() {
+        mended[instructions::GENERATOR] = 0;
+    }
     Ok(mended)
+}
+
+/// Whether someone else's run of LLVM's back end has made a module, so that a `local` variable that seems
+/// to be a number may have been an array.
+pub fn is_from_llvm(words: &[u32]) -> bool {
+    (words.get(instructions::GENERATOR)).is_some_and(|it| it >> 16 == instructions::CLANG_22 >> 16)
 }
 
 /// Whether a module calls `printf`.

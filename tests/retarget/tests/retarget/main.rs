@@ -33,6 +33,10 @@ fn main() -> Result<()> {
             special_values::maths_is_within_opencls_bounds,
         ),
         trial("special_values::opencl", special_values::are_opencls),
+        trial(
+            "opencl::lost_arrays",
+            opencl::a_module_that_has_lost_an_array_is_refused,
+        ),
         trial("opencl::zig", opencl::zig_kernels_run),
         trial("opencl::null", opencl::a_null_buffer_is_a_constant),
         trial("opencl::random", |compiler| {

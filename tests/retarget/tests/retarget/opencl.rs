@@ -196,3 +196,20 @@ pub(crate) fn a_real_program_runs(
         .run(compiler, &DRIVERS)?,
     )
 }
+
+pub(crate) fn a_module_that_has_lost_an_array_is_refused(compiler: &Compiler) -> Result<()> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels/local_arrays.cl");
+    let source = Source::read(&path, "-cl-std=CL1.2")?;
+    for level in ['0', '2'] {
+        let request = CompileRequest {
+            entry: "whole_arrays_as_arguments".into(),
+            ..(Route::Clang22(level).request(&source, "vulkan")?).map_err(Error::msg)?
+        };
+        let reason = compiler.try_compile(request)?.err().unwrap_or_default();
+        ensure!(
+            reason.contains("clang 22 loses the length"),
+            "-O{level}: {reason:?}"
+        );
+    }
+    Ok(())
+}

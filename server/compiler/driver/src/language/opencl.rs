@@ -145,26 +145,23 @@ impl OpenCl {
             paths: vec![PRELUDE_PATH.into()],
             content: PRELUDE.as_bytes().into(),
         });
-        let mut arguments = [back_end_arguments(unit), front_end_arguments(unit), paths].concat();
-        arguments.extend(strings(match names {
+        let arguments = [back_end_arguments(unit), front_end_arguments(unit), paths].concat();
+        let run = |output: &str| {
+            let all: Vec<_> = arguments.iter().cloned().chain(strings(output)).collect();
+            messages::read(self.0.run(&all, &files)?)
+        };
+        let (product, warnings) = run(match names {
             [] => "-emit-obj",
             _ => "-emit-llvm -debug-info-kind=line-tables-only",
-        }));
-        let (mut product, warnings) = messages::read(self.0.run(&arguments, &files)?)?;
+        })?;
+        let mut words = spvc_spirv::from_bytes(&product);
         if !names.is_empty() {
-            let content = lines::with_line_calls(&String::from_utf8_lossy(&product))
-                .into_bytes()
-                .into();
-            let arguments = [
-                back_end_arguments(unit),
-                strings("-emit-obj -disable-llvm-passes -w -x ir").collect(),
-                vec![IR_PATH.into()],
-            ];
-            let file = VirtualFile {
-                paths: vec![IR_PATH.into()],
-                content,
-            };
-            product = messages::read(self.0.run(&arguments.concat(), &[file])?)?.0;
+            words = self.translate_ir(
+                unit,
+                &lines::with_line_calls(&String::from_utf8_lossy(&product)),
+            )?;
+        } else if translated::may_have_lost_local_arrays(&words) {
+            words = self.translate_ir(unit, &String::from_utf8_lossy(&run("-emit-llvm")?.0))?;
         }
         let options = SourceOptions {
             is_fast: unit.options.opencl.is_fast(),
@@ -173,11 +170,32 @@ impl OpenCl {
             is_retargeted: unit.options.target.api() != Api::OpenCl,
         };
         // What cannot even be read is left for the validator to describe.
-        let words = spvc_spirv::from_bytes(&product);
         Ok((
             translated::mend(&words, Some(options)).unwrap_or(words),
             warnings,
         ))
+    }
+
+    /// Runs only the back end, on LLVM's text form. Each `local` variable gets an initializer, so that it
+    /// keeps its type.
+    fn translate_ir(&self, unit: &TranslationUnit, text: &str) -> Result<Vec<u32>, BuildError> {
+        let initialized = text
+            .lines()
+            .map(|line| match line.contains(" addrspace(3) global ") {
+                true => line.replacen(" undef", " zeroinitializer", 1) + "\n",
+                false => format!("{line}\n"),
+            });
+        let arguments = [
+            back_end_arguments(unit),
+            strings("-emit-obj -disable-llvm-passes -w -x ir").collect(),
+            vec![IR_PATH.into()],
+        ];
+        let file = VirtualFile {
+            paths: vec![IR_PATH.into()],
+            content: initialized.collect::<String>().into_bytes().into(),
+        };
+        let (product, _) = messages::read(self.0.run(&arguments.concat(), &[file])?)?;
+        Ok(spvc_spirv::from_bytes(&product))
     }
 }
 

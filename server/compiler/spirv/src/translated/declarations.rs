@@ -2,6 +2,7 @@
 
 use super::MAX_DEPTH;
 use super::instructions::{CLANG_22, GENERATOR};
+use super::local_arrays::WORKGROUP;
 use super::mender::Mender;
 use crate::{Id, Instruction, scan_declarations};
 use foldhash::{HashMap, HashSet};
@@ -29,8 +30,13 @@ pub(super) fn mend(m: &mut Mender) {
             Op::SpecConstantOp => _ = count_bytes(m, &it),
             Op::Variable => {
                 let pointee = m.module.get(it.ty).and_then(|it| it.word(1).ok());
-                let is_cast = casts.set_operand(m, &it, 1, pointee).is_some();
-                let retyped = (!is_cast).then(|| retype(m, &it)).flatten();
+                let retyped = match it.operands {
+                    &[WORKGROUP, initial] if m.source.is_some() => {
+                        uninitialize(m, &it, initial, pointee)
+                    }
+                    _ if casts.set_operand(m, &it, 1, pointee).is_some() => None,
+                    _ => retype(m, &it, it.operands),
+                };
                 is_interface_wrong |= retyped.is_some();
                 variables.push(retyped.unwrap_or(it.id));
             }
@@ -48,9 +54,19 @@ pub(super) fn mend(m: &mut Mender) {
     }
 }
 
+/// Takes out an initializer that was only there to keep a `local` variable's type. Gives any new variable.
+fn uninitialize(m: &mut Mender, it: &Instruction, initial: Id, pointee: Option<Id>) -> Option<Id> {
+    let is_lost = m.module.type_id(initial) != pointee;
+    let retyped = is_lost.then(|| retype(m, it, &[WORKGROUP])).flatten();
+    if retyped.is_none() {
+        m.replace(it, it.op, &[WORKGROUP]);
+    }
+    retyped
+}
+
 /// An array or a struct may be declared as its first part. This adds a variable of the initializer's type, and makes the
-/// old one a cast of it.
-fn retype(m: &mut Mender, it: &Instruction) -> Option<Id> {
+/// old one a cast of it. `operands` are the new one's.
+fn retype(m: &mut Mender, it: &Instruction, operands: &[u32]) -> Option<Id> {
     let &[class, initial] = it.operands else {
         return None;
     };
@@ -61,7 +77,7 @@ fn retype(m: &mut Mender, it: &Instruction) -> Option<Id> {
     let pointer = m.patch.new_id();
     m.patch
         .insert(it.offset, Op::TypePointer, &[pointer, class, ty]);
-    let variable = m.before(it, Op::Variable, pointer, it.operands);
+    let variable = m.before(it, Op::Variable, pointer, operands);
     m.replace(it, Op::SpecConstantOp, &[Op::Bitcast as u32, variable]);
     m.undecorate(it.id);
     Some(variable)
