@@ -21,5 +21,6 @@ void main() {
     int exponent;
     scalars[i] = dvec4(determinant(m), frexp(v.x, exponent), ldexp(v.y, w.z >> 24), clamp(fract(v.z), 0.25lf, 0.75lf));
     singles[i] = vec2(v.xz) + float(sqrt(double(w.x >> 8) * double(w.x >> 8)));
-    whole[i] = ivec4(floor(v.x), roundEven(v.y), exponent, int(v.x < v.z) + int(sign(v.y)) + int(unpackDouble2x32(v.z).x));
+    // Without AVX-512, lavapipe rounds only doubles below 2^24, so the original would be wrong.
+    whole[i] = ivec4(floor(v.x * 0.0009765625lf), roundEven(v.y * 0.0009765625lf), exponent, int(v.x < v.z) + int(sign(v.y)) + int(unpackDouble2x32(v.z).x));
 }
