@@ -46,6 +46,16 @@ impl Client {
             .block_on(self.client.compile_with(request, includes))
     }
 
+    /// See [`crate::Client::compile_pipeline`].
+    pub fn compile_pipeline(
+        &self,
+        stages: impl IntoIterator<Item = CompileRequest>,
+        includes: &Includes,
+    ) -> Result<CompilePipelineResponse> {
+        self.runtime
+            .block_on(self.client.compile_pipeline(stages, includes))
+    }
+
     /// See [`crate::Client::preprocess`].
     pub fn preprocess(
         &self,

@@ -9,7 +9,7 @@ use tonic::{Request, Response, Status};
 use crate::{
     Config, Error, Includes, Result,
     deployment::Deployment,
-    exchange::exchange,
+    exchange::{exchange, exchange_stages},
     failover,
     proto::*,
     replica::{Replica, Stub},
@@ -67,6 +67,23 @@ impl Client {
         self.compile_finding(request, Some(includes)).await
     }
 
+    /// Compiles the stages of a pipeline, checks that they fit together, and merges their layouts. The
+    /// first stage's target, features and devices hold for all of them.
+    pub async fn compile_pipeline(
+        &self,
+        stages: impl IntoIterator<Item = CompileRequest>,
+        includes: &Includes,
+    ) -> Result<CompilePipelineResponse> {
+        let mut stages: Vec<_> = stages.into_iter().map(|it| self.pinned(it)).collect();
+        stages.iter_mut().for_each(|it| includes.attach(it));
+        let rpc = |mut stub: Stub, request| async move { stub.compile_pipeline(request).await };
+        let send = |stages: Vec<CompileRequest>| {
+            let route = stages.first().map_or(Route::InOrder, Route::of);
+            self.call(route, CompilePipelineRequest { stages }, rpc)
+        };
+        exchange_stages(stages, Some(includes), send).await
+    }
+
     /// Runs only the preprocessor of GLSL or HLSL.
     pub async fn preprocess(
         &self,
@@ -108,7 +125,7 @@ impl Client {
         self.call(route, request, rpc).await
     }
 
-    /// Lists environments, features, limits and versions, and the compiler's fingerprint.
+    /// Lists environments, devices, features, limits and versions, and the compiler's fingerprint.
     pub async fn targets(&self) -> Result<ListTargetsResponse> {
         let rpc = |mut stub: Stub, request| async move { stub.list_targets(request).await };
         self.call(Route::InOrder, ListTargetsRequest {}, rpc).await

@@ -1,6 +1,8 @@
-//! Sends a request again for as long as the server names includes that can be supplied.
+//! Sends a request again for as long as the server names files that can be supplied.
 
 use std::collections::HashSet;
+
+use bytes::Bytes;
 
 use crate::{
     Error, Includes, Result,
@@ -22,22 +24,37 @@ pub(crate) enum Upload {
 }
 
 pub(crate) async fn exchange<T, F: Future<Output = Result<T>>>(
-    mut request: CompileRequest,
+    request: CompileRequest,
     includes: Option<&Includes>,
     send: impl Fn(CompileRequest) -> F,
 ) -> Result<T> {
-    add_hashes(&mut request);
-    let mut upload = Upload::default();
+    exchange_stages(vec![request], includes, |mut all| send(all.remove(0))).await
+}
+
+/// Likewise for the stages of a pipeline, which are sent together.
+pub(crate) async fn exchange_stages<T, F: Future<Output = Result<T>>>(
+    requests: Vec<CompileRequest>,
+    includes: Option<&Includes>,
+    send: impl Fn(Vec<CompileRequest>) -> F,
+) -> Result<T> {
+    let mut stages: Vec<_> = requests
+        .into_iter()
+        .map(|it| (it, Upload::default()))
+        .collect();
+    stages.iter_mut().for_each(|it| add_hashes(&mut it.0));
     loop {
-        let result = send(upload.apply(&request)).await;
+        let result = send(stages.iter().map(|it| it.1.apply(&it.0)).collect()).await;
         let Err(Error::Refused(problem)) = &result else {
+            return result;
+        };
+        let Some((request, upload)) = stages.get_mut(problem.stage.unwrap_or(0) as usize) else {
             return result;
         };
         let missing = &problem.missing_includes;
         // Only the first is certain to be needed, so only that decides.
         let goes_on = match missing.first() {
             Some(first) if first.blake3.is_empty() => {
-                includes.is_some_and(|it| it.supply(&mut request, missing))
+                includes.is_some_and(|it| it.supply(request, missing))
             }
             Some(_) => upload.widen(missing),
             None => false,
@@ -49,25 +66,38 @@ pub(crate) async fn exchange<T, F: Future<Output = Result<T>>>(
 }
 
 pub(crate) fn add_hashes(request: &mut CompileRequest) {
-    for include in &mut request.includes {
-        if include.blake3.is_empty() && include.content.len() > ALWAYS_SENT_BYTES {
-            include.blake3 = blake3::hash(&include.content).to_string();
-        }
+    for (content, hash) in large_files(request).filter(|it| it.1.is_empty()) {
+        *hash = blake3::hash(content).to_string();
     }
+}
+
+/// The content and the hash of each include and device that is sent only if the server lacks it.
+fn large_files(request: &mut CompileRequest) -> impl Iterator<Item = (&mut Bytes, &mut String)> {
+    let includes = request
+        .includes
+        .iter_mut()
+        .map(|it| (&mut it.content, &mut it.blake3));
+    let devices = request
+        .devices
+        .iter_mut()
+        .map(|it| (&mut it.description, &mut it.blake3));
+    includes
+        .chain(devices)
+        .filter(|it| it.0.len() > ALWAYS_SENT_BYTES)
 }
 
 impl Upload {
     /// The request as it is sent.
     pub(crate) fn apply(&self, request: &CompileRequest) -> CompileRequest {
         let mut request = request.clone();
-        for include in &mut request.includes {
+        for (content, hash) in large_files(&mut request) {
             let is_wanted = match self {
                 Self::None => false,
-                Self::These(hashes) => hashes.contains(&include.blake3),
+                Self::These(hashes) => hashes.contains(hash),
                 Self::All => true,
             };
-            if !is_wanted && include.content.len() > ALWAYS_SENT_BYTES {
-                include.content.clear();
+            if !is_wanted {
+                content.clear();
             }
         }
         request

@@ -30,7 +30,7 @@ pub fn fuzz_compile(request: &CompileRequest) -> Result<(), String> {
             Lookup::Miss
         }
     }
-    let Ok((job, _)) = wire::job(request.clone().into()) else {
+    let Ok((job, _)) = wire::job(request.clone().into(), Default::default()) else {
         return Ok(());
     };
     match catch_panic(|| Session::new(&COMPILER, &mut NoCache).compile(&job)) {

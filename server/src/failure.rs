@@ -12,6 +12,8 @@ pub(crate) struct Failure {
     pub(crate) detail: String,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) missing_includes: Vec<MissingInclude>,
+    /// Which stage of a pipeline has failed.
+    pub(crate) stage: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +121,7 @@ impl From<spvc_driver::Error> for Failure {
             detail: error.message,
             diagnostics: wire::diagnostics(error.diagnostics),
             missing_includes: missing.map(wire::missing_include).collect(),
+            stage: None,
         }
     }
 }
@@ -143,6 +146,7 @@ impl From<Failure> for Problem {
             diagnostics,
             retry_after_seconds: (status == 503).then_some(1),
             missing_includes: failure.missing_includes,
+            stage: failure.stage,
         }
     }
 }

@@ -6,11 +6,13 @@
 mod about;
 mod accept;
 mod compile;
+mod devices;
 mod disassembly;
 mod dispatch;
 mod includes;
 mod inspect;
 mod modules;
+mod pipeline;
 mod reply;
 mod request_hash;
 mod single_flight;
@@ -23,8 +25,8 @@ use spvc_driver::{CacheKey, Key};
 use spvc_proto::v1::CompileRequest;
 
 use self::{
-    accept::Accepted, compile::NewRequest, dispatch::BuildResult, request_hash::request_hash,
-    single_flight::SingleFlight, threads::Threads,
+    accept::Accepted, compile::NewRequest, devices::KnownDevices, dispatch::BuildResult,
+    request_hash::request_hash, single_flight::SingleFlight, threads::Threads,
 };
 pub(crate) use self::{
     reply::{Form, REPLY_BYTES, Reply, Reservation},
@@ -47,6 +49,7 @@ pub(crate) const REQUEST_BYTES: usize = 64 << 20;
 
 pub(crate) struct Service {
     cache: Cache,
+    devices: KnownDevices,
     /// By the key of a module or of a reduced source.
     builds: SingleFlight<BuildResult>,
     /// By the hash of a request whose key only a worker can compute.
@@ -99,6 +102,7 @@ impl Service {
         let budget = Budget::new(usize::try_from(sizes.budget)?);
         Ok(Arc::new(Self {
             cache: Cache::open(&config.cache, sizes.cache, budget, metrics.clone())?,
+            devices: KnownDevices::new(),
             builds: SingleFlight::new(),
             whole_jobs: SingleFlight::new(),
             disassemblies: SingleFlight::new(),

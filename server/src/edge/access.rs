@@ -118,7 +118,7 @@ pub(super) fn scope_for_route(method: &Method, path: &str) -> Option<Scope> {
         (true, "/healthz" | "/readyz" | "/metrics" | openapi::PATH) => None,
         (true, _) if playground::has(path) => None,
         (true, _) => Some(Scope::Read),
-        (false, "/v1/compile") => Some(Scope::Compile),
+        (false, "/v1/compile" | "/v1/pipeline") => Some(Scope::Compile),
         (false, _) => Some(Scope::Admin),
     }
 }
@@ -130,7 +130,8 @@ fn scope_for_rpc(path: &str) -> Option<Scope> {
     Some(match path.strip_prefix("/spvc.v1.Compiler/") {
         Some("GetModule" | "ListTargets" | "GetStats") => Scope::Read,
         Some(
-            "Compile" | "CompileBatch" | "ExplainKey" | "ConvertKir" | "Preprocess" | "Import",
+            "Compile" | "CompileBatch" | "CompilePipeline" | "ExplainKey" | "ConvertKir"
+            | "Preprocess" | "Import",
         ) => Scope::Compile,
         _ => Scope::Admin,
     })

@@ -45,6 +45,7 @@ pub(super) enum Method {
 #[derive(Clone, Copy)]
 pub(super) enum Unary {
     Compile,
+    CompilePipeline,
     GetModule,
     DeleteModule,
     ListTargets,
@@ -88,6 +89,7 @@ impl Method {
         Some(Self::Unary(match name {
             "/Compile" => Unary::Compile,
             "/CompileBatch" => return Some(Self::CompileBatch),
+            "/CompilePipeline" => Unary::CompilePipeline,
             "/GetModule" => Unary::GetModule,
             "/DeleteModule" => Unary::DeleteModule,
             "/ListTargets" => Unary::ListTargets,
@@ -158,6 +160,11 @@ async fn unary(
             let mut reply = service.compile(request, lease, Form::Full, caller).await?;
             let memory = reply.reserve(replies, 0, caller).await?;
             return Ok((reply.encode(), memory));
+        }
+        Unary::CompilePipeline => {
+            let (request, lease) = inbox.only(service, call).await?;
+            let (response, lease) = Box::pin(service.pipeline(request, lease, caller)).await?;
+            (response.encode_to_vec().into(), lease)
         }
         Unary::GetModule => {
             let (Plain(GetModuleRequest { key }), _lease) = inbox.only(service, call).await?;

@@ -1,6 +1,6 @@
 //! The parameters of `POST /v1/compile`, which are `CompileRequest`'s fields.
 
-use spvc_proto::v1::CompileRequest;
+use spvc_proto::v1::{CompileRequest, Device};
 
 use crate::failure::{Failure, Kind};
 
@@ -8,6 +8,7 @@ use crate::failure::{Failure, Kind};
 pub(super) const PARAMETERS: &[(&str, &str)] = &[
     ("target", "target"),
     ("features", "features"),
+    ("device", "devices"),
     ("language", "language"),
     ("spirv_version", "spirv_version"),
     ("entry", "entry"),
@@ -39,6 +40,10 @@ pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Fai
         match &*name {
             "target" => text(&mut request.target, value)?,
             "features" => request.features.push(value),
+            "device" => request.devices.extend(value.split(',').map(|name| Device {
+                name: name.trim().into(),
+                ..Device::default()
+            })),
             "language" => text(&mut request.language, value)?,
             "spirv_version" => text(&mut request.spirv_version, value)?,
             "entry" => text(&mut request.entry, value)?,

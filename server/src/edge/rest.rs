@@ -1,6 +1,7 @@
 //! The REST routes.
 
 mod compression;
+mod pipeline;
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
@@ -61,6 +62,12 @@ pub(super) fn routes(state: Arc<State>) -> Router {
     let stats = async |state: Shared| json(&state.service.stats());
     DescribedRouter::default()
         .route(Method::POST, COMPILE, about::compile, compile)
+        .route(
+            Method::POST,
+            "/v1/pipeline",
+            about::pipeline,
+            pipeline::compile,
+        )
         .route(Method::GET, MODULE, about::module, module)
         .route(Method::DELETE, MODULE, about::purge, purge)
         .route(Method::GET, "/v1/targets", about::targets, targets)
@@ -115,7 +122,7 @@ pub(super) async fn compile(
     let (key, origin) = (reply.key, reply.origin);
     let response = match form {
         Form::ModuleOnly => module_response(state, call, reply).await?,
-        Form::Full => Box::pin(json_response(state, call, reply)).await?,
+        _ => Box::pin(json_response(state, call, reply)).await?,
     };
     Ok(with_key(response, key, origin))
 }
@@ -127,26 +134,21 @@ async fn read_request(
     form: Form,
 ) -> Result<(wire::Request, Lease), Failure> {
     let (service, caller) = (&state.service, &call.caller);
-    let (uri, compression) = (request.uri().clone(), compression_of(request.headers()));
-    let mut reader = Reader::new(request);
-    let upload = match compression {
-        Ok(_) => reader.whole(&service.budget.uploads, call).await,
-        Err(ref failure) => Err(failure.clone()),
-    };
-    let upload = upload.inspect_err(|_| reader.discard())?;
+    let uri = request.uri().clone();
+    let (upload, compression) = read_body(state, call, request).await?;
     let of_source = |source| {
         wire::Request::from(CompileRequest {
             source,
             ..CompileRequest::default()
         })
     };
-    let (mut request, mut lease) = match (form, compression?) {
+    let (mut request, mut lease) = match (form, compression) {
         (Form::ModuleOnly, None) => (of_source(upload.bytes), upload.lease),
         (Form::ModuleOnly, compression) => {
             let (source, lease) = Box::pin(unpack(upload, compression, service, caller)).await?;
             (of_source(source), lease)
         }
-        (Form::Full, compression) => Box::pin(read_json(state, call, upload, compression)).await?,
+        (_, compression) => Box::pin(read_json(state, call, upload, compression)).await?,
     };
     let query = uri.query().unwrap_or_default();
     query::apply(query, &mut request.message)?;
@@ -155,6 +157,20 @@ async fn read_request(
         lease.resize(lease.bytes() + 8 * query.len());
     }
     Ok((request, lease))
+}
+
+async fn read_body(
+    state: &State,
+    call: &Call,
+    request: Request,
+) -> Result<(Upload, Option<Compression>), Failure> {
+    let compression = compression_of(request.headers());
+    let mut reader = Reader::new(request);
+    let upload = match compression {
+        Ok(_) => reader.whole(&state.service.budget.uploads, call).await,
+        Err(ref failure) => Err(failure.clone()),
+    };
+    Ok((upload.inspect_err(|_| reader.discard())?, compression?))
 }
 
 async fn read_json(

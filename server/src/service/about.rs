@@ -1,7 +1,9 @@
 //! What the server says about itself.
 
+use std::sync::Arc;
+
 use spvc_codegen::{Environment, Feature, SpirvVersion, Target};
-use spvc_driver::{MAX_DISASSEMBLY_BYTES, MAX_SOURCE_BYTES};
+use spvc_driver::{Device, Devices, MAX_DISASSEMBLY_BYTES, MAX_SOURCE_BYTES};
 use spvc_frontend::preprocess;
 use spvc_ir::limits;
 use spvc_proto::v1::{self, GetStatsResponse, ListTargetsResponse};
@@ -10,17 +12,20 @@ use super::{REQUEST_BYTES, Service};
 use crate::{
     compiler::{COMPILER, fingerprint},
     failure::Kind,
-    wire::{MAX_FIELDS, MAX_OPTION_BYTES},
+    wire::{MAX_DEVICES, MAX_FIELDS, MAX_OPTION_BYTES, MAX_STAGES},
     workers::MAX_ANSWER_BYTES,
 };
 
-const LIMITS: [(&str, usize); 24] = [
+const LIMITS: [(&str, usize); 27] = [
     ("request_bytes", REQUEST_BYTES),
     ("request_fields", MAX_FIELDS),
     ("answer_bytes", MAX_ANSWER_BYTES),
     ("disassembly_bytes", MAX_DISASSEMBLY_BYTES),
     ("source_bytes", MAX_SOURCE_BYTES),
     ("option_bytes", MAX_OPTION_BYTES),
+    ("devices", MAX_DEVICES),
+    ("device_bytes", spvc_device::MAX_DESCRIPTION_BYTES),
+    ("stages", MAX_STAGES),
     ("include_depth", preprocess::MAX_INCLUDE_DEPTH),
     ("preprocessor_read_bytes", preprocess::MAX_READ_BYTES),
     ("preprocessed_bytes", preprocess::MAX_KEPT_BYTES),
@@ -56,6 +61,10 @@ impl Service {
             limits: LIMITS.map(|(name, most)| (name.into(), most as u64)).into(),
             versions: tools.chain([own]).collect(),
             compiler: fingerprint().into(),
+            devices: spvc_device::built_in_devices()
+                .iter()
+                .map(summarize)
+                .collect(),
         }
     }
 
@@ -95,6 +104,28 @@ fn describe(bare: &Target) -> v1::Environment {
         default_spirv_version: bare.spirv_version().to_string(),
         bare_features: names(bare.features()),
         optional_features: names(bare.allowed_features().filter(|it| !bare.has(*it))),
+    }
+}
+
+fn summarize(device: &Arc<Device>) -> v1::DeviceSummary {
+    let target = Devices(vec![device.clone()]).target(None, None, []);
+    let (target, bare) = (
+        target.expect("no name can be wrong"),
+        Target::bare(device.environment()),
+    );
+    v1::DeviceSummary {
+        name: device.name().into(),
+        environment: device.environment().to_string(),
+        features: names(target.features().filter(|it| !bare.has(*it))),
+        limits: device
+            .limits()
+            .map(|(name, value)| (name.into(), value))
+            .collect(),
+        subgroup_sizes: device
+            .subgroup_sizes()
+            .into_iter()
+            .flat_map(<[u32; 2]>::from)
+            .collect(),
     }
 }
 

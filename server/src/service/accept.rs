@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use spvc_driver::{Compiler, Job, LanguageTraits, Prepared, Source};
 use spvc_proto::v1::Diagnostic;
 
-use super::{Caller, Effort, Service};
+use super::{Caller, Effort, Service, devices::time_to_read};
 use crate::{
     budget::Lease,
     compiler::COMPILER,
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// What a job takes besides its files: its options, its tasks and its flight.
-const JOB_BYTES: usize = 8 << 10;
+pub(super) const JOB_BYTES: usize = 8 << 10;
 
 pub(super) struct Accepted {
     pub(super) job: Job,
@@ -37,12 +37,13 @@ impl Service {
         caller: &Caller,
     ) -> Result<Accepted, Failure> {
         let service = self.clone();
+        let effort = Effort::time(lease.bytes() / 64 + time_to_read(&request.message.devices));
         let convert = move || {
-            let (mut job, traits) = wire::job(request)?;
+            let devices = service.devices.find(&request.message.devices)?;
+            let (mut job, traits) = wire::job(request, devices)?;
             let cached = service.exchange_includes(&mut job.includes)?;
             Ok((job, traits, cached))
         };
-        let effort = Effort::time(lease.bytes() / 64);
         let (job, traits, cached) = self.threads.run(effort, convert).await?;
         // Includes from the cache take memory only if it evicts them, and many jobs share them.
         let bytes = JOB_BYTES + lease.bytes() + cached / 8;

@@ -23,7 +23,6 @@ use crate::{
     cache::{Origin, RequestHash, Shortcut},
     compiler::COMPILER,
     failure::{Failure, Kind},
-    wire,
     workers::task,
 };
 
@@ -109,22 +108,26 @@ impl Service {
                 return self.threads.run(Effort::time(time_to_locate), locate).await;
             }
         };
-        if request.form == Form::ModuleOnly {
+        // A device's limits are checked when the module is described.
+        let (form, has_devices) = (request.form, !accepted.job.devices.is_empty());
+        if form == Form::ModuleOnly && !has_devices {
             return Ok(self.reply(request, &compiled, origin, Bytes::new()));
         }
-        if accepted.job.disassemble {
+        if accepted.job.disassemble && form != Form::ModuleOnly {
             compiled = self.disassemble(compiled, accepted.requester).await?;
         }
         let (built, module_bytes) = (compiled.built.clone(), compiled.entry.size());
         let effort = Effort {
             // A shader's reflection is stored with its module, and only has to be converted.
             time: match accepted.traits.has_front_end && built.warnings.is_empty() {
+                // A refusal by a device searches the source for its line.
+                true if has_devices => (module_bytes / 8).max(accepted.size),
                 true => module_bytes / 8,
                 false => time_to_locate.max(module_bytes / 64),
             },
             memory: 2 * module_bytes,
         };
-        let describe = move || Ok(wire::details(prepared.answer(built)?));
+        let describe = move || Ok(form.encode(prepared.answer(built)?));
         let details = self.threads.run(effort, describe).await?;
         Ok(self.reply(request, &compiled, origin, details))
     }
@@ -169,9 +172,9 @@ impl Service {
         answer.module = compiled.built.module.clone();
         let details = match request.form {
             Form::ModuleOnly => Bytes::new(),
-            Form::Full => {
+            form => {
                 let effort = Effort::time(Effort::UNKNOWN_TIME);
-                (self.threads.run(effort, || Ok(wire::details(answer)))).await?
+                (self.threads.run(effort, move || Ok(form.encode(answer)))).await?
             }
         };
         Ok((self.reply(&request, &compiled, origin, details), origin))
@@ -185,7 +188,7 @@ impl Service {
         origin: Origin,
         details: Bytes,
     ) -> Reply {
-        let is_wanted = request.form == Form::Full && request.accepted.job.disassemble;
+        let is_wanted = request.form != Form::ModuleOnly && request.accepted.job.disassemble;
         let text = compiled.disassembly.as_deref().filter(|_| is_wanted);
         let mut reply = compiled.reply(origin);
         reply.details = details.clone();

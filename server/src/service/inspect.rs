@@ -100,7 +100,7 @@ impl Service {
         caller: &Caller,
     ) -> Result<Arc<Accepted>, Failure> {
         check_compiler(&request.message)?;
-        let hash = move || wire::fill_in_hashes(&mut request.message.includes).map(|()| request);
+        let hash = move || wire::fill_in_hashes(&mut request.message).map(|()| request);
         let request = (self.threads.run(Effort::time(lease.bytes() / 64), hash)).await?;
         Ok(Arc::new(self.accept(request, lease, caller).await?))
     }

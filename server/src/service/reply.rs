@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use prost::Message;
-use spvc_driver::{CachedModule, Key};
+use spvc_driver::{Answer, CachedModule, Key};
 use spvc_proto::v1::CompileResponse;
 
 use super::Caller;
@@ -13,7 +13,7 @@ use crate::{
     cache::{Entry, Origin},
     compiler::fingerprint,
     failure::Failure,
-    wire::Rope,
+    wire::{Details, Rope},
 };
 
 /// What any reply takes besides its content: its headers, and the state of its stream.
@@ -24,6 +24,22 @@ pub(crate) const REPLY_BYTES: usize = 2 << 10;
 pub(crate) enum Form {
     ModuleOnly,
     Full,
+    /// All of it, once it is linked as a stage of a pipeline.
+    Stage,
+}
+
+impl Form {
+    /// What [`Reply::details`] holds.
+    pub(super) fn encode(self, answer: Answer) -> Bytes {
+        let details = Details::from(answer);
+        match self {
+            Self::ModuleOnly => Bytes::new(),
+            Self::Full => details.encode(),
+            Self::Stage => postcard::to_stdvec(&details)
+                .expect("a vector takes any bytes")
+                .into(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -32,7 +48,8 @@ pub(crate) struct Reply {
     pub(crate) origin: Origin,
     pub(crate) module: Bytes,
     /// The fields of a `CompileResponse` that describe the module for this request. They are kept
-    /// encoded, so that they are compact in the cache and their size is known.
+    /// encoded, so that they are compact in the cache and their size is known. A stage has
+    /// its [`Details`] as the compiler gave them.
     pub(super) details: Bytes,
     pub(super) disassembly: Bytes,
     entry: Arc<Entry>,

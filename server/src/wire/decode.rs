@@ -23,7 +23,8 @@ const INCLUDES: u32 = 5;
 const KIR: u32 = 15;
 const WORKGROUP_SIZE: u32 = 16;
 const SHADER: u32 = 18;
-/// And of `Include`'s.
+const DEVICES: u32 = 21;
+/// And of `Include`'s, which is also that of a device's description.
 const CONTENT: u32 = 2;
 
 /// A `CompileRequest` whose `kir` is still encoded, since only the compiler reads that.
@@ -60,12 +61,12 @@ impl Request {
             match tag {
                 SOURCE | KIR => {}
                 WORKGROUP_SIZE => count += content.len(),
-                INCLUDES | SHADER => {
+                INCLUDES | SHADER | DEVICES => {
                     // An include also gets its hash, and is converted.
                     count += 2;
                     for (inner, content) in fields(content) {
                         count += 1;
-                        text += content.len() * usize::from((tag, inner) != (INCLUDES, CONTENT));
+                        text += content.len() * usize::from(tag == SHADER || inner != CONTENT);
                     }
                 }
                 _ => text += content.len(),
@@ -88,7 +89,7 @@ impl From<CompileRequest> for Request {
 }
 
 /// Each field's number, and its content if it has a length. It ends where decoding would fail.
-fn fields(mut encoded: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
+pub(super) fn fields(mut encoded: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
     std::iter::from_fn(move || {
         if encoded.is_empty() {
             return None;
@@ -111,17 +112,30 @@ pub(crate) fn json_cost(text: &[u8]) -> Option<usize> {
 }
 
 pub(crate) fn read_json(text: &[u8]) -> Result<CompileRequest, Error> {
+    let request = from_json(text, "CompileRequest")?;
+    check_depth(&request)?;
+    Ok(request)
+}
+
+/// `name` is the message's.
+pub(super) fn from_json<M: serde::de::DeserializeOwned>(
+    text: &[u8],
+    name: &str,
+) -> Result<M, Error> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let request: CompileRequest = serde_json::from_slice(text).map_err(|error| {
+    serde_json::from_slice(text).map_err(|error| {
         ErrorKind::Malformed.because(format!(
-            "the body is not a CompileRequest in JSON, with its source in base64: {error}"
+            "the body is not a {name} in JSON, with its source in base64: {error}"
         ))
-    })?;
-    // JSON may nest a little deeper than protobuf, in which a job carries the message.
+    })
+}
+
+/// JSON may nest a little deeper than protobuf, in which a job carries the message.
+pub(super) fn check_depth(request: &CompileRequest) -> Result<(), Error> {
     if request.kir.is_some() && CompileRequest::decode(&*request.encode_to_vec()).is_err() {
         return Err(ErrorKind::Malformed.because("`kir` is nested more than 100 messages deep"));
     }
-    Ok(request)
+    Ok(())
 }
 
 /// From an encoded `ConvertKirRequest` to its encoded response.

@@ -2,8 +2,9 @@
 
 use prost::Message;
 use spvc_driver::{
-    BindingBase, DEFAULT_FILE_NAME, GlslVersion, GlslangOptions, Goal, Include, IncludeDirective,
-    Job, LanguageTraits, OpenClOptions, Options, ResourceKind, Source, Stage, Target,
+    BindingBase, DEFAULT_FILE_NAME, Devices, GlslVersion, GlslangOptions, Goal, Include,
+    IncludeDirective, Job, LanguageTraits, OpenClOptions, Options, ResourceKind, Source, Stage,
+    Target,
 };
 use spvc_proto::v1::{self, CompileRequest, ShaderOptions};
 
@@ -15,13 +16,13 @@ use crate::{
 
 /// For the target, the features, the file name and the other options together, but not the defines.
 pub(crate) const MAX_OPTION_BYTES: usize = 16 << 10;
+pub(crate) const MAX_DEVICES: usize = 1024;
 const MAX_INCLUDE_NAME_BYTES: usize = 4096;
 const DEFAULT_LANGUAGE: &str = "kir";
-const DEFAULT_TARGET: &str = "vulkan1.2";
 
-/// The includes must have been through [`fill_in_hashes`]. An option that the language does not have is
+/// The request must have been through [`fill_in_hashes`]. An option that the language does not have is
 /// ignored, so that one set of options can serve the sources of several languages.
-pub(crate) fn job(request: Request) -> Result<(Job, LanguageTraits), Failure> {
+pub(crate) fn job(request: Request, devices: Devices) -> Result<(Job, LanguageTraits), Failure> {
     let Request {
         message: request,
         kir,
@@ -36,11 +37,7 @@ pub(crate) fn job(request: Request) -> Result<(Job, LanguageTraits), Failure> {
         .iter()
         .map(|entry| path_prefix(entry));
     let path_prefix_map = path_prefix_map.collect::<Result<_, _>>()?;
-    let target = Target::new(
-        stated(request.target).unwrap_or_else(|| DEFAULT_TARGET.into()),
-        stated(request.spirv_version),
-        request.features,
-    )?;
+    let target = target(&request, &devices)?;
     let shader = (request.shader.filter(|_| traits.has_front_end)).unwrap_or_default();
     let options = Options {
         target,
@@ -74,49 +71,85 @@ pub(crate) fn job(request: Request) -> Result<(Job, LanguageTraits), Failure> {
         defines: request.defines,
         path_prefix_map,
         options,
+        devices,
         disassemble: request.disassemble,
     };
     Ok((job, traits))
 }
 
-/// Gives every include its hash in canonical form, and checks those that came with their content.
-pub(crate) fn fill_in_hashes(includes: &mut [v1::Include]) -> Result<(), Failure> {
-    for include in includes {
-        let stated = (!include.blake3.is_empty()).then(|| stated_hash(include));
-        let hash = match stated.transpose()? {
-            Some(stated) if include.content.is_empty() => stated,
-            Some(stated) if stated != blake3::hash(&include.content) => {
-                return Err(wrong_hash(include, "is not that of its content"));
-            }
-            stated => stated.unwrap_or_else(|| blake3::hash(&include.content)),
-        };
-        include.blake3.replace_range(.., &hash.to_hex());
-        Failure::check_size(
-            "an include's name",
-            include.name.len(),
-            MAX_INCLUDE_NAME_BYTES,
+pub(crate) fn target(request: &CompileRequest, devices: &Devices) -> Result<Target, Failure> {
+    let [environment, version] =
+        [&request.target, &request.spirv_version].map(|it| Some(&**it).filter(|it| !it.is_empty()));
+    Ok(Target::new(
+        environment,
+        version,
+        &request.features,
+        devices,
+    )?)
+}
+
+/// Gives every include and every device's description its hash in canonical form, and checks those that
+/// came with their content.
+pub(crate) fn fill_in_hashes(request: &mut CompileRequest) -> Result<(), Failure> {
+    for include in &mut request.includes {
+        fill_in_hash(
+            ("the include", &include.name),
+            &include.content,
+            &mut include.blake3,
         )?;
-        if include.name.contains('\0') {
-            return Err(Kind::Malformed.because("an include's name cannot hold a NUL character"));
-        }
+    }
+    if request.devices.len() > MAX_DEVICES {
+        return Err(Kind::OverLimit.because(format!(
+            "there are too many devices: the limit is {MAX_DEVICES}"
+        )));
+    }
+    let devices = request.devices.iter_mut();
+    for device in devices.filter(|it| !it.description.is_empty() || !it.blake3.is_empty()) {
+        let (size, limit) = (device.description.len(), spvc_device::MAX_DESCRIPTION_BYTES);
+        Failure::check_size("a device's description", size, limit)?;
+        fill_in_hash(
+            ("the device", &device.name),
+            &device.description,
+            &mut device.blake3,
+        )?;
     }
     Ok(())
 }
 
-fn stated_hash(include: &v1::Include) -> Result<blake3::Hash, Failure> {
-    blake3::Hash::from_hex(&include.blake3)
-        .map_err(|_| wrong_hash(include, "is not 64 hexadecimal digits"))
+/// `file` is what kind of file it is, and its name.
+fn fill_in_hash(file: (&str, &str), content: &[u8], text: &mut String) -> Result<(), Failure> {
+    let stated = (!text.is_empty()).then(|| stated_hash(file, text));
+    let hash = match stated.transpose()? {
+        Some(stated) if content.is_empty() => stated,
+        Some(stated) if stated != blake3::hash(content) => {
+            return Err(wrong_hash(file, "is not that of its content"));
+        }
+        stated => stated.unwrap_or_else(|| blake3::hash(content)),
+    };
+    text.replace_range(.., &hash.to_hex());
+    Failure::check_size(
+        "an include's name or a device's",
+        file.1.len(),
+        MAX_INCLUDE_NAME_BYTES,
+    )?;
+    if file.1.contains('\0') {
+        return Err(
+            Kind::Malformed.because("an include's name or a device's cannot hold a NUL character")
+        );
+    }
+    Ok(())
 }
 
-fn wrong_hash(include: &v1::Include, fault: &str) -> Failure {
-    Kind::Malformed.because(format!(
-        "the hash of the include {:?} {fault}",
-        include.name
-    ))
+fn stated_hash(file: (&str, &str), text: &str) -> Result<blake3::Hash, Failure> {
+    blake3::Hash::from_hex(text).map_err(|_| wrong_hash(file, "is not 64 hexadecimal digits"))
+}
+
+fn wrong_hash((kind, name): (&str, &str), fault: &str) -> Failure {
+    Kind::Malformed.because(format!("the hash of {kind} {name:?} {fault}"))
 }
 
 fn include(include: v1::Include) -> Result<Include, Failure> {
-    let hash = stated_hash(&include)?.into();
+    let hash = stated_hash(("the include", &include.name), &include.blake3)?.into();
     let directives = include.directives.into_iter().map(|it| IncludeDirective {
         name: it.name,
         includer: it.includer,

@@ -2,20 +2,52 @@
 
 use bytes::Bytes;
 use prost::Message;
-use spvc_driver::{Answer, Diagnostic, Key, KeyPart, MissingInclude, Severity};
+use spvc_driver::{Answer, Diagnostic, Key, KeyPart, MissingInclude, Pipeline, Severity};
 use spvc_proto::v1;
+use spvc_spirv::reflection::Reflection;
 
 use super::reflection;
 
-/// Encodes the fields of a `CompileResponse` that describe its module, all but the disassembly.
-pub(crate) fn details(answer: Answer) -> Bytes {
-    let details = v1::CompileResponse {
-        reflection: Some(reflection::to_message(answer.reflection)),
-        warnings: diagnostics(answer.warnings),
-        included: answer.included,
-        ..Default::default()
-    };
-    details.encode_to_vec().into()
+/// What a reply says of its module, but for the disassembly.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Details {
+    pub(crate) reflection: Reflection,
+    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) included: Vec<String>,
+}
+
+impl Details {
+    /// Encodes them as fields of a `CompileResponse`.
+    pub(crate) fn encode(self) -> Bytes {
+        let details = v1::CompileResponse {
+            reflection: Some(reflection::to_message(self.reflection)),
+            warnings: diagnostics(self.warnings),
+            included: self.included,
+            ..Default::default()
+        };
+        details.encode_to_vec().into()
+    }
+}
+
+impl From<Answer> for Details {
+    fn from(answer: Answer) -> Self {
+        Self {
+            reflection: answer.reflection,
+            warnings: answer.warnings,
+            included: answer.included,
+        }
+    }
+}
+
+pub(crate) fn pipeline(
+    pipeline: Pipeline,
+    stages: Vec<v1::CompileResponse>,
+) -> v1::CompilePipelineResponse {
+    v1::CompilePipelineResponse {
+        stages,
+        layout: Some(reflection::layout(pipeline.layout)),
+        warnings: diagnostics(pipeline.warnings),
+    }
 }
 
 pub(crate) fn diagnostics(diagnostics: Vec<Diagnostic>) -> Vec<v1::Diagnostic> {

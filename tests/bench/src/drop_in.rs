@@ -151,7 +151,7 @@ fn build(user: &Sandbox, compiler: &Path, jobs: &[Job], width: usize) -> (Durati
     (start.elapsed(), failures.into_inner())
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
+pub(crate) fn succeed(command: &mut Command) -> Result<()> {
     ensure!(command.status()?.success(), "{command:?} failed");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod compiler;
+mod device;
 mod drop_in;
 mod farm;
 mod kernels;
@@ -52,6 +53,8 @@ enum Part {
     Engine,
     /// A whole client process on a hit, beside ccache
     Process,
+    /// The same for a device's description, beside a list of features
+    Device,
     /// The latency of hits, with the workers idle and busy
     Latency,
     /// 1,000 simultaneous requests for one key
@@ -79,6 +82,7 @@ fn main() -> anyhow::Result<()> {
             Part::Glslc => drop_in::llama()?,
             Part::Engine => drop_in::engine()?,
             Part::Process => drop_in::hit_beside_ccache()?,
+            Part::Device => device::hit_beside_features()?,
             Part::Latency => farm::latency::run()?,
             Part::Herd => farm::herd::run()?,
             Part::Loads => farm::loads::run()?,

@@ -2,8 +2,8 @@
 
 use std::{fmt, panic};
 
-use anyhow::{Context, Result, anyhow};
-use spvc_codegen::{Error, Feature, Options, Reflection, Target, Workarounds};
+use anyhow::{Context, Result, anyhow, ensure};
+use spvc_codegen::{Api, Error, Feature, Options, Reflection, Target, Workarounds, reflection};
 use spvc_drivers::newest_validator;
 use spvc_harness::{Contents, Launch};
 use spvc_ir::{Diagnostic, Program};
@@ -61,7 +61,8 @@ impl Source {
         };
         let words = without_panic(|| spvc_codegen::compile(&self.0, target, &options))?;
         let words = words.map_err(|error| self.located(error))?;
-        let reflection = spvc_codegen::reflect(&self.0, target, &words);
+        let mut reflection = spvc_codegen::reflect(&self.0, target);
+        reflection::add_facts_of_module(&mut reflection, reflection::of_module(&words)?);
         Ok(Module {
             words,
             reflection,
@@ -72,7 +73,25 @@ impl Source {
     pub fn compile(&self, target: &Target) -> Result<Module> {
         let module = self.emit(target)?;
         module.validate()?;
+        if target.api() == Api::Vulkan {
+            self.check_narrowed(&module)?;
+        }
         Ok(module)
+    }
+
+    /// For a device, the key has only the features that can bear on a program. The others must not.
+    fn check_narrowed(&self, module: &Module) -> Result<()> {
+        let mut narrowed = module.target.clone();
+        if let Some(features) = spvc_codegen::features_for_program(&self.0) {
+            narrowed.keep_features(features);
+        }
+        let compile = || spvc_codegen::compile(&self.0, &narrowed, &Options::default());
+        let is_same = narrowed == module.target || compile().is_ok_and(|it| it == module.words);
+        ensure!(
+            is_same,
+            "the module is another with only these features: {narrowed}"
+        );
+        Ok(())
     }
 
     /// The IR as text, after the pass of this name.

@@ -100,3 +100,13 @@ pub fn native_target(driver: Driver) -> Result<String> {
     let it = describe(driver)?;
     Ok(format!("{} {}", it.environment, it.features.join(",")))
 }
+
+/// The entry points without what emulation may change: shared memory, and the formats of inputs and outputs.
+pub fn as_declared(reflection: &Reflection) -> Vec<spvc_client::proto::EntryPoint> {
+    let mut entry_points = reflection.entry_points.clone();
+    for entry in &mut entry_points {
+        entry.shared_bytes = 0;
+        (entry.inputs.iter_mut().chain(&mut entry.outputs)).for_each(|it| it.format.clear());
+    }
+    entry_points
+}

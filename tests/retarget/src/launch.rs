@@ -62,6 +62,7 @@ impl PositionalLaunch {
                 type_name: "u32".into(),
                 id,
                 size: 4,
+                default: 0,
             }
         });
         let reflection = Reflection {

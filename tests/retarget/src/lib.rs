@@ -12,5 +12,5 @@ pub mod piglit_opencl;
 pub mod speed;
 mod tally;
 
-pub use compiler::{Compiler, Module, native_target, request};
+pub use compiler::{Compiler, Module, as_declared, native_target, request};
 pub use tally::{Tally, Verdict};

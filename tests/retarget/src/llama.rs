@@ -32,7 +32,7 @@ pub fn compile(compiler: &Compiler, every: usize) -> Result<Tally> {
             .reflection;
         let verdict = match compiler.try_compile(request_for(job, TARGET)?)? {
             Err(reason) => Verdict::Refused(reason),
-            Ok(it) if it.reflection.entry_points != native.entry_points => {
+            Ok(it) if crate::as_declared(&it.reflection) != crate::as_declared(&native) => {
                 Verdict::Wrong("other bindings".into())
             }
             Ok(it) if it.reflection.specialization_constants != native.specialization_constants => {

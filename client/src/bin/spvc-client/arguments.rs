@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Parser, Subcommand};
 use spvc_client::{Config, Result};
 
-use crate::{build, compile, convert, explain, import};
+use crate::{build, compile, convert, explain, import, pipeline};
 
 /// Compiles kernels and shaders to validated SPIR-V, through an spvc service.
 ///
@@ -27,6 +27,8 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Compile sources to SPIR-V modules
     Compile(compile::CompileArguments),
+    /// Compile the stages of a pipeline, and check that they fit together
+    Pipeline(pipeline::PipelineArguments),
     /// Compile everything that a manifest lists, as one batch
     Build(build::BuildArguments),
     /// Compile a source and print the module's disassembly
@@ -37,7 +39,7 @@ pub(crate) enum Command {
     Import(import::ImportArguments),
     /// Say which part of the cache key differs between two requests
     Explain(explain::ExplainArguments),
-    /// List the environments, features, limits and versions
+    /// List the environments, devices, features, limits and versions
     Targets {
         /// Print JSON
         #[arg(long)]

@@ -1,5 +1,7 @@
 //! `build`: everything that a manifest lists, as one batch.
 
+mod answers;
+mod group;
 mod manifest;
 mod permutations;
 mod report;
@@ -17,10 +19,11 @@ use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use spvc_client::{
     Client, Config, Includes, OutputGuard, Result,
-    proto::{CompileRequest, CompileResponse, Diagnostic},
+    proto::{CompileRequest, Diagnostic},
 };
 
 use self::{
+    answers::{Answer, answers, sent},
     manifest::{Job, Manifest},
     report::{JobReport, Report, Status},
 };
@@ -44,7 +47,12 @@ use crate::{
   sources = ["shaders/*.frag"]
   include-dirs = ["shaders/include"]
   permutations = { QUALITY = [0, 1, 2] }
-  output = "out/{name}.q{QUALITY}.h""#)]
+  output = "out/{name}.q{QUALITY}.h"
+
+  [[pipeline]]
+  stages = ["lit.vert", "lit.frag"]
+  device = ["VP_ANDROID_baseline_2022", "desktop.json"]
+  layout = "out/lit.json""#)]
 pub(crate) struct BuildArguments {
     /// The TOML file that lists sources, targets and feature sets
     manifest: PathBuf,
@@ -61,10 +69,14 @@ pub(crate) struct BuildArguments {
 
 pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outcome {
     let includes = Includes::default();
-    let Manifest { compiler, jobs } = Manifest::read(&arguments.manifest, &includes)?;
+    let Manifest {
+        compiler,
+        jobs,
+        pipelines,
+    } = Manifest::read(&arguments.manifest, &includes)?;
     let mut guard = OutputGuard::new(&config, &includes);
-    let sources: BTreeSet<_> = jobs.iter().map(|job| &job.source).collect();
-    for input in sources.into_iter().chain([&arguments.manifest]) {
+    let sources: BTreeSet<_> = jobs.iter().flat_map(Job::inputs).collect();
+    for input in sources.iter().chain([&arguments.manifest]) {
         guard.add_input(input);
     }
     for output in jobs.iter().flat_map(Job::outputs).chain(&arguments.report) {
@@ -76,20 +88,21 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
 
     let requests = build.read_sources();
     if build.outcome.is_ok() || arguments.keep_going {
-        let with_includes = |(job, request): &(usize, CompileRequest)| {
-            (request.clone(), jobs[*job].includes.clone())
-        };
-        let mut results = client.compile_batch_with(requests.iter().map(with_includes));
+        let (alone, whole) = sent(&requests, &pipelines);
         // A macro can name an include, so they are all known only when every job has its answer.
-        let (mut waiting, mut unanswered) = (Vec::new(), requests.len());
-        while let Some((position, result)) = results.next().await {
+        let mut unanswered = alone.len() + whole.iter().map(|it| it.len()).sum::<usize>();
+        let (mut results, mut waiting) = (
+            answers(&client, &jobs, &requests, (alone, whole)),
+            Vec::new(),
+        );
+        while let Some((job, result)) = results.next().await {
             unanswered -= 1;
             let hopeless = result.as_ref().is_err_and(dooms_the_rest);
-            let (job, request) = &requests[position];
-            if result.is_ok() && jobs[*job].outputs().any(|path| could_be_included(path)) {
-                waiting.push((*job, request, result));
+            let request = requests[job].as_ref().expect("it was sent");
+            if result.is_ok() && jobs[job].outputs().any(|path| could_be_included(path)) {
+                waiting.push((job, request, result));
             } else {
-                build.finish(*job, request, result);
+                build.finish(job, request, result);
             }
             build.progress.inc(1);
             if hopeless || (build.outcome.is_err() && !arguments.keep_going) {
@@ -143,9 +156,9 @@ impl<'a> Build<'a> {
         }
     }
 
-    /// The request of each job whose source can be read. A source is read once, so all of its
+    /// The request of each job, if its source can be read. A source is read once, so all of its
     /// outputs come from one version of it.
-    fn read_sources(&mut self) -> Vec<(usize, CompileRequest)> {
+    fn read_sources(&mut self) -> Vec<Option<CompileRequest>> {
         let mut sources = BTreeMap::new();
         let mut requests = Vec::new();
         for (index, job) in self.jobs.iter().enumerate() {
@@ -153,8 +166,9 @@ impl<'a> Build<'a> {
             let read =
                 || files::read_source(path).map_err(|error| files::cannot("read", path, error));
             match sources.entry(path).or_insert_with(read) {
-                Ok(source) => requests.push((index, job.request(source.clone()))),
+                Ok(source) => requests.push(Some(job.request(source.clone()))),
                 Err(cause) => {
+                    requests.push(None);
                     self.fail_on_file(index, Exit::Refused, cause);
                     self.progress.inc(1);
                 }
@@ -163,12 +177,12 @@ impl<'a> Build<'a> {
         requests
     }
 
-    fn finish(&mut self, index: usize, request: &CompileRequest, result: Result<CompileResponse>) {
+    fn finish(&mut self, index: usize, request: &CompileRequest, result: Result<Answer>) {
         match result {
-            Ok(response) => {
-                self.tell(index, &response.warnings, request);
-                self.reports[index].compiled(&response);
-                match write_outputs(&self.jobs[index], response, self.guard) {
+            Ok(answer) => {
+                self.tell(index, &answer.response.warnings, request);
+                self.reports[index].compiled(&answer.response);
+                match write_outputs(&self.jobs[index], answer, self.guard) {
                     Ok(written) => self.reports[index].written = written,
                     Err((exit, cause)) => self.fail_on_file(index, exit, &cause),
                 }
@@ -225,7 +239,7 @@ fn could_be_included(path: &Path) -> bool {
 /// Returns whether any file changed. The module goes last, as in `compile`.
 fn write_outputs(
     job: &Job,
-    response: CompileResponse,
+    Answer { response, layout }: Answer,
     guard: &OutputGuard,
 ) -> Result<bool, (Exit, String)> {
     for path in job.outputs() {
@@ -237,8 +251,11 @@ fn write_outputs(
             .map_err(|error| (Exit::Refused, files::cannot("write", path, error)))
     };
     let mut written = false;
+    if let Some(path) = &job.layout {
+        written |= write(path, &files::json(&layout.unwrap_or_default()))?;
+    }
     if let Some(path) = &job.reflection {
-        written = write(path, &files::json(&response.reflection.unwrap_or_default()))?;
+        written |= write(path, &files::json(&response.reflection.unwrap_or_default()))?;
     }
     let contents =
         Format::of(&job.output).render(&response.module, &job.output, job.symbol.as_deref());

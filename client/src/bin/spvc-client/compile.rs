@@ -15,14 +15,15 @@ use crate::{
     embed::Format,
     exit::{Exit, Outcome, worse},
     files::{self, is_standard_stream},
-    options::Options,
+    options::{Options, device_files},
+    stage::StageSource,
 };
 
 #[derive(Args)]
 pub(crate) struct CompileArguments {
     /// KIR, GLSL, HLSL, WGSL, OpenCL C or SPIR-V, or in a .json file the KIR message; - is standard input
     #[arg(value_name = "FILE", required = true)]
-    sources: Vec<PathBuf>,
+    pub(crate) sources: Vec<PathBuf>,
     /// The module's file, or a folder for several; - is standard output [default: NAME.spv]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -42,7 +43,7 @@ pub(crate) struct CompileArguments {
     #[arg(long)]
     keep_unchanged: bool,
     #[command(flatten)]
-    options: Options,
+    pub(crate) options: Options,
 }
 
 #[derive(Args)]
@@ -59,8 +60,9 @@ pub(crate) async fn compile(config: Config, arguments: CompileArguments) -> Outc
     let mut guard = OutputGuard::new(&config, &includes);
     let client = Client::new(config)?;
     let (mut jobs, mut outcome) = (Vec::new(), Ok(()));
-    for (source, outputs) in arguments.sources.iter().zip(arguments.outputs(&mut guard)?) {
-        match files::read(source) {
+    let sources: Vec<_> = arguments.sources.iter().map(StageSource::whole).collect();
+    for (source, outputs) in sources.iter().zip(arguments.outputs(&sources, &mut guard)?) {
+        match files::read(&source.path) {
             Ok(request) => jobs.push((arguments.options.apply_to(request), outputs)),
             Err(exit) => outcome = Err(exit),
         }
@@ -87,9 +89,10 @@ pub(crate) async fn compile(config: Config, arguments: CompileArguments) -> Outc
     }
     // Only now is every include known, since a macro can name one.
     for ((request, outputs), response) in compiled {
+        let inputs = [std::slice::from_ref(&request.file_name), &response.included].concat();
         outcome = worse(
             outcome,
-            arguments.write_all(outputs, request, response, &guard),
+            arguments.write_all(outputs, &inputs, response, &guard),
         );
     }
     outcome
@@ -120,7 +123,10 @@ pub(crate) fn explained<T>(result: Result<T>, request: &CompileRequest) -> Outco
     })
 }
 
-fn reported(result: Result<CompileResponse>, request: &CompileRequest) -> Outcome<CompileResponse> {
+pub(crate) fn reported(
+    result: Result<CompileResponse>,
+    request: &CompileRequest,
+) -> Outcome<CompileResponse> {
     let response = explained(result, request)?;
     for warning in &response.warnings {
         diagnostics::print(warning, request);
@@ -128,7 +134,7 @@ fn reported(result: Result<CompileResponse>, request: &CompileRequest) -> Outcom
     Ok(response)
 }
 
-struct Outputs {
+pub(crate) struct Outputs {
     module: PathBuf,
     reflection: Option<PathBuf>,
     depfile: Option<PathBuf>,
@@ -136,12 +142,15 @@ struct Outputs {
 
 impl CompileArguments {
     /// Where each source's results go.
-    fn outputs(&self, guard: &mut OutputGuard) -> Outcome<Vec<Outputs>> {
-        self.sources
-            .iter()
-            .for_each(|source| guard.add_input(source));
+    pub(crate) fn outputs(
+        &self,
+        sources: &[StageSource],
+        guard: &mut OutputGuard,
+    ) -> Outcome<Vec<Outputs>> {
+        sources.iter().for_each(|it| guard.add_input(&it.path));
+        device_files(self.options.devices()).for_each(|it| guard.add_input(name_to_path(it)));
         let mut outputs = Vec::new();
-        for source in &self.sources {
+        for source in sources {
             let mut place = |option: &Path, extension| {
                 let path = self.output_path(source, option, extension)?;
                 files::unless_clashing(&path, guard.add_output(&path))?;
@@ -165,7 +174,8 @@ impl CompileArguments {
         Ok(outputs)
     }
 
-    fn output_path(&self, source: &Path, option: &Path, extension: &str) -> Outcome<PathBuf> {
+    fn output_path(&self, stage: &StageSource, option: &Path, extension: &str) -> Outcome<PathBuf> {
+        let source = &stage.path;
         let is_folder = option.as_os_str().as_encoded_bytes().ends_with(b"/") || option.is_dir();
         if !is_folder && self.sources.len() > 1 {
             let option = option.display();
@@ -179,7 +189,7 @@ impl CompileArguments {
             return Err(Exit::Usage.because("standard input has no name: give one with -o"));
         }
         let name = source.file_name().unwrap_or("module".as_ref());
-        let stem = option.join(files::stem(name.as_ref()));
+        let stem = option.join(stage.stem(name.as_ref()));
         // Or a module would be written over itself.
         let is_same_name = self.output.is_none() && source.extension() == Some(extension.as_ref());
         let stem = if is_same_name {
@@ -190,11 +200,12 @@ impl CompileArguments {
         Ok(stem.with_added_extension(extension))
     }
 
-    /// The module goes last, so that a build finds it fresh only if the others are.
-    fn write_all(
+    /// The module goes last, so that a build finds it fresh only if the others are. `inputs` are the
+    /// names of the sources and the includes that it depends on.
+    pub(crate) fn write_all(
         &self,
         outputs: &Outputs,
-        request: &CompileRequest,
+        inputs: &[String],
         response: CompileResponse,
         guard: &OutputGuard,
     ) -> Outcome {
@@ -207,10 +218,10 @@ impl CompileArguments {
             files::unless_clashing(path, guard.check_includes(path))?;
         }
         if let Some(path) = depfile {
-            let source = Some(&request.file_name).filter(|name| *name != files::STANDARD_INPUT);
-            let rule = depfile_path(&path_to_name(module)).and_then(|target| {
-                depfile_rule(&target, source.into_iter().chain(&response.included))
-            });
+            let inputs = inputs.iter().filter(|name| *name != files::STANDARD_INPUT);
+            let inputs = inputs.chain(device_files(self.options.devices()));
+            let rule = depfile_path(&path_to_name(module))
+                .and_then(|target| depfile_rule(&target, inputs));
             let rule = name_to_path(&files::written(path, rule)?);
             self.write(path, rule.as_os_str().as_encoded_bytes())?;
         }
@@ -224,7 +235,7 @@ impl CompileArguments {
         )
     }
 
-    fn write(&self, path: &Path, contents: &[u8]) -> Outcome {
+    pub(crate) fn write(&self, path: &Path, contents: &[u8]) -> Outcome {
         if self.keep_unchanged && !is_standard_stream(path) {
             return files::written(path, spvc_client::write_if_changed(path, contents)).map(drop);
         }

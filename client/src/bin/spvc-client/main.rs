@@ -12,6 +12,8 @@ mod files;
 mod import;
 mod operate;
 mod options;
+mod pipeline;
+mod stage;
 
 use std::{env, process::ExitCode};
 
@@ -45,6 +47,7 @@ async fn run(Arguments { service, command }: Arguments) -> Outcome {
     let client = || Outcome::Ok(Client::new(service.config()?)?);
     match command {
         Command::Compile(arguments) => compile::compile(service.config()?, arguments).await,
+        Command::Pipeline(arguments) => pipeline::pipeline(service.config()?, arguments).await,
         Command::Build(arguments) => build::build(service.config()?, arguments).await,
         Command::Disassemble(arguments) => compile::disassemble(&client()?, arguments).await,
         Command::Import(arguments) => import::import(&client()?, arguments).await,

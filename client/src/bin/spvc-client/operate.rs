@@ -27,6 +27,13 @@ pub(crate) async fn targets(client: &Client, json: bool) -> Outcome {
         text += &row("bare device", environment.bare_features.join(" "));
         text += &row("features", environment.optional_features.join(" "));
     }
+    text += "devices\n";
+    text.extend(
+        targets
+            .devices
+            .iter()
+            .map(|it| row(&format!("{:<32}", it.name), &it.environment)),
+    );
     text += "limits\n";
     text.extend(targets.limits.iter().map(|(name, limit)| row(name, limit)));
     text += "versions\n";

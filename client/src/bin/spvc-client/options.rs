@@ -1,20 +1,32 @@
 //! The options that say what to compile a source for, and how.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
-use clap::Args;
+use clap::{
+    Args,
+    builder::{PathBufValueParser, TypedValueParser},
+};
 use serde::Deserialize;
 use spvc_client::{
     Includes, path_to_name,
-    proto::{CompileRequest, ShaderOptions},
+    proto::{BindingBase, CompileRequest, Device, ShaderOptions},
 };
+
+use crate::files;
 
 #[derive(Args, Clone)]
 pub(crate) struct Options {
-    /// The environment, such as vulkan1.3, opengl4.5 or opencl1.2 [default: vulkan1.2]
+    /// The environment, such as vulkan1.3, opengl4.5 or opencl1.2 [default: the device's, or vulkan1.2]
     #[arg(short, long, value_name = "ENV")]
     target: Option<String>,
-    /// What the device has, such as Int64,Int8 or all,-Int64 [default: the bare device]
+    /// A file from `vulkaninfo --json`, a Vulkan profile, or a built-in one's name; repeat it for several
+    #[arg(long = "device", value_name = "FILE|NAME", value_parser = PathBufValueParser::new().try_map(device))]
+    devices: Vec<Device>,
+    /// What to add to the device or take from it, such as Int64,Int8 or all,-Int64
     #[arg(
         short,
         long,
@@ -79,6 +91,9 @@ pub(crate) struct ShaderFlags {
     /// Give locations to inputs and outputs that state none
     #[arg(long)]
     auto_map_locations: bool,
+    /// Add N to the bindings of one kind: sampler, texture, image, ubo, ssbo or uav
+    #[arg(long = "binding-base", value_name = "KIND=N", value_delimiter = ',')]
+    binding_bases: Vec<Base>,
     /// Negate the Y of the position that an HLSL shader writes
     #[arg(long)]
     invert_y: bool,
@@ -88,6 +103,34 @@ pub(crate) struct ShaderFlags {
     /// Take the names out of a shader's module, and so out of its reflection
     #[arg(long)]
     strip_names: bool,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+struct Base(BindingBase);
+
+impl FromStr for Base {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text
+            .split_once('=')
+            .and_then(|(kind, base)| Some((kind.into(), base.parse().ok()?)));
+        let (kind, base) = parts.ok_or("a binding base is like texture=16")?;
+        Ok(Self(BindingBase {
+            kind,
+            base,
+            ..BindingBase::default()
+        }))
+    }
+}
+
+impl TryFrom<String> for Base {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
 }
 
 /// Respells what clap has no way to take: `-O`, which has a value only if one is attached, and OpenCL's own
@@ -108,12 +151,24 @@ pub(crate) fn respelled(words: impl Iterator<Item = OsString>) -> impl Iterator<
     })
 }
 
+pub(crate) fn device(file_or_name: impl AsRef<Path>) -> Result<Device, String> {
+    let path = file_or_name.as_ref();
+    spvc_client::read_device(path).map_err(|error| files::cannot("read", path, error))
+}
+
+/// The names of the files that these devices were read from.
+pub(crate) fn device_files(devices: &[Device]) -> impl Iterator<Item = &String> {
+    let described = devices.iter().filter(|it| !it.blake3.is_empty());
+    described.map(|it| &it.name)
+}
+
 impl ShaderFlags {
     pub(crate) fn to_message(&self) -> Option<ShaderOptions> {
         (*self != Self::default()).then(|| ShaderOptions {
             glsl_version: self.glsl_version.clone().unwrap_or_default(),
             auto_bind_uniforms: self.auto_bind_uniforms,
             auto_map_locations: self.auto_map_locations,
+            binding_bases: self.binding_bases.iter().map(|it| it.0.clone()).collect(),
             invert_y: self.invert_y,
             nan_clamp: self.nan_clamp,
             strip_names: self.strip_names,
@@ -127,6 +182,10 @@ impl Options {
         Includes::new(&self.include_dirs)
     }
 
+    pub(crate) fn devices(&self) -> &[Device] {
+        &self.devices
+    }
+
     /// `source`, with these options.
     pub(crate) fn apply_to(&self, source: CompileRequest) -> CompileRequest {
         let options = self.clone();
@@ -137,6 +196,7 @@ impl Options {
                 .map(String::from)
                 .collect(),
             target: options.target.unwrap_or_default(),
+            devices: options.devices,
             spirv_version: options.spirv_version.unwrap_or_default(),
             entry: options.entry.unwrap_or_default(),
             optimize: match options.level.as_deref() {

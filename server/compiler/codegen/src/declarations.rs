@@ -11,7 +11,7 @@ pub use shortfall::Shortfall;
 pub(crate) use types::Descriptor;
 
 use crate::target::FeatureSet;
-use crate::{Feature, Target};
+use crate::{Api, Feature, Target};
 use rspirv::spirv::{Capability, Op};
 use shortfall::Lacks;
 use spvc_spirv::{HEADER_WORDS, Patch, scan, text, text_words};
@@ -51,6 +51,40 @@ pub fn complete_declarations(words: &mut Vec<u32>, target: &Target) -> Result<()
     }
     *words = patch.finish();
     Ok(())
+}
+
+/// Each feature that a module declares, and each that would do for something that it uses. The words may
+/// be anything.
+pub(crate) fn features_asked(words: &[u32], api: Api) -> Vec<Feature> {
+    let opening = scan(words).map_while(|it| match (it.op, it.operands) {
+        (Op::Capability, &[number]) => {
+            Some(Capability::from_u32(number).map_or(Feature::UnknownExtensions, Feature::from))
+        }
+        (Op::Extension, name) => Some(Feature::of_extension(&text(name))),
+        (Op::ExtInstImport, name) => Some(instruction_set_feature(&text(name))),
+        _ => None,
+    });
+    let declared: FeatureSet = opening.collect();
+    let implied = declared.iter().fold(declared, |mut all, it| {
+        all.insert_all(it.implied());
+        all
+    });
+    let choices = uses::of(words, api).into_iter().map(|it| it.choices);
+    let open = choices.filter(|choices| !choices.iter().any(|it| implied.contains(*it)));
+    declared.iter().chain(open.flatten()).collect()
+}
+
+/// The features that a module which fits its target uses, and that it has no declaration for.
+pub fn undeclared_features(words: &[u32], target: &Target) -> Vec<Feature> {
+    let declared = capabilities(words).filter_map(Capability::from_u32);
+    let declared: FeatureSet = declared
+        .flat_map(|it| Feature::from(it).implied().iter())
+        .collect();
+    let choices = uses::of(words, target.api())
+        .into_iter()
+        .map(|it| it.choices);
+    let open = choices.filter(|choices| !choices.iter().any(|it| declared.contains(*it)));
+    (open.filter_map(|choices| choices.into_iter().find(|it| target.has(*it)))).collect()
 }
 
 /// The feature without which a device does not know an extended instruction set.
@@ -131,16 +165,12 @@ fn is_left_undeclared(feature: Feature) -> bool {
     )
 }
 
-pub(crate) fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
+fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
     declared(words, Op::Capability).filter_map(|operands| operands.first().copied())
 }
 
-pub(crate) fn extensions(words: &[u32]) -> impl Iterator<Item = String> {
+fn extensions(words: &[u32]) -> impl Iterator<Item = String> {
     declared(words, Op::Extension).map(text)
-}
-
-pub(crate) fn capability_name(number: u32) -> String {
-    Capability::from_u32(number).map_or_else(|| number.to_string(), |it| format!("{it:?}"))
 }
 
 /// The operands of each `wanted` instruction among the declarations that open a module.

@@ -3,13 +3,15 @@
 
 use crate::reflection::{Descriptor, ValueBlock};
 use crate::unit::emulated;
-use crate::{Api, Target};
+use crate::{Api, Room, Target};
 use spvc_ir::{
-    EntryPoint, FunctionId, Module, Op, Passing, Traits, Type, TypeId, Types, Uses, callees_first,
+    EntryPoint, FunctionId, Module, Op, Passing, Stage, Traits, Type, TypeId, Types, Uses,
+    callees_first,
 };
 
-/// The push constants that every Vulkan device has. More plain values than this are a uniform block.
-const MAX_PUSH_BYTES: u32 = 128;
+/// Where a graphics stage has its push constants on OpenGL. A stage cannot know which bindings the others
+/// take, so this is far from the usual ones: it is the last of the 72 that every device has.
+pub const OPENGL_PUSH_BINDING: u32 = 71;
 
 pub(crate) struct Interface {
     /// By parameter.
@@ -35,7 +37,29 @@ pub(crate) fn interfaces(module: &Module, target: &Target) -> Vec<Interface> {
             let plan = |it: &EntryPoint| arguments(module, it, &measured[it.function.index()]);
             entry_points.map(plan).collect()
         }
-        api => entry_points.map(|it| bindings(module, it, api)).collect(),
+        api => entry_points
+            .map(|it| bindings(module, it, api, target.room.push_bytes))
+            .collect(),
+    }
+}
+
+/// The room for push constants with which a module binds as it does with `push_bytes`: the usual room if
+/// that does, and otherwise the least.
+pub fn least_push_bytes(module: &Module, push_bytes: u32) -> u32 {
+    let as_pushed = |it| bindings(module, it, Api::Vulkan, u32::MAX).values;
+    let sizes = module
+        .entry_points
+        .iter()
+        .filter_map(as_pushed)
+        .map(|it| it.size);
+    let (sizes, usual) = (Vec::from_iter(sizes), Room::USUAL.push_bytes);
+    match sizes.iter().all(|&it| (it <= push_bytes) == (it <= usual)) {
+        true => usual,
+        false => sizes
+            .into_iter()
+            .filter(|&it| it <= push_bytes)
+            .max()
+            .unwrap_or(0),
     }
 }
 
@@ -54,7 +78,7 @@ pub(crate) fn specialization_bits(types: &Types, ty: TypeId, target: &Target) ->
     }
 }
 
-fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
+fn bindings(module: &Module, entry: &EntryPoint, api: Api, push_bytes: u32) -> Interface {
     let types = &module.types;
     let parameters = module.functions[entry.function.index()].parameters();
     let mut slots = vec![Slot::default(); parameters.len()];
@@ -106,10 +130,16 @@ fn bindings(module: &Module, entry: &EntryPoint, api: Api) -> Interface {
         .iter()
         .filter_map(|it| Some(span(it.descriptor.filter(|it| it.set == 0)?).end))
         .max();
-    let is_uniform = api == Api::OpenGl || end > MAX_PUSH_BYTES;
+    let is_uniform = api == Api::OpenGl || end.next_multiple_of(alignment.max(4)) > push_bytes;
+    // Each stage has values of its own, and OpenGL links only equal blocks at one binding.
+    let lowest = match (api, entry.stage) {
+        (Api::OpenGl, Stage::Vertex) => OPENGL_PUSH_BINDING - 1,
+        (Api::OpenGl, Stage::Fragment) => OPENGL_PUSH_BINDING,
+        _ => 0,
+    };
     let values = (end > 0).then(|| ValueBlock {
         size: end.next_multiple_of(alignment.max(if is_uniform { 16 } else { 4 })),
-        binding: is_uniform.then(|| after_resources.unwrap_or(0)),
+        binding: is_uniform.then(|| after_resources.unwrap_or(0).max(lowest)),
     });
     Interface { slots, values }
 }

@@ -14,12 +14,17 @@ mod workaround;
 
 pub use declarations::{
     Shortfall, check_declarations, complete_declarations, instruction_set_feature,
+    undeclared_features,
 };
+pub use interface::{OPENGL_PUSH_BINDING, least_push_bytes};
 pub use newer_rules::{BrokenRule, check_newer_rules, mend_memory_semantics};
 pub use reflect::reflect;
 pub use rspirv::spirv::Capability;
 pub use spvc_spirv::reflection::{self, Reflection};
-pub use target::{Api, Environment, Feature, SpirvVersion, Target, TargetError};
+pub use target::{
+    Api, Environment, Feature, Room, SpirvVersion, Target, TargetError, features_for_module,
+    features_for_program,
+};
 pub use unit::{emulated, emulated_features};
 pub use workaround::{Description, Workaround, Workarounds};
 

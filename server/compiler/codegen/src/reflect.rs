@@ -2,17 +2,17 @@
 
 use crate::interface::{Interface, Slot, interfaces, is_native_scalar, specialization_bits};
 use crate::reflection::{
-    self, EntryPoint, Field, HiddenLength, Parameter, ParameterKind, Reflection,
-    SpecializationConstant, StructLayout, Varying,
+    self, ArrayLength, EntryPoint, Field, HiddenLength, MatrixLayout, Parameter, ParameterKind,
+    Reflection, Shape, SpecializationConstant, StructLayout, Varying,
 };
-use crate::{Target, declarations, unit};
+use crate::{Target, unit};
 use foldhash::HashMap;
 use spvc_ir::{
     Origin, Passing, Program, ResourceKind, Spelling, Stage, Type, TypeId, Types, Usage,
 };
 
-/// The reflection of `words`, which a program of this structure compiled to for this target.
-pub fn reflect(program: &Program, target: &Target, words: &[u32]) -> Reflection {
+/// How a host binds a program on this target. [`reflection::add_facts_of_module`] adds the rest.
+pub fn reflect(program: &Program, target: &Target) -> Reflection {
     let module = program.module();
     let mut reflector = Reflector {
         program,
@@ -38,17 +38,15 @@ pub fn reflect(program: &Program, target: &Target, words: &[u32]) -> Reflection 
                 type_name: program.describe(ty, Spelling::NONE),
                 id: *id,
                 size: u32::from(specialization_bits(&module.types, ty, target) / 8),
+                default: module.constants.bits(it.default).unwrap_or(0),
             })
         });
     Reflection {
         entry_points,
         specialization_constants: specializations.collect(),
         structs: reflector.structs,
-        capabilities: declarations::capabilities(words)
-            .map(declarations::capability_name)
-            .collect(),
-        extensions: declarations::extensions(words).collect(),
         emulated: unit::emulated_features(module, target),
+        ..Reflection::default()
     }
 }
 
@@ -103,11 +101,19 @@ impl Reflector<'_> {
             spvc_ir::Varying::Location(location, _) => (Some(location), None),
             spvc_ir::Varying::Builtin(builtin) => (None, Some(builtin.to_string())),
         };
+        let types = self.types;
         Varying {
             name: name.to_owned(),
             type_name: self.program.describe(ty, Spelling::NONE),
             location,
             builtin,
+            declared: types.is_scalar_or_vector(ty).then(|| Shape {
+                scalar: self.program.describe(types.scalar(ty), Spelling::NONE),
+                bits: types.bits(ty).into(),
+                lanes: types.lanes(ty).into(),
+                count: 1,
+            }),
+            ..Varying::default()
         }
     }
 
@@ -157,9 +163,42 @@ impl Reflector<'_> {
                 .runtime_array(data)
                 .and_then(|array| self.stride(array.ty)),
             struct_index: self.struct_index(data, spelling),
-            location: None,
-            initial: Vec::new(),
+            lengths: self.lengths(ty),
+            matrix: self.matrix(data),
+            ..Parameter::default()
         }
+    }
+
+    /// The dimensions of an array, outermost first.
+    fn lengths(&self, ty: TypeId) -> Vec<ArrayLength> {
+        let length = |ty: TypeId| match self.types[ty] {
+            Type::Array { length, .. } => Some(length),
+            Type::Descriptors { length, .. } => Some(length.unwrap_or(0)),
+            Type::RuntimeArray { .. } => Some(0),
+            _ => None,
+        };
+        let lengths = self.nested(ty).map_while(length);
+        let fixed = |length| ArrayLength {
+            length,
+            ..ArrayLength::default()
+        };
+        lengths.map(fixed).collect()
+    }
+
+    /// Of a matrix, or of those in an array.
+    fn matrix(&self, ty: TypeId) -> Option<MatrixLayout> {
+        let matrix = self
+            .nested(ty)
+            .find(|it| matches!(self.types[*it], Type::Matrix { .. }))?;
+        Some(MatrixLayout {
+            row_major: false,
+            stride: self.stride(matrix)?,
+        })
+    }
+
+    /// A type, its element, that one's element, and so on.
+    fn nested(&self, ty: TypeId) -> impl Iterator<Item = TypeId> {
+        std::iter::successors(Some(ty), |it| Some(self.types.element(*it)?.0))
     }
 
     fn stride(&self, ty: TypeId) -> Option<u32> {
@@ -193,6 +232,9 @@ impl Reflector<'_> {
                 size: types.size(field.ty),
                 stride: self.stride(field.ty),
                 struct_index: self.struct_index(field.ty, spelling),
+                lengths: self.lengths(field.ty),
+                matrix: self.matrix(field.ty),
+                decorations: Vec::new(),
             }
         };
         let fields = types.fields(id).iter().enumerate().map(field).collect();

@@ -1,23 +1,44 @@
 //! What a module is compiled for: an environment, a SPIR-V version and a set of features.
 
 mod availability;
+mod bearing;
 mod environment;
 mod feature;
 mod guarantees;
 
+pub use bearing::{features_for_module, features_for_program};
 pub use environment::{Api, Environment, SpirvVersion};
 pub use feature::Feature;
 
 pub(crate) use feature::FeatureSet;
 use rspirv::spirv::Capability;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// Two targets are equal, and print alike, however their features were spelled or ordered.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
     environment: Environment,
     spirv_version: SpirvVersion,
     features: FeatureSet,
+    pub room: Room,
+}
+
+/// What the compiler may use for that which it adds to a module itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Room {
+    /// More plain values than this are a uniform block, and not push constants.
+    pub push_bytes: u32,
+    /// An OpenCL kernel's `local` arguments share this, unless the host gives them sizes.
+    pub local_argument_bytes: u32,
+}
+
+impl Room {
+    /// What every Vulkan device has.
+    pub const USUAL: Self = Self {
+        push_bytes: 128,
+        local_argument_bytes: 16 << 10,
+    };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,6 +61,8 @@ pub enum TargetError {
     ForbiddenFeature(Environment, SpirvVersion, Feature),
     #[error("the feature {1} cannot be removed: every module for {0} needs it")]
     EssentialFeature(Environment, Feature),
+    #[error("the target {0} does not go with the device {1}, which has {2}")]
+    NotOfDevice(Environment, String, Environment),
 }
 
 impl Target {
@@ -50,6 +73,42 @@ impl Target {
         spirv_version: Option<&str>,
         features: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self, TargetError> {
+        Self::bare_named(environment, spirv_version)?.changed_by(features)
+    }
+
+    /// Like [`Self::new`], but starts from the features that a device `has`, and not from the bare ones.
+    pub fn of_device<'a>(
+        environment: &str,
+        spirv_version: Option<&str>,
+        has: impl Fn(Feature) -> bool,
+        features: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self, TargetError> {
+        let mut target = Self::bare_named(environment, spirv_version)?;
+        let own: FeatureSet = target.all().iter().filter(|it| has(*it)).collect();
+        target.features = own;
+        let is_usable = |feature: &Feature| {
+            let extension = match *feature {
+                Feature::Capability(capability) => target.extension_for(capability),
+                _ => None,
+            };
+            own.contains_all(feature.implied())
+                && extension.is_none_or(|it| own.contains(Feature::Extension(it)))
+        };
+        target.features = own.iter().filter(is_usable).collect();
+        target.changed_by(features)
+    }
+
+    /// Keeps only the features of the bare device, these, and what naming these would bring.
+    pub fn keep_features(&mut self, features: impl IntoIterator<Item = Feature>) {
+        let mut kept = Self::bare_with(self.environment, self.spirv_version);
+        for feature in features.into_iter().filter(|it| self.has(*it)) {
+            kept.features.insert_all(self.brought_by(feature));
+        }
+        kept.add_conditional();
+        self.features.retain_all(kept.features);
+    }
+
+    fn bare_named(environment: &str, spirv_version: Option<&str>) -> Result<Self, TargetError> {
         let environment = Environment::named(environment)
             .ok_or_else(|| TargetError::UnknownEnvironment(excerpt(environment)))?;
         let version = match spirv_version {
@@ -60,8 +119,13 @@ impl Target {
         if version > environment.newest_spirv_version() {
             return Err(TargetError::VersionTooNew(environment, version));
         }
-        let mut target = Self::bare_with(environment, version);
+        Ok(Self::bare_with(environment, version))
+    }
 
+    fn changed_by<'a>(
+        mut self,
+        features: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self, TargetError> {
         let named =
             |name| Feature::named(name).ok_or_else(|| TargetError::UnknownFeature(excerpt(name)));
         let (mut everything, mut removed) = (false, FeatureSet::default());
@@ -70,19 +134,23 @@ impl Target {
             match name.strip_prefix('-') {
                 Some(name) => removed.insert_all(FeatureSet::from_iter([named(name)?])),
                 None if name.eq_ignore_ascii_case("all") => everything = true,
-                None => target.add(named(name)?)?,
+                None => self.add(named(name)?)?,
             }
         }
         if everything {
-            target.features.insert_all(target.all());
+            self.features.insert_all(self.all());
         }
-        for feature in target.offer().conditional.iter() {
-            if (feature.implied().iter()).all(|it| it == feature || target.has(it)) {
-                target.features.insert_all(feature.implied());
+        self.add_conditional();
+        removed.iter().try_for_each(|it| self.remove(it))?;
+        Ok(self)
+    }
+
+    fn add_conditional(&mut self) {
+        for feature in self.offer().conditional.iter() {
+            if (feature.implied().iter()).all(|it| it == feature || self.has(it)) {
+                self.features.insert_all(feature.implied());
             }
         }
-        removed.iter().try_for_each(|it| target.remove(it))?;
-        Ok(target)
     }
 
     /// The device that has only what its API guarantees.
@@ -163,6 +231,7 @@ impl Target {
             environment,
             spirv_version,
             features: availability::offer(environment, spirv_version).bare,
+            room: Room::USUAL,
         }
     }
 

@@ -1,7 +1,10 @@
 //! From a KIR program or a front end's SPIR-V to a module that has passed the validator.
 
 use spvc_ir::Program;
-use spvc_spirv::{edit, reflection};
+use spvc_spirv::{
+    edit,
+    reflection::{self, Reflection},
+};
 
 use crate::{
     BuildError, CachedModule, Error, ErrorKind, Goal, Note, Severity, Timings, TranslationUnit,
@@ -50,7 +53,11 @@ impl Backend<'_> {
             verdict => verdict?,
         }
         let optimized = optimize(&words, options, self.goal, self.timings)?;
-        Ok(CachedModule::bare(optimized.as_ref().unwrap_or(&words)))
+        let finished = optimized.as_ref().unwrap_or(&words);
+        let mut own = reflect(finished, &options.target)?;
+        // Each job of this key describes the types itself, with its own names.
+        own.structs.clear();
+        Ok(CachedModule::new(finished, &own))
     }
 
     /// Validates a front end's module, retargets it if it does not fit, optimizes it and reflects it.
@@ -73,19 +80,28 @@ impl Backend<'_> {
         let valid = retargeted.as_ref().map_or(&original, |it| &it.words);
         let optimized = optimize(valid, options, self.goal, self.timings)?;
         let finished = optimized.as_ref().unwrap_or(valid);
+        let own = reflect(finished, &options.target)?;
         let reflection = match &retargeted {
-            Some(retargeted) => reflection::of_retargeted(&original, finished, || {
-                Some(retargeted.reflect(&options.target, finished))
-            }),
-            None if options.strip_names => reflection::of_stripped(&original, finished),
-            None => reflection::of_module(finished),
+            Some(retargeted) => {
+                let (moved, imported) = (&retargeted.legalized.moved_bindings, || {
+                    retargeted.reflect(&options.target)
+                });
+                reflection::of_retargeted(&original, own, moved, imported)
+            }
+            None if options.strip_names => {
+                reflection::of_stripped(&original, finished).map(|it| Reflection {
+                    needs: own.needs,
+                    ..it
+                })
+            }
+            None => Ok(own),
         };
         let mut reflection = reflection.map_err(|error| ErrorKind::OverLimit.because(error))?;
         if let Some(Retargeted { legalized, .. }) = &retargeted {
             reflection.emulated =
                 spvc_codegen::emulated_features(legalized.program.module(), &options.target);
         }
-        Ok(CachedModule::with_reflection(finished, &reflection))
+        Ok(CachedModule::new(finished, &reflection))
     }
 
     /// A front end's module as KIR text.
@@ -166,6 +182,13 @@ impl Backend<'_> {
             },
         }
     }
+}
+
+/// What a finished module says of itself.
+fn reflect(words: &[u32], target: &spvc_codegen::Target) -> Result<Reflection, Error> {
+    let mut own = reflection::of_module(words).map_err(|it| ErrorKind::OverLimit.because(it))?;
+    own.needs = spvc_device::needs_of(words, &own, target);
+    Ok(own)
 }
 
 fn refusal_error(refusal: &Refusal, message: String) -> BuildError {

@@ -24,8 +24,8 @@ pub struct Built {
 
 /// A module that has passed the validator.
 ///
-/// A module from KIR is stored bare, since each job of its key reflects it with its own names. Any
-/// other is stored as a tag, its length, its words and its reflection.
+/// It is stored as a tag, its length, its words and its reflection. The first release stored those from
+/// KIR bare, and they can still be fetched by their keys.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CachedModule(Bytes);
 
@@ -58,11 +58,7 @@ pub(crate) enum Position {
 }
 
 impl CachedModule {
-    pub(crate) fn bare(words: &[u32]) -> Self {
-        Self(spvc_spirv::to_bytes(words).into())
-    }
-
-    pub(crate) fn with_reflection(words: &[u32], reflection: &Reflection) -> Self {
+    pub(crate) fn new(words: &[u32], reflection: &Reflection) -> Self {
         let spirv = spvc_spirv::to_bytes(words);
         let start = [REFLECTED_TAG, &(spirv.len() as u32).to_le_bytes(), &spirv].concat();
         let bytes = postcard::to_extend(reflection, start).expect("a vector takes any bytes");

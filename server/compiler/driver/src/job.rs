@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{LanguageId, Options};
+use crate::{Devices, LanguageId, Options};
 
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 /// What diagnostics call a source that has no name.
@@ -24,6 +24,8 @@ pub struct Job {
     /// The last pair that matches counts.
     pub path_prefix_map: Vec<(String, String)>,
     pub options: Options,
+    /// Those that the target was made from. The module is checked against each.
+    pub devices: Devices,
     /// Asks for [`Answer::disassembly`](crate::Answer::disassembly).
     pub disassemble: bool,
 }

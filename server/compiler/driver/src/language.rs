@@ -132,6 +132,11 @@ pub(crate) enum Form {
 pub(crate) trait SourceMap: Send + Sync {
     fn locate(&self, position: &Position) -> SourceLocation;
 
+    /// What a position calls the unit's own text.
+    fn own_file(&self) -> &'static str {
+        ""
+    }
+
     /// About how much memory it takes, besides the job's own files.
     fn size(&self) -> usize {
         0
@@ -184,6 +189,15 @@ impl Budget<'_> {
 impl From<Error> for ReduceError {
     fn from(error: Error) -> Self {
         Self::Failed(error)
+    }
+}
+
+impl OneFile {
+    pub(crate) fn whole(&self) -> SourceLocation {
+        SourceLocation {
+            file: self.0.clone(),
+            ..SourceLocation::default()
+        }
     }
 }
 

@@ -22,11 +22,14 @@ mod host;
 mod job;
 mod key;
 mod language;
+mod locate;
 mod optimize;
 mod options;
+mod pipeline;
 mod prepared;
 mod retarget;
 mod session;
+mod target;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -48,8 +51,11 @@ pub use language::{
     glslang::PredefinedMacro,
     kir::{NodePaths, TreeReader, read_kir},
 };
-pub use options::{BindingBase, GlslangOptions, Goal, Options, ResourceKind, Stage, Target};
+pub use options::{BindingBase, GlslangOptions, Goal, Options, ResourceKind, Stage};
+pub use pipeline::{Layout, LayoutBinding, Pipeline, PipelineStage, link};
 pub use prepared::Prepared;
 pub use session::{Report, Session, Timings};
+pub use spvc_device::{Device, Devices};
 pub use spvc_frontend::preprocess::Version as GlslVersion;
+pub use target::Target;
 pub use unit::TranslationUnit;

@@ -1,12 +1,11 @@
 //! The options of a job. Each can change the module's bytes.
 
-use std::ops::Deref;
-
 use serde::{Deserialize, Serialize};
+use spvc_codegen::Room;
 use spvc_frontend::preprocess::Version;
 use spvc_khronos::glslang;
 
-use crate::{Error, ErrorKind, KeyPart};
+use crate::{Error, ErrorKind, KeyPart, Target};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
@@ -70,21 +69,6 @@ pub enum ResourceKind {
 #[serde(try_from = "String", into = "&'static str")]
 pub struct Stage(pub(crate) glslang::Stage);
 
-/// The device to compile for. It is serialized as the names that it was made from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "TargetNames", into = "TargetNames")]
-pub struct Target {
-    names: TargetNames,
-    resolved: spvc_codegen::Target,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct TargetNames {
-    environment: String,
-    spirv_version: Option<String>,
-    features: Vec<String>,
-}
-
 impl Options {
     /// The options that are left when none but the target is given.
     pub fn new(target: Target) -> Self {
@@ -123,6 +107,16 @@ impl Options {
         if let Some([x, y, z]) = self.workgroup_size {
             parts.push(("workgroup_size", format!("{x},{y},{z}")));
         }
+        let (room, usual) = (target.room, Room::USUAL);
+        if room.push_bytes != usual.push_bytes {
+            parts.push(("push_bytes", room.push_bytes.to_string()));
+        }
+        if room.local_argument_bytes != usual.local_argument_bytes {
+            parts.push((
+                "local_argument_bytes",
+                room.local_argument_bytes.to_string(),
+            ));
+        }
         if self.strip_names {
             parts.push(("strip_names", "true".into()));
         }
@@ -130,49 +124,6 @@ impl Options {
             parts.push(("remove_unused_bindings", "true".into()));
         }
         parts
-    }
-}
-
-impl Target {
-    /// Takes the same names as [`spvc_codegen::Target::new`].
-    pub fn new(
-        environment: String,
-        spirv_version: Option<String>,
-        features: Vec<String>,
-    ) -> Result<Self, Error> {
-        Self::try_from(TargetNames {
-            environment,
-            spirv_version,
-            features,
-        })
-    }
-}
-
-impl Deref for Target {
-    type Target = spvc_codegen::Target;
-
-    fn deref(&self) -> &Self::Target {
-        &self.resolved
-    }
-}
-
-impl TryFrom<TargetNames> for Target {
-    type Error = Error;
-
-    fn try_from(names: TargetNames) -> Result<Self, Error> {
-        let resolved = spvc_codegen::Target::new(
-            &names.environment,
-            names.spirv_version.as_deref(),
-            names.features.iter().map(String::as_str),
-        );
-        let resolved = resolved.map_err(|error| ErrorKind::UnknownTarget.because(error))?;
-        Ok(Self { names, resolved })
-    }
-}
-
-impl From<Target> for TargetNames {
-    fn from(target: Target) -> Self {
-        target.names
     }
 }
 

@@ -1,12 +1,15 @@
 //! A job that has been reduced, and that can tell its key and describe its result.
 
-use spvc_frontend::SourceLocation;
+use spvc_device::Excess;
+use spvc_frontend::plain_text;
+use spvc_spirv::reflection::{self, Reflection};
 
 use crate::{
-    Answer, BuildError, Built, CacheKey, Compiler, Diagnostic, Error, ErrorKind, IncludeDirective,
-    Job, Key, KeyPart, MissingInclude, Note, TranslationUnit,
+    Answer, BuildError, Built, CacheKey, Compiler, Devices, Diagnostic, Error, ErrorKind,
+    IncludeDirective, Job, Key, KeyPart, MissingInclude, Note, Severity, TranslationUnit,
     error::Cause,
     language::{Form, OneFile, Reduced, SourceMap},
+    locate,
     retarget::dropped_printf,
 };
 
@@ -14,12 +17,19 @@ pub struct Prepared {
     pub(crate) unit: TranslationUnit,
     pub(crate) form: Form,
     file: OneFile,
+    devices: Devices,
 }
 
 impl Prepared {
     pub(crate) fn new(Reduced { unit, form }: Reduced, job: &Job) -> Self {
         let file = OneFile(job.file_name.clone());
-        Self { unit, form, file }
+        let devices = job.devices.clone();
+        Self {
+            unit,
+            form,
+            file,
+            devices,
+        }
     }
 
     pub fn unit(&self) -> &TranslationUnit {
@@ -70,27 +80,31 @@ impl Prepared {
     }
 
     /// Describes a module with this job's names and lines, whichever job of the same key it was built
-    /// for. The answer has no disassembly.
+    /// for, and fails if one of the job's devices cannot load it. The answer has no disassembly.
     pub fn answer(&self, built: Built) -> Result<Answer, Error> {
-        let (reflection, warnings, included) = match &self.form {
+        let lost = || ErrorKind::Internal.because("a cached module has no reflection");
+        let (stored, target) = (
+            built.module.reflection().ok_or_else(lost)?,
+            &self.unit.options.target,
+        );
+        let (mut reflection, mut warnings, included) = match &self.form {
             Form::Program(checked) => {
-                let words = spvc_spirv::from_bytes(&built.module.spirv());
-                let target = &self.unit.options.target;
-                let reflection = spvc_codegen::reflect(&checked.program, target, &words);
+                let mut reflection = spvc_codegen::reflect(&checked.program, target);
+                reflection::add_facts_of_module(&mut reflection, stored);
                 (reflection, checked.warnings(), Vec::new())
             }
             Form::Binary | Form::Text(_) => {
-                let lost = || ErrorKind::Internal.because("a cached module has no reflection");
-                let reflection = built.module.reflection().ok_or_else(lost)?;
                 let (map, mut notes) = (self.source_map(), built.warnings);
                 // A binary has no record of its warnings.
                 if let Form::Binary = self.form {
                     let words = spvc_spirv::from_bytes(self.unit.source.bytes());
-                    notes.extend(dropped_printf(&words, &self.unit.options.target));
+                    notes.extend(dropped_printf(&words, target));
                 }
-                (reflection, diagnostics(map, &notes), map.included())
+                (stored, diagnostics(map, &notes), map.included())
             }
         };
+        warnings.extend(self.check_devices(&reflection)?);
+        reflection.vulkan = self.devices.setup(&reflection.needs, target);
         Ok(Answer {
             key: built.key,
             module: built.module,
@@ -131,18 +145,48 @@ impl Prepared {
             (Cause::Unlocated(error), Form::Binary | Form::Text(_))
                 if matches!(error.kind, InvalidSource | Unsupported | OverLimit) =>
             {
-                let file = self.file.0.clone();
-                let whole_file = SourceLocation {
-                    file,
-                    ..SourceLocation::default()
-                };
                 Error {
-                    diagnostics: vec![Diagnostic::error(whole_file, error.message.clone())],
+                    diagnostics: vec![Diagnostic::error(self.file.whole(), error.message.clone())],
                     ..error.clone()
                 }
             }
             (Cause::Unlocated(error), _) => error.clone(),
         }
+    }
+
+    /// Gives the warnings.
+    fn check_devices(&self, reflection: &Reflection) -> Result<Vec<Diagnostic>, Error> {
+        let verdict = self.devices.check(reflection);
+        if !verdict.refusals.is_empty() {
+            let errors = verdict.refusals.iter().map(|it| self.diagnose(it));
+            return Err(Error::diagnosed(ErrorKind::Unsupported, errors.collect()));
+        }
+        let warning = |excess| Diagnostic {
+            severity: Severity::Warning,
+            ..self.diagnose(excess)
+        };
+        Ok(verdict.warnings.iter().map(warning).collect())
+    }
+
+    fn diagnose(&self, excess: &Excess) -> Diagnostic {
+        let location = match &self.form {
+            Form::Program(checked) => return checked.diagnose(excess),
+            Form::Binary => None,
+            Form::Text(map) => {
+                let text = plain_text(self.unit.source.bytes());
+                let found = locate::declaration(
+                    &text,
+                    map.own_file(),
+                    &excess.entry_point,
+                    &excess.subject,
+                );
+                found.map(|it| map.locate(&it))
+            }
+        };
+        Diagnostic::error(
+            location.unwrap_or_else(|| self.file.whole()),
+            excess.message.clone(),
+        )
     }
 
     fn source_map(&self) -> &dyn SourceMap {
@@ -160,6 +204,7 @@ pub(crate) fn spirv_key_parts(
     spirv: &[u8],
 ) -> Result<Vec<KeyPart>, Error> {
     let structure = blake3::hash(spirv).into();
+    let unit = unit.narrowed(|| spvc_spirv::from_bytes(spirv).into());
     let mut parts = unit.options.key_parts(structure, compiler.fingerprint());
     let entry = unit.entry_to_keep(compiler.find(&unit.language.0)?);
     parts.push(("module_entry", entry.unwrap_or_default().into()));

@@ -24,9 +24,9 @@ pub(crate) fn retarget(
 }
 
 impl Retargeted {
-    /// The reflection of the imported program, where `finished` is what became of its words.
-    pub(crate) fn reflect(&self, target: &Target, finished: &[u32]) -> Reflection {
-        let mut reflection = spvc_codegen::reflect(&self.legalized.program, target, finished);
+    /// The reflection of the imported program.
+    pub(crate) fn reflect(&self, target: &Target) -> Reflection {
+        let mut reflection = spvc_codegen::reflect(&self.legalized.program, target);
         let parameters = reflection
             .entry_points
             .iter_mut()

@@ -75,6 +75,7 @@ impl<'a> Session<'a> {
             Translation::Spirv { words, warnings } => (words, warnings),
             Translation::Program(checked) => return self.emit(unit, &checked.program, key),
         };
+        let unit = &*unit.narrowed(|| words[..].into());
         let key = match key {
             CacheKey::Module(key) => key,
             CacheKey::Source(_) => {

@@ -35,7 +35,8 @@ fn job(compiler: &Compiler, language: &str, file_name: &str, source: &str) -> Jo
         includes: Vec::new(),
         defines: Vec::new(),
         path_prefix_map: Vec::new(),
-        options: Options::new(Target::new("vulkan1.2".into(), None, Vec::new()).unwrap()),
+        options: Options::new(Target::new(None, None, &[], &Devices::default()).unwrap()),
+        devices: Devices::default(),
         disassemble: false,
     }
 }

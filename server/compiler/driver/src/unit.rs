@@ -1,5 +1,7 @@
 //! The input of a front end.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use spvc_frontend::preprocess::File;
 
@@ -45,6 +47,15 @@ impl TranslationUnit {
             required_extensions: Vec::new(),
             debug_files: debug_file.into_iter().collect(),
         }
+    }
+
+    /// The unit with only as much of its target as can bear on its front end's module.
+    pub(crate) fn narrowed<'w>(&self, words: impl FnOnce() -> Cow<'w, [u32]>) -> Cow<'_, Self> {
+        let mut unit = Cow::Borrowed(self);
+        if !self.options.target.is_narrow() {
+            unit.to_mut().options.target.narrow_to_module(&words());
+        }
+        unit
     }
 
     /// What debug info calls the source, if there is to be any.

@@ -36,13 +36,14 @@ pub(crate) struct Reader<'s, 'a> {
 impl<'s, 'a> Reader<'s, 'a> {
     pub(crate) fn new(source: &'s Module<'a>) -> Self {
         let float_rules = [Decoration::NoContraction, Decoration::FPFastMathMode];
-        let imported = ImportedModule {
+        let mut imported = ImportedModule {
             is_kernel: source.is_kernel,
             has_float_rules: float_rules.into_iter().any(|it| source.uses_decoration(it)),
             capabilities: source.capabilities.clone(),
             extensions: source.extensions.clone(),
             ..ImportedModule::default()
         };
+        imported.kernel.may_have_lost_arrays = spvc_spirv::translated::is_from_llvm(source.words);
         Self {
             source,
             imported,

@@ -16,7 +16,7 @@ pub use interface::{
     BindingKind, Declaration, EntryInterface, Resource, ShaderInterface, Slot, Variable,
 };
 pub use layouts::{Layout, LayoutId, Layouts, Member, StructLayout};
-pub use slots::opengl_collision;
+pub use slots::{opengl_collision, rebound};
 
 pub(crate) use entry_point::entry_point;
 pub(crate) use memory::{instruction, store};

@@ -25,6 +25,7 @@ use rewrite::try_rewrite;
 use spvc_codegen::{Api, Options, Target};
 use spvc_import::{ImportedModule, Owners, Refusal, Result};
 use spvc_ir::{Listing, Program};
+use spvc_spirv::reflection::MovedBinding;
 
 type Builder<'m> = spvc_ir::build::Builder<'m, ImportedModule>;
 
@@ -66,6 +67,7 @@ pub struct Legalized {
     pub program: Program,
     /// What the parameter [`PROGRAM_VARIABLES`] must hold at first, if a kernel has it.
     pub program_variables: Vec<u8>,
+    pub moved_bindings: Vec<MovedBinding>,
     owners: Owners,
 }
 
@@ -81,6 +83,7 @@ impl Legalized {
             }
         }
         let program_variables = kernel::program_variables(&mut imported);
+        let moved_bindings = shader::moved_bindings(&imported, target);
         let ImportedModule {
             editor,
             source_map,
@@ -91,6 +94,7 @@ impl Legalized {
             Ok(program) => Ok(Self {
                 program,
                 program_variables,
+                moved_bindings,
                 owners,
             }),
             Err(invalid) => {

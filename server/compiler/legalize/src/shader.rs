@@ -26,6 +26,8 @@ mod unused_variables;
 mod variable_decorations;
 mod varying_locations;
 
+pub(crate) use bindings::moved_bindings;
+
 use crate::Pass;
 
 pub(crate) const PASSES: &[Pass] = &[

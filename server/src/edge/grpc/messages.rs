@@ -6,7 +6,7 @@ use prost::Message;
 use crate::{
     edge::unpack::Decode,
     failure::{Failure, Kind},
-    wire::{Request, undecodable},
+    wire::{PipelineRequest, Request, undecodable},
 };
 
 /// An `ExplainKeyRequest`, a `PreprocessRequest` or an `ImportRequest`.
@@ -42,6 +42,16 @@ impl Decode for Request {
 
     fn decode(bytes: Bytes) -> Result<Self, Failure> {
         Ok(Self::decode(bytes).map_err(undecodable)?)
+    }
+}
+
+impl Decode for PipelineRequest {
+    fn cost(bytes: &Bytes) -> Result<usize, Failure> {
+        Ok(Self::cost(bytes)?)
+    }
+
+    fn decode(bytes: Bytes) -> Result<Self, Failure> {
+        Ok(Self::decode(bytes)?)
     }
 }
 

@@ -32,15 +32,7 @@ pub(in crate::edge) fn compile(protos: &Protos) -> Operation {
             "example": {"source": sample["source"], "disassemble": true},
         },
     }});
-    let parameter = |&(name, field): &(&str, &str)| {
-        let schema = protos.field("CompileRequest", field);
-        let mut parameter = parameter("query", name, schema);
-        if name == "workgroup_size" {
-            parameter["explode"] = false.into();
-        }
-        parameter
-    };
-    operation.0["parameters"] = PARAMETERS.iter().map(parameter).collect();
+    operation.0["parameters"] = compile_parameters(protos);
     operation.0["responses"]["200"] = json!({
         "description": protos.comment("CompileResponse"),
         "headers": module_headers(protos),
@@ -50,6 +42,40 @@ pub(in crate::edge) fn compile(protos: &Protos) -> Operation {
             "parameters": {"key": "$response.header.spvc-key"},
         }},
     });
+    fails_as_compile(operation)
+}
+
+pub(in crate::edge) fn pipeline(protos: &Protos) -> Operation {
+    let sample = json!(CompileRequest {
+        source: SAMPLE_KERNEL.into(),
+        ..CompileRequest::default()
+    });
+    let mut operation = Operation::of_call(protos, "CompilePipeline");
+    operation.0["description"] = "The parameters add to every stage.".into();
+    operation.0["requestBody"] = json!({"required": true, "content": {JSON: {
+        "schema": reference("CompilePipelineRequest"),
+        "example": {"stages": [{"source": sample["source"]}]},
+    }}});
+    operation.0["parameters"] = compile_parameters(protos);
+    fails_as_compile(operation.gives_message(protos, "CompilePipelineResponse"))
+}
+
+fn compile_parameters(protos: &Protos) -> Value {
+    let parameter = |&(name, field): &(&str, &str)| {
+        let mut schema = protos.field("CompileRequest", field);
+        if name == "device" {
+            schema["items"] = json!({"type": "string", "description": "A built-in device's name."});
+        }
+        let mut parameter = parameter("query", name, schema);
+        if name == "workgroup_size" {
+            parameter["explode"] = false.into();
+        }
+        parameter
+    };
+    PARAMETERS.iter().map(parameter).collect()
+}
+
+fn fails_as_compile(operation: Operation) -> Operation {
     operation.fails(&[
         Kind::Malformed,
         Kind::UnknownTarget,

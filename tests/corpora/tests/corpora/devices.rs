@@ -10,7 +10,7 @@ use spvc_drivers::Driver;
 use crate::fixture::{Fixture, dispatch, refusal, request, storage};
 
 /// `kind` is a stage of GLSL, or a language. `target` is an environment and, after a space, features.
-fn job(kind: &str, source: &str, target: &str) -> CompileRequest {
+pub(crate) fn job(kind: &str, source: &str, target: &str) -> CompileRequest {
     let (environment, features) = target.split_once(' ').unwrap_or((target, ""));
     let mut job = match kind {
         "kir" | "wgsl" | "spirv" => request(kind, source),
@@ -27,7 +27,7 @@ fn job(kind: &str, source: &str, target: &str) -> CompileRequest {
     job
 }
 
-fn extension(name: &str) -> String {
+pub(crate) fn extension(name: &str) -> String {
     format!("#extension {name} : require\n")
 }
 

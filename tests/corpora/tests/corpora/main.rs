@@ -1,6 +1,7 @@
 //! GLSL, HLSL, WGSL and SPIR-V through the real programs: other people's shaders, and our own.
 
 mod cmake;
+mod described;
 mod devices;
 mod fixture;
 mod glslc;
@@ -11,6 +12,7 @@ mod languages;
 mod manifests;
 mod optimizer;
 mod outputs;
+mod pipelines;
 mod preprocessor;
 mod projects;
 mod reflection;

@@ -1,5 +1,8 @@
 //! Reflection that is read from a module.
 
+mod facts;
+mod peer;
+
 use spvc_client::proto::{CompileRequest, Parameter, Reflection, Varying};
 
 use crate::{

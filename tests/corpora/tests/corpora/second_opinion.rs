@@ -13,9 +13,10 @@ use spvc_khronos::{BlockLayout, validate};
 
 use crate::fixture::{Fixture, request};
 
-/// The size of the header before the module in an entry of the disk cache.
+/// The size of the header of an entry of the disk cache.
 const ENTRY_HEADER_BYTES: usize = 40;
-const MAGIC_NUMBER: u32 = 0x0723_0203;
+/// After it come the module's length and its words.
+const MODULE_TAG: &[u8] = b"refl";
 
 /// An entry does not name its target, so it is checked for the first of these in which it is valid.
 const ENVIRONMENTS: [&str; 10] = [
@@ -51,18 +52,14 @@ impl Fixture {
     /// Stops the server, so that it writes its last entries, and reads the modules in its disk cache.
     fn stored_modules(&mut self) -> Vec<Vec<u32>> {
         self.server.terminate();
-        let read = |file| {
-            words(
-                fs::read(file)
-                    .unwrap()
-                    .get(ENTRY_HEADER_BYTES..)
-                    .unwrap_or_default(),
-            )
+        let module = |file| {
+            let entry = fs::read(file).unwrap();
+            let rest = entry.get(ENTRY_HEADER_BYTES..)?.strip_prefix(MODULE_TAG)?;
+            let (length, rest) = rest.split_first_chunk()?;
+            Some(words(&rest[..u32::from_le_bytes(*length) as usize]))
         };
-        let contents = files_in(&self.server.cache_folder()).into_iter().map(read);
-        contents
-            .filter(|it| it.first() == Some(&MAGIC_NUMBER))
-            .collect()
+        let files = files_in(&self.server.cache_folder());
+        files.into_iter().filter_map(module).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use spvc_drivers::{
     Attribute, Binding, Driver, Format, Image, Job, Resource, Sampler, Shape, Work,
 };
 use spvc_harness::run_job;
-use spvc_retarget::{Compiler, Module, clang, launch::PositionalLaunch, request};
+use spvc_retarget::{Compiler, Module, as_declared, clang, launch::PositionalLaunch, request};
 
 const VERTEX: &str = "#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -239,7 +239,7 @@ pub(crate) fn unusual_inputs_and_images_keep_their_reflection(compiler: &Compile
         compile("vulkan all")?,
         compile("vulkan all,-Int16,-Int64,-Float16,-StorageInputOutput16")?,
     );
-    ensure!(native.reflection.entry_points == retargeted.reflection.entry_points);
+    ensure!(as_declared(&native.reflection) == as_declared(&retargeted.reflection));
     let (before, after) = (interface(&native)?, interface(&retargeted)?);
     ensure!(before == after, "{before:?} became {after:?}");
     Ok(())
@@ -268,6 +268,7 @@ pub(crate) fn the_host_sets_what_an_opencl_kernel_leaves_open(compiler: &Compile
         "workgroup_size_y",
         "workgroup_size_z",
         "scratch_bytes",
+        "global_offset_x",
     ];
     ensure!(
         BTreeSet::from_iter(constants) == (0..).zip(names).collect(),

@@ -19,30 +19,14 @@ pub(crate) fn each_names_its_construct_and_place(compiler: &Compiler) -> Result<
     };
     let refused = [
         (
-            kernel(
-                "void twisted(global int *p) { if (*p) goto b; a: *p += 1; b: if (*p < 9) goto a; } kernel void k(global int *p) { twisted(p); }",
-            )?,
-            "in the function `twisted`: the control flow is irreducible",
-        ),
-        (
-            kernel(
-                "kernel void listed(global int *a, global int *b) { global int *both[] = {a, b}; *both[*a & 1] = 1; }",
-            )?,
-            "in the function `listed`: a pointer is kept in memory",
-        ),
-        (
             kernel("kernel void forged(ulong address) { *(global int *)address = 1; }")?,
-            "in the function `forged`: a pointer is made from a number",
+            "in the function `forged`: a pointer is used that is not known to point into",
         ),
         (
             kernel(
                 "int again(int n) { return n ? again(n - 1) : 0; } kernel void k(global int *p) { *p = again(*p); }",
             )?,
             "in the function `again`: recursion",
-        ),
-        (
-            kernel("kernel void special(global int *p) { printf(\"%d\", *p); }")?,
-            "in the function `special`: `OpenCL.std.printf` has no meaning in KIR",
         ),
         (
             kernel("int elsewhere(void); kernel void k(global int *p) { *p = elsewhere(); }")?,
@@ -96,8 +80,8 @@ pub(crate) fn each_names_its_construct_and_place(compiler: &Compiler) -> Result<
         "layout(location = 0, xfb_offset = 0) out u64vec3 wide; void main() { wide = u64vec3(1); }";
     let lost = [
         (
-            stated("OpExecutionMode %k SubgroupSize 8"),
-            "the execution mode SubgroupSize cannot",
+            stated("OpExecutionMode %k SubgroupsPerWorkgroup 8"),
+            "the execution mode SubgroupsPerWorkgroup cannot",
         ),
         (
             stated("OpDecorate %k SinglepumpINTEL"),

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::Deserialize;
 
-/// For one `[[compile]]` table. Each name that is permuted multiplies them.
+/// For one table. Each name that is permuted multiplies them.
 const MAX_JOBS: usize = 1_000_000;
 
 #[derive(Deserialize)]

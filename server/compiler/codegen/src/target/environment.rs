@@ -1,5 +1,6 @@
 //! The APIs, their versions, and the SPIR-V that each takes.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,7 +11,7 @@ pub enum Api {
 }
 
 /// SPIR-V 1.N.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SpirvVersion {
     pub minor: u8,
 }
@@ -68,7 +69,8 @@ impl Environment {
         self.spirv
     }
 
-    pub(super) fn version(self) -> (u8, u8) {
+    /// The major and the minor number.
+    pub fn version(self) -> (u8, u8) {
         self.version
     }
 
@@ -97,6 +99,19 @@ impl SpirvVersion {
         let number = text.strip_prefix("spv").unwrap_or(text);
         let minor = number.strip_prefix("1.")?.parse().ok()?;
         (minor <= 6).then_some(Self { minor })
+    }
+}
+
+impl Serialize for Environment {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Environment {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let found = Self::named(&String::deserialize(deserializer)?);
+        found.ok_or_else(|| serde::de::Error::custom("an unknown environment"))
     }
 }
 

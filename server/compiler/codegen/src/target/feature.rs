@@ -2,6 +2,7 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::Capability;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -105,7 +106,7 @@ impl fmt::Display for Feature {
 }
 
 /// One bit for each feature.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct FeatureSet([u64; 10]);
 
 impl FeatureSet {
@@ -113,7 +114,7 @@ impl FeatureSet {
         self.bit(feature.into().index())
     }
 
-    pub(super) fn iter(self) -> impl Iterator<Item = Feature> {
+    pub(crate) fn iter(self) -> impl Iterator<Item = Feature> {
         (0..).zip(self.0).flat_map(|(at, word): (usize, u64)| {
             let without_lowest = |rest: &u64| Some(rest & rest.wrapping_sub(1));
             let rests = std::iter::successors(Some(word), without_lowest).take_while(|&it| it != 0);
@@ -128,6 +129,12 @@ impl FeatureSet {
     pub(crate) fn insert_all(&mut self, other: Self) {
         for (word, other) in self.0.iter_mut().zip(other.0) {
             *word |= other;
+        }
+    }
+
+    pub(super) fn retain_all(&mut self, other: Self) {
+        for (word, other) in self.0.iter_mut().zip(other.0) {
+            *word &= other;
         }
     }
 

@@ -127,6 +127,7 @@ pub(super) fn translate(
 
 fn unit_of(job: &Job, program: &Program, stage: Stage) -> TranslationUnit {
     let mut options = job.options.clone();
+    options.target.forget_room();
     options.glslang.stage = Some(crate::Stage(stage));
     let debug_files = program.files().filter(|_| job.options.debug_info);
     let debug_files = debug_files.map(|file| preprocess::File {
@@ -178,6 +179,10 @@ impl SourceMap for Program {
                 required.map(|it| it.1.clone()).unwrap_or_default()
             }
         }
+    }
+
+    fn own_file(&self) -> &'static str {
+        "0"
     }
 
     fn size(&self) -> usize {

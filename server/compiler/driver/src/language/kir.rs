@@ -1,7 +1,8 @@
 //! KIR, as text or as a syntax tree.
 
 use serde::{Deserialize, Serialize};
-use spvc_ir::{DiagnosticKind, Program, Site, syntax};
+use spvc_device::{Excess, Subject};
+use spvc_ir::{DiagnosticKind, Program, Site, Space, syntax};
 
 use super::{Budget, Form, Language, LanguageTraits, ReduceError, Reduced, Tool, Translation};
 use crate::{
@@ -136,9 +137,11 @@ impl Language for Kir {
             size @ ..=BUDGET_BYTES => BASE_FUEL + size as u64,
             _ => return Err(ReduceError::OverBudget),
         };
-        let unit = TranslationUnit::of_one_file(job);
+        let mut unit = TranslationUnit::of_one_file(job);
         let checked = self.check(&unit, &job.file_name, fuel)?;
-        let form = Form::Program(checked.ok_or(ReduceError::OverBudget)?);
+        let checked = checked.ok_or(ReduceError::OverBudget)?;
+        unit.options.target.narrow_to_program(&checked.program);
+        let form = Form::Program(checked);
         Ok(Reduced { unit, form })
     }
 
@@ -162,6 +165,31 @@ impl CheckedProgram {
 
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
         self.locator.locate(self.program.warnings().to_vec())
+    }
+
+    /// An error at the declaration that a device has no room for.
+    pub(crate) fn diagnose(&self, excess: &Excess) -> Diagnostic {
+        let (program, module) = (&self.program, self.program.module());
+        let entry = module
+            .entry_points
+            .iter()
+            .find(|it| it.name == excess.entry_point);
+        let function = &module.functions[entry.map_or(0, |it| it.function.index())];
+        let site = match &excess.subject {
+            Subject::Named(name) => (function.parameters().iter().map(|it| it.site))
+                .find(|site| program.declared_at(*site).is_some_and(|it| it.0 == name)),
+            Subject::Shared(_) => {
+                let shared = module.globals.iter().filter(|it| it.space == Space::Shared);
+                shared
+                    .max_by_key(|it| module.types.size(it.ty))
+                    .map(|it| it.site)
+            }
+            _ => None,
+        };
+        let location = program.locate(site.unwrap_or(function.site));
+        let error =
+            spvc_ir::Diagnostic::error(DiagnosticKind::Unsupported, location, &excess.message);
+        self.locator.locate(vec![error]).remove(0)
     }
 
     /// Puts the refusals at this source's lines, whichever source of the same structure was compiled.

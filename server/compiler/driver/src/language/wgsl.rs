@@ -36,10 +36,11 @@ impl Language for Wgsl {
     }
 
     fn reduce(&self, job: &Job, _: &mut Budget) -> Result<Reduced, ReduceError> {
-        let unit = TranslationUnit {
+        let mut unit = TranslationUnit {
             defines: job.defines.clone(),
             ..TranslationUnit::of_one_file(job)
         };
+        unit.options.target.forget_room();
         let form = Form::Text(Box::new(OneFile(job.file_name.clone())));
         Ok(Reduced { unit, form })
     }

@@ -25,6 +25,8 @@ pub struct KernelInterface {
     pub host_constants: HashMap<(Option<u32>, &'static str), u32>,
     /// The allocation that holds all the variables that outlive a kernel, if any is used.
     pub program_variables: Option<u32>,
+    /// Whether a `local` variable that is declared as a number may be an array in the source.
+    pub may_have_lost_arrays: bool,
     /// How many allocations have a tag.
     tag_count: u32,
 }

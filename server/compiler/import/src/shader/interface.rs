@@ -4,6 +4,7 @@ use super::decorations::Decorations;
 use super::layouts::{LayoutId, Layouts};
 use rspirv::spirv::StorageClass;
 use spvc_ir::{FunctionId, Site, Type, TypeId, Types};
+pub use spvc_spirv::reflection::BindingKind;
 
 /// Holds only the variables that some entry point accesses or declares.
 #[derive(Debug, Default)]
@@ -58,15 +59,6 @@ pub struct Slot {
     pub kind: BindingKind,
 }
 
-/// OpenGL numbers the bindings of each kind separately.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum BindingKind {
-    UniformBlock,
-    StorageBlock,
-    Texture,
-    StorageImage,
-}
-
 /// One entry point's part of the interface. The numbers index `variables` or `resources`.
 #[derive(Clone, Debug, Default)]
 pub struct EntryInterface {
@@ -106,11 +98,5 @@ impl Resource {
             Type::Descriptors { length, .. } => length.unwrap_or(1),
             _ => 1,
         }
-    }
-}
-
-impl BindingKind {
-    pub fn is_block(self) -> bool {
-        matches!(self, Self::UniformBlock | Self::StorageBlock)
     }
 }

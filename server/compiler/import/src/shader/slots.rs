@@ -3,7 +3,7 @@
 use super::interface::{BindingKind, Slot};
 use foldhash::HashSet;
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
-use spvc_spirv::{Id, Instruction, Module};
+use spvc_spirv::{Id, Instruction, Module, Patch};
 
 /// A binding of set 0 that OpenGL cannot take as it is, because two resources of one entry point
 /// claim it.
@@ -31,6 +31,20 @@ pub fn opengl_collision(source: &Module) -> Option<u32> {
         let own = all.iter().copied().filter(|it| used.contains(&it.1));
         among(&own.collect::<Vec<_>>())
     })
+}
+
+/// The module with the binding that `new` gives for each resource's kind and binding.
+pub fn rebound(source: &Module, new: impl Fn(BindingKind, u32) -> u32) -> Vec<u32> {
+    const BINDING: u32 = Decoration::Binding as u32;
+    let mut patch = Patch::new(source.words);
+    for it in source.all(Op::Decorate) {
+        if let &[variable, BINDING, old] = it.operands
+            && let Some(slot) = source.get(variable).and_then(|it| slot(source, &it))
+        {
+            patch.set_operand(&it, 2, new(slot.kind, old));
+        }
+    }
+    patch.finish()
 }
 
 /// The variables outside the functions.

@@ -7,9 +7,6 @@ use spvc_import::kernel::{AllocationKind, Argument, ArgumentKind};
 use spvc_import::{ImportedModule, Refusal, Result, Size};
 use spvc_ir::{Math, Op, Origin, Specialization, TypeId, Value};
 
-/// The least workgroup memory that any device has. By default a kernel's `local` arguments share it.
-const WORKGROUP_BYTES: u32 = 16 << 10;
-
 pub(super) fn run(module: &mut ImportedModule, target: &Target) -> Result<()> {
     for entry in 0..module.entry_points.len() {
         if (module.entry_points[entry]
@@ -45,7 +42,7 @@ fn size_local_arguments(module: &mut ImportedModule, target: &Target, entry: usi
     for (allocation, argument) in &locals {
         let name = name_for(module, entry, argument, "bytes");
         if module.kernel.allocations[*allocation].size.is_none() {
-            let default = WORKGROUP_BYTES / locals.len() as u32;
+            let default = target.room.local_argument_bytes / locals.len() as u32;
             let size = add_size(module, &name, default);
             module.kernel.allocations[*allocation].size = Some(size);
         }

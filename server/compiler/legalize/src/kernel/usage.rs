@@ -2,6 +2,7 @@
 
 use super::origins::{Allocations, Origin, Origins, Purpose};
 use super::{images, units};
+use spvc_import::kernel::{AllocationKind, Parts};
 use spvc_import::{ImportedModule, Result};
 use spvc_ir::{Atomic, Function, FunctionId, Imported, Instruction, Op, TypeId};
 
@@ -43,6 +44,29 @@ pub(super) fn reach(
     ))
 }
 
+/// Whether an access of this type can only be beside a variable, and not in one.
+fn is_in_lost_array(
+    module: &ImportedModule,
+    allocations: &Allocations,
+    origin: &Origin,
+    ty: TypeId,
+) -> bool {
+    let kernel = &module.kernel;
+    let is_one_element = |index: &u32| {
+        let it = &kernel.allocations[*index as usize];
+        let layout = it.layout.map(|it| &kernel.layouts[it as usize]);
+        matches!(it.kind, AllocationKind::Workgroup)
+            && it.size.is_some_and(|it| it.from.is_none())
+            && layout.is_some_and(|it| {
+                matches!(it.parts, Parts::Leaf(_)) && it.size <= module.types.size(ty)
+            })
+    };
+    kernel.may_have_lost_arrays
+        && origin.may_have_moved()
+        && !allocations.is_empty()
+        && allocations.iter().all(is_one_element)
+}
+
 /// `origin` is that of the first operand.
 fn instruction(
     module: &mut ImportedModule,
@@ -71,6 +95,11 @@ fn instruction(
         .operands(it)
         .get(1)
         .map_or(it.ty, |it| function.type_of(*it, &module.constants));
+    if is_in_lost_array(module, &allocations, origin, ty) {
+        refuse!(
+            "a `local` variable is indexed that is declared as one element. clang 22 loses the length of some arrays, so send the source"
+        );
+    }
     let unit = match (it.op, module.types.bits(ty)) {
         // A view of words can have either sign.
         (Op::Atomic(_), 32) => None,

@@ -12,7 +12,7 @@ use spvc_ir::rewrite::rewrite_instructions;
 use spvc_ir::{Op, ResourceKind, Space, Type};
 
 /// OpenGL's bindings are given out in order of set, so this one comes after all the others.
-const SLOT: Slot = Slot {
+pub(super) const SLOT: Slot = Slot {
     set: u32::MAX,
     binding: 0,
     kind: BindingKind::UniformBlock,

@@ -3,12 +3,14 @@
 use super::functions::Functions;
 use super::notes::Notes;
 use super::parameters::{add_resource, argument};
-use super::type_names::snake_case;
-use super::types::{Types, default_value};
-use super::{EntryPoint, Reflection, SpecializationConstant, Stage, Varying};
-use crate::{Id, Instruction, Module};
+use super::types::Types;
+use super::varyings::Varyings;
+use super::{EntryPoint, Reflection, SpecializationConstant, Stage};
+use crate::{Id, Instruction, Module, minor_version};
 use foldhash::HashSet;
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use rspirv::spirv::{
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, SourceLanguage, StorageClass,
+};
 
 pub(super) fn reflect(module: &Module, notes: Notes) -> Reflection {
     let mut types = Types::of(module, notes);
@@ -24,8 +26,16 @@ pub(super) fn reflect(module: &Module, notes: Notes) -> Reflection {
         structs: types.into_structs(),
         capabilities: capabilities.map(|it| format!("{it:?}")).collect(),
         extensions: module.extensions.clone(),
-        emulated: Vec::new(),
+        spirv_minor: minor_version(module.words),
+        source_language: source_language(module).unwrap_or_default(),
+        ..Reflection::default()
     }
+}
+
+fn source_language(module: &Module) -> Option<String> {
+    let source = module.sources.first()?;
+    let language = SourceLanguage::from_u32(source.language)?;
+    (language != SourceLanguage::Unknown).then(|| format!("{language:?} {}", source.version))
 }
 
 struct Reader<'a> {
@@ -60,14 +70,23 @@ impl<'a> Reader<'a> {
         let mut entry = EntryPoint {
             name: declared.name.clone(),
             stage: declared.model.into(),
+            execution_modes: self.execution_modes(declared, types),
             ..EntryPoint::default()
         };
         if matches!(entry.stage, Stage::Compute | Stage::Task | Stage::Mesh)
-            && let Some(axes) = self.workgroup_size(declared)
+            && let Some(axes) = self.workgroup_size(declared, types)
         {
             entry.workgroup_size = Some(axes.map(|it| it.0));
             entry.workgroup_size_ids = axes.map(|it| it.1);
         }
+        let listed: HashSet<_> = declared.interface.iter().collect();
+        let usage = self.functions.usage(declared.function);
+        // If there is only one entry point, it also has the variables that nothing uses.
+        let is_alone = module.entry_points.len() == 1;
+        let globals = self.globals.iter();
+        let own = globals.filter(|(id, _)| is_alone || usage.has(*id) || listed.contains(id));
+        let shared = own.clone().filter(|it| it.1.0 == StorageClass::Workgroup);
+        self.add_shared(&mut entry, shared.map(|it| (it.0, it.1.1)), types);
         if declared.model == ExecutionModel::Kernel {
             let parameters = (0..).zip(self.functions.parameters(declared.function));
             let arguments =
@@ -75,35 +94,72 @@ impl<'a> Reader<'a> {
             entry.parameters = arguments.collect();
             return entry;
         }
-        let listed: HashSet<_> = declared.interface.iter().collect();
-        // If there is only one entry point, it also has the resources that nothing uses.
-        let reached =
-            (module.entry_points.len() > 1).then(|| self.functions.reached_from(declared.function));
-        let is_used =
-            |id| reached.as_ref().is_none_or(|it| it.contains(&id)) || listed.contains(&id);
-        for &(id, (class, pointee)) in &self.globals {
+        let mut varyings = Varyings::new(module, &usage, entry.stage);
+        for &(id, (class, pointee)) in own {
             let is_varying = entry.stage != Stage::Compute && listed.contains(&id);
             match class {
                 StorageClass::Input if is_varying => {
-                    entry.inputs.extend(self.varyings(id, pointee, types))
+                    entry.inputs.extend(varyings.of(id, pointee, true, types))
                 }
                 StorageClass::Output if is_varying => {
-                    entry.outputs.extend(self.varyings(id, pointee, types))
+                    entry.outputs.extend(varyings.of(id, pointee, false, types))
                 }
-                _ if is_used(id) => add_resource(&mut entry, id, (class, pointee), module, types),
-                _ => {}
+                _ => add_resource(&mut entry, id, (class, pointee), &usage, module, types),
             }
         }
         entry
     }
 
+    /// Lays out workgroup memory as Vulkan does to count it: like a storage block, unless the variables
+    /// are blocks, which overlap.
+    fn add_shared(
+        &self,
+        entry: &mut EntryPoint,
+        variables: impl Iterator<Item = (Id, Id)>,
+        types: &Types,
+    ) {
+        let mut largest = (0, 0);
+        for (id, pointee) in variables {
+            let (ty, end) = (types.get(pointee), entry.shared_bytes);
+            let start = match self.module.has(pointee, Decoration::Block) {
+                true => 0,
+                false => end.checked_next_multiple_of(ty.alignment).unwrap_or(end),
+            };
+            entry.shared_bytes = end.max(start.saturating_add(ty.size));
+            entry.is_shared_specialized |= ty.is_specialized;
+            largest = largest.max((ty.size, id));
+        }
+        entry.largest_shared = self.module.name(largest.1, None);
+    }
+
+    fn execution_modes(&self, entry: &crate::EntryPoint, types: &Types) -> Vec<(String, Vec<u32>)> {
+        let describe = |it: &Instruction| {
+            let mode = ExecutionMode::from_u32(it.word(1).ok()?)?;
+            let operand = |word: &u32| match it.op {
+                Op::ExecutionModeId => types.constants.value(*word).unwrap_or(0),
+                _ => *word,
+            };
+            let operands = it.from(2).iter().map(operand).collect();
+            (mode != ExecutionMode::LocalSize).then(|| (format!("{mode:?}"), operands))
+        };
+        self.module
+            .modes(entry)
+            .iter()
+            .filter_map(describe)
+            .collect()
+    }
+
     /// For each axis: its size, and the `SpecId` of the constant that can change it.
-    fn workgroup_size(&self, entry: &crate::EntryPoint) -> Option<[(u32, Option<u32>); 3]> {
+    fn workgroup_size(
+        &self,
+        entry: &crate::EntryPoint,
+        types: &Types,
+    ) -> Option<[(u32, Option<u32>); 3]> {
         const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
         const LOCAL_SIZE_ID: u32 = ExecutionMode::LocalSizeId as u32;
         let module = self.module;
         let axis = |id| {
-            let size = default_value(module, id).unwrap_or(0);
+            let size = types.constants.value(id).unwrap_or(0);
             (size, module.decoration(id, None, Decoration::SpecId))
         };
         if let Some(&[x, y, z]) = self.workgroup_size {
@@ -115,26 +171,6 @@ impl<'a> Reader<'a> {
             [_, LOCAL_SIZE_ID, x, y, z] => Some([x, y, z].map(axis)),
             _ => None,
         })
-    }
-
-    /// The variable itself, or the members of a block that have their own locations or built-ins.
-    fn varyings(&self, id: Id, ty: Id, types: &Types) -> Vec<Varying> {
-        let module = self.module;
-        let varying = |id, member, ty| Varying {
-            name: module.name(id, member),
-            type_name: types.get(ty).name.clone(),
-            location: module.decoration(id, member, Decoration::Location),
-            builtin: (module.decoration(id, member, Decoration::BuiltIn))
-                .and_then(BuiltIn::from_u32)
-                .map(|builtin| snake_case(&format!("{builtin:?}"))),
-        };
-        let (whole, block) = (varying(id, None, ty), types.get(ty).innermost);
-        let is_decorated = whole.location.is_some() || whole.builtin.is_some();
-        if is_decorated || types.get(block).op != Op::TypeStruct {
-            return vec![whole];
-        }
-        let members = (0..).zip(types.get(block).operands);
-        (members.map(|(member, &ty)| varying(block, Some(member), ty))).collect()
     }
 }
 
@@ -149,6 +185,7 @@ fn specialization_constants(module: &Module, types: &Types) -> Vec<Specializatio
             name: module.name(it.id, None),
             type_name: types.get(it.ty).name.clone(),
             size: types.get(it.ty).size,
+            default: types.constants.bits(it.id).unwrap_or(0),
         })
     });
     let mut constants: Vec<_> = constants.collect();

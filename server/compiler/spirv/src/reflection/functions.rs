@@ -6,7 +6,7 @@
 use crate::scan::instructions_from;
 use crate::{Id, Instruction, Module};
 use foldhash::{HashMap, HashSet};
-use rspirv::spirv::{ExecutionModel, Op};
+use rspirv::spirv::Op;
 
 #[derive(Default)]
 pub(super) struct Functions(HashMap<Id, Summary>);
@@ -15,23 +15,35 @@ pub(super) struct Functions(HashMap<Id, Summary>);
 struct Summary {
     /// The id and the type of each.
     parameters: Vec<(Id, Id)>,
-    /// The functions that it calls and the pointers that it uses, among other ids.
-    uses: Vec<Id>,
+    callees: Vec<Id>,
+    uses: HashSet<Use>,
+}
+
+/// A global variable, and which member is used of the struct that it holds, alone or in an array.
+/// With no member, any of them may be.
+type Use = (Id, Option<u32>);
+
+/// What an entry point uses.
+pub(super) struct Usage {
+    variables: HashSet<Id>,
+    parts: HashSet<Use>,
 }
 
 impl Functions {
-    /// Empty for a shader with one entry point, whose declarations tell everything.
     pub(super) fn of(module: &Module) -> Self {
         let mut functions = Self::default();
-        if matches!(&module.entry_points[..], [only] if only.model != ExecutionModel::Kernel) {
-            return functions;
-        }
         let mut current = &mut Summary::default();
         for it in instructions_from(module.words, module.functions_offset).flatten() {
-            match it.op {
-                Op::Function => current = functions.0.entry(it.id).or_default(),
-                Op::FunctionParameter => current.parameters.push((it.id, it.ty)),
-                _ => current.uses.extend(pointer_operands(&it)),
+            match (it.op, it.operands) {
+                (Op::Function, _) => current = functions.0.entry(it.id).or_default(),
+                (Op::FunctionParameter, _) => current.parameters.push((it.id, it.ty)),
+                (Op::FunctionCall, [callee, ..]) => current.callees.push(*callee),
+                _ => {}
+            }
+            // Only the declarations have been indexed, so a variable that is found is global.
+            let pointers = pointer_operands(&it).iter();
+            for &variable in pointers.filter(|it| module.is(**it, Op::Variable)) {
+                current.uses.insert((variable, member(module, &it)));
             }
         }
         functions
@@ -42,25 +54,61 @@ impl Functions {
     }
 
     /// Everything that a function, or any function that it calls, uses.
-    pub(super) fn reached_from(&self, function: Id) -> HashSet<Id> {
+    pub(super) fn usage(&self, function: Id) -> Usage {
         let (mut reached, mut pending) = (HashSet::default(), vec![function]);
+        let mut parts = HashSet::<Use>::default();
         while let Some(id) = pending.pop() {
             if let (true, Some(function)) = (reached.insert(id), self.0.get(&id)) {
-                pending.extend(&function.uses);
+                pending.extend(&function.callees);
+                parts.extend(&function.uses);
             }
         }
-        reached
+        let variables = parts.iter().map(|it| it.0).collect();
+        Usage { variables, parts }
     }
 }
 
-/// The operands of an instruction that can be a function or a global variable.
+impl Usage {
+    pub(super) fn has(&self, variable: Id) -> bool {
+        self.variables.contains(&variable)
+    }
+
+    pub(super) fn has_member(&self, variable: Id, member: u32) -> bool {
+        self.parts.contains(&(variable, Some(member))) || self.parts.contains(&(variable, None))
+    }
+}
+
+/// The member that an instruction picks from a global variable.
+fn member(module: &Module, it: &Instruction) -> Option<u32> {
+    match (it.op, it.operands) {
+        (Op::ArrayLength, &[_, member]) => Some(member),
+        (Op::AccessChain | Op::InBoundsAccessChain, [variable, indices @ ..]) => {
+            let mut ty = module.get(module.pointee(*variable).ok()?)?;
+            for index in indices {
+                match ty.op {
+                    Op::TypeStruct => return Some(module.number(*index)? as u32),
+                    Op::TypeArray | Op::TypeRuntimeArray => ty = module.get(ty.word(0).ok()?)?,
+                    _ => break,
+                }
+            }
+            None
+        }
+        _ => None,
+    }
+}
+
+/// The operands of an instruction that can be a global variable.
 fn pointer_operands<'a>(it: &Instruction<'a>) -> &'a [Id] {
     use Op::*;
     let count = match it.op {
-        Store | CopyMemory | AtomicStore => 2,
+        Store | CopyMemory | AtomicStore | PtrEqual | PtrNotEqual | PtrDiff => 2,
         FunctionCall | Select | Phi => it.operands.len(),
-        Load | AccessChain | InBoundsAccessChain | PtrAccessChain | CopyObject => 1,
+        // After the set and the instruction's number. `interpolateAt` takes a variable.
+        ExtInst => return it.operands.get(2..).unwrap_or_default(),
+        Load | AccessChain | InBoundsAccessChain | PtrAccessChain | CopyObject | ReturnValue => 1,
         ArrayLength | ImageTexelPointer | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => 1,
+        CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR => 1,
+        CooperativeVectorLoadNV | CooperativeVectorStoreNV => 1,
         op => usize::from((AtomicLoad..=AtomicXor).contains(&op)),
     };
     it.operands.get(..count).unwrap_or_default()

@@ -3,7 +3,7 @@
 use rspirv::spirv::ExecutionModel;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stage {
     /// A compute shader or an OpenCL kernel.
     #[default]
@@ -45,7 +45,41 @@ pub enum ParameterKind {
     Shared,
 }
 
+/// OpenGL numbers the bindings of each kind separately.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum BindingKind {
+    UniformBlock,
+    StorageBlock,
+    Texture,
+    StorageImage,
+}
+
+impl BindingKind {
+    pub fn is_block(self) -> bool {
+        matches!(self, Self::UniformBlock | Self::StorageBlock)
+    }
+}
+
 impl Stage {
+    pub fn vulkan_name(self) -> &'static str {
+        match self {
+            Self::Compute => "VK_SHADER_STAGE_COMPUTE_BIT",
+            Self::Vertex => "VK_SHADER_STAGE_VERTEX_BIT",
+            Self::Fragment => "VK_SHADER_STAGE_FRAGMENT_BIT",
+            Self::TessellationControl => "VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT",
+            Self::TessellationEvaluation => "VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT",
+            Self::Geometry => "VK_SHADER_STAGE_GEOMETRY_BIT",
+            Self::Task => "VK_SHADER_STAGE_TASK_BIT_EXT",
+            Self::Mesh => "VK_SHADER_STAGE_MESH_BIT_EXT",
+            Self::RayGeneration => "VK_SHADER_STAGE_RAYGEN_BIT_KHR",
+            Self::Intersection => "VK_SHADER_STAGE_INTERSECTION_BIT_KHR",
+            Self::AnyHit => "VK_SHADER_STAGE_ANY_HIT_BIT_KHR",
+            Self::ClosestHit => "VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR",
+            Self::Miss => "VK_SHADER_STAGE_MISS_BIT_KHR",
+            Self::Callable => "VK_SHADER_STAGE_CALLABLE_BIT_KHR",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Compute => "compute",
@@ -89,6 +123,46 @@ impl From<ExecutionModel> for Stage {
 }
 
 impl ParameterKind {
+    /// `None` for what Vulkan does not bind with a descriptor.
+    pub fn descriptor_type(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Buffer | Self::Block => "VK_DESCRIPTOR_TYPE_STORAGE_BUFFER",
+            Self::Uniform => "VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER",
+            Self::Image => "VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE",
+            Self::StorageImage => "VK_DESCRIPTOR_TYPE_STORAGE_IMAGE",
+            Self::Sampler => "VK_DESCRIPTOR_TYPE_SAMPLER",
+            Self::SampledImage => "VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER",
+            Self::TexelBuffer => "VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER",
+            Self::StorageTexelBuffer => "VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER",
+            Self::InputAttachment => "VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT",
+            Self::AccelerationStructure => "VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR",
+            Self::Opaque | Self::Value | Self::AtomicCounter | Self::Shared => return None,
+        })
+    }
+
+    /// The kind of descriptor that serves both, if one does.
+    pub fn common_with(self, other: Self) -> Option<Self> {
+        use ParameterKind::{Image, SampledImage, Sampler};
+        match (self, other) {
+            _ if self.descriptor_type() == other.descriptor_type() => Some(self),
+            (Image | Sampler | SampledImage, Image | Sampler | SampledImage) => Some(SampledImage),
+            _ => None,
+        }
+    }
+
+    /// Which of OpenGL's ranges of bindings it is in.
+    pub fn binding_kind(self) -> Option<BindingKind> {
+        Some(match self {
+            Self::Uniform => BindingKind::UniformBlock,
+            Self::Buffer | Self::Block => BindingKind::StorageBlock,
+            Self::Image | Self::Sampler | Self::SampledImage | Self::TexelBuffer => {
+                BindingKind::Texture
+            }
+            Self::StorageImage | Self::StorageTexelBuffer => BindingKind::StorageImage,
+            _ => return None,
+        })
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Buffer => "buffer",

@@ -3,9 +3,9 @@
 //! SPIR-V has no padding at the end of a struct, and naga wraps a buffer's type in a struct of its
 //! own. The WGSL front end records each case in an `OpSourceExtension`, which drivers ignore.
 
-use super::Field;
 use super::type_names::matrix_name;
 use super::types::{Type, Types};
+use super::{Field, MatrixLayout};
 use crate::{Id, Module};
 use foldhash::HashMap;
 use rspirv::spirv::Op;
@@ -101,6 +101,10 @@ pub(super) fn join_columns(fields: Vec<Field>) -> Vec<Field> {
                 type_name: matrix_name(&first.type_name, count),
                 size: first.size.saturating_mul(count as u32),
                 stride: Some(first.size),
+                matrix: Some(MatrixLayout {
+                    row_major: false,
+                    stride: first.size,
+                }),
                 ..first.clone()
             },
         });

@@ -1,7 +1,11 @@
 //! What a host supplies: a shader's resources, and an OpenCL kernel's arguments.
 
+use super::functions::Usage;
 use super::types::{Type, Types};
-use super::{Descriptor, EntryPoint, Parameter, ParameterKind as Kind, ValueBlock};
+use super::{
+    Descriptor, EntryPoint, Image, Parameter, ParameterKind as Kind, PushRange, ValueBlock,
+    decorations, type_names,
+};
 use crate::{Id, Module};
 use rspirv::spirv::{
     AccessQualifier, Decoration, Dim, FunctionParameterAttribute, Op, StorageClass,
@@ -12,12 +16,15 @@ pub(super) fn add_resource(
     entry: &mut EntryPoint,
     variable: Id,
     (class, pointee): (StorageClass, Id),
+    usage: &Usage,
     module: &Module,
     types: &mut Types,
 ) {
     let block = types.get(pointee).innermost;
     let kind = match class {
-        StorageClass::PushConstant => return add_push_constants(entry, pointee, types),
+        StorageClass::PushConstant => {
+            return add_push_constants(entry, variable, pointee, usage, types);
+        }
         StorageClass::Uniform if !module.has(block, Decoration::BufferBlock) => Kind::Uniform,
         StorageClass::Uniform | StorageClass::StorageBuffer => Kind::Block,
         StorageClass::AtomicCounter => Kind::AtomicCounter,
@@ -27,6 +34,16 @@ pub(super) fn add_resource(
     let data = types.unwrapped(pointee);
     let struct_index = types.struct_index(data);
     let (whole, element) = (types.get(pointee), types.get(block));
+    let descriptor = |id| {
+        Some(Descriptor {
+            set: (module.decoration(id, None, Decoration::DescriptorSet)).unwrap_or(0),
+            binding: module.decoration(id, None, Decoration::Binding)?,
+            count: whole.count,
+        })
+    };
+    // Reflection does not show a block that only wraps the source's type.
+    let has_fields = element.op == Op::TypeStruct && data == pointee;
+    let fields = (0..element.operands.len() as u32).filter(|_| has_fields);
     let decoration = |kind| module.decoration(variable, None, kind);
     let may_write = |id, member| {
         module
@@ -40,7 +57,6 @@ pub(super) fn add_resource(
         name: name.unwrap_or_else(|| module.name(block, None)),
         type_name: types.get(data).name.clone(),
         kind,
-        initial: Vec::new(),
         writable: match kind {
             Kind::Block => {
                 let mut members = 0..element.operands.len() as u32;
@@ -51,12 +67,7 @@ pub(super) fn add_resource(
             }
             _ => false,
         },
-        descriptor: decoration(Decoration::Binding).map(|binding| Descriptor {
-            set: decoration(Decoration::DescriptorSet).unwrap_or(0),
-            binding,
-            count: whole.count,
-        }),
-        argument: None,
+        descriptor: descriptor(variable),
         offset: decoration(Decoration::Offset),
         size: match kind {
             Kind::Value => whole.size,
@@ -67,16 +78,40 @@ pub(super) fn add_resource(
             .and_then(|it| it.stride),
         struct_index,
         location: decoration(Decoration::Location),
+        unused: !usage.has(variable),
+        unused_fields: (fields.filter(|it| !usage.has_member(variable, *it))).collect(),
+        lengths: types.lengths(pointee),
+        image: image(element, types),
+        input_attachment_index: decoration(Decoration::InputAttachmentIndex),
+        counter: decoration(Decoration::CounterBuffer).and_then(descriptor),
+        decorations: decorations::others(module, variable, None),
+        ..Parameter::default()
     });
 }
 
 /// Each member of the block is a parameter of its own.
-fn add_push_constants(entry: &mut EntryPoint, block: Id, types: &mut Types) {
+fn add_push_constants(
+    entry: &mut EntryPoint,
+    variable: Id,
+    block: Id,
+    usage: &Usage,
+    types: &mut Types,
+) {
+    let (size, data) = (
+        types.get(block).size.saturating_add(3) & !3,
+        types.unwrapped(block),
+    );
     entry.values = Some(ValueBlock {
-        size: types.get(block).size.saturating_add(3) & !3,
+        size,
         binding: None,
     });
-    for field in types.fields(types.unwrapped(block)) {
+    let fields = types.fields(data);
+    let offset = fields.iter().map(|it| it.offset & !3).min().unwrap_or(0);
+    entry.push_range = (size > offset).then(|| PushRange {
+        offset,
+        size: size - offset,
+    });
+    for (position, field) in (0..).zip(fields) {
         entry.parameters.push(Parameter {
             name: field.name,
             type_name: field.type_name,
@@ -85,9 +120,27 @@ fn add_push_constants(entry: &mut EntryPoint, block: Id, types: &mut Types) {
             size: field.size,
             stride: field.stride,
             struct_index: field.struct_index,
+            unused: !usage.has_member(variable, if data == block { position } else { 0 }),
+            lengths: field.lengths,
+            matrix: field.matrix,
+            decorations: field.decorations,
             ..Parameter::default()
         });
     }
+}
+
+/// Of an image, or of one with its sampler.
+fn image(ty: &Type, types: &Types) -> Option<Image> {
+    let ty = match (ty.op, ty.operands) {
+        (Op::TypeSampledImage, &[image]) => types.get(image),
+        _ => ty,
+    };
+    let (channel, rest) = ty
+        .operands
+        .split_first()
+        .filter(|_| ty.op == Op::TypeImage)?;
+    let channel = Some(types.get(*channel)).filter(|it| it.op != Op::Nop);
+    type_names::image(channel.map_or("void", |it| &it.name), rest)
 }
 
 /// The argument of an OpenCL kernel at this index.
@@ -119,6 +172,7 @@ pub(super) fn argument(
         argument: Some(index),
         size: if is_array { 0 } else { size },
         stride: is_array.then_some(size),
+        image: image(types.get(ty), types),
         struct_index: types.struct_index(data),
         ..Parameter::default()
     }

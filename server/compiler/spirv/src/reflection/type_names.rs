@@ -1,5 +1,6 @@
 //! Spells the parts of SPIR-V's types as KIR does.
 
+use super::Image;
 use rspirv::spirv::{Dim, ImageFormat, StorageClass};
 
 /// `column` is the name of the columns' vector type.
@@ -19,19 +20,33 @@ pub(super) fn space_name(class: StorageClass) -> &'static str {
 }
 
 /// `operands` are those of an `OpTypeImage` after its channel's type.
-pub(super) fn image_name(channel: &str, operands: &[u32]) -> Option<String> {
-    let &[dimension, depth, arrayed, multisampled, usage, format, ..] = operands else {
+pub(super) fn image(channel: &str, operands: &[u32]) -> Option<Image> {
+    let &[dimension, depth, arrayed, multisampled, _, format, ..] = operands else {
         return None;
     };
     let dimension = format!("{:?}", Dim::from_u32(dimension)?).to_lowercase();
-    let dimension = dimension.trim_start_matches("dim");
-    let usage = ["unknown", "sampled", "storage"].get(usage as usize)?;
-    let format_name = format!("{:?}", ImageFormat::from_u32(format)?).to_lowercase();
-    let mut parts = vec![dimension, channel, usage];
-    parts.extend((format != 0).then_some(&*format_name));
-    parts.extend((depth == 1).then_some("depth"));
-    parts.extend((arrayed == 1).then_some("arrayed"));
-    parts.extend((multisampled == 1).then_some("multisampled"));
+    Some(Image {
+        dimension: dimension.trim_start_matches("dim").into(),
+        channel: channel.into(),
+        format: match ImageFormat::from_u32(format)? {
+            ImageFormat::Unknown => String::new(),
+            format => format!("{format:?}").to_lowercase(),
+        },
+        depth: depth == 1,
+        arrayed: arrayed == 1,
+        multisampled: multisampled == 1,
+    })
+}
+
+/// Takes the same as [`image`].
+pub(super) fn image_name(channel: &str, operands: &[u32]) -> Option<String> {
+    let image = image(channel, operands)?;
+    let usage = ["unknown", "sampled", "storage"].get(operands[4] as usize)?;
+    let mut parts = vec![&*image.dimension, channel, usage];
+    parts.extend(Some(&*image.format).filter(|it| !it.is_empty()));
+    parts.extend(image.depth.then_some("depth"));
+    parts.extend(image.arrayed.then_some("arrayed"));
+    parts.extend(image.multisampled.then_some("multisampled"));
     Some(format!("image<{}>", parts.join(", ")))
 }
 

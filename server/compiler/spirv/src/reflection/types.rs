@@ -1,17 +1,21 @@
 //! The sizes and layouts of a module's types.
 
+use super::constants::Constants;
 use super::notes::{Notes, StructNote, as_declared, join_columns};
 use super::type_names::{image_name, matrix_name, space_name};
-use super::{Field, StructLayout};
+use super::{ArrayLength, Field, MatrixLayout, StructLayout, decorations};
 use crate::{Id, Module};
 use foldhash::HashMap;
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 
 /// A longer name, such as that of a deeply nested array, is cut to this many bytes.
 const LONGEST_NAME: usize = 200;
+/// The most dimensions that are listed for an array.
+const MOST_DIMENSIONS: usize = 32;
 
 pub(super) struct Types<'a> {
     module: &'a Module<'a>,
+    pub(super) constants: Constants<'a>,
     all: HashMap<Id, Type<'a>>,
     /// Stands for any type that a host cannot supply.
     unknown: Type<'a>,
@@ -37,6 +41,10 @@ pub(super) struct Type<'a> {
     pub(super) innermost: u32,
     /// How many such elements it holds, or 0 if the module does not say.
     pub(super) count: u32,
+    /// How many locations an input or an output of this type takes.
+    pub(super) locations: u32,
+    /// Whether a specialization constant can change its size.
+    pub(super) is_specialized: bool,
 }
 
 impl<'a> Types<'a> {
@@ -51,9 +59,12 @@ impl<'a> Types<'a> {
             stride: None,
             innermost: 0,
             count: 1,
+            locations: 1,
+            is_specialized: false,
         };
         let mut types = Self {
             module,
+            constants: Constants::of(module),
             all: HashMap::default(),
             unknown,
             notes,
@@ -79,8 +90,48 @@ impl<'a> Types<'a> {
         if let Some(&note) = self.notes.get(&id).filter(|_| op == Op::TypeStruct) {
             ty = as_declared(ty, note, self);
         }
+        (ty.locations, ty.is_specialized) = self.inherited(&ty);
         ty.name.truncate(ty.name.floor_char_boundary(LONGEST_NAME));
         self.all.insert(id, ty);
+    }
+
+    /// A type's `locations` and `is_specialized`, which follow from those of its parts.
+    fn inherited(&self, ty: &Type) -> (u32, bool) {
+        match (ty.op, ty.operands) {
+            (Op::TypeVector, _) => (ty.size.div_ceil(16), false),
+            (Op::TypeMatrix, &[column, columns]) => {
+                (self.get(column).locations.saturating_mul(columns), false)
+            }
+            (Op::TypeArray, &[element, length]) => {
+                let (element, count) = (self.get(element), self.constants.value(length));
+                (
+                    element.locations.saturating_mul(count.unwrap_or(0)),
+                    element.is_specialized || self.constants.is_specialized(length),
+                )
+            }
+            (Op::TypeStruct, members) => {
+                let members = members.iter().map(|it| self.get(*it));
+                members.fold((0, false), |all, it| {
+                    (
+                        it.locations.saturating_add(all.0),
+                        it.is_specialized || all.1,
+                    )
+                })
+            }
+            _ => (1, false),
+        }
+    }
+
+    /// The dimensions of an array, outermost first.
+    pub(super) fn lengths(&self, id: u32) -> Vec<ArrayLength> {
+        let element = |it: &&Type| it.operands.first().map(|it| self.get(*it));
+        let nested = std::iter::successors(Some(self.get(id)), element).take(MOST_DIMENSIONS);
+        let length = |it: &Type| match (it.op, it.operands) {
+            (Op::TypeArray, &[_, length]) => Some(self.constants.as_length(length)),
+            (Op::TypeRuntimeArray, _) => Some(ArrayLength::default()),
+            _ => None,
+        };
+        nested.map_while(length).collect()
     }
 
     pub(super) fn get(&self, id: u32) -> &Type<'a> {
@@ -134,7 +185,14 @@ impl<'a> Types<'a> {
     pub(super) fn fields(&mut self, id: u32) -> Vec<Field> {
         let members = self.get(id).operands;
         let mut fields = self.lay_out(id, members);
-        for (field, &ty) in fields.iter_mut().zip(members) {
+        for ((index, field), &ty) in (0..).zip(&mut fields).zip(members) {
+            let decoration = |kind| self.module.decoration(id, Some(index), kind);
+            field.matrix = decoration(Decoration::MatrixStride).map(|stride| MatrixLayout {
+                row_major: decoration(Decoration::RowMajor).is_some(),
+                stride,
+            });
+            field.decorations = decorations::others(self.module, id, Some(index));
+            field.lengths = self.lengths(ty);
             field.struct_index = self.struct_index(ty);
         }
         match self.notes.get(&id) {
@@ -161,7 +219,7 @@ impl<'a> Types<'a> {
                 offset: decoration(Decoration::Offset).unwrap_or(natural),
                 size: ty.size,
                 stride: ty.stride,
-                struct_index: None,
+                ..Field::default()
             };
             if let (Op::TypeMatrix, &[column, columns]) = (ty.op, ty.operands) {
                 let rows = self
@@ -192,9 +250,8 @@ impl<'a> Types<'a> {
             name,
             size,
             alignment,
-            stride: None,
             innermost: id,
-            count: 1,
+            ..self.unknown
         };
         Some(match (op, operands) {
             (Op::TypeBool, _) => sized("bool".into(), 4, 4),
@@ -233,10 +290,7 @@ impl<'a> Types<'a> {
                 let element = self.get(*element);
                 let stride = module.decoration(id, None, Decoration::ArrayStride);
                 let stride = stride.unwrap_or(round_up(element.size, element.alignment));
-                let (name, length) = match length
-                    .first()
-                    .map(|length| default_value(module, *length))
-                {
+                let (name, length) = match length.first().map(|it| self.constants.value(*it)) {
                     None => (format!("runtime_array<{}>", element.name), 0),
                     Some(None) => (format!("array<?, {}>", element.name), 0),
                     Some(Some(length)) => (format!("array<{length}, {}>", element.name), length),
@@ -290,13 +344,6 @@ impl<'a> Types<'a> {
             _ => return None,
         })
     }
-}
-
-/// The low word of an integer constant, or of the default of a specialization constant.
-pub(super) fn default_value(module: &Module, id: Id) -> Option<u32> {
-    let constant = module.get(id)?;
-    let is_literal = matches!(constant.op, Op::Constant | Op::SpecConstant);
-    constant.operands.first().copied().filter(|_| is_literal)
 }
 
 fn round_up(size: u32, alignment: u32) -> u32 {

@@ -25,6 +25,7 @@ fn each_entry_point_has_what_it_reaches() {
         size: 16,
         stride: Some(16),
         struct_index: Some(0),
+        unused_fields: vec![0],
         ..Parameter::default()
     };
     assert_eq!(b.parameters, [buffer]);
@@ -68,12 +69,19 @@ fn a_note_gives_a_struct_its_size_even_after_stripping() {
 fn a_retargeted_module_is_described_by_its_original_if_it_binds_alike() {
     let original = assemble(SHADER);
     let emulated = SHADER.replace("\"Data\"", "\"Words\"");
-    let alike = of_retargeted(&original, &assemble(&emulated), || panic!("it binds alike"));
+    let alike = of_retargeted(
+        &original,
+        of_module(&assemble(&emulated)).unwrap(),
+        &[],
+        || panic!("it binds alike"),
+    );
     assert_eq!(alike, of_module(&original));
 
     let moved = assemble(&emulated.replace("Binding 3", "Binding 0"));
     let mut imported = of_module(&moved).unwrap();
     imported.entry_points[1].parameters[0].name = "imported".into();
-    let unlike = of_retargeted(&original, &moved, || Some(imported.clone()));
+    let unlike = of_retargeted(&original, of_module(&moved).unwrap(), &[], || {
+        imported.clone()
+    });
     assert_eq!(unlike, Ok(imported));
 }
