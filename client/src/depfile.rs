@@ -27,7 +27,7 @@ pub fn depfile_rule(
     for (position, file) in files.into_iter().enumerate() {
         // `target: a=b` would set a variable, but not with another file before it.
         if position == 0 && file.as_ref().contains('=') {
-            rule += " /dev/null";
+            rule += if cfg!(windows) { " ." } else { " /dev/null" };
         }
         rule = rule + " " + &prerequisite(file.as_ref())?;
     }
@@ -85,7 +85,10 @@ fn escape(name: &str, special: &str) -> io::Result<String> {
     } else if name.contains("\\=") || (is_pattern && name.contains('\\')) {
         return Err(refusal(name, "Make would drop its backslash"));
     }
-    let (mut escaped, mut backslashes) = (String::new(), 0);
+    // Make and Ninja both know a drive's letter.
+    let has_drive = cfg!(windows) && name.get(1..2) == Some(":");
+    let (drive, name) = name.split_at(if has_drive { 2 } else { 0 });
+    let (mut escaped, mut backslashes) = (drive.to_owned(), 0);
     for character in name.chars() {
         match character {
             '$' => escaped.push('$'),

@@ -21,7 +21,7 @@ impl Deployment {
     pub(crate) fn new(config: &Config) -> Result<Self> {
         let resolver = |endpoint| Resolver::new(endpoint, config.liveness_timeout());
         let servers: Vec<_> = Endpoint::all(config)?.into_iter().map(resolver).collect();
-        let falls_back = config.fall_back_to_local && !servers.is_empty();
+        let falls_back = cfg!(unix) && config.fall_back_to_local && !servers.is_empty();
         Ok(Self {
             daemon: servers.is_empty().then(|| Replica::local(config)),
             fallback: falls_back.then(|| Replica::local(config)),

@@ -45,25 +45,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod archive;
 mod batch;
 pub mod blocking;
 mod client;
 mod config;
 mod connection;
+#[cfg_attr(windows, path = "no_daemon.rs")]
 mod daemon;
 mod depfile;
 mod deployment;
 mod device;
+#[cfg(feature = "cli")]
+#[doc(hidden)] // For this crate's own programs.
+pub mod drop_in;
 mod endpoint;
 mod error;
 mod exchange;
 mod failover;
+mod file_id;
 mod gather;
 mod includes;
 mod names;
 mod output;
 mod replica;
 mod resolver;
+#[cfg(feature = "cli")]
+mod response_files;
 mod route;
 mod tls;
 
@@ -76,5 +84,8 @@ pub use error::{Error, Result};
 pub use includes::Includes;
 pub use names::{name_to_path, path_to_name};
 pub use output::{Clash, OutputGuard, write_if_changed, write_whole};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use response_files::command_line;
 /// The service's messages.
 pub use spvc_proto::v1 as proto;

@@ -1,26 +1,33 @@
 //! Output files that appear whole or not at all.
 
-mod destination;
-mod existing;
 mod guard;
-mod signals;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::{
-    fs::{self, File, Metadata, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
-    path::Path,
+    fs::{self, Metadata},
+    io,
+    path::{Path, PathBuf},
 };
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
-use tempfile::NamedTempFile;
-
-pub(crate) use self::guard::FileId;
 pub use self::guard::{Clash, OutputGuard};
-use self::{
-    destination::{Destination, folder_of},
-    signals::HeldSignals,
-};
+#[cfg(unix)]
+use self::unix::{output_at, touch, write_unless};
+#[cfg(windows)]
+use self::windows::{output_at, touch, write_unless};
+use crate::file_id::FileId;
+
+/// Equal for all the paths that would write to one place.
+#[derive(PartialEq, Eq, Hash)]
+enum Output {
+    File(FileId),
+    /// Something open, which is added to.
+    Stream(FileId),
+    /// The nearest folder that exists, and the way on from there.
+    New(FileId, PathBuf),
+}
 
 /// Writes a file, and its folders, so that a failure leaves no part of it that looks fresh.
 ///
@@ -39,100 +46,29 @@ pub fn write_if_changed(path: impl AsRef<Path>, contents: &[u8]) -> io::Result<b
     write_unless(path.as_ref(), contents, |_| true)
 }
 
-/// `keep` is asked about a file that has these contents already. Returns whether it wrote.
-fn write_unless(named: &Path, contents: &[u8], keep: fn(&Path) -> bool) -> io::Result<bool> {
-    match Destination::of(named)? {
-        Destination::File(path, old) if holds(&path, &old, contents) && keep(&path) => {
-            return Ok(false);
-        }
-        Destination::File(path, old) => {
-            let _signals = HeldSignals::new();
-            existing::rewrite(&path, &old, contents)?;
-        }
-        Destination::New(path) => {
-            // They differ after a link or a `missing/..`, and the name must lead to the file too.
-            for folder in [folder_of(&path), folder_of(named)] {
-                if !folder.is_dir() {
-                    fs::create_dir_all(folder)?;
-                }
-            }
-            let _signals = HeldSignals::new();
-            let mut temporary = temporary_beside(&path, 0o666)?;
-            temporary.as_file_mut().write_all(contents)?;
-            temporary.persist(&path)?;
-        }
-        Destination::Inherited(mut file) => file.write_all(contents)?,
-        Destination::Stream(path) => File::options()
-            .append(true)
-            .open(path)?
-            .write_all(contents)?,
+impl Output {
+    fn new_at(path: &Path) -> Option<Self> {
+        path.ancestors().find_map(|first_missing| {
+            let folder = FileId::at(folder_of(first_missing))?;
+            let missing = path.strip_prefix(first_missing.parent()?).ok()?;
+            // The usual file systems there ignore case.
+            Some(Self::New(
+                folder,
+                match cfg!(any(windows, target_os = "macos")) {
+                    true => missing.to_string_lossy().to_lowercase().into(),
+                    false => missing.into(),
+                },
+            ))
+        })
     }
-    Ok(true)
 }
 
-fn temporary_beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(".spvc-")
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(folder_of(path))
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(".".as_ref())
 }
 
 fn holds(path: &Path, existing: &Metadata, contents: &[u8]) -> bool {
     existing.len() == contents.len() as u64
         && fs::read(path).is_ok_and(|existing| existing == contents)
-}
-
-/// By the file system's clock, as a write would.
-fn touch(path: &Path) -> bool {
-    let now = Timespec {
-        tv_sec: 0,
-        tv_nsec: UTIME_NOW,
-    };
-    let times = Timestamps {
-        last_access: now,
-        last_modification: now,
-    };
-    utimensat(CWD, path, &times, AtFlags::empty()).is_ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::os::unix::fs::{MetadataExt, symlink};
-
-    use super::*;
-
-    #[test]
-    fn a_change_replaces_the_file_and_no_change_leaves_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("new/a.spv");
-        let inode = || fs::metadata(&path).unwrap().ino();
-        assert!(write_if_changed(&path, b"one").unwrap());
-        let first = inode();
-        assert!(!write_if_changed(&path, b"one").unwrap());
-        assert_eq!(inode(), first);
-        assert!(write_if_changed(&path, b"two").unwrap());
-        assert_ne!(inode(), first);
-        assert_eq!(fs::read(&path).unwrap(), b"two");
-        assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
-    }
-
-    #[test]
-    fn writing_the_same_contents_makes_the_file_newer() {
-        let file = NamedTempFile::new().unwrap();
-        fs::write(&file, "same").unwrap();
-        file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
-        write_whole(&file, b"same").unwrap();
-        assert!(fs::metadata(&file).unwrap().mtime() > 0);
-    }
-
-    #[test]
-    fn a_link_stays_a_link() {
-        let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-        fs::write(&file, "old").unwrap();
-        symlink(&file, &link).unwrap();
-        write_whole(&link, b"new").unwrap();
-        assert!(link.is_symlink());
-        assert_eq!(fs::read(&file).unwrap(), b"new");
-    }
 }

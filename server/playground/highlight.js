@@ -42,6 +42,10 @@ const PATTERNS = {
     `${C_KEYWORDS} cbuffer register static groupshared`,
     /void|(?:bool|u?int|half|float|double)[\dx]*|\w*(?:Buffer|Texture\dD|SamplerState)/,
   ),
+  slang: curlyLanguage(
+    `${C_KEYWORDS} cbuffer register static groupshared import module interface extension public func let var`,
+    /void|(?:bool|u?int|half|float|double)[\dx]*(?:_t)?|\w*(?:Buffer|Texture\dD|SamplerState)/,
+  ),
   wgsl: curlyLanguage(
     "fn let var override alias enable for while loop continuing discard",
     /[uif]\d+|bool|(?:vec|mat)[\dx]+[fhiu]?|array|atomic|ptr|sampler|texture_\w+/,

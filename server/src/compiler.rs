@@ -13,6 +13,7 @@ pub(crate) static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
         glslang_version: env!("SPVC_GLSLANG_VERSION"),
         naga_version: env!("SPVC_NAGA_VERSION"),
         clang: &crate::clang::Clang,
+        slang: &crate::slang::Slang,
     };
     Compiler::new(&build, kir_message::read_encoded)
 });

@@ -100,6 +100,10 @@ pub(crate) struct WorkerConfig {
     #[arg(long, env = crate::clang::VARIABLE, value_name = "PATH")]
     pub(crate) clang: Option<PathBuf>,
 
+    /// Slang's library, its slangc, or the folder of either [default: the one that goes with slangc on PATH]
+    #[arg(long, env = crate::slang::VARIABLE, value_name = "PATH")]
+    pub(crate) slang: Option<PathBuf>,
+
     /// How many compiles wait for a worker before more are turned away
     #[arg(long, env = "SPVC_QUEUE_SIZE", value_name = "N", default_value = "512")]
     pub(crate) queue_size: u32,

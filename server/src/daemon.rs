@@ -32,6 +32,7 @@ use crate::{
 pub fn run_daemon(config: Config) -> Result<()> {
     let _log = start_logging(&config.process);
     crate::clang::choose(config.workers.clang.clone());
+    crate::slang::choose(config.workers.slang.clone());
     // The clients of the shared stores use the process's default TLS provider.
     let _ = edge::cryptography().install_default();
     let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -17,6 +17,7 @@ mod failure;
 pub mod kir_message;
 mod metrics;
 mod service;
+mod slang;
 mod wire;
 mod workers;
 

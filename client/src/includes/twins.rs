@@ -2,13 +2,13 @@
 //!
 //! Equal content is not enough: two copies of a header can each include their own neighbours.
 
-use std::{collections::HashMap, fs};
+use std::collections::HashMap;
 
-use crate::{name_to_path, output::FileId, proto::CompileRequest};
+use crate::{file_id::FileId, name_to_path, proto::CompileRequest};
 
 /// Fills in `same_as`. Only files that have equal content are looked at again.
 pub(super) fn mark(request: &mut CompileRequest) {
-    let file_of = |name: &str| Some(FileId::of(&fs::metadata(name_to_path(name)).ok()?));
+    let file_of = |name: &str| FileId::at(&name_to_path(name));
     let mut copies = HashMap::<String, usize>::new();
     for include in &request.includes {
         *copies.entry(include.blake3.clone()).or_default() += 1;

@@ -17,10 +17,12 @@ pub(super) const PARAMETERS: &[(&str, &str)] = &[
     ("define", "defines"),
     ("cl_std", "cl_std"),
     ("cl_option", "cl_options"),
+    ("slang_option", "slang_options"),
     ("workgroup_size", "workgroup_size"),
     ("file_name", "file_name"),
     ("path_prefix_map", "path_prefix_map"),
     ("debug_info", "debug_info"),
+    ("debug_level", "debug_level"),
     ("require_compiler", "require_compiler"),
 ];
 
@@ -52,6 +54,8 @@ pub(super) fn apply(query: &str, request: &mut CompileRequest) -> Result<(), Fai
             "define" => request.defines.push(value),
             "cl_std" => text(&mut request.cl_std, value)?,
             "cl_option" => request.cl_options.push(value),
+            "slang_option" => request.slang_options.push(value),
+            "debug_level" => text(&mut request.debug_level, value)?,
             "workgroup_size" => {
                 let numbers = value.split(',').map(|number| number.trim().parse());
                 request.workgroup_size = numbers.collect::<Result<_, _>>().map_err(|_| {

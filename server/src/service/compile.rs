@@ -119,7 +119,7 @@ impl Service {
         let (built, module_bytes) = (compiled.built.clone(), compiled.entry.size());
         let effort = Effort {
             // A shader's reflection is stored with its module, and only has to be converted.
-            time: match accepted.traits.has_front_end && built.warnings.is_empty() {
+            time: match accepted.traits.has_front_end && !built.remarks.has_warnings() {
                 // A refusal by a device searches the source for its line.
                 true if has_devices => (module_bytes / 8).max(accepted.size),
                 true => module_bytes / 8,

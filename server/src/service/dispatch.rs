@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use spvc_driver::{BuildError, Built, CacheKey, CachedModule, Key, Lookup, Note, Query};
+use spvc_driver::{BuildError, Built, CacheKey, CachedModule, Key, Lookup, Query, Remarks};
 
 use super::{
     Accepted, Service,
@@ -32,8 +32,8 @@ pub(super) struct Dispatch<'a> {
     sends_hits: bool,
     /// The keys that the cache lacks, each with its flight if this job started that.
     missed: Vec<(CacheKey, Option<Leader<BuildResult>>)>,
-    /// The front end's warnings.
-    warnings: Vec<Note>,
+    /// The front end's remarks.
+    remarks: Remarks,
     hit: Option<(CacheKey, Compiled, Origin)>,
     /// The flight for which the worker's job has been cancelled.
     awaited: Option<(CacheKey, Follower<BuildResult>)>,
@@ -60,7 +60,7 @@ impl<'a> Dispatch<'a> {
             optimizes: accepted.job.options.optimize.is_some(),
             sends_hits: true,
             missed: Vec::new(),
-            warnings: Vec::new(),
+            remarks: Remarks::default(),
             hit: None,
             awaited: None,
             may_wait: true,
@@ -89,7 +89,7 @@ impl<'a> Dispatch<'a> {
     pub(super) fn hit(&mut self) -> Option<(Compiled, Origin)> {
         let (key, mut compiled, origin) = self.hit.take()?;
         if let CacheKey::Module(_) = key {
-            compiled.built.warnings = std::mem::take(&mut self.warnings);
+            compiled.built.remarks = std::mem::take(&mut self.remarks);
         }
         Some((compiled, origin))
     }
@@ -105,7 +105,7 @@ impl<'a> Dispatch<'a> {
         let built = Built {
             key,
             module,
-            warnings: std::mem::take(&mut self.warnings),
+            remarks: std::mem::take(&mut self.remarks),
         };
         let compiled = self.service.store_module(built, self.is_repeatable);
         (
@@ -133,8 +133,8 @@ impl<'a> Dispatch<'a> {
             let mut shared = compiled.clone();
             match key {
                 CacheKey::Source(key) => self.service.store_record(key, &compiled.built),
-                // The warnings are about this job's source, which others of this key do not share.
-                CacheKey::Module(_) => shared.built.warnings.clear(),
+                // The remarks are about this job's source, which others of this key do not share.
+                CacheKey::Module(_) => shared.built.remarks = Remarks::default(),
             }
             if let Some(leader) = leader {
                 leader.finish(Ok((Ok(shared), origin)));
@@ -183,8 +183,8 @@ impl<'a> Dispatch<'a> {
 }
 
 impl Responder for Dispatch<'_> {
-    async fn look_up(&mut self, Query { key, warnings }: Query) -> Lookup {
-        self.warnings = warnings;
+    async fn look_up(&mut self, Query { key, remarks }: Query) -> Lookup {
+        self.remarks = remarks;
         // A job that is run again asks again, and gets the same answers.
         if self.missed.iter().any(|(missed, _)| *missed == key) {
             return Lookup::Miss;

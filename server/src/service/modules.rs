@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spvc_driver::{Built, CacheKey, CachedModule, Key, Note, SourceRecord};
+use spvc_driver::{Built, CacheKey, CachedModule, Key, Remarks, SourceRecord};
 
 use super::{Reply, Service};
 use crate::{
@@ -25,13 +25,13 @@ pub(super) struct Compiled {
 
 impl Compiled {
     /// `None` if the entry is not a module's.
-    fn of(key: Key, entry: Arc<Entry>, warnings: Vec<Note>) -> Option<Self> {
+    fn of(key: Key, entry: Arc<Entry>, remarks: Remarks) -> Option<Self> {
         let module = CachedModule::from_stored(entry.payload())?;
         Some(Self {
             built: Built {
                 key,
                 module,
-                warnings,
+                remarks,
             },
             entry,
             disassembly: None,
@@ -55,7 +55,7 @@ impl Service {
             CacheKey::Source(key) => record_in(&*self.cache.get_from_memory(key)?)?,
         };
         let entry = self.cache.get_from_memory(record.module)?;
-        Compiled::of(record.module, entry, record.warnings)
+        Compiled::of(record.module, entry, record.remarks)
     }
 
     /// Looks in every tier. The origin is the module's, wherever its record was.
@@ -75,7 +75,7 @@ impl Service {
         };
         let found = self.cache.get(record.module, when_full).await?;
         Ok(found.and_then(|found| {
-            let mut compiled = Compiled::of(record.module, found.entry, record.warnings)?;
+            let mut compiled = Compiled::of(record.module, found.entry, record.remarks)?;
             compiled.lease = found.lease.map(Arc::new);
             Some((compiled, found.origin))
         }))
@@ -87,13 +87,13 @@ impl Service {
         if is_repeatable {
             self.cache.put(built.key, &entry);
         }
-        Compiled::of(built.key, entry, built.warnings).expect("a worker has built the module")
+        Compiled::of(built.key, entry, built.remarks).expect("a worker has built the module")
     }
 
     pub(super) fn store_record(&self, source: Key, built: &Built) {
         let record = SourceRecord {
             module: built.key,
-            warnings: built.warnings.clone(),
+            remarks: built.remarks.clone(),
         };
         (self.cache).put(source, &Arc::new(Entry::new(source, &record.to_stored())));
     }
@@ -101,8 +101,8 @@ impl Service {
 
 /// The record that a module's own key stands for.
 fn direct(module: Key) -> SourceRecord {
-    let warnings = Vec::new();
-    SourceRecord { module, warnings }
+    let remarks = Remarks::default();
+    SourceRecord { module, remarks }
 }
 
 fn record_in(entry: &Entry) -> Option<SourceRecord> {

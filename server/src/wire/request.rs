@@ -1,10 +1,11 @@
 //! From a `CompileRequest` to a job.
 
 use prost::Message;
+use spvc_codegen::Api;
 use spvc_driver::{
-    BindingBase, DEFAULT_FILE_NAME, Devices, GlslVersion, GlslangOptions, Goal, Include,
-    IncludeDirective, Job, LanguageTraits, OpenClOptions, Options, ResourceKind, Source, Stage,
-    Target,
+    BindingBase, DEFAULT_FILE_NAME, DebugLevel, Devices, GlslVersion, GlslangOptions, Goal,
+    Include, IncludeDirective, Job, LanguageTraits, OpenClOptions, Options, ResourceKind,
+    SlangOptions, Source, Stage, Target,
 };
 use spvc_proto::v1::{self, CompileRequest, ShaderOptions};
 
@@ -38,15 +39,21 @@ pub(crate) fn job(request: Request, devices: Devices) -> Result<(Job, LanguageTr
         .map(|entry| path_prefix(entry));
     let path_prefix_map = path_prefix_map.collect::<Result<_, _>>()?;
     let target = target(&request, &devices)?;
+    let debug_level = debug_level(&request.debug_level)?;
     let shader = (request.shader.filter(|_| traits.has_front_end)).unwrap_or_default();
     let options = Options {
         target,
         entry: stated(request.entry),
         optimize: goal(&request.optimize)?,
-        debug_info: request.debug_info,
+        debug_info: request.debug_info || debug_level.is_some(),
+        debug_level: debug_level.unwrap_or_default(),
         workgroup_size: workgroup_size(&request.workgroup_size)?,
         strip_names: shader.strip_names,
         remove_unused_bindings: shader.remove_unused_bindings,
+        slang: match traits.has_slang_options {
+            true => SlangOptions::new(stage(request.stage.clone())?, &request.slang_options)?,
+            false => SlangOptions::default(),
+        },
         glslang: match traits.has_glslang_options {
             true => glslang_options(request.stage, shader)?,
             false => GlslangOptions::default(),
@@ -80,12 +87,16 @@ pub(crate) fn job(request: Request, devices: Devices) -> Result<(Job, LanguageTr
 pub(crate) fn target(request: &CompileRequest, devices: &Devices) -> Result<Target, Failure> {
     let [environment, version] =
         [&request.target, &request.spirv_version].map(|it| Some(&**it).filter(|it| !it.is_empty()));
-    Ok(Target::new(
-        environment,
-        version,
-        &request.features,
-        devices,
-    )?)
+    let target = |features: &[String]| Target::new(environment, version, features, devices);
+    let stated = target(&request.features)?;
+    // Whoever asks for such debug info has a debugger that takes it. A described device says for itself.
+    let is_for_debugger = debug_level(&request.debug_level)? > Some(DebugLevel::Lines);
+    if is_for_debugger && devices.is_empty() && stated.api() == Api::Vulkan {
+        return Ok(target(
+            &[&request.features[..], &[DebugLevel::EXTENSION.into()]].concat(),
+        )?);
+    }
+    Ok(stated)
 }
 
 /// Gives every include and every device's description its hash in canonical form, and checks those that
@@ -179,10 +190,12 @@ fn check_option_texts(request: &CompileRequest) -> Result<(), Failure> {
         &request.file_name,
         &request.stage,
         &request.cl_std,
+        &request.debug_level,
     ];
     let mut texts = (single.into_iter().chain(&request.features))
         .chain(&request.path_prefix_map)
-        .chain(&request.cl_options);
+        .chain(&request.cl_options)
+        .chain(&request.slang_options);
     let size = texts.clone().map(|text| text.len() + 1).sum::<usize>()
         + request.shader.as_ref().map_or(0, Message::encoded_len);
     Failure::check_size("the text of the options", size, MAX_OPTION_BYTES)?;
@@ -218,6 +231,18 @@ fn goal(name: &str) -> Result<Option<Goal>, Failure> {
     }
 }
 
+fn debug_level(name: &str) -> Result<Option<DebugLevel>, Failure> {
+    match name {
+        "" => Ok(None),
+        "lines" => Ok(Some(DebugLevel::Lines)),
+        "variables" => Ok(Some(DebugLevel::Variables)),
+        "source" => Ok(Some(DebugLevel::Source)),
+        _ => Err(Kind::Malformed.because(format!(
+            "debug_level is lines, variables or source, not {name:?}"
+        ))),
+    }
+}
+
 fn glslang_options(stage_name: String, shader: ShaderOptions) -> Result<GlslangOptions, Failure> {
     let version = stated(shader.glsl_version).map(|text| {
         GlslVersion::parse(&text).ok_or_else(|| {
@@ -235,6 +260,9 @@ fn glslang_options(stage_name: String, shader: ShaderOptions) -> Result<GlslangO
         nan_clamp: shader.nan_clamp,
         hlsl_offsets: shader.hlsl_offsets,
         hlsl_16bit_types: shader.hlsl_16bit_types,
+        glslang_defaults: shader.glslang_defaults,
+        source_entry: stated(shader.source_entry),
+        preamble: shader.preamble,
     })
 }
 
@@ -250,8 +278,10 @@ fn binding_base(base: v1::BindingBase) -> Result<BindingBase, Failure> {
         "ubo" => ResourceKind::UniformBuffer,
         "ssbo" => ResourceKind::StorageBuffer,
         "uav" => ResourceKind::UnorderedAccessView,
+        "combined-sampler" => ResourceKind::CombinedSampler,
+        "as" => ResourceKind::AccelerationStructure,
         other => {
-            let kinds = "sampler, texture, image, ubo, ssbo or uav";
+            let kinds = "sampler, texture, image, ubo, ssbo, uav, combined-sampler or as";
             return Err(
                 Kind::Malformed.because(format!("a binding base is for {kinds}, not {other:?}"))
             );
@@ -260,6 +290,7 @@ fn binding_base(base: v1::BindingBase) -> Result<BindingBase, Failure> {
     Ok(BindingBase {
         kind,
         stage: stage(base.stage)?,
+        set: base.set,
         base: base.base,
     })
 }

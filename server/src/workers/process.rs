@@ -17,6 +17,7 @@ use crate::{
     budget::{Budget, Lease},
     clang,
     failure::{Failure, Kind},
+    slang,
 };
 
 /// The daemon polls a worker's resident memory. A limit on address space would not do: the allocator
@@ -59,6 +60,7 @@ impl Worker {
                 format!("{} {}", limits.memory, limits.time.as_secs() + 1),
             )
             .envs(clang::chosen().map(|it| (clang::VARIABLE, it)))
+            .envs(slang::chosen().map(|it| (slang::VARIABLE, it)))
             .stdin(job_source)
             .stdout(reply_sink)
             // Ctrl-C goes to the whole foreground group, and workers must outlast it for the drain.

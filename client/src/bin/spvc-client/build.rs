@@ -6,6 +6,7 @@ mod manifest;
 mod permutations;
 mod report;
 mod sources;
+mod whole;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -18,7 +19,7 @@ use clap::Args;
 use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use spvc_client::{
-    Client, Config, Includes, OutputGuard, Result,
+    Client, Config, Includes, OutputGuard, Result, path_to_name,
     proto::{CompileRequest, Diagnostic},
 };
 
@@ -26,6 +27,7 @@ use self::{
     answers::{Answer, answers, sent},
     manifest::{Job, Manifest},
     report::{JobReport, Report, Status},
+    whole::Whole,
 };
 use crate::{
     compile::dooms_the_rest,
@@ -62,6 +64,15 @@ pub(crate) struct BuildArguments {
     /// Write what became of each job as JSON; - is standard output
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Put all the modules in this one file, in place of the manifest's `archive`
+    #[arg(long, value_name = "FILE")]
+    archive: Option<PathBuf>,
+    /// Write a Make rule that lists the manifest, and every source, include and device
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    /// That rule's target, such as a stamp file [default: the archive and every module]
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    depfile_target: Option<PathBuf>,
     /// Print only errors and warnings
     #[arg(short, long)]
     quiet: bool,
@@ -71,28 +82,43 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
     let includes = Includes::default();
     let Manifest {
         compiler,
+        archive,
         jobs,
         pipelines,
-    } = Manifest::read(&arguments.manifest, &includes)?;
+    } = Manifest::read(&arguments.manifest, arguments.archive, &includes)?;
+    let whole = Whole::new(
+        archive,
+        arguments.depfile,
+        arguments.depfile_target.map(path_to_name),
+    );
     let mut guard = OutputGuard::new(&config, &includes);
     let sources: BTreeSet<_> = jobs.iter().flat_map(Job::inputs).collect();
-    for input in sources.iter().chain([&arguments.manifest]) {
-        guard.add_input(input);
-    }
-    for output in jobs.iter().flat_map(Job::outputs).chain(&arguments.report) {
+    let inputs = Vec::from_iter(
+        sources
+            .iter()
+            .chain([&arguments.manifest])
+            .map(PathBuf::as_path),
+    );
+    inputs.iter().for_each(|it| guard.add_input(it));
+    for output in jobs
+        .iter()
+        .flat_map(Job::outputs)
+        .chain(&arguments.report)
+        .chain(whole.outputs())
+    {
         files::unless_clashing(output, guard.add_output(output))?;
     }
     config.compiler = config.compiler.or(compiler);
     let client = Client::new(config)?;
-    let mut build = Build::new(&jobs, &guard, arguments.quiet);
+    let mut build = Build::new(&jobs, &guard, whole, arguments.quiet);
 
     let requests = build.read_sources();
     if build.outcome.is_ok() || arguments.keep_going {
-        let (alone, whole) = sent(&requests, &pipelines);
+        let (alone, linked) = sent(&requests, &pipelines);
         // A macro can name an include, so they are all known only when every job has its answer.
-        let mut unanswered = alone.len() + whole.iter().map(|it| it.len()).sum::<usize>();
+        let mut unanswered = alone.len() + linked.iter().map(|it| it.len()).sum::<usize>();
         let (mut results, mut waiting) = (
-            answers(&client, &jobs, &requests, (alone, whole)),
+            answers(&client, &jobs, &requests, (alone, linked)),
             Vec::new(),
         );
         while let Some((job, result)) = results.next().await {
@@ -116,6 +142,9 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
         }
     }
     build.progress.finish_and_clear();
+    build.outcome = build
+        .outcome
+        .and_then(|()| build.whole.write(&jobs, &inputs, &guard));
 
     let report = Report::new(build.reports);
     if !arguments.quiet {
@@ -131,6 +160,7 @@ pub(crate) async fn build(mut config: Config, arguments: BuildArguments) -> Outc
 struct Build<'a> {
     jobs: &'a [Job],
     guard: &'a OutputGuard,
+    whole: Whole,
     reports: Vec<JobReport>,
     progress: ProgressBar,
     /// A mistake in a source is reported once, not once for each of its targets.
@@ -139,7 +169,7 @@ struct Build<'a> {
 }
 
 impl<'a> Build<'a> {
-    fn new(jobs: &'a [Job], guard: &'a OutputGuard, quiet: bool) -> Self {
+    fn new(jobs: &'a [Job], guard: &'a OutputGuard, whole: Whole, quiet: bool) -> Self {
         // The bar draws itself only on a terminal.
         let progress = match quiet {
             true => ProgressBar::hidden(),
@@ -149,6 +179,7 @@ impl<'a> Build<'a> {
         Self {
             jobs,
             guard,
+            whole,
             reports: jobs.iter().map(JobReport::not_run).collect(),
             progress: progress.with_style(style.expect("the template is valid")),
             printed: HashSet::new(),
@@ -182,6 +213,7 @@ impl<'a> Build<'a> {
             Ok(answer) => {
                 self.tell(index, &answer.response.warnings, request);
                 self.reports[index].compiled(&answer.response);
+                self.whole.add(index, &answer.response);
                 match write_outputs(&self.jobs[index], answer, self.guard) {
                     Ok(written) => self.reports[index].written = written,
                     Err((exit, cause)) => self.fail_on_file(index, exit, &cause),
@@ -257,7 +289,11 @@ fn write_outputs(
     if let Some(path) = &job.reflection {
         written |= write(path, &files::json(&response.reflection.unwrap_or_default()))?;
     }
-    let contents =
-        Format::of(&job.output).render(&response.module, &job.output, job.symbol.as_deref());
-    Ok(write(&job.output, &contents)? || written)
+    if let Some(path) = &job.output {
+        written |= write(
+            path,
+            &Format::of(path).render(&response.module, path, job.symbol.as_deref()),
+        )?;
+    }
+    Ok(written)
 }

@@ -21,7 +21,7 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct CompileArguments {
-    /// KIR, GLSL, HLSL, WGSL, OpenCL C or SPIR-V, or in a .json file the KIR message; - is standard input
+    /// KIR, GLSL, HLSL, Slang, WGSL, OpenCL C or SPIR-V, or in a .json file the KIR message; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub(crate) sources: Vec<PathBuf>,
     /// The module's file, or a folder for several; - is standard output [default: NAME.spv]
@@ -176,7 +176,7 @@ impl CompileArguments {
 
     fn output_path(&self, stage: &StageSource, option: &Path, extension: &str) -> Outcome<PathBuf> {
         let source = &stage.path;
-        let is_folder = option.as_os_str().as_encoded_bytes().ends_with(b"/") || option.is_dir();
+        let is_folder = path_to_name(option).ends_with('/') || option.is_dir();
         if !is_folder && self.sources.len() > 1 {
             let option = option.display();
             let advice = format!("several sources need a folder to write to, such as {option}/");

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde::Serialize;
-use spvc_client::{Clash, path_to_name, proto::CompileRequest};
+use spvc_client::{Clash, drop_in::STAGE_EXTENSIONS, path_to_name, proto::CompileRequest};
 
 use crate::exit::{Exit, Outcome};
 
@@ -53,6 +53,7 @@ fn language_of(path: &Path) -> &'static str {
     match &*extension(path) {
         "glsl" => "glsl",
         "hlsl" => "hlsl",
+        "slang" => "slang",
         "wgsl" => "wgsl",
         "cl" => "opencl",
         "spv" | "spvasm" => "spirv",
@@ -70,8 +71,7 @@ pub(crate) fn extension(path: &Path) -> String {
 }
 
 fn is_stage(extension: &str) -> bool {
-    let stages = "vert frag comp tesc tese geom task mesh rgen rint rahit rchit rmiss rcall";
-    stages.split(' ').any(|stage| stage == extension)
+    STAGE_EXTENSIONS.contains(&extension)
 }
 
 pub(crate) fn without_byte_order_mark(text: &[u8]) -> &[u8] {

@@ -26,7 +26,11 @@ use crate::{
 };
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse_from(options::respelled(env::args_os()));
+    let words = match spvc_client::command_line() {
+        Ok(words) => env::args_os().take(1).chain(words),
+        Err(cause) => return Exit::Usage.because(cause).into(),
+    };
+    let arguments = Arguments::parse_from(options::respelled(words));
     // One thread: on a hit, starting more would cost as much as the call.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

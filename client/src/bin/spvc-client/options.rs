@@ -50,10 +50,13 @@ pub(crate) struct Options {
     /// Put names, lines and the file name in the module
     #[arg(short = 'g', long)]
     debug_info: bool,
+    /// More than lines, for a graphics debugger; -gV is variables, and -gVS source
+    #[arg(long, value_name = "LEVEL", value_parser = ["lines", "variables", "source"])]
+    debug_level: Option<String>,
     /// In debug info, write NEW where a file's name starts with OLD
     #[arg(long, value_name = "OLD=NEW")]
     path_prefix_map: Vec<OsString>,
-    /// kir, glsl, hlsl, wgsl, opencl or spirv [default: by the file's extension]
+    /// kir, glsl, hlsl, slang, wgsl, opencl or spirv [default: by the file's extension]
     #[arg(short = 'x', long)]
     language: Option<String>,
     /// vertex, fragment, compute... [default: by #pragma shader_stage, or the file's extension]
@@ -62,7 +65,7 @@ pub(crate) struct Options {
     /// Define a macro, or set a WGSL override
     #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
-    /// Look for includes in this folder
+    /// Look for includes and Slang's modules in this folder
     #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
     /// For a kernel that fixes no workgroup size of its own
@@ -74,6 +77,13 @@ pub(crate) struct Options {
     /// OpenCL's build options. One that starts with -cl- may also stand by itself
     #[arg(long = "cl-option", value_name = "OPTIONS", allow_hyphen_values = true)]
     cl_options: Vec<String>,
+    /// Options of slangc, such as "-profile spirv_1_4 -matrix-layout-row-major"
+    #[arg(
+        long = "slang-option",
+        value_name = "OPTIONS",
+        allow_hyphen_values = true
+    )]
+    slang_options: Vec<String>,
     #[command(flatten)]
     shader: ShaderFlags,
 }
@@ -133,19 +143,23 @@ impl TryFrom<String> for Base {
     }
 }
 
-/// Respells what clap has no way to take: `-O`, which has a value only if one is attached, and OpenCL's own
-/// options, which have one hyphen.
+/// Respells what clap has no way to take: `-O` and `-g`, which have a value only if one is attached, and
+/// OpenCL's own options, which have one hyphen.
 pub(crate) fn respelled(words: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
     words.scan(false, |is_value, word| {
         let text = word.to_str().unwrap_or_default();
         let option = text.strip_prefix("--cl-").or(text.strip_prefix("-cl-"));
         Some(match option {
-            _ if std::mem::replace(is_value, text == "--cl-option") => word,
+            _ if std::mem::replace(is_value, ["--cl-option", "--slang-option"].contains(&text)) => {
+                word
+            }
             Some("std") => "--cl-std".into(),
             Some(option) if !option.starts_with("option") => {
                 format!("--cl-option=-cl-{option}").into()
             }
             _ if text == "-O" => "-O2".into(),
+            _ if text == "-gV" => "--debug-level=variables".into(),
+            _ if text == "-gVS" => "--debug-level=source".into(),
             _ => word,
         })
     })
@@ -211,6 +225,8 @@ impl Options {
             workgroup_size: options.workgroup_size,
             cl_std: options.cl_std.unwrap_or_default(),
             cl_options: options.cl_options,
+            slang_options: options.slang_options,
+            debug_level: options.debug_level.unwrap_or_default(),
             shader: options.shader.to_message(),
             debug_info: options.debug_info,
             ..source

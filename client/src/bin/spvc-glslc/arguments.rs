@@ -3,7 +3,10 @@
 
 use std::vec;
 
-use spvc_client::proto::{BindingBase, CompileRequest, ShaderOptions};
+use spvc_client::{
+    drop_in::{STAGE_EXTENSIONS, file_name, least_vulkan},
+    proto::{BindingBase, CompileRequest, ShaderOptions},
+};
 
 use crate::messages::Messages;
 
@@ -12,8 +15,6 @@ const VERSION: &str = concat!(
     env!("CARGO_PKG_VERSION"),
     "\n\nTarget: SPIR-V 1.0\n"
 );
-const STAGE_EXTENSIONS: &str =
-    "vert frag comp tesc tese geom task mesh rgen rint rahit rchit rmiss rcall";
 const STAGE_NAMES: &str = "vertex fragment compute tesscontrol tesseval geometry";
 
 pub(crate) enum Invocation {
@@ -98,7 +99,7 @@ impl Arguments {
                     parsed.option_with_value(option, &mut words)?
                 }
                 _ => parsed.inputs.push(Input {
-                    path: word,
+                    path: file_name(&word),
                     ..parsed.pending.clone()
                 }),
             }
@@ -117,7 +118,7 @@ impl Arguments {
             let missing = || format!("argument to '{name}' is missing (expected 1 value)");
             let value = attached.or_else(|| words.next()).ok_or_else(missing)?;
             match name {
-                "-o" => self.output = Some(value),
+                "-o" => self.output = Some(file_name(&value)),
                 "-I" => self.include_folders.push(value),
                 "-MF" => self.depfile = Some(value),
                 "-MT" => self.depfile_target = Some(value),
@@ -148,7 +149,7 @@ impl Arguments {
             "-fshader-stage" => return Err(format!("stage not recognized: '{value}'")),
             "-fentry-point" if !value.is_empty() => self.pending.entry = value.into(),
             "-ffile-prefix-map" | "-fdebug-prefix-map" if value.contains('=') => {
-                self.request.path_prefix_map.push(value.into())
+                self.request.path_prefix_map.push(file_name(value))
             }
             "-std" if is_version(value) => self.shader.glsl_version = value.into(),
             "--target-env" if value == "vulkan" => self.request.target.clear(),
@@ -192,9 +193,12 @@ impl Arguments {
             .parse()
             .map_err(|_| format!("invalid offset value {base} for {option}"))?;
         let kind = kind.into();
-        self.shader
-            .binding_bases
-            .push(BindingBase { kind, stage, base });
+        self.shader.binding_bases.push(BindingBase {
+            kind,
+            stage,
+            base,
+            set: None,
+        });
         Ok(())
     }
 
@@ -224,13 +228,7 @@ impl Arguments {
 
     fn complete_request(&mut self) {
         let request = &mut self.request;
-        // glslc writes any SPIR-V for any Vulkan. The validator needs a Vulkan that takes it.
-        let least = match &*request.spirv_version {
-            "" | "1.0" => "vulkan1.0",
-            "1.5" => "vulkan1.2",
-            "1.6" => "vulkan1.3",
-            _ => "vulkan1.1",
-        };
+        let least = least_vulkan(&request.spirv_version);
         if !request.target.starts_with("opengl") && *request.target < *least {
             request.target = least.into();
         }
@@ -246,7 +244,7 @@ impl Arguments {
 
 fn is_stage(word: &str) -> bool {
     STAGE_EXTENSIONS
-        .split(' ')
+        .into_iter()
         .chain(STAGE_NAMES.split(' '))
         .any(|it| it == word)
 }

@@ -1,19 +1,17 @@
 //! One input file: its request, and what becomes of the reply.
 
-use std::{
-    fs,
-    io::{self, Read},
-};
+use std::io;
 
 use bytes::Bytes;
 use spvc_client::{
-    Client, Error, Includes, OutputGuard, name_to_path,
+    Error,
+    drop_in::{self, Run, in_one_line},
     proto::{CompileRequest, Diagnostic},
 };
 
 use crate::{
     arguments::{Arguments, Input, Product},
-    messages::{Messages, in_one_line},
+    messages::Messages,
     outputs,
 };
 
@@ -29,8 +27,9 @@ pub(crate) enum Unmade {
 }
 
 pub(crate) async fn run(
-    client: &Client,
-    includes: &Includes,
+    Run {
+        client, includes, ..
+    }: &Run,
     arguments: &Arguments,
     input: &Input,
 ) -> Result<Made, Unmade> {
@@ -65,7 +64,7 @@ pub(crate) fn finish(
     result: Result<Made, Unmade>,
     arguments: &Arguments,
     input: &Input,
-    guard: &OutputGuard,
+    run: &Run,
     messages: &mut Messages,
 ) -> Result<(), String> {
     let path = in_one_line(&input.path);
@@ -93,25 +92,19 @@ pub(crate) fn finish(
             messages.has_failed = true;
             return Ok(());
         }
-        Err(Unmade::Failed(error)) => {
-            return Err(error
-                .problem()
-                .map_or(error.to_string(), |it| it.detail.clone()));
-        }
+        Err(Unmade::Failed(error)) => return Err(drop_in::cause(&error)),
     };
     match messages.report(&made.warnings) {
-        true => outputs::write_all(arguments, input, &made.contents, &made.included, guard),
+        true => outputs::write_all(arguments, input, made.contents, &made.included, run),
         false => Ok(()),
     }
 }
 
 fn request(arguments: &Arguments, input: &Input) -> io::Result<CompileRequest> {
-    let (source, file_name) = if input.path == "-" {
-        let mut source = Vec::new();
-        io::stdin().read_to_end(&mut source)?;
-        (source, "<stdin>")
+    let file_name = if input.path == "-" {
+        "<stdin>"
     } else {
-        (fs::read(name_to_path(&input.path))?, &*input.path)
+        &input.path
     };
     let language = match (file_name.rsplit('.').next(), &input.language) {
         (Some("spvasm"), _) => "spirv",
@@ -120,7 +113,7 @@ fn request(arguments: &Arguments, input: &Input) -> io::Result<CompileRequest> {
         _ => "glsl",
     };
     Ok(CompileRequest {
-        source: source.into(),
+        source: drop_in::read(&input.path)?,
         file_name: file_name.into(),
         language: language.into(),
         stage: input.stage.clone(),

@@ -1,11 +1,11 @@
 //! Errors and warnings in glslc's form, with its count at the end.
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
-use spvc_client::proto::Diagnostic;
+use spvc_client::{
+    drop_in::{complain, in_one_line},
+    proto::Diagnostic,
+};
 
 #[derive(Default)]
 pub(crate) struct Messages {
@@ -42,14 +42,14 @@ impl Messages {
                 _ => format!("{file}:{line}: {severity}: {message}\n"),
             };
         }
-        print(&text);
+        complain(&text);
         self.errors == errors_before
     }
 
     /// For a failure that is not in a source.
     pub(crate) fn fail(&mut self, cause: String) {
         self.has_failed = true;
-        print(&format!("glslc: error: {cause}\n"));
+        complain(&format!("glslc: error: {cause}\n"));
     }
 
     pub(crate) fn finish(self) -> ExitCode {
@@ -60,23 +60,8 @@ impl Messages {
             .map(counted)
             .collect();
         if !counts.is_empty() {
-            print(&format!("{} generated.\n", counts.join(" and ")));
+            complain(&format!("{} generated.\n", counts.join(" and ")));
         }
         ExitCode::from(u8::from(self.has_failed || self.errors > 0))
     }
-}
-
-/// A file's name, which must not start a line that reads as another message.
-pub(crate) fn in_one_line(name: &str) -> String {
-    name.replace('\n', "?")
-}
-
-/// In one write, so that parallel compiles do not mix, and with nothing that commands a terminal.
-fn print(text: &str) {
-    let text = text.replace(
-        |it: char| it.is_control() && !matches!(it, '\n' | '\t'),
-        "?",
-    );
-    // With nowhere to print to, the exit status still tells.
-    let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -1,18 +1,11 @@
 //! The files that glslc would write, under the names that it would give them.
 
-use std::{
-    collections::HashSet,
-    io::{self, Write},
-    path::Path,
-};
+use std::{collections::HashSet, path::Path};
 
 use bytes::Bytes;
-use spvc_client::{Clash, OutputGuard, depfile_path, depfile_rule, name_to_path};
+use spvc_client::drop_in::{self, Run};
 
-use crate::{
-    arguments::{Arguments, Input, Product, WordFormat},
-    messages::in_one_line,
-};
+use crate::arguments::{Arguments, Input, Product, WordFormat};
 
 /// Where one input's results go.
 struct Outputs {
@@ -47,70 +40,43 @@ impl Outputs {
             target,
         }
     }
-
-    fn check(&self, mut check: impl FnMut(&Path) -> Result<(), Clash>) -> Result<(), String> {
-        for name in self.rule.iter().chain(&self.product) {
-            match check(&name_to_path(name)) {
-                // glslc prints the text of several files one after another.
-                Ok(()) | Err(Clash::Stream) => {}
-                Err(clash) => return Err(format!("'{}' {clash}", in_one_line(name))),
-            }
-        }
-        Ok(())
-    }
 }
 
 /// Fails if an output would replace a source or another output.
-pub(crate) fn reserve(arguments: &Arguments, guard: &mut OutputGuard) -> Result<(), String> {
-    for input in &arguments.inputs {
-        guard.add_input(name_to_path(&input.path));
-    }
+pub(crate) fn reserve(arguments: &Arguments, run: &mut Run) -> Result<(), String> {
     // A file that is named twice gives the same results twice.
     let mut seen = HashSet::new();
-    let mut inputs = arguments.inputs.iter().filter(|input| seen.insert(*input));
-    inputs.try_for_each(|input| Outputs::of(arguments, input).check(|path| guard.add_output(path)))
+    let inputs = arguments.inputs.iter().filter(|input| seen.insert(*input));
+    let outputs = inputs
+        .map(|it| Outputs::of(arguments, it))
+        .flat_map(|it| it.rule.into_iter().chain(it.product));
+    run.reserve(arguments.inputs.iter().map(|it| &it.path), outputs)
 }
 
 pub(crate) fn write_all(
     arguments: &Arguments,
     input: &Input,
-    contents: &[u8],
+    contents: Bytes,
     included: &[String],
-    guard: &OutputGuard,
+    run: &Run,
 ) -> Result<(), String> {
-    let outputs = Outputs::of(arguments, input);
-    outputs.check(|path| guard.check_includes(path))?;
+    let (outputs, mut files) = (Outputs::of(arguments, input), Vec::new());
     if let Some(file) = &outputs.rule {
-        let rule = name_to_path(&rule(arguments, input, &outputs.target, included)?);
-        write(file, rule.as_os_str().as_encoded_bytes())?;
+        let inputs = [&input.path]
+            .into_iter()
+            .filter(|path| *path != "-")
+            .chain(included);
+        files.push((
+            &**file,
+            drop_in::rule(&outputs.target, arguments.depfile_target.as_deref(), inputs)?,
+        ));
     }
-    outputs
-        .product
-        .map_or(Ok(()), |file| write(&file, contents))
-}
-
-pub(crate) fn write(path: &str, contents: &[u8]) -> Result<(), String> {
-    let written = if path == "-" {
-        let mut output = io::stdout().lock();
-        output.write_all(contents).and_then(|()| output.flush())
-    } else {
-        spvc_client::write_whole(name_to_path(path), contents)
-    };
-    written.map_err(|error| format!("cannot open output file: '{}': {error}", in_one_line(path)))
+    files.extend(outputs.product.as_deref().map(|file| (file, contents)));
+    run.write(&files)
 }
 
 pub(crate) fn format_words(module: Bytes, format: Option<WordFormat>) -> Bytes {
-    let list = || {
-        let word = |bytes: &[u8; 4]| format!("{:#010x}", u32::from_le_bytes(*bytes));
-        let line = |words: &[[u8; 4]]| words.iter().map(word).collect::<Vec<_>>().join(",");
-        module
-            .as_chunks()
-            .0
-            .chunks(4)
-            .map(line)
-            .collect::<Vec<_>>()
-            .join(",\n")
-    };
+    let list = || drop_in::word_lines(&module, 4).join(",\n");
     match format {
         Some(WordFormat::C) => format!("{{{}}}\n", list()).into(),
         Some(WordFormat::Numbers) => format!("{}\n", list()).into(),
@@ -135,23 +101,4 @@ fn own_name(input: &str, product: Product) -> String {
         false => name.with_extension(extension),
     };
     path.display().to_string()
-}
-
-fn rule(
-    arguments: &Arguments,
-    input: &Input,
-    target: &str,
-    included: &[String],
-) -> Result<String, String> {
-    let target = arguments
-        .depfile_target
-        .clone()
-        .map_or_else(|| depfile_path(target), Ok);
-    let files = [&input.path]
-        .into_iter()
-        .filter(|path| *path != "-")
-        .chain(included);
-    target
-        .and_then(|target| depfile_rule(&target, files))
-        .map_err(|error| error.to_string())
 }

@@ -4,6 +4,7 @@
 mod semantics;
 
 pub use semantics::mend_memory_semantics;
+pub(crate) use semantics::position_of_semantics;
 
 use crate::declarations::types::{Shape, Types};
 use crate::{Api, Target};

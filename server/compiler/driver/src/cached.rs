@@ -19,7 +19,7 @@ pub struct Built {
     /// The module's key.
     pub key: Key,
     pub module: CachedModule,
-    pub warnings: Vec<Note>,
+    pub remarks: Remarks,
 }
 
 /// A module that has passed the validator.
@@ -33,7 +33,15 @@ pub struct CachedModule(Bytes);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceRecord {
     pub module: Key,
-    pub warnings: Vec<Note>,
+    pub remarks: Remarks,
+}
+
+/// What a front end says of a unit besides its module.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Remarks {
+    pub(crate) warnings: Vec<Note>,
+    /// The numbers of the unit's headers that it did not read, in order.
+    pub(crate) unread: Vec<usize>,
 }
 
 /// An error or a warning about a translation unit. Each job maps its position to its own files.
@@ -92,6 +100,12 @@ fn split(stored: &[u8]) -> Option<(&[u8], &[u8])> {
     }
     let (length, rest) = stored.strip_prefix(REFLECTED_TAG)?.split_first_chunk()?;
     rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+}
+
+impl Remarks {
+    pub fn has_warnings(&self) -> bool {
+        !self.warnings.is_empty()
+    }
 }
 
 impl SourceRecord {

@@ -13,6 +13,7 @@ pub struct BuildInfo {
     pub glslang_version: &'static str,
     pub naga_version: &'static str,
     pub clang: &'static dyn crate::Clang,
+    pub slang: &'static dyn crate::Slang,
 }
 
 /// A process needs only one, which its threads can share.

@@ -47,8 +47,9 @@ pub(crate) enum Cause {
     Notes(ErrorKind, Vec<Note>),
     /// The target cannot run these parts of a KIR program.
     Refusals(Vec<Refusal>),
-    /// The front end has come to an `#include` of this name, and the note says where.
-    MissingInclude(String, Note),
+    /// The front end has come to an `#include` or an import that any of these files would do for, and the
+    /// note says where.
+    MissingInclude(Vec<String>, Note),
     /// The failure is about the module as a whole.
     Unlocated(Error),
 }

@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Built, CacheKey, Note};
+use crate::{Built, CacheKey, Remarks};
 
 /// Whoever runs a [`Session`](crate::Session), and owns the cache.
 pub trait Host {
@@ -17,9 +17,9 @@ pub trait Host {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Query {
     pub key: CacheKey,
-    /// The front end's warnings, if it has run. With a module's key, they are all that the host needs
+    /// The front end's remarks, if it has run. With a module's key, they are all that the host needs
     /// to finish a [`Session::build`](crate::Session::build) from its cache.
-    pub warnings: Vec<Note>,
+    pub remarks: Remarks,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

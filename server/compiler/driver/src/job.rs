@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Devices, LanguageId, Options};
+use crate::{Devices, Error, ErrorKind, LanguageId, Options};
 
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 /// What diagnostics call a source that has no name.
@@ -18,7 +18,7 @@ pub struct Job {
     /// What diagnostics call the source.
     pub file_name: String,
     pub includes: Vec<Include>,
-    /// `NAME=VALUE` or `NAME`: macros of GLSL and HLSL, or values of WGSL's overrides.
+    /// `NAME=VALUE` or `NAME`: macros, or values of WGSL's overrides.
     pub defines: Vec<String>,
     /// In debug info, a file name that starts with the first string starts with the second instead.
     /// The last pair that matches counts.
@@ -75,6 +75,20 @@ impl Job {
         let includes = self.includes.iter().map(Include::size);
         let defines = self.defines.iter().map(|define| define.len() + 1);
         self.source.bytes().len() + includes.chain(defines).sum::<usize>()
+    }
+
+    /// For a front end that takes the defines as arguments.
+    pub(crate) fn check_defines(&self) -> Result<(), Error> {
+        match self
+            .defines
+            .iter()
+            .any(|it| it.is_empty() || it.contains(['\0', '\n', '\r']))
+        {
+            true => {
+                Err(ErrorKind::Malformed.because("a define is NAME or NAME=VALUE, on one line"))
+            }
+            false => Ok(()),
+        }
     }
 
     /// What debug info calls a file.

@@ -3,10 +3,12 @@
 mod dialect;
 mod glsl;
 pub(crate) mod glslang;
+pub(crate) mod headers;
 mod hlsl;
 mod includes;
 pub(crate) mod kir;
 pub(crate) mod opencl;
+pub(crate) mod slang;
 mod spirv;
 mod wgsl;
 
@@ -16,7 +18,7 @@ use spvc_frontend::SourceLocation;
 use self::{glslang::Memo, kir::CheckedProgram};
 use crate::{
     BuildError, BuildInfo, Diagnostic, Error, ErrorKind, Job, Note, PredefinedMacro, Preprocessed,
-    TranslationUnit, TreeReader, cached::Position, error::Cause,
+    Remarks, TranslationUnit, TreeReader, cached::Position, error::Cause,
 };
 
 /// Every language, in the order in which the server lists them.
@@ -26,6 +28,7 @@ pub(crate) fn all(build: &BuildInfo, read_tree: TreeReader, memo: &Memo) -> Vec<
         Box::new(kir::Kir::new(read_tree)),
         Box::new(glsl::Glsl(glslang.clone())),
         Box::new(hlsl::Hlsl(glslang)),
+        Box::new(slang::SlangLanguage(build.slang)),
         Box::new(wgsl::Wgsl::new(build.naga_version)),
         Box::new(opencl::OpenCl(build.clang)),
         Box::new(spirv::Spirv),
@@ -90,6 +93,8 @@ pub struct LanguageTraits {
     pub has_glslang_options: bool,
     /// Whether [`OpenClOptions`](crate::OpenClOptions) apply.
     pub has_opencl_options: bool,
+    /// Whether [`SlangOptions`](crate::SlangOptions) apply.
+    pub has_slang_options: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -147,8 +152,8 @@ pub(crate) trait SourceMap: Send + Sync {
         Vec::new()
     }
 
-    /// The names of the included files, in order of first use.
-    fn included(&self) -> Vec<String> {
+    /// The names of the included files, but for those that the front end has said it did not read.
+    fn included(&self, _unread: &[usize]) -> Vec<String> {
         Vec::new()
     }
 }
@@ -161,7 +166,7 @@ pub(crate) enum Translation {
     /// The module has not been validated.
     Spirv {
         words: Vec<u32>,
-        warnings: Vec<Note>,
+        remarks: Remarks,
     },
 }
 
@@ -170,6 +175,7 @@ impl LanguageTraits {
         has_front_end: true,
         has_glslang_options: false,
         has_opencl_options: false,
+        has_slang_options: false,
     };
 }
 
@@ -215,8 +221,15 @@ impl SourceMap for OneFile {
 
 impl Translation {
     fn without_warnings(words: Vec<u32>) -> Self {
-        let warnings = Vec::new();
-        Self::Spirv { words, warnings }
+        Self::with_warnings(words, Vec::new())
+    }
+
+    fn with_warnings(words: Vec<u32>, warnings: Vec<Note>) -> Self {
+        let remarks = Remarks {
+            warnings,
+            unread: Vec::new(),
+        };
+        Self::Spirv { words, remarks }
     }
 }
 

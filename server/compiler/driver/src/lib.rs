@@ -36,7 +36,7 @@ mod unit;
 mod validate;
 
 pub use answer::{Answer, Diagnostic, Preprocessed, Severity};
-pub use cached::{Built, CachedModule, Note, SourceRecord};
+pub use cached::{Built, CachedModule, Note, Remarks, SourceRecord};
 pub use compiler::{BuildInfo, Compiler};
 pub use disassembly::{MAX_DISASSEMBLY_BYTES, disassemble};
 pub use error::{BuildError, Error, ErrorKind, catch_panic};
@@ -46,12 +46,13 @@ pub use job::{
 };
 pub use key::{CacheKey, Key, KeyPart};
 pub use language::opencl::{Clang, ClangOutput, OpenClOptions, VirtualFile};
+pub use language::slang::{Slang, SlangFiles, SlangOptions, SlangOutput};
 pub use language::{
     LanguageId, LanguageTraits, Tool,
     glslang::PredefinedMacro,
     kir::{NodePaths, TreeReader, read_kir},
 };
-pub use options::{BindingBase, GlslangOptions, Goal, Options, ResourceKind, Stage};
+pub use options::{BindingBase, DebugLevel, GlslangOptions, Goal, Options, ResourceKind, Stage};
 pub use pipeline::{Layout, LayoutBinding, Pipeline, PipelineStage, link};
 pub use prepared::Prepared;
 pub use session::{Report, Session, Timings};

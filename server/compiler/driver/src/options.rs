@@ -1,7 +1,7 @@
 //! The options of a job. Each can change the module's bytes.
 
 use serde::{Deserialize, Serialize};
-use spvc_codegen::Room;
+use spvc_codegen::{Feature, Room};
 use spvc_frontend::preprocess::Version;
 use spvc_khronos::glslang;
 
@@ -14,12 +14,26 @@ pub struct Options {
     pub entry: Option<String>,
     pub optimize: Option<Goal>,
     pub debug_info: bool,
+    /// Counts only with `debug_info`.
+    pub debug_level: DebugLevel,
     /// For OpenCL kernels that fix none.
     pub workgroup_size: Option<[u32; 3]>,
     pub strip_names: bool,
     pub remove_unused_bindings: bool,
     pub glslang: GlslangOptions,
     pub opencl: crate::OpenClOptions,
+    pub slang: crate::SlangOptions,
+}
+
+/// How much debug info a module gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum DebugLevel {
+    #[default]
+    Lines,
+    /// Types, variables and scopes too, as `NonSemantic.Shader.DebugInfo`.
+    Variables,
+    /// That, with the text of each file.
+    Source,
 }
 
 /// What the optimizer aims for.
@@ -29,7 +43,7 @@ pub enum Goal {
     Size,
 }
 
-/// The options that only GLSL and HLSL have. Each is one of `glslc`'s flags.
+/// The options that only GLSL and HLSL have. Each is a flag of `glslc` or of `glslang`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GlslangOptions {
     /// If unset, `#pragma shader_stage` or else the file's name decides.
@@ -43,6 +57,12 @@ pub struct GlslangOptions {
     pub nan_clamp: bool,
     pub hlsl_offsets: bool,
     pub hlsl_16bit_types: bool,
+    /// Follows the program `glslang` where it differs from `glslc`.
+    pub glslang_defaults: bool,
+    /// The source's function that the module calls by the job's `entry`.
+    pub source_entry: Option<String>,
+    /// Directives that come before the source.
+    pub preamble: Vec<String>,
 }
 
 /// The lowest binding of one kind of resource.
@@ -51,6 +71,8 @@ pub struct BindingBase {
     pub kind: ResourceKind,
     /// If unset, the base applies to every stage.
     pub stage: Option<Stage>,
+    /// If unset, it applies to the sets that have no base of their own.
+    pub set: Option<u32>,
     pub base: u32,
 }
 
@@ -62,6 +84,8 @@ pub enum ResourceKind {
     UniformBuffer,
     StorageBuffer,
     UnorderedAccessView,
+    CombinedSampler,
+    AccelerationStructure,
 }
 
 /// A shader's stage in its pipeline.
@@ -77,12 +101,24 @@ impl Options {
             entry: None,
             optimize: None,
             debug_info: false,
+            debug_level: DebugLevel::Lines,
             workgroup_size: None,
             strip_names: false,
             remove_unused_bindings: false,
             glslang: GlslangOptions::default(),
             opencl: Default::default(),
+            slang: Default::default(),
         }
+    }
+
+    /// What a front end is to give. A target without non-semantic instructions gets lines.
+    pub(crate) fn debug_level(&self) -> Option<DebugLevel> {
+        let takes_more = self.target.has(Feature::Extension(DebugLevel::EXTENSION));
+        self.debug_info.then_some(if takes_more {
+            self.debug_level
+        } else {
+            DebugLevel::Lines
+        })
     }
 
     /// The parts of a module's key that every language has. `structure` is the hash of a KIR program
@@ -125,6 +161,11 @@ impl Options {
         }
         parts
     }
+}
+
+impl DebugLevel {
+    /// What a target needs for more than lines.
+    pub const EXTENSION: &str = "SPV_KHR_non_semantic_info";
 }
 
 impl TryFrom<String> for Stage {

@@ -94,13 +94,17 @@ impl Prepared {
                 (reflection, checked.warnings(), Vec::new())
             }
             Form::Binary | Form::Text(_) => {
-                let (map, mut notes) = (self.source_map(), built.warnings);
+                let (map, mut notes) = (self.source_map(), built.remarks.warnings);
                 // A binary has no record of its warnings.
                 if let Form::Binary = self.form {
                     let words = spvc_spirv::from_bytes(self.unit.source.bytes());
                     notes.extend(dropped_printf(&words, target));
                 }
-                (stored, diagnostics(map, &notes), map.included())
+                (
+                    stored,
+                    diagnostics(map, &notes),
+                    map.included(&built.remarks.unread),
+                )
             }
         };
         warnings.extend(self.check_devices(&reflection)?);
@@ -124,21 +128,23 @@ impl Prepared {
             (Cause::Notes(kind, notes), _) => {
                 Error::diagnosed(*kind, diagnostics(self.source_map(), notes))
             }
-            (Cause::MissingInclude(name, note), _) => {
+            (Cause::MissingInclude(names, note), _) => {
                 let diagnostics = diagnostics(self.source_map(), std::slice::from_ref(note));
-                let includer = diagnostics[0].file.clone();
-                // clang does not say which brackets it had, and either search comes to the client's folders.
-                let missing = |angled| MissingInclude {
+                // A front end does not say which brackets it had, and either search comes to the client's folders.
+                let missing = |name: &String, angled| MissingInclude {
                     name: name.clone(),
                     directive: Some(IncludeDirective {
                         name: name.clone(),
-                        includer: includer.clone(),
+                        includer: diagnostics[0].file.clone(),
                         angled,
                     }),
                     hash: None,
                 };
                 Error {
-                    missing_includes: vec![missing(false), missing(true)],
+                    missing_includes: names
+                        .iter()
+                        .flat_map(|it| [missing(it, false), missing(it, true)])
+                        .collect(),
                     ..Error::diagnosed(ErrorKind::MissingIncludes, diagnostics)
                 }
             }

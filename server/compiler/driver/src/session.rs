@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, BuildError, Built, CacheKey, Compiler, Error, ErrorKind, Host, Job, Key, KeyPart,
-    Lookup, Note, PredefinedMacro, Prepared, Preprocessed, Query, TranslationUnit,
+    Lookup, PredefinedMacro, Prepared, Preprocessed, Query, Remarks, TranslationUnit,
     backend::Backend,
     disassemble,
     language::{Budget, Form, ReduceError, Translation},
@@ -57,7 +57,7 @@ impl<'a> Session<'a> {
     pub fn compile(&mut self, job: &Job) -> Result<Answer, Error> {
         let prepared = self.prepare(job)?;
         let key = prepared.key(self.compiler)?;
-        let built = match self.look_up(key, &[])? {
+        let built = match self.look_up(key, &Remarks::default())? {
             Some(built) => built,
             None => (self.build_prepared(&prepared, key)).map_err(|it| prepared.error(&it))?,
         };
@@ -71,22 +71,22 @@ impl<'a> Session<'a> {
     /// Builds a unit whose key the host has missed. If that is a source's key, the host is asked for
     /// the module's key once the front end has run.
     pub fn build(&mut self, unit: &TranslationUnit, key: CacheKey) -> Result<Built, BuildError> {
-        let (words, mut warnings) = match self.translate(unit, key)? {
-            Translation::Spirv { words, warnings } => (words, warnings),
+        let (words, mut remarks) = match self.translate(unit, key)? {
+            Translation::Spirv { words, remarks } => (words, remarks),
             Translation::Program(checked) => return self.emit(unit, &checked.program, key),
         };
         let unit = &*unit.narrowed(|| words[..].into());
         let key = match key {
             CacheKey::Module(key) => key,
             CacheKey::Source(_) => {
-                warnings.extend(crate::retarget::dropped_printf(
+                remarks.warnings.extend(crate::retarget::dropped_printf(
                     &words,
                     &unit.options.target,
                 ));
                 let spirv = spvc_spirv::to_bytes(&words);
                 let key = Key::of(&spirv_key_parts(self.compiler, unit, &spirv)?);
-                if let Some(built) = self.look_up(CacheKey::Module(key), &warnings)? {
-                    return Ok(Built { warnings, ..built });
+                if let Some(built) = self.look_up(CacheKey::Module(key), &remarks)? {
+                    return Ok(Built { remarks, ..built });
                 }
                 key
             }
@@ -95,7 +95,7 @@ impl<'a> Session<'a> {
         Ok(Built {
             key,
             module,
-            warnings,
+            remarks,
         })
     }
 
@@ -143,9 +143,9 @@ impl<'a> Session<'a> {
         (self.compiler.reduce(job, &mut budget)).map_err(unlimited)
     }
 
-    fn look_up(&mut self, key: CacheKey, warnings: &[Note]) -> Result<Option<Built>, Error> {
-        let warnings = warnings.to_vec();
-        match self.host.look_up(Query { key, warnings }) {
+    fn look_up(&mut self, key: CacheKey, remarks: &Remarks) -> Result<Option<Built>, Error> {
+        let remarks = remarks.clone();
+        match self.host.look_up(Query { key, remarks }) {
             Lookup::Hit(built) => Ok(Some(built)),
             Lookup::Miss => Ok(None),
             Lookup::Cancel => Err(ErrorKind::Cancelled.because("the job was cancelled")),
@@ -183,7 +183,7 @@ impl<'a> Session<'a> {
         Ok(Built {
             key: key.key(),
             module: self.backend(unit)?.emit(program)?,
-            warnings: Vec::new(),
+            remarks: Remarks::default(),
         })
     }
 

@@ -17,12 +17,25 @@ impl Clang for NoClang {
     }
 }
 
+struct NoSlang;
+
+impl Slang for NoSlang {
+    fn identity(&self) -> Result<&str, &str> {
+        Err("install Slang")
+    }
+
+    fn compile(&self, _: &str, _: &[String], _: &SlangFiles) -> Result<SlangOutput, Error> {
+        panic!("a Slang that is not there was run")
+    }
+}
+
 fn compiler() -> Compiler {
     let build = BuildInfo {
         code_hash: "code",
         glslang_version: "glslang",
         naga_version: "naga",
         clang: &NoClang,
+        slang: &NoSlang,
     };
     Compiler::new(&build, |_, _| panic!("no test here has a syntax tree"))
 }
@@ -92,11 +105,11 @@ fn a_module_that_the_host_has_is_not_validated_again() {
     let mut host = TestHost::default();
     let first = job(&compiler, "glsl", "a.comp", SHADER);
     let Answer { key, module, .. } = Session::new(&compiler, &mut host).compile(&first).unwrap();
-    let warnings = Vec::new();
+    let remarks = Remarks::default();
     host.module = Some(Built {
         key,
         module,
-        warnings,
+        remarks,
     });
 
     let second = job(
@@ -237,7 +250,7 @@ fn no_other_kind_of_entry_passes_for_a_module() {
     }
     let record = SourceRecord {
         module: answer.key,
-        warnings: Vec::new(),
+        remarks: Remarks::default(),
     };
     assert!(CachedModule::from_stored(record.to_stored().into()).is_none());
     assert!(CachedModule::from_stored(stored.slice(..spirv.len())).is_none());

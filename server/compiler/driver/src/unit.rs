@@ -7,7 +7,7 @@ use spvc_frontend::preprocess::File;
 
 use crate::{
     Error, ErrorKind, Job, LanguageId, Options, Source,
-    language::{Language, opencl::Headers},
+    language::{Language, headers::Headers},
 };
 
 /// A job without all that cannot change its module, as far as that can be told without compiling it.
@@ -23,6 +23,8 @@ pub struct TranslationUnit {
     pub(crate) preamble: String,
     /// The extensions that the source cannot do without.
     pub(crate) required_extensions: Vec<String>,
+    /// Those that the module must not list, since only the text turns them on.
+    pub(crate) implied_extensions: Vec<String>,
     /// The files that debug info names, with the source first. Empty without debug info. A file has
     /// its text only if the front end cannot take that from the source.
     pub(crate) debug_files: Vec<File>,
@@ -45,6 +47,7 @@ impl TranslationUnit {
             headers: Headers::default(),
             preamble: String::new(),
             required_extensions: Vec::new(),
+            implied_extensions: Vec::new(),
             debug_files: debug_file.into_iter().collect(),
         }
     }

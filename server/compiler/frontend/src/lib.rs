@@ -10,6 +10,8 @@ pub mod sources;
 mod tokens;
 pub mod wgsl;
 
+use bytes::Bytes;
+
 /// A point in one of a job's files. A line or column of 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceLocation {
@@ -23,6 +25,17 @@ pub struct SourceLocation {
 pub fn plain_text(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(without_byte_order_mark(bytes));
     text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Likewise for a file that is to go into a key, so that checkouts on Windows share it. One that is not UTF-8
+/// stays as it is.
+pub fn plain_file(file: &Bytes) -> Bytes {
+    let is_plain =
+        without_byte_order_mark(file).len() == file.len() && memchr::memchr(b'\r', file).is_none();
+    match is_plain || str::from_utf8(file).is_err() {
+        true => file.clone(),
+        false => plain_text(file).into(),
+    }
 }
 
 fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {

@@ -46,6 +46,12 @@ pub const MAX_READ_BYTES: usize = 256 << 20;
 /// The limit on what is left after the conditionals, with [`LINE_BYTES`] for each line.
 pub const MAX_KEPT_BYTES: usize = 64 << 20;
 
+/// What the line that [`write`] adds to every GLSL source turns on. The first brings the second.
+const IMPLIED_EXTENSIONS: [&str; 2] = [
+    "GL_GOOGLE_include_directive",
+    "GL_GOOGLE_cpp_style_line_directive",
+];
+
 const LINE_BYTES: usize = size_of::<Line>();
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +65,10 @@ pub struct Options<'a> {
     pub is_hlsl: bool,
     /// `NAME=VALUE`, or `NAME` for `NAME=1`. Of two for one name, the later counts.
     pub defines: &'a [String],
+    /// `#extension`, `#define` and `#undef` lines that come after those.
+    pub preamble: &'a [String],
+    /// In GLSL, `#include` is an error unless the source has turned on one of its extensions.
+    pub include_needs_extension: bool,
     /// Replaces the source's `#version`.
     pub version: Option<Version>,
     /// Keeps every token on its own line and column, with `#line` directives.
@@ -134,11 +144,13 @@ pub fn preprocess(
         surroundings,
         program: Program {
             is_hlsl: options.is_hlsl,
+            implied_extensions: IMPLIED_EXTENSIONS.into(),
             ..Program::default()
         },
         version: options.version.filter(|_| !options.is_hlsl),
         version_line: None,
         has_420pack: false,
+        has_include_extension: false,
         had_continuation: false,
         macros: Macros::default(),
         kept: Vec::new(),
@@ -216,6 +228,7 @@ struct Reader<'a> {
     version_line: Option<Line>,
     /// Whether `GL_ARB_shading_language_420pack` is on, which gives older versions continuations.
     has_420pack: bool,
+    has_include_extension: bool,
     had_continuation: bool,
     macros: Macros,
     kept: Vec<u8>,

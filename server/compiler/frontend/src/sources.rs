@@ -1,9 +1,12 @@
-//! Puts the asker's file names and texts into a module that has debug information.
+//! Makes what a module says of its source true of the asker's files: their names, texts and extensions.
+
+mod debug_info;
 
 use foldhash::HashMap;
 use rspirv::spirv::Op;
 use spvc_spirv::{Patch, scan_declarations, text, text_words};
 
+pub use self::debug_info::name_debug_sources;
 use crate::{
     plain_text,
     preprocess::{File, marker},
@@ -39,19 +42,40 @@ pub fn name_sources(words: &[u32], files: &[File]) -> Vec<u32> {
     patch.finish()
 }
 
+/// Takes out the `OpSourceExtension` of each of these.
+pub fn without_extensions(words: &[u32], names: &[String]) -> Vec<u32> {
+    let mut patch = Patch::new(words);
+    let stated = scan_declarations(words).filter(|it| it.op == Op::SourceExtension);
+    stated
+        .filter(|it| names.contains(&text(it.operands)))
+        .for_each(|it| patch.remove(it.offset));
+    patch.finish()
+}
+
+fn source_text(file: &File) -> String {
+    plain_text(&file.text).replace('\0', " ")
+}
+
+fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
 /// `operands` are the language, its version, and the id for the file's name.
 fn insert_source(patch: &mut Patch, offset: u32, operands: [u32; 3], file: &File) {
     let mut insert = |op, operands: &[u32], text| {
         patch.insert(offset, op, &[operands, &text_words(text)].concat());
     };
-    let text = plain_text(&file.text).replace('\0', " ");
+    let text = source_text(file);
     let name = &file.name[..file.name.floor_char_boundary(PIECE_BYTES)];
     insert(Op::String, &operands[2..], name);
-    let (mut rest, mut op, mut operands) = (&text[..], Op::Source, &operands[..]);
-    while !rest.is_empty() {
-        let piece;
-        (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
-        insert(op, operands, piece);
-        (op, operands) = (Op::SourceContinued, &[]);
+    for (number, piece) in pieces(&text).enumerate() {
+        match number {
+            0 => insert(Op::Source, &operands, piece),
+            _ => insert(Op::SourceContinued, &[], piece),
+        }
     }
 }

@@ -10,9 +10,9 @@ pub use mixed_dots::{expand_mixed_dots, has_mixed_dots};
 pub use widened_constants::{convert_constants_as_signed, has_early_unsigned_conversions};
 pub use widths::{is_of_other_width, without_other_widths};
 
-use crate::{Patch, scan, scan_declarations, text};
+use crate::{Patch, scan, scan_declarations, scan_for, text};
 use foldhash::HashSet;
-use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op};
+use rspirv::spirv::{Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
 
 /// Removes every entry point with another name, but not its code.
 pub fn keep_entry_point(words: &[u32], name: &str) -> Vec<u32> {
@@ -79,6 +79,31 @@ pub fn prefer_numbers_to_nans(words: &[u32]) -> Vec<u32> {
             _ => {}
         }
     }
+    patch.finish()
+}
+
+/// Takes the access decorations from the variables that no other invocation sees, where glslang puts them for a
+/// `readonly` or `writeonly` buffer reference. SPIR-V allows only `NonWritable` there, and only from version 1.4.
+pub fn without_access_of_locals(words: Vec<u32>) -> Vec<u32> {
+    const LOCAL: [u32; 2] = [StorageClass::Function as u32, StorageClass::Private as u32];
+    let is_forbidden = |decoration: &u32| {
+        *decoration == Decoration::NonReadable as u32
+            || (*decoration == Decoration::NonWritable as u32 && crate::minor_version(&words) < 4)
+    };
+    let decorations = || {
+        scan_declarations(&words)
+            .filter(|it| it.op == Op::Decorate && it.operands.get(1).is_some_and(is_forbidden))
+    };
+    if decorations().next().is_none() {
+        return words;
+    }
+    let locals = scan_for(&words, Op::Variable)
+        .filter(|it| it.operands.first().is_some_and(|it| LOCAL.contains(it)));
+    let (locals, mut patch): (HashSet<_>, _) =
+        (locals.map(|it| it.id).collect(), Patch::new(&words));
+    decorations()
+        .filter(|it| locals.contains(&it.operands[0]))
+        .for_each(|it| patch.remove(it.offset));
     patch.finish()
 }
 

@@ -8,7 +8,7 @@ use spvc_client::{
     proto::{CompileRequest, CompileResponse, Problem},
 };
 use spvc_drivers::{Binding, Driver, Resource, Stage};
-use spvc_harness::{Sandbox, Server, bytes, client_of, tool, words};
+use spvc_harness::{Sandbox, Server, bytes, client_of, corpora::slang::slangc, tool, words};
 
 /// Dereferences to its sandbox, whose commands use the server.
 pub(crate) struct Fixture {
@@ -20,7 +20,12 @@ pub(crate) struct Fixture {
 impl Fixture {
     pub(crate) fn new() -> Self {
         // These limits only catch hangs, so they are long enough for a busy machine.
-        let server = Server::start(&["--compile-timeout", "10m"]);
+        let server = Server::start(&[
+            "--compile-timeout",
+            "10m",
+            "--slang",
+            &slangc().to_string_lossy(),
+        ]);
         let mut config = client_of([&server]);
         config.timeout = Duration::from_secs(600);
         Self {

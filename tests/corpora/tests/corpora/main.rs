@@ -1,9 +1,12 @@
 //! GLSL, HLSL, WGSL and SPIR-V through the real programs: other people's shaders, and our own.
 
-mod cmake;
+mod archives;
+mod builds;
+mod debug_info;
 mod described;
 mod devices;
 mod fixture;
+mod glslang;
 mod glslc;
 mod hlsl;
 mod includes;
@@ -18,4 +21,6 @@ mod projects;
 mod reflection;
 mod second_opinion;
 mod sharing;
+mod slang;
+mod twice;
 mod wgsl;

@@ -9,7 +9,7 @@ use spvc_frontend::{
     SourceLocation,
     preprocess::{self, File, Header, Include, Predefined, Surroundings, Version},
 };
-use spvc_khronos::glslang::{self, Client, Language, Shader, Stage};
+use spvc_khronos::glslang::{self, Language, Shader, Stage};
 
 const EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 /// The generator puts this on a line of its own, outside every conditional and comment.
@@ -107,25 +107,14 @@ fn with_header(case: &Case) -> Vec<u8> {
 }
 
 fn shader<'a>(is_hlsl: bool, preamble: &'a str, text: &'a [u8]) -> Shader<'a> {
+    let language = if is_hlsl {
+        Language::Hlsl
+    } else {
+        Language::Glsl
+    };
     Shader {
-        language: if is_hlsl {
-            Language::Hlsl
-        } else {
-            Language::Glsl
-        },
-        stage: Stage::VERTEX,
-        client: Client::Vulkan { minor: 0 },
-        spirv_minor: 0,
         preamble,
-        text,
-        entry: "main",
-        debug_file: None,
-        auto_bind_uniforms: false,
-        auto_map_locations: false,
-        binding_bases: &[],
-        invert_y: false,
-        hlsl_offsets: false,
-        hlsl_16bit_types: false,
+        ..Shader::new(language, Stage::VERTEX, text)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Unpacks part of a crate, a Debian package or a wheel.
+//! Unpacks part of a crate, a Debian package, its source or a wheel.
 
 use std::{
     env,
@@ -60,6 +60,29 @@ pub fn debian_folder(package: &str, folder: &str) -> Result<PathBuf> {
             .current_dir(into));
         ensure!(unpack.wait()?.success(), "dpkg-deb failed");
         result
+    })
+}
+
+/// Fetches one folder of the source from which Debian builds a package.
+pub fn debian_source_folder(package: &str, folder: &str) -> Result<PathBuf> {
+    once(&format!("{package}-source"), folder, |into| {
+        // The machine's own list of repositories need have no sources, so apt gets another, here.
+        let line = "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(REPO_URI) $(RELEASE) main";
+        let script = r#"
+            set -eu
+            apt-get indextargets --format "$1" 'Origin: Debian' | sort -u >sources.list
+            mkdir -p lists/partial
+            own_apt() {
+                apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- \
+                    -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" "$@"
+            }
+            own_apt update
+            own_apt source --download-only --tar-only "$2"
+            tar -xf ./*.orig.tar.?z --strip-components=1 --wildcards "*/$3"
+        "#;
+        run(Command::new("sh")
+            .args(["-c", script, "sh", line, package, folder])
+            .current_dir(into))
     })
 }
 

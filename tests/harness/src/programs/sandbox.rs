@@ -68,8 +68,12 @@ impl Sandbox {
     }
 
     pub fn spvc_glslc(&self, words: &str) -> Run {
-        let mut command = self.command(program("spvc-glslc"));
-        Run::of(command.args(words.split_whitespace()))
+        self.run("spvc-glslc", words)
+    }
+
+    /// Runs one of spvc's programs.
+    pub fn run(&self, name: &str, words: &str) -> Run {
+        Run::of(self.command(program(name)).args(words.split_whitespace()))
     }
 
     /// The module that `spvc-client compile` gives for these arguments.

@@ -50,6 +50,8 @@ pub(super) struct Group {
     workgroup_size: Vec<u32>,
     cl_std: Option<String>,
     cl_options: Vec<String>,
+    slang_options: Vec<String>,
+    debug_level: String,
     shader: ShaderFlags,
 }
 
@@ -73,6 +75,8 @@ struct Choice<'a> {
 /// What they have in common.
 struct Common<'a> {
     folder: &'a Path,
+    /// A job then has a file of its own only if its table names one.
+    has_archive: bool,
     includes: Includes,
     devices: Vec<Device>,
 }
@@ -85,12 +89,13 @@ impl Group {
     /// The stages of each pipeline come in a row.
     pub(super) fn expand(
         &self,
-        is_pipeline: bool,
+        (is_pipeline, has_archive): (bool, bool),
         folder: &Path,
         includes: &Includes,
     ) -> Result<Vec<Job>, String> {
         let common = Common {
             folder,
+            has_archive,
             includes: includes.with_folders(self.include_dirs.iter().map(|it| folder.join(it))),
             devices: self.devices(folder)?,
         };
@@ -180,7 +185,11 @@ impl Group {
                 target => target.into(),
             },
         );
-        let stem = source.stem(source.path.strip_prefix(folder).unwrap_or(&source.path));
+        let relative = without_dot(&source.path);
+        let relative = relative
+            .strip_prefix(without_dot(folder))
+            .unwrap_or(relative);
+        let stem = source.stem(relative);
         let shown: Vec<_> = permutation
             .iter()
             .map(|(name, value)| (*name, value.to_string()))
@@ -217,21 +226,29 @@ impl Group {
             .iter()
             .map(|(name, value)| (name.as_str(), value));
         let defines: BTreeMap<_, _> = fixed.chain(permutation.iter().copied()).collect();
+        let usual_output = match permutation.is_empty() {
+            true => "out/{target}/{features}/{name}.spv",
+            false => "out/{target}/{features}/{name}.{permutation}.spv",
+        };
+        let output = self
+            .output
+            .as_deref()
+            .or((!common.has_archive).then_some(usual_output));
         Ok(Job {
+            name: path_to_name(relative),
+            indexed_defines: Vec::from_iter(
+                defines
+                    .iter()
+                    .map(|(name, value)| format!("{name}={value}")),
+            )
+            .join("\n"),
             source: source.path.clone(),
             target: target.into(),
             feature_set: feature_set.into(),
             permutation: joined('=').collect(),
             includes: common.includes.clone(),
             layout: layout.map(place).transpose()?,
-            output: place(
-                self.output
-                    .as_deref()
-                    .unwrap_or(match permutation.is_empty() {
-                        true => "out/{target}/{features}/{name}.spv",
-                        false => "out/{target}/{features}/{name}.{permutation}.spv",
-                    }),
-            )?,
+            output: output.map(place).transpose()?,
             symbol: symbol.map(|symbol| symbol.to_string_lossy().into()),
             reflection: self.reflect.as_deref().map(place).transpose()?,
             language: self.language.clone(),
@@ -252,11 +269,17 @@ impl Group {
                 workgroup_size: self.workgroup_size.clone(),
                 cl_std: self.cl_std.clone().unwrap_or_default(),
                 cl_options: self.cl_options.clone(),
+                slang_options: self.slang_options.clone(),
+                debug_level: self.debug_level.clone(),
                 shader: self.shader.to_message(),
                 ..Default::default()
             }),
         })
     }
+}
+
+fn without_dot(path: &Path) -> &Path {
+    path.strip_prefix(".").unwrap_or(path)
 }
 
 /// What stands for `{target}` where only devices give it: the first one's name, or the stem of its file.

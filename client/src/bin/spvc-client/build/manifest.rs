@@ -22,6 +22,7 @@ use crate::{
 
 pub(super) struct Manifest {
     pub(super) compiler: Option<String>,
+    pub(super) archive: Option<PathBuf>,
     pub(super) jobs: Vec<Job>,
     /// The jobs that are the stages of each pipeline. They come after all the others.
     pub(super) pipelines: Vec<Range<usize>>,
@@ -30,12 +31,15 @@ pub(super) struct Manifest {
 /// One source, for one target with one feature set, in one permutation.
 pub(super) struct Job {
     pub(super) source: PathBuf,
+    /// The source and the defines, as an archive's index has them.
+    pub(super) name: String,
+    pub(super) indexed_defines: String,
     pub(super) target: String,
     pub(super) feature_set: String,
     /// `NAME=VALUE`, for each name that is permuted.
     pub(super) permutation: Vec<String>,
     pub(super) includes: Includes,
-    pub(super) output: PathBuf,
+    pub(super) output: Option<PathBuf>,
     pub(super) symbol: Option<String>,
     pub(super) reflection: Option<PathBuf>,
     /// Where the layout goes, if this is the first stage of a pipeline.
@@ -48,6 +52,7 @@ pub(super) struct Job {
 #[serde(deny_unknown_fields)]
 struct Document {
     compiler: Option<String>,
+    archive: Option<PathBuf>,
     #[serde(default)]
     compile: Vec<Group>,
     #[serde(default)]
@@ -55,7 +60,12 @@ struct Document {
 }
 
 impl Manifest {
-    pub(super) fn read(path: &Path, includes: &Includes) -> Outcome<Self> {
+    /// `archive` is that of the command line.
+    pub(super) fn read(
+        path: &Path,
+        archive: Option<PathBuf>,
+        includes: &Includes,
+    ) -> Outcome<Self> {
         let unreadable = |error| Exit::Usage.because(files::cannot("read", path, error));
         let text = fs::read_to_string(path).map_err(unreadable)?;
         let document = parse(text.trim_start_matches('\u{feff}'), path)?;
@@ -65,6 +75,7 @@ impl Manifest {
             let cause = format!("{} has no [[compile]] and no [[pipeline]]", path.display());
             return Err(Exit::Usage.because(cause));
         }
+        let archive = archive.or(document.archive.as_ref().map(|it| folder.join(it)));
         let (mut jobs, mut pipelines) = (Vec::new(), Vec::new());
         for (kind, groups) in [
             ("compile", &document.compile),
@@ -76,7 +87,7 @@ impl Manifest {
                 let start = jobs.len();
                 jobs.extend(
                     group
-                        .expand(kind == "pipeline", folder, includes)
+                        .expand((kind == "pipeline", archive.is_some()), folder, includes)
                         .map_err(invalid)?,
                 );
                 if let count @ 1.. = group.stages.len() {
@@ -87,6 +98,7 @@ impl Manifest {
         let compiler = document.compiler;
         Ok(Self {
             compiler,
+            archive,
             jobs,
             pipelines,
         })
@@ -98,7 +110,7 @@ impl Job {
         self.layout
             .iter()
             .chain(&self.reflection)
-            .chain([&self.output])
+            .chain(&self.output)
     }
 
     /// Its source, and the files of its devices.

@@ -73,7 +73,7 @@ impl JobReport {
             target: job.target.clone(),
             features: job.feature_set.clone(),
             permutation: job.permutation.clone(),
-            output: path_to_name(&job.output),
+            output: job.output.as_ref().map(path_to_name).unwrap_or_default(),
             ..Self::default()
         }
     }

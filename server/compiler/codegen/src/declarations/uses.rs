@@ -3,10 +3,12 @@
 mod built_ins;
 
 use super::types::{Descriptor, Shape, Type, Types};
-use crate::{Api, Feature};
+use crate::{Api, Feature, newer_rules::position_of_semantics};
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::Capability::{self, *};
-use rspirv::spirv::{BuiltIn, Decoration, Dim, ExecutionModel, Op, StorageClass};
+use rspirv::spirv::{
+    BuiltIn, Decoration, Dim, ExecutionModel, MemoryModel, Op, Scope, StorageClass,
+};
 use spvc_spirv::{Instruction, scan};
 
 pub(super) struct Use {
@@ -25,6 +27,7 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
         current_id: 0,
         types: Types::of(words),
         stages: Vec::new(),
+        has_vulkan_memory: false,
         constants: HashMap::default(),
         buffer_blocks: HashSet::default(),
         non_uniform: HashSet::default(),
@@ -41,6 +44,7 @@ pub(super) fn of(words: &[u32], api: Api) -> Vec<Use> {
     for it in rest {
         reader.move_to(&it);
         reader.instruction(&it);
+        reader.memory_scope(&it);
     }
     reader.found
 }
@@ -51,6 +55,7 @@ struct Reader<'m> {
     current_id: u32,
     types: Types<'m>,
     stages: Vec<ExecutionModel>,
+    has_vulkan_memory: bool,
     /// The first word of each constant, including specialization constants.
     constants: HashMap<u32, u32>,
     buffer_blocks: HashSet<u32>,
@@ -92,6 +97,9 @@ impl<'m> Reader<'m> {
         const PHYSICAL: u32 = StorageClass::PhysicalStorageBuffer as u32;
         const CUBE: u32 = Dim::DimCube as u32;
         match (it.op, it.operands) {
+            (Op::MemoryModel, &[_, model]) => {
+                self.has_vulkan_memory = model == MemoryModel::Vulkan as u32
+            }
             (Op::EntryPoint, &[model, ..]) => {
                 let stage = ExecutionModel::from_u32(model).filter(|it| !self.stages.contains(it));
                 self.stages.extend(stage);
@@ -130,6 +138,19 @@ impl<'m> Reader<'m> {
             _ => {}
         }
         self.types.note(it);
+    }
+
+    /// The validator does check this one, but glslang leaves it out for a barrier that states its scope.
+    fn memory_scope(&mut self, it: &Instruction) {
+        if self.has_vulkan_memory
+            && let Some(scope) = position_of_semantics(it.op).and_then(|at| it.operands.get(at - 1))
+            && self.constants.get(scope) == Some(&(Scope::Device as u32))
+        {
+            self.need(
+                &[VulkanMemoryModelDeviceScope],
+                "the scope of a whole device",
+            );
+        }
     }
 
     fn variable(&mut self, id: u32, pointee: u32, mut class: StorageClass, is_initialized: bool) {

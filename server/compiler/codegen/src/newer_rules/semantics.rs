@@ -57,7 +57,8 @@ pub fn mend_memory_semantics(words: &mut Vec<u32>, target: &Target) {
     }
 }
 
-fn position_of_semantics(op: Op) -> Option<usize> {
+/// The operand before it is the memory's scope.
+pub(crate) fn position_of_semantics(op: Op) -> Option<usize> {
     match op {
         Op::MemoryBarrier => Some(1),
         Op::ControlBarrier | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Some(2),

@@ -141,10 +141,10 @@ impl Needs {
             self.feature("shaderSubgroupExtendedTypes");
         }
         match (it.op, it.operands) {
-            (GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast, &[_, _, lane]) => {
-                if !module.get(lane)?.op.is_constant() {
-                    self.feature("subgroupBroadcastDynamicId");
-                }
+            (GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast, &[_, _, lane])
+                if !module.get(lane)?.op.is_constant() =>
+            {
+                self.feature("subgroupBroadcastDynamicId");
             }
             (op, &[_, _, _, cluster]) => {
                 if op == GroupNonUniformRotateKHR {

@@ -46,7 +46,9 @@ impl Language for Glsl {
 fn compile(unit: &TranslationUnit, lines: Lines) -> Result<Output<Vec<u32>>, Error> {
     let invocation = Invocation::new(SYNTAX, unit, lines);
     let native = invocation.compile()?;
-    if native.product.is_some() || unit.options.target.api() != Api::OpenGl {
+    let may_be_vulkan =
+        unit.options.target.api() == Api::OpenGl && !unit.options.glslang.glslang_defaults;
+    if native.product.is_some() || !may_be_vulkan {
         return Ok(native);
     }
     let as_vulkan = Invocation {

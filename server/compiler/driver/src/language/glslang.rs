@@ -5,7 +5,7 @@ mod memo;
 mod reduce;
 
 use spvc_frontend::{
-    SourceLocation,
+    SourceLocation, plain_file,
     preprocess::{self, Program},
 };
 use spvc_khronos::glslang::{Language as Syntax, Stage, is_newer_than_validator};
@@ -24,9 +24,8 @@ use crate::{
 };
 
 pub(super) const TRAITS: LanguageTraits = LanguageTraits {
-    has_front_end: true,
     has_glslang_options: true,
-    has_opencl_options: false,
+    ..LanguageTraits::FRONT_END
 };
 
 #[derive(Clone)]
@@ -93,7 +92,7 @@ impl Glslang {
         Ok(Preprocessed {
             text: with_file_names(&text, &program),
             warnings: diagnostics,
-            included: SourceMap::included(&program),
+            included: SourceMap::included(&program, &[]),
         })
     }
 
@@ -117,10 +116,7 @@ pub(super) fn translate(
     }
     let Output { product, notes } = compile()?.with_few_notes();
     match product {
-        Some(words) => Ok(Translation::Spirv {
-            words,
-            warnings: notes,
-        }),
+        Some(words) => Ok(Translation::with_warnings(words, notes)),
         None => Err(invalid_source(notes)),
     }
 }
@@ -129,10 +125,16 @@ fn unit_of(job: &Job, program: &Program, stage: Stage) -> TranslationUnit {
     let mut options = job.options.clone();
     options.target.forget_room();
     options.glslang.stage = Some(crate::Stage(stage));
+    options.glslang.preamble.clear();
+    let implied = program
+        .implied_extensions
+        .iter()
+        .filter(|_| options.glslang.glslang_defaults);
+    let implied_extensions = implied.map(|it| it.to_string()).collect();
     let debug_files = program.files().filter(|_| job.options.debug_info);
     let debug_files = debug_files.map(|file| preprocess::File {
         name: job.debug_name(&file.name),
-        text: file.text,
+        text: plain_file(&file.text),
     });
     let extensions = program.required_extensions.iter();
     TranslationUnit {
@@ -142,6 +144,7 @@ fn unit_of(job: &Job, program: &Program, stage: Stage) -> TranslationUnit {
         defines: Vec::new(),
         preamble: program.preamble.clone(),
         required_extensions: extensions.map(|(name, _)| name.clone()).collect(),
+        implied_extensions,
         debug_files: debug_files.collect(),
         headers: Default::default(),
     }
@@ -194,7 +197,7 @@ impl SourceMap for Program {
         (warning.map(|(text, at)| Diagnostic::new(Severity::Warning, at, text))).collect()
     }
 
-    fn included(&self) -> Vec<String> {
+    fn included(&self, _: &[usize]) -> Vec<String> {
         self.included().map(String::from).collect()
     }
 }

@@ -56,7 +56,14 @@ fn compile(unit: &TranslationUnit, lines: Lines) -> Result<Output<Vec<u32>>, Err
     let Output { product, mut notes } = compile_text(invocation, reading.changed.take())?;
     // glslang only warns of this, and makes an entry point that does nothing.
     if (notes.iter()).any(|it| it.message.contains("Entry point not found")) {
-        let message = format!("there is no entry point `{}`", invocation.entry());
+        let message = format!(
+            "there is no entry point `{}`",
+            unit.options
+                .glslang
+                .source_entry
+                .as_deref()
+                .unwrap_or(invocation.entry())
+        );
         return Ok(Output::failed(vec![Note::error(0, 0, message)]));
     }
     let Some(words) = product else {

@@ -122,8 +122,7 @@ impl Language for Kir {
     fn traits(&self) -> LanguageTraits {
         LanguageTraits {
             has_front_end: false,
-            has_glslang_options: false,
-            has_opencl_options: false,
+            ..LanguageTraits::FRONT_END
         }
     }
 

@@ -5,16 +5,19 @@ mod lines;
 mod messages;
 mod options;
 
-pub(crate) use files::Headers;
 pub use options::OpenClOptions;
 
 use std::sync::LazyLock;
 
 use spvc_codegen::{Api, Capability};
+use spvc_frontend::plain_file;
 use spvc_spirv::translated::{self, SourceOptions};
 
-use super::{Budget, Form, Language, LanguageTraits, ReduceError, Reduced, Tool, Translation};
-use crate::{BuildError, Error, ErrorKind, Job, Note, Source, TranslationUnit};
+use super::{
+    Budget, Form, Language, LanguageTraits, ReduceError, Reduced, Tool, Translation,
+    headers::{Headers, scan_includes},
+};
+use crate::{BuildError, Error, Job, Note, Source, TranslationUnit};
 
 /// Comes before each source.
 static PRELUDE: LazyLock<String> = LazyLock::new(|| {
@@ -34,6 +37,9 @@ static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     }
     text
 });
+/// Each is an open file while clang runs, and so is the line that includes it.
+const MAX_HEADERS: usize = 400;
+
 const PRELUDE_PATH: &str = "/spvc/prelude.h";
 const IR_PATH: &str = "/spvc/source.ll";
 
@@ -85,29 +91,17 @@ impl Language for OpenCl {
     }
 
     fn reduce(&self, job: &Job, _: &mut Budget) -> Result<Reduced, ReduceError> {
-        if job
-            .defines
-            .iter()
-            .any(|it| it.is_empty() || it.contains(['\0', '\n', '\r']))
-        {
-            return Err(ErrorKind::Malformed
-                .because("a define is NAME or NAME=VALUE, on one line")
-                .into());
-        }
-        let (files, names) = Headers::of(job)?;
-        let debug_file = |name: &String| spvc_frontend::preprocess::File {
-            name: job.debug_name(name),
-            text: Default::default(),
-        };
+        job.check_defines()?;
+        let (files, names) = Headers::of(job, scan_includes, MAX_HEADERS)?;
         let unit = TranslationUnit {
             defines: job.defines.clone(),
-            debug_files: names
-                .0
-                .iter()
-                .filter(|_| job.options.debug_info)
-                .map(debug_file)
-                .collect(),
+            debug_files: if job.options.debug_info {
+                names.for_debug_info(job)
+            } else {
+                Vec::new()
+            },
             headers: files,
+            source: Source::File(plain_file(job.source.bytes())),
             ..TranslationUnit::of_one_file(job)
         };
         Ok(Reduced {
@@ -119,7 +113,7 @@ impl Language for OpenCl {
     fn translate(&self, unit: &TranslationUnit) -> Result<Translation, BuildError> {
         let names = Vec::from_iter(unit.debug_files.iter().map(|it| it.name.clone()));
         let (words, warnings) = self.compile(unit, &names)?;
-        Ok(Translation::Spirv { words, warnings })
+        Ok(Translation::with_warnings(words, warnings))
     }
 
     fn translate_with_lines(&self, unit: &TranslationUnit) -> Option<Vec<u32>> {

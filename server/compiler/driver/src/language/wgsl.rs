@@ -1,13 +1,13 @@
 //! WGSL, through naga.
 
 use rspirv::spirv::Capability;
-use spvc_frontend::wgsl;
+use spvc_frontend::{plain_file, wgsl};
 
 use super::{
     Budget, Form, Language, LanguageTraits, OneFile, ReduceError, Reduced, Tool, Translation,
     dialect::Dialect, invalid_source,
 };
-use crate::{BuildError, Job, Note, TranslationUnit};
+use crate::{BuildError, Job, Note, Source, TranslationUnit};
 
 pub(super) struct Wgsl {
     naga_version: &'static str,
@@ -38,6 +38,7 @@ impl Language for Wgsl {
     fn reduce(&self, job: &Job, _: &mut Budget) -> Result<Reduced, ReduceError> {
         let mut unit = TranslationUnit {
             defines: job.defines.clone(),
+            source: Source::File(plain_file(job.source.bytes())),
             ..TranslationUnit::of_one_file(job)
         };
         unit.options.target.forget_room();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Error, Include, MAX_INCLUDE_DEPTH, Reader, Role,
+    Error, IMPLIED_EXTENSIONS, Include, MAX_INCLUDE_DEPTH, Reader, Role,
     lines::Lines,
     program::Label,
     tokens::{self, is_name, split_word},
@@ -36,6 +36,10 @@ fn after_space(text: &[u8]) -> &[u8] {
 
 impl Reader<'_> {
     pub(super) fn include(&mut self, rest: &[u8], depth: usize) -> Result<(), Error> {
+        if self.options.include_needs_extension && !self.has_include_extension {
+            let cause = "required extension not requested: GL_GOOGLE_include_directive";
+            return Err(self.error("#include", cause));
+        }
         let spelled = match rest.first() {
             Some(b'"' | b'<') => rest.to_vec(),
             _ => self.expand_header_name(rest)?,
@@ -175,6 +179,24 @@ impl Reader<'_> {
             self.leave_to_glslang();
             self.guards.clear();
         }
+        if matches!(
+            &*name,
+            "GL_GOOGLE_include_directive" | "GL_ARB_shading_language_include"
+        ) {
+            self.has_include_extension = behavior != b"disable";
+        }
+        let brings_second = (name == "GL_ARB_shading_language_include").then_some(1);
+        if let Some(at) = IMPLIED_EXTENSIONS
+            .iter()
+            .position(|it| *it == name)
+            .or(brings_second)
+            && behavior != b"disable"
+        {
+            let stated = &IMPLIED_EXTENSIONS[at..];
+            self.program
+                .implied_extensions
+                .retain(|it| !stated.contains(it));
+        }
         if behavior == b"require" {
             let place = self.place();
             self.charge(256 + place.file.len())?;
@@ -183,7 +205,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Defines the options' macros in order of name, since their own order makes no difference.
+    /// Defines the options' macros in order of name, since their own order makes no difference. Then reads
+    /// the preamble.
     pub(super) fn define_from_options(&mut self) -> Result<(), Error> {
         let mut by_name = BTreeMap::new();
         for define in self.options.defines {
@@ -197,13 +220,28 @@ impl Reader<'_> {
                 format!("#define {name} {value}"),
             );
         }
-        for text in by_name.into_values() {
+        let preamble = self
+            .options
+            .preamble
+            .iter()
+            .flat_map(|it| it.split(['\n', '\r']));
+        for text in by_name.values().map(String::as_str).chain(preamble) {
             let mut line = Vec::new();
             let scanned = Lines::new(text.as_bytes()).next(self.rules(), &mut line, |_, _| {});
             if scanned.is_some_and(|it| it.ends_in_comment) {
                 return Err(self.error("comment", &format!("End of input in comment of {text:?}")));
             }
-            self.change_macro(&line, line.len() - "#define ".len(), true)?;
+            match split(&line) {
+                Some((name @ (b"define" | b"undef" | b"extension"), rest)) => {
+                    self.other_directive(name, rest, &line)?
+                }
+                _ if line.is_empty() => {}
+                _ => {
+                    return Err(
+                        self.error(text, "a preamble takes only #extension, #define and #undef")
+                    );
+                }
+            }
         }
         self.option_lines = self.lines.len();
         Ok(())

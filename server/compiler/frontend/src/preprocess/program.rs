@@ -18,6 +18,8 @@ pub struct Program {
     /// The text is the whole source, whose conditionals glslang is to carry out.
     pub is_verbatim: bool,
     pub required_extensions: Vec<(String, SourceLocation)>,
+    /// The extensions that the text turns on, and the source does not.
+    pub implied_extensions: Vec<&'static str>,
     /// A warning about something that glslang will not see.
     pub warning: Option<(String, SourceLocation)>,
     pub(super) is_hlsl: bool,

@@ -24,7 +24,7 @@ impl Reader<'_> {
 
         let mut preamble = Vec::new();
         for line in &self.lines[..self.option_lines] {
-            if is_verbatim || matches!(line.role, Role::Macro(at) if needs.macros[at as usize]) {
+            if is_verbatim || !matches!(line.role, Role::Macro(at) if !needs.macros[at as usize]) {
                 preamble.extend_from_slice(line.kept.of(&self.kept));
                 end_line(&mut preamble);
             }

@@ -8,8 +8,14 @@ use std::{
 
 use glslang_sys::*;
 
-use super::{Client, Language, Message, Output, ResourceKind, Shader, limits::LIMITS, log};
+use super::{BindingBase, Client, Language, Message, Output, ResourceKind, Shader, log};
 use crate::ffi::Owned;
+
+unsafe extern "C" {
+    /// `TShader::setDebugInfo`, which the C interface lacks. Without it, no block is a scope of its own.
+    #[link_name = "_ZN7glslang7TShader12setDebugInfoEb"]
+    fn keep_scopes(shader: *mut c_void, on: bool);
+}
 
 /// The module has not been validated, and one from HLSL has yet to be legalized.
 pub fn compile(shader: &Shader) -> Output<Vec<u32>> {
@@ -39,6 +45,7 @@ pub fn compile(shader: &Shader) -> Output<Vec<u32>> {
             options.disable_optimizer = true;
             if shader.debug_file.is_some() {
                 options.generate_debug_info = true;
+                options.emit_nonsemantic_shader_debug_info = shader.describes_variables;
                 glslang_program_set_source_file(program, stage, strings.debug_file.as_ptr());
             }
             glslang_program_SPIRV_generate_with_options(program, stage, &raw mut options);
@@ -68,6 +75,7 @@ struct Strings {
     text: CString,
     preamble: CString,
     entry: CString,
+    source_entry: CString,
     debug_file: CString,
 }
 
@@ -77,6 +85,7 @@ impl Strings {
             text: CString::new(shader.text).ok()?,
             preamble: CString::new(shader.preamble).ok()?,
             entry: CString::new(shader.entry).ok()?,
+            source_entry: CString::new(shader.source_entry.unwrap_or_default()).ok()?,
             debug_file: CString::new(shader.debug_file.unwrap_or_default()).ok()?,
         })
     }
@@ -159,7 +168,7 @@ fn input(shader: &Shader, strings: &Strings) -> glslang_input_t {
         force_default_version_and_profile: 0,
         forward_compatible: 0,
         messages,
-        resource: &raw const LIMITS,
+        resource: shader.limits.values(),
         // Without a callback, glslang would look on this machine's disk.
         callbacks: glsl_include_callbacks_t {
             include_system: Some(no_file),
@@ -179,8 +188,12 @@ unsafe fn configure(handle: *mut glslang_shader_t, shader: &Shader, strings: &St
     unsafe {
         glslang_shader_set_preamble(handle, strings.preamble.as_ptr());
         glslang_shader_set_entry_point(handle, strings.entry.as_ptr());
-        if shader.language == Language::Glsl && shader.entry != "main" {
-            glslang_shader_set_source_entry_point(handle, c"main".as_ptr());
+        if shader.source_entry.is_some() {
+            glslang_shader_set_source_entry_point(handle, strings.source_entry.as_ptr());
+        }
+        if shader.describes_variables {
+            // The handle is a struct that starts with the address of its `TShader`.
+            keep_scopes(*handle.cast(), true);
         }
         if shader.auto_bind_uniforms {
             glslang_shader_set_options(handle, glslang_shader_options_t::AUTO_MAP_BINDINGS.0);
@@ -189,7 +202,7 @@ unsafe fn configure(handle: *mut glslang_shader_t, shader: &Shader, strings: &St
             glslang_shader_set_options(handle, glslang_shader_options_t::AUTO_MAP_LOCATIONS.0);
         }
         glslang_shader_set_invert_y(handle, shader.invert_y);
-        for &(kind, base) in shader.binding_bases {
+        for &BindingBase { kind, set, base } in shader.binding_bases {
             let kind = match kind {
                 ResourceKind::Sampler => Raw::Sampler,
                 ResourceKind::Texture => Raw::Texture,
@@ -197,8 +210,13 @@ unsafe fn configure(handle: *mut glslang_shader_t, shader: &Shader, strings: &St
                 ResourceKind::UniformBuffer => Raw::UBO,
                 ResourceKind::StorageBuffer => Raw::SSBO,
                 ResourceKind::UnorderedAccessView => Raw::UAV,
+                ResourceKind::CombinedSampler => Raw::CombinedSampler,
+                ResourceKind::AccelerationStructure => Raw::Acceleration,
             };
-            glslang_shader_shift_binding(handle, kind, base);
+            match set {
+                Some(set) => glslang_shader_shift_binding_for_set(handle, kind, base, set),
+                None => glslang_shader_shift_binding(handle, kind, base),
+            }
         }
     }
 }

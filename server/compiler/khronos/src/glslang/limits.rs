@@ -2,8 +2,46 @@
 
 use glslang_sys::{glslang_limits_t, glslang_resource_s__bindgen_ty_1, glslang_resource_t};
 
+/// The program whose defaults hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limits {
+    Glslc,
+    Glslang,
+}
+
+impl Limits {
+    pub(super) fn values(self) -> &'static glslang_resource_t {
+        match self {
+            Self::Glslc => &GLSLC,
+            Self::Glslang => &GLSLANG,
+        }
+    }
+}
+
+/// What `glslang -c` prints.
+static GLSLANG: glslang_resource_t = glslang_resource_t {
+    max_lights: 32,
+    max_texture_units: 32,
+    max_texture_coords: 32,
+    max_vertex_attribs: 64,
+    max_varying_floats: 64,
+    max_vertex_texture_image_units: 32,
+    max_texture_image_units: 32,
+    max_fragment_uniform_components: 4096,
+    max_draw_buffers: 32,
+    max_vertex_uniform_vectors: 128,
+    max_varying_vectors: 8,
+    max_fragment_uniform_vectors: 16,
+    max_compute_uniform_components: 1024,
+    max_geometry_uniform_components: 1024,
+    max_geometry_varying_components: 64,
+    max_fragment_atomic_counter_buffers: 1,
+    max_atomic_counter_buffer_size: 16384,
+    ..GLSLC
+};
+
 /// What `glslc --show-limits` prints.
-pub(super) static LIMITS: glslang_resource_t = glslang_resource_t {
+static GLSLC: glslang_resource_t = glslang_resource_t {
     max_lights: 8,
     max_clip_planes: 6,
     max_texture_units: 2,

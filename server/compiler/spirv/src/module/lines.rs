@@ -6,7 +6,8 @@ use crate::instruction::{Id, Instruction};
 use rspirv::grammar::reflect;
 use rspirv::spirv::Op;
 
-const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.100";
+/// Its version follows.
+const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.";
 const DEBUG_LINE: u32 = 103;
 const DEBUG_NO_LINE: u32 = 104;
 
@@ -50,7 +51,7 @@ impl Module<'_> {
                 column: it.word(2)?,
             }),
             (Op::ExtInst, [_, DEBUG_LINE | DEBUG_NO_LINE, operands @ ..])
-                if self.set_of(it) == DEBUG_INFO_SET =>
+                if self.set_of(it).starts_with(DEBUG_INFO_SET) =>
             {
                 self.debug_line(operands)
             }

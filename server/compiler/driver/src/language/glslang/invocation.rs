@@ -1,11 +1,11 @@
 //! One call of glslang.
 
 use spvc_frontend::{preprocess, sources};
-use spvc_khronos::glslang::{self, Client, Language as Syntax, Stage};
+use spvc_khronos::glslang::{self, Client, Language as Syntax, Limits, Stage};
 use spvc_spirv::edit;
 
 use crate::{
-    Error, ErrorKind, Note, ResourceKind, Severity, TranslationUnit, cached::Position,
+    DebugLevel, Error, ErrorKind, Note, ResourceKind, Severity, TranslationUnit, cached::Position,
     language::dialect::Dialect, retarget,
 };
 
@@ -22,12 +22,12 @@ pub(in crate::language) struct Invocation<'a> {
     pub(in crate::language) text: &'a [u8],
 }
 
-/// Which `OpLine` instructions a module gets.
+/// Which lines a module gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::language) enum Lines {
     None,
     /// Debug info, with the names and texts of the unit's debug files.
-    DebugInfo,
+    DebugInfo(DebugLevel),
     /// The same positions as glslang's own messages have.
     Positions,
 }
@@ -75,13 +75,21 @@ impl<'a> Invocation<'a> {
         if self.dialect.client == Client::OpenGl && retarget::opengl_collision(&words).is_some() {
             words = edit::without_sets(&words);
         }
+        words = edit::without_access_of_locals(words);
         if self.unit.options.glslang.nan_clamp {
             words = edit::prefer_numbers_to_nans(&words);
         }
-        if self.lines == Lines::DebugInfo {
-            words = sources::name_sources(&words, &self.unit.debug_files);
+        if !self.unit.implied_extensions.is_empty() {
+            words = sources::without_extensions(&words, &self.unit.implied_extensions);
         }
-        let product = Some(words);
+        let files = &self.unit.debug_files;
+        let product = Some(match self.lines {
+            Lines::None | Lines::Positions => words,
+            Lines::DebugInfo(DebugLevel::Lines) => sources::name_sources(&words, files),
+            Lines::DebugInfo(level) => {
+                sources::name_debug_sources(&words, files, level == DebugLevel::Source)
+            }
+        });
         Ok(Output { product, notes })
     }
 
@@ -90,18 +98,24 @@ impl<'a> Invocation<'a> {
         let stage = options.stage.map_or(Stage::VERTEX, |stage| stage.0);
         let bases = options.binding_bases.iter();
         let bases = bases.filter(|base| base.stage.is_none_or(|only| only.0 == stage));
-        let bases: Vec<_> = bases.map(|it| (it.kind.into(), it.base)).collect();
+        let bases = Vec::from_iter(bases.map(|it| glslang::BindingBase {
+            kind: it.kind.into(),
+            set: it.set,
+            base: it.base,
+        }));
         let mut preamble = self.preamble.to_owned();
-        if self.syntax == Syntax::Hlsl {
+        if self.syntax == Syntax::Hlsl && !options.glslang_defaults {
             // This changes only the module's `OpSourceExtension`s, to those that glslc gives.
             preamble += "#extension GL_GOOGLE_include_directive : enable\n";
         }
         let debug_file = match self.lines {
             Lines::None => None,
-            Lines::DebugInfo => Some(preprocess::marker(0)),
+            Lines::DebugInfo(_) => Some(preprocess::marker(0)),
             // In its messages, glslang calls a text by its number until a `#line` names it.
             Lines::Positions => Some("0".into()),
         };
+        let renames_main =
+            self.syntax == Syntax::Glsl && self.entry() != "main" && !options.glslang_defaults;
         let output = function(&glslang::Shader {
             language: self.syntax,
             stage,
@@ -110,7 +124,17 @@ impl<'a> Invocation<'a> {
             preamble: &preamble,
             text: self.text,
             entry: self.entry(),
+            source_entry: options
+                .source_entry
+                .as_deref()
+                .or(renames_main.then_some("main")),
             debug_file: debug_file.as_deref(),
+            describes_variables: matches!(self.lines, Lines::DebugInfo(level) if level > DebugLevel::Lines),
+            limits: if options.glslang_defaults {
+                Limits::Glslang
+            } else {
+                Limits::Glslc
+            },
             auto_bind_uniforms: options.auto_bind_uniforms,
             auto_map_locations: options.auto_map_locations,
             binding_bases: &bases,
@@ -128,10 +152,9 @@ impl<'a> Invocation<'a> {
 impl Lines {
     /// The lines that the unit's options ask for.
     pub(in crate::language) fn of(unit: &TranslationUnit) -> Self {
-        match unit.options.debug_info {
-            true => Self::DebugInfo,
-            false => Self::None,
-        }
+        unit.options
+            .debug_level()
+            .map_or(Self::None, Self::DebugInfo)
     }
 }
 
@@ -174,6 +197,8 @@ impl From<ResourceKind> for glslang::ResourceKind {
             ResourceKind::UniformBuffer => Self::UniformBuffer,
             ResourceKind::StorageBuffer => Self::StorageBuffer,
             ResourceKind::UnorderedAccessView => Self::UnorderedAccessView,
+            ResourceKind::CombinedSampler => Self::CombinedSampler,
+            ResourceKind::AccelerationStructure => Self::AccelerationStructure,
         }
     }
 }

@@ -81,24 +81,14 @@ impl Memo {
         let version = environment.version;
         let mut source = version.map_or(String::new(), |version| format!("#version {version}\n"));
         source.extend(names.iter().map(|name| format!("; {name}\n")));
+        let syntax = match environment.is_hlsl {
+            true => Syntax::Hlsl,
+            false => Syntax::Glsl,
+        };
         let output = glslang::preprocess(&glslang::Shader {
-            language: match environment.is_hlsl {
-                true => Syntax::Hlsl,
-                false => Syntax::Glsl,
-            },
-            stage,
             client: dialect.client,
             spirv_minor: dialect.spirv_minor,
-            preamble: "",
-            text: source.as_bytes(),
-            entry: "main",
-            debug_file: None,
-            auto_bind_uniforms: false,
-            auto_map_locations: false,
-            binding_bases: &[],
-            invert_y: false,
-            hlsl_offsets: false,
-            hlsl_16bit_types: false,
+            ..glslang::Shader::new(syntax, stage, source.as_bytes())
         });
         // If glslang refuses the version there is no text, and the compile itself will say why.
         let text = output.product.unwrap_or_default();

@@ -141,6 +141,8 @@ impl Reducer<'_> {
         let options = preprocess::Options {
             is_hlsl: self.is_hlsl,
             defines: &job.defines,
+            preamble: &job.options.glslang.preamble,
+            include_needs_extension: job.options.glslang.glslang_defaults && !self.is_hlsl,
             version: job.options.glslang.version,
             keep_places: job.options.debug_info || self.prints_text,
             prints_text: self.prints_text,

@@ -34,7 +34,7 @@ pub(super) fn read(output: ClangOutput) -> Result<(Vec<u8>, Vec<Note>), BuildErr
         .and_then(|it| it.strip_suffix("' file not found"))
     {
         return Err(BuildError(Cause::MissingInclude(
-            name.to_owned(),
+            vec![name.to_owned()],
             last.clone(),
         )));
     }

@@ -9,10 +9,12 @@ use std::{
 
 use rustix::io::{Errno, FdFlags, fcntl_getfd};
 
+use super::folder_of;
+
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
-pub(crate) enum Destination {
+pub(super) enum Destination {
     /// Nothing is there yet, and its folders may be missing too.
     New(PathBuf),
     /// A regular file. The path's last part is no link.
@@ -24,7 +26,7 @@ pub(crate) enum Destination {
 }
 
 impl Destination {
-    pub(crate) fn of(path: &Path) -> io::Result<Self> {
+    pub(super) fn of(path: &Path) -> io::Result<Self> {
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
             let Some(metadata) = unless_absent(fs::symlink_metadata(&path))? else {
@@ -48,11 +50,6 @@ impl Destination {
         }
         Err(Errno::LOOP.into())
     }
-}
-
-pub(crate) fn folder_of(path: &Path) -> &Path {
-    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
-    parent.unwrap_or(".".as_ref())
 }
 
 fn link_target(link: &Path) -> io::Result<PathBuf> {
