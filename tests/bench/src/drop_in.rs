@@ -1,7 +1,8 @@
-//! Times `spvc-glslc` against `glslc`, with one process for each file as in a build. Also times a cache
+//! Times each drop-in against the program that it stands in for, with one process for each file as in a build. Also times a cache
 //! hit against one of ccache's.
 
 mod engine;
+pub(crate) mod slang;
 
 use std::{
     env,
@@ -13,7 +14,11 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use spvc_harness::{Sandbox, corpora::llama, program, repository};
+use spvc_harness::{
+    Sandbox,
+    corpora::{glslang, llama},
+    program, repository, tool,
+};
 use tempfile::TempDir;
 
 use crate::{
@@ -21,7 +26,7 @@ use crate::{
     timing::{Times, in_turns},
 };
 
-/// In each round, spvc does all the jobs and glslc does one in this many.
+/// In each round, spvc does all the jobs and its peer does one in this many.
 const ROUNDS: usize = 3;
 
 /// A command line, without its output.
@@ -47,6 +52,30 @@ pub(crate) fn llama() -> Result<()> {
 pub(crate) fn engine() -> Result<()> {
     let folder = TempDir::new()?;
     beside_glslc("engine shaders", &engine::write(folder.path())?)
+}
+
+pub(crate) fn glslang() -> Result<()> {
+    let real = tool("shaderc/bin/glslang");
+    beside(
+        "glslang",
+        &real,
+        "Mesa, vkBasalt and vkcube",
+        &glslang::jobs()?,
+    )?;
+    // Its build calls glslc, so these are the same options as glslang spells them.
+    let respelled = |word: String| match word.split_once('=') {
+        Some(("-fshader-stage", _)) => vec![
+            "-S".into(),
+            "comp".into(),
+            "-P#extension GL_GOOGLE_include_directive : enable".into(),
+        ],
+        Some(("--target-env", name)) => vec!["--target-env".into(), name.into()],
+        _ => vec![word],
+    };
+    let jobs = llama::jobs()?
+        .into_iter()
+        .map(|it| it.arguments().into_iter().flat_map(respelled).collect());
+    beside("glslang", &real, "llama.cpp", &Vec::from_iter(jobs))
 }
 
 pub(crate) fn hit_beside_ccache() -> Result<()> {
@@ -79,11 +108,18 @@ pub(crate) fn hit_beside_ccache() -> Result<()> {
 /// `GLSLC` names another glslc than the one on `PATH`.
 fn beside_glslc(name: &str, jobs: &[Job]) -> Result<()> {
     let glslc = env::var_os("GLSLC").unwrap_or("glslc".into());
-    let version = Command::new(&glslc).arg("--version").output()?.stdout;
-    let version = String::from_utf8_lossy(&version);
+    beside("glslc", glslc.as_ref(), name, jobs)
+}
+
+/// Times a build with the program `peer`, which is at `real`, and with its drop-in.
+fn beside(peer: &str, real: &Path, name: &str, jobs: &[Job]) -> Result<()> {
+    let version = Command::new(real)
+        .arg(if peer == "glslc" { "--version" } else { "-v" })
+        .output()?;
+    let version = String::from_utf8([version.stdout, version.stderr].concat())?;
     let (count, width) = (jobs.len(), thread::available_parallelism()?.get());
     println!(
-        "\n{name}: {count} files, {width} at a time, beside {}",
+        "\n{name}: {count} files, {width} at a time, beside {peer} ({})",
         version.lines().next().unwrap_or_default()
     );
 
@@ -91,22 +127,22 @@ fn beside_glslc(name: &str, jobs: &[Job]) -> Result<()> {
     let mut ours = [const { Vec::new() }; 3];
     for round in 0..ROUNDS {
         // Its cache is empty, and its first command starts the local daemon.
-        let user = Sandbox::new();
+        let user = slang::new_user();
         let share: Vec<_> = jobs.iter().skip(round).step_by(ROUNDS).cloned().collect();
-        let (time, failures) = build(&user, glslc.as_ref(), &share, width);
+        let (time, failures) = build(&user, real, &share, width);
         (theirs, refused) = (theirs + time, refused + failures);
         for (pass, times) in ours.iter_mut().enumerate() {
             if pass == 2 {
                 succeed(&mut user.client_command("stop"))?;
             }
-            let (time, failures) = build(&user, &program("spvc-glslc"), jobs, width);
-            ensure!(failures == 0, "spvc-glslc failed on {failures} files");
+            let (time, failures) = build(&user, &program(&format!("spvc-{peer}")), jobs, width);
+            ensure!(failures == 0, "spvc-{peer} failed on {failures} files");
             times.push(time);
         }
     }
     println!(
         "  {:<34}{:>9.3} ms, and it refused {refused}",
-        "glslc",
+        peer,
         theirs.as_secs_f64() * 1e3
     );
     let states = ["empty cache", "warm cache", "disk cache"];
@@ -122,7 +158,7 @@ fn beside_glslc(name: &str, jobs: &[Job]) -> Result<()> {
             format!("{state}, daemon {daemon}")
         );
         if state != "disk cache" {
-            chart::add(format!("{name}, {state}, beside glslc"), ratio);
+            chart::add(format!("{name}, {state}, beside {peer}"), ratio);
         }
     }
     Ok(())

@@ -51,6 +51,12 @@ enum Part {
     Glslc,
     /// The same, on permutations with a megabyte of headers
     Engine,
+    /// spvc-glslang beside glslang, on other projects' shaders
+    Glslang,
+    /// spvc-slangc beside slangc, on one small shader
+    Slang,
+    /// The same, on other projects' shaders
+    SlangProjects,
     /// A whole client process on a hit, beside ccache
     Process,
     /// The same for a device's description, beside a list of features
@@ -81,6 +87,9 @@ fn main() -> anyhow::Result<()> {
             Part::Million => service::start::with_a_million_entries()?,
             Part::Glslc => drop_in::llama()?,
             Part::Engine => drop_in::engine()?,
+            Part::Glslang => drop_in::glslang()?,
+            Part::Slang => drop_in::slang::one_shader()?,
+            Part::SlangProjects => drop_in::slang::corpus()?,
             Part::Process => drop_in::hit_beside_ccache()?,
             Part::Device => device::hit_beside_features()?,
             Part::Latency => farm::latency::run()?,
