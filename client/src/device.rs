@@ -1,11 +1,15 @@
 //! Devices to compile for.
 
 use std::{
-    fs, io,
+    fs::{self, File},
+    io::{self, BufReader},
     path::{Path, PathBuf},
 };
 
 use crate::{name_to_path, path_to_name, proto::Device};
+
+/// Enough for BLAKE3 to work on 16 chunks at once.
+const PIECE_BYTES: usize = 16 << 10;
 
 /// The device that a file describes: the output of `vulkaninfo --json`, a Vulkan profile, or
 /// gpuinfo.org's profile of a device. `FILE#PROFILE` chooses among several profiles in one file.
@@ -30,6 +34,39 @@ pub fn read_device(file_or_name: impl AsRef<Path>) -> io::Result<Device> {
         description: description.into(),
         profile,
     })
+}
+
+/// Like [`read_device`], but keeps only the hash of a large file, which [`Client`](crate::Client) reads again if the
+/// server lacks it. Holding the file would take a tenth of a short process's time.
+pub fn hash_device(file_or_name: impl AsRef<Path>) -> io::Result<Device> {
+    let (path, profile) = split_fragment(file_or_name.as_ref());
+    if !fs::metadata(&path).is_ok_and(|it| it.is_file() && it.len() > PIECE_BYTES as u64) {
+        return read_device(file_or_name);
+    }
+    let (mut hasher, mut file) = (
+        blake3::Hasher::new(),
+        BufReader::with_capacity(PIECE_BYTES, File::open(&path)?),
+    );
+    io::copy(&mut file, &mut hasher)?;
+    Ok(Device {
+        name: path_to_name(&path),
+        blake3: hasher.finalize().to_string(),
+        profile,
+        ..Device::default()
+    })
+}
+
+/// Gives its description to a device that [`hash_device`] made, unless the file has changed since.
+pub(crate) fn read_again(device: &mut Device) {
+    let path = name_to_path(&device.name);
+    if device.description.is_empty()
+        && !device.blake3.is_empty()
+        && path.is_file()
+        && let Ok(description) = fs::read(path)
+        && blake3::hash(&description).to_hex()[..] == device.blake3
+    {
+        device.description = description.into();
+    }
 }
 
 /// Takes `FILE#FRAGMENT` apart. The fragment is empty if there is none, or a file has the whole name.

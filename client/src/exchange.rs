@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bytes::Bytes;
 
 use crate::{
-    Error, Includes, Result,
+    Error, Includes, Result, device,
     proto::{CompileRequest, MissingInclude},
 };
 
@@ -56,7 +56,10 @@ pub(crate) async fn exchange_stages<T, F: Future<Output = Result<T>>>(
             Some(first) if first.blake3.is_empty() => {
                 includes.is_some_and(|it| it.supply(request, missing))
             }
-            Some(_) => upload.widen(missing),
+            Some(_) => {
+                request.devices.iter_mut().for_each(device::read_again);
+                upload.widen(missing)
+            }
             None => false,
         };
         if !goes_on {

@@ -79,7 +79,7 @@ pub use client::{Client, ServerReply};
 pub use config::{Config, parse_timeout, read_token};
 pub use daemon::stop_local_daemon;
 pub use depfile::{depfile_path, depfile_rule};
-pub use device::{read_device, split_fragment};
+pub use device::{hash_device, read_device, split_fragment};
 pub use error::{Error, Result};
 pub use includes::Includes;
 pub use names::{name_to_path, path_to_name};

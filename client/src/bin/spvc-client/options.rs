@@ -167,7 +167,7 @@ pub(crate) fn respelled(words: impl Iterator<Item = OsString>) -> impl Iterator<
 
 pub(crate) fn device(file_or_name: impl AsRef<Path>) -> Result<Device, String> {
     let path = file_or_name.as_ref();
-    spvc_client::read_device(path).map_err(|error| files::cannot("read", path, error))
+    spvc_client::hash_device(path).map_err(|error| files::cannot("read", path, error))
 }
 
 /// The names of the files that these devices were read from.

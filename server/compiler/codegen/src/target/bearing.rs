@@ -40,10 +40,8 @@ const DESCRIPTOR_ARRAYS: &[Capability] = &[
     StorageTexelBufferArrayNonUniformIndexing,
 ];
 
-/// For floats, the library computes some of these with integers twice as wide.
-const OF_LIBRARY: MathSet = MathSet::of(&[Math::Fma])
-    .with_run(Math::Div, Math::ModUnchecked)
-    .with_run(Math::Sqrt, Math::Remainder);
+/// The library computes these with 64-bit integers, even for narrower floats.
+const WITH_LONGS: MathSet = MathSet::of(&[Math::Fma, Math::Sin, Math::Cos, Math::Tan]);
 
 /// `None` if any of them can.
 pub fn features_for_program(program: &Program) -> Option<Vec<Feature>> {
@@ -72,7 +70,7 @@ pub fn features_for_program(program: &Program) -> Option<Vec<Feature>> {
         .clone()
         .any(|it| matches!(types[it], Type::Descriptors { .. }));
     let has_images = parameters.clone().any(|it| types.image_of(it).is_some());
-    let calls_library = functions.clone().any(|it| it.math().intersects(OF_LIBRARY));
+    let calls_library = functions.clone().any(|it| it.math().intersects(WITH_LONGS));
     let asks_of_subgroups = functions.flat_map(|it| it.instructions()).any(|it| {
         use Query::*;
         matches!(

@@ -18,7 +18,7 @@ fn devices_that_differ_in_nothing_that_matters_share_one_compile() {
     let sources = [
         (
             "kir",
-            "kernel k(x: buffer<f32>, a: f32) workgroup(64) { x[global_id(0)] = sin(a) }",
+            "kernel k(x: buffer<f32>, a: f32) workgroup(64) { x[global_id(0)] = div(exp(a), a) }",
         ),
         (
             "comp",
