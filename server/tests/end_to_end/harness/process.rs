@@ -20,7 +20,7 @@ impl ProcessExt for Process {
     }
 
     async fn children<const N: usize>(&self) -> [Pid; N] {
-        let exactly = async || self.living_children().try_into().ok();
+        let exactly = async || self.living_workers().try_into().ok();
         eventually("the workers are there", exactly).await
     }
 }

@@ -95,14 +95,19 @@ impl Process {
         self.status = self.child.wait().ok();
     }
 
-    pub fn living_children(&self) -> Vec<Pid> {
+    /// Of a server. One that has just started has clang for a child too, which it asks for its version.
+    pub fn living_workers(&self) -> Vec<Pid> {
         let Some(parent) = self.id() else {
             return Vec::new();
         };
         let entries = fs::read_dir("/proc").unwrap().flatten();
         let all = entries.filter_map(|it| Pid::from_raw(it.file_name().to_str()?.parse().ok()?));
         let is_child = |stat: Stat| stat.is_alive() && stat.parent == parent.as_raw_pid();
+        let is_worker = |id: &Pid| {
+            fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|it| it.ends_with(b"\0worker\0"))
+        };
         all.filter(|&id| Stat::of(id).is_some_and(is_child))
+            .filter(is_worker)
             .collect()
     }
 }

@@ -133,7 +133,7 @@ impl Server {
 
     /// Stops the workers until the result is dropped.
     pub fn pause_workers(&self) -> PausedWorkers {
-        let some = || Some(self.process.living_children()).filter(|it| !it.is_empty());
+        let some = || Some(self.process.living_workers()).filter(|it| !it.is_empty());
         let workers = wait_until("there are workers", some);
         workers.iter().for_each(|&id| signal(id, Signal::STOP));
         let handle = |id| pidfd_open(id, PidfdFlags::empty()).unwrap();
@@ -142,7 +142,7 @@ impl Server {
 
     /// Kills a random worker. Returns whether there was one.
     pub fn kill_worker(&self) -> bool {
-        let worker = fastrand::choice(self.process.living_children());
+        let worker = fastrand::choice(self.process.living_workers());
         worker.is_some_and(|id| kill_process(id, Signal::KILL).is_ok())
     }
 
@@ -150,7 +150,7 @@ impl Server {
     pub fn resident_bytes(&self) -> (u64, u64) {
         let resident_bytes = |process| status_bytes(process, "VmRSS:");
         let daemon = self.process.id().and_then(resident_bytes).unwrap_or(0);
-        let workers = self.process.living_children().into_iter();
+        let workers = self.process.living_workers().into_iter();
         (daemon, workers.filter_map(resident_bytes).sum())
     }
 
@@ -162,7 +162,7 @@ impl Server {
     /// The CPU time so far of the daemon, and of its living workers together.
     pub fn cpu_times(&self) -> (Duration, Duration) {
         let daemon = self.process.id().map(cpu_time).unwrap_or_default();
-        let workers = self.process.living_children().into_iter();
+        let workers = self.process.living_workers().into_iter();
         (daemon, workers.map(cpu_time).sum())
     }
 
