@@ -238,6 +238,11 @@ mod tests {
     use crate::testing::after;
     use expect_test::expect;
 
+    fn clean_and_unroll(editor: &mut crate::Editor) {
+        crate::clean(editor);
+        crate::unroll(editor);
+    }
+
     #[test]
     fn a_nest_with_tests_at_either_end_is_written_out() {
         let body = "var i: u32 = 0
@@ -255,13 +260,7 @@ mod tests {
                 x[10] = n
             }
         "#]]
-        .assert_eq(&after(
-            |it| {
-                crate::clean(it);
-                crate::unroll(it)
-            },
-            body,
-        ));
+        .assert_eq(&after(clean_and_unroll, body));
     }
 
     #[test]
@@ -283,28 +282,13 @@ mod tests {
                 x[9] = i
             }
         "#]]
-        .assert_eq(&after(
-            |it| {
-                crate::clean(it);
-                crate::unroll(it)
-            },
-            body,
-        ));
+        .assert_eq(&after(clean_and_unroll, body));
     }
 
     #[test]
     fn a_counter_that_is_also_set_in_a_branch_is_not_trusted() {
         let body =
             "var i: u32 = 0 loop { if eq(i, 2) { break } i = add(i, 1) if eq(x[0], n) { i = 0 } }";
-        assert!(
-            after(
-                |it| {
-                    crate::clean(it);
-                    crate::unroll(it)
-                },
-                body
-            )
-            .contains("loop")
-        );
+        assert!(after(clean_and_unroll, body).contains("loop"));
     }
 }
