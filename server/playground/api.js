@@ -1,11 +1,16 @@
 // The server's REST routes, and those parts of its messages that the page reads.
 
+import { tabStorage } from "./tab-storage.js";
+
 /**
  * @typedef {{severity: string, message: string, file: string, line: number, column: number}} Diagnostic
- * @typedef {{name: string, bareFeatures: string[], optionalFeatures: string[]}} Environment
- * @typedef {{environments: Environment[], languages: string[], versions: Record<string, string>}} Targets
- * @typedef {{text: string, fileName: string, language: string, stage: string, optimize: string}} Source
- * @typedef {{target: string, features: string[]}} Device
+ * @typedef {{name: string, spirvVersions: string[], bareFeatures: string[], optionalFeatures: string[]}} Environment
+ *
+ * @typedef {object} Targets
+ * @property {Environment[]} environments
+ * @property {{name: string, environment: string, features: string[]}[]} devices
+ * @property {string[]} languages
+ * @property {Record<string, string>} versions
  *
  * @typedef {object} Compiled
  * @property {string} module In base64.
@@ -19,25 +24,32 @@
 /** The server's address. It may have a path, behind a proxy. */
 export const base = new URL(".", location.href);
 
-/** The token lasts as long as the tab, and goes into no URL and no command line. */
-export const token = {
-  get: () => sessionStorage.getItem("token") ?? "",
-  /** @param {string} value */
-  set: (value) => sessionStorage.setItem("token", value.trim()),
-};
+/** It goes into no URL and no command line. */
+export const token = tabStorage("token");
 
 /** A request that failed. Its status is 0 if it got no reply. */
 export class Problem extends Error {
-  /**
-   * @param {number} status
-   * @param {string} title
-   * @param {Diagnostic[]} [diagnostics]
-   */
-  constructor(status, title, diagnostics = []) {
+  /** @param {{status: number, title: string, diagnostics?: Diagnostic[], missingIncludes?: {name: string}[]}} body */
+  constructor({ status, title, diagnostics = [], missingIncludes = [] }) {
     super(title);
     this.status = status;
     this.diagnostics = diagnostics;
+    this.missingIncludes = missingIncludes.map(({ name }) => name);
   }
+
+  /** Whether the same request may succeed later. A proxy answers 502 or 504 for a server that is down. */
+  get isOutage() {
+    return [0, 502, 503, 504].includes(this.status);
+  }
+}
+
+/**
+ * For `catch`: a problem becomes the result, and a bug stays an exception.
+ * @param {unknown} error
+ */
+export function asProblem(error) {
+  if (error instanceof Problem) return error;
+  throw error;
 }
 
 /** @returns {Promise<Targets>} */
@@ -46,22 +58,14 @@ export async function listTargets() {
 }
 
 /**
- * @param {Source} source
- * @param {Device} device
+ * @param {import("./request.js").Request} request
  * @param {AbortSignal} signal
- * @returns {Promise<{compiled: Compiled, milliseconds: number}>}
+ * @returns {Promise<Compiled>}
  */
-export async function compile({ text, ...options }, device, signal) {
-  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
-  const request = { ...options, ...device, source: btoa(bytes.join("")), disassemble: true };
-  const start = performance.now();
-  const reply = await call("v1/compile", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(request),
-    signal,
-  });
-  return { milliseconds: performance.now() - start, compiled: JSON.parse(reply) };
+export async function compile(request, signal) {
+  const body = JSON.stringify({ ...request, disassemble: true });
+  const headers = { "Content-Type": "application/json" };
+  return JSON.parse(await call("v1/compile", { method: "POST", headers, body, signal }));
 }
 
 /**
@@ -78,12 +82,9 @@ export async function call(path, options = {}) {
     reply = await fetch(new URL(path, base), { ...options, headers });
     body = await reply.text();
   } catch {
-    throw new Problem(0, "The server cannot be reached");
+    throw new Problem({ status: 0, title: "The server cannot be reached" });
   }
   if (reply.ok) return body;
-  if (reply.headers.get("Content-Type") !== "application/problem+json") {
-    throw new Problem(reply.status, `The reply has status ${reply.status}`);
-  }
-  const { title, diagnostics } = JSON.parse(body);
-  throw new Problem(reply.status, title, diagnostics);
+  if (reply.headers.get("Content-Type") === "application/problem+json") throw new Problem(JSON.parse(body));
+  throw new Problem({ status: reply.status, title: `The server's reply has status ${reply.status}` });
 }

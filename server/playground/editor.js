@@ -13,11 +13,20 @@ export class Editor {
   #lines = [];
   #language = "";
 
-  /** @param {() => void} onEdit */
-  constructor(onEdit) {
+  /**
+   * @param {object} page
+   * @param {(text: string) => void} page.onEdit
+   * @param {(text: string) => boolean} page.onReplace A text is pasted over the whole. Says if it has dealt with it.
+   */
+  constructor({ onEdit, onReplace }) {
     this.#area.addEventListener("input", () => {
       this.#paint();
-      onEdit();
+      onEdit(this.text);
+    });
+    this.#area.addEventListener("paste", (event) => {
+      const text = event.clipboardData?.getData("text/plain");
+      const isWhole = this.#area.selectionEnd - this.#area.selectionStart === this.text.length;
+      if (text && isWhole && onReplace(text)) event.preventDefault();
     });
     // The area scrolls by itself in the moment before its copy grows. Only their parent should.
     this.#area.addEventListener("scroll", () => this.#area.scrollTo(0, 0));
@@ -34,6 +43,8 @@ export class Editor {
    */
   show(text, language) {
     this.#area.value = text;
+    this.#area.setSelectionRange(0, 0);
+    this.#copy.parentElement?.scrollTo(0, 0);
     this.#language = language;
     this.#lines = [];
     this.#copy.replaceChildren();

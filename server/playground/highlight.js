@@ -69,7 +69,7 @@ const LONGEST_LINE = 2000;
  * @returns {(Node | string)[]}
  */
 export function highlight(line, language) {
-  const pattern = PATTERNS[language];
+  const pattern = Object.hasOwn(PATTERNS, language) && PATTERNS[language];
   if (!pattern || line.length > LONGEST_LINE) return [line];
   const parts = [];
   let end = 0;

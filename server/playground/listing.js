@@ -26,7 +26,10 @@ export function showListing(view, disassembly, other) {
     const shown = element("div", { className: "rows" }, lines.slice(0, FIRST_LINES).map(row));
     if (lines.length > FIRST_LINES) {
       const more = element("button", {}, [`Show more of ${lines.length - FIRST_LINES} lines`]);
-      more.addEventListener("click", () => more.replaceWith(rows(lines.slice(FIRST_LINES))));
+      more.addEventListener("click", () => {
+        more.replaceWith(rows(lines.slice(FIRST_LINES)));
+        view.focus({ preventScroll: true });
+      });
       shown.append(more);
     }
     return shown;
@@ -44,9 +47,12 @@ export function showListing(view, disassembly, other) {
   view.replaceChildren(declarations, rows(lines.slice(code)));
 }
 
-/** @param {string} disassembly */
-export function countInstructions(disassembly) {
-  return disassembly.split("\n").filter(opcode).length;
+/**
+ * The opcode of each instruction.
+ * @param {string} disassembly
+ */
+export function opcodesOf(disassembly) {
+  return disassembly.split("\n").flatMap((line) => opcode(line) ?? []);
 }
 
 /** @param {string} line */

@@ -1,13 +1,12 @@
-// The server's hit rate and latency since it started, from /metrics, which needs no token.
+// The server's hit rate and latency since it started, from /metrics.
 
-import { call } from "./api.js";
 import { element, find, span } from "./dom.js";
 
 const TIERS = ["memory", "in-flight", "disk", "shared"];
 const BUCKET = /^spvc_stage_seconds_bucket\{stage="request",le="(.+)"\}$/;
 
-export async function refreshLiveView() {
-  const page = await call("metrics").catch(() => "");
+/** @param {string} page Empty if there is none to be had. */
+export function showMetrics(page) {
   find("#live", HTMLElement).classList.toggle("failed", !page);
   if (!page) return;
   /** @type {Map<string, number>} */

@@ -1,150 +1,169 @@
-// Joins the editor to the two panes, and asks for a token if the server does.
+// Joins the parts of the page. Each changes the open view and says so, and all are then drawn from it.
 
-import { listTargets, Problem, token } from "./api.js";
-import { element, find, setOptions } from "./dom.js";
-import { Editor } from "./editor.js";
-import { refreshLiveView } from "./live.js";
+import { asProblem, listTargets, Problem } from "./api.js";
+import { fromText } from "./bytes.js";
+import { Connection } from "./connection.js";
+import { find } from "./dom.js";
+import { receiveFiles } from "./drop.js";
+import { inspect } from "./entries.js";
+import { readFiles, sortFiles, useDevice, withIncludes } from "./files.js";
+import { languageOfText, nameFor, takes } from "./languages.js";
+import { Library } from "./library.js";
+import { tell } from "./notice.js";
 import { Pane } from "./pane.js";
-import * as sources from "./sources.js";
+import { share } from "./share.js";
+import { withSource } from "./view.js";
+import { Workbench } from "./workbench.js";
 
-const TYPING_PAUSE_MS = 150;
-const LIVE_VIEW_PERIOD_MS = 2000;
-const STAGES = `compute vertex fragment geometry tesscontrol tesseval task mesh
-  raygen intersection anyhit closesthit miss callable`.split(/\s+/);
-
-const examples = find("#example", HTMLSelectElement);
-const language = find("#language", HTMLSelectElement);
-const stage = find("#stage", HTMLSelectElement);
-const optimize = find("#optimize", HTMLSelectElement);
-const reset = find("#reset", HTMLButtonElement);
-const access = find("#access", HTMLFormElement);
-const tokenField = find("#token", HTMLInputElement);
-const notice = find("#notice", HTMLElement);
-const editor = new Editor(edited);
-
-/** @type {Pane[]} */
-let panes = [];
 /**
- * The one that the editor holds.
- * @type {sources.Example | undefined}
+ * @import { Targets } from "./api.js"
+ * @import { Entry } from "./entries.js"
+ * @import { View } from "./view.js"
  */
-let example;
-let typing = 0;
+
+/**
+ * The page is inert until there is one.
+ * @type {View}
+ */
+let view;
+/**
+ * Empty until the server has answered.
+ * @type {Targets}
+ */
+let known = { environments: [], devices: [], languages: [], versions: {} };
+/**
+ * The entry points of the last module that had them all. It has those that macros make.
+ * @type {Entry[]}
+ */
+let reflected = [];
+
+const connection = new Connection(connect);
+const library = new Library({ onOpen: open, onFailure: report });
+const workbench = new Workbench({
+  view: () => view,
+  onChange: changed,
+  reopen: (it) => library.add(it),
+  onReplace: replaceSource,
+});
+/** @type {import("./pane.js").Page} */
+const page = {
+  view: () => view,
+  onChange: changed,
+  onTab: () => library.isExample || library.save(),
+  onResult: showResults,
+  goTo: (diagnostic) => workbench.goTo(diagnostic),
+  addInclude: (name) => workbench.addInclude(name),
+};
+const [first, second] = [new Pane(0, page), new Pane(1, page)];
+const panes = [first, second];
 
 async function connect() {
-  const { environments, languages, versions } = await listTargets();
-  notice.hidden = true;
-  if (example) return compile(panes);
-  find("#version", HTMLElement).textContent = versions.spvc ?? "";
-  setOptions(language, languages);
-  for (const pane of panes) pane.root.remove();
-  panes = ["First target", "Second target"].map(
-    (name) =>
-      new Pane(name, environments, {
-        onChange: (pane) => compile([pane]),
-        goTo: (diagnostic) => editor.goTo(diagnostic),
-      }),
-  );
-  find("#live", HTMLElement).before(...panes.map(({ root }) => root));
-  await openExample();
+  await library.start();
+  known = await listTargets();
+  find("#version", HTMLElement).textContent = known.versions.spvc ?? "";
+  library.offer(known.languages);
+  open(view);
 }
 
-async function openExample() {
-  const chosen = sources.EXAMPLES.find(({ file }) => file === examples.value);
-  if (!chosen || panes.length === 0) return;
-  for (const pane of panes) pane.invalidate();
-  const draft = await sources.open(chosen);
-  if (chosen.file !== examples.value) return;
-  if (chosen !== example) {
-    for (const [index, [target, ...features]] of chosen.panes.entries()) {
-      if (panes[index]) panes[index].controls.device = { target, features };
-    }
+/** @param {View} next */
+function open(next) {
+  view = next;
+  reflected = [];
+  for (const part of document.querySelectorAll("[inert]")) part.removeAttribute("inert");
+  for (const pane of panes) pane.clear();
+  workbench.mark([]);
+  draw();
+}
+
+function changed() {
+  library.save();
+  draw();
+}
+
+function draw() {
+  const inferred = showEntries();
+  document.title = `${view.source.name} – spvc playground`;
+  workbench.show(known.languages, inferred);
+  for (const pane of panes) {
+    pane.show(known);
+    if (known.languages.length > 0) pane.compile(inferred);
   }
-  example = chosen;
-  history.replaceState(null, "", `#${chosen.file}`);
-  [language.value, stage.value] = [draft.language, draft.stage];
-  reset.disabled = !sources.isEdited(chosen);
-  editor.show(draft.text, draft.language);
-  await compile(panes);
 }
 
-function edited() {
-  if (!example) return;
-  reset.disabled = false;
-  if (!sources.keep(example, { text: editor.text, language: language.value, stage: stage.value })) {
-    tell("This source is too large for the browser to keep. Save it before you choose another.");
+/** Returns the options that follow from them. */
+function showEntries() {
+  const { entries, inferred } = inspect(view);
+  const more = reflected.filter(({ name }) => !entries.some((it) => it.name === name));
+  workbench.showEntries([...entries, ...more], inferred);
+  return inferred;
+}
+
+/** @param {Problem} [problem] */
+function showResults(problem) {
+  if (problem) connection.report(problem);
+  first.compareWith(second);
+  second.compareWith(first);
+  workbench.mark(panes.flatMap(({ diagnostics }) => diagnostics));
+  const all = (first.compiled ?? second.compiled)?.reflection.entryPoints ?? [];
+  if (!problem && !view.options.entry) reflected = all.length > 1 ? all : [];
+  showEntries();
+}
+
+/**
+ * A text that is pasted over an example, or over a source in another language, is a new piece of work.
+ * @param {string} text
+ */
+function replaceSource(text) {
+  const apparent = languageOfText(text) ?? view.language;
+  const language = takes(view.language, apparent) ? view.language : apparent;
+  if (language === view.language && !library.isExample) return false;
+  startSource(text, language);
+  return true;
+}
+
+/**
+ * @param {string} text
+ * @param {string} language
+ */
+function startSource(text, language) {
+  library.add(withSource(view, { name: nameFor("untitled", language), bytes: fromText(text) }, language));
+  find("#source", HTMLElement).focus();
+}
+
+/**
+ * @param {File[]} files
+ * @param {Node | null} place
+ */
+async function openFiles(files, place) {
+  const card = find("#workbench", HTMLElement);
+  card.ariaBusy = "true";
+  const { devices, others, complaints } = await readFiles(files);
+  card.ariaBusy = "false";
+  const missing = panes.flatMap(({ result }) => (result instanceof Problem ? result.missingIncludes : []));
+  const { views, includes, unused } = sortFiles(view, others, missing);
+  if (unused.length > 0) complaints.push(`No source includes ${unused.join(", ")}.`);
+  tell(complaints.join(" "));
+  for (const each of views.reverse()) library.add(each);
+  if (includes.some(({ name }) => view.includes.some((it) => it.name === name))) {
+    // The version that it replaces may have been edited here.
+    library.add(withIncludes(structuredClone(view), includes));
+  } else {
+    view.includes.push(...includes);
   }
-  for (const pane of panes) pane.invalidate();
-  clearTimeout(typing);
-  typing = window.setTimeout(() => compile(panes), TYPING_PAUSE_MS);
-}
-
-/** @param {Pane[]} changed */
-async function compile(changed) {
-  if (!example) return;
-  const hasStage = ["glsl", "hlsl"].includes(language.value);
-  find("label:has(#stage)", HTMLElement).hidden = !hasStage;
-  const source = {
-    text: editor.text,
-    fileName: sources.fileName(example, language.value),
-    language: language.value,
-    stage: hasStage ? stage.value : "",
-    optimize: optimize.value,
-  };
-  const update = async (/** @type {Pane} */ pane) => {
-    const problem = await pane.compile(source);
-    if (problem?.status === 401) report(problem);
-    // The pane that finishes last draws both listings, so that neither holds up the other's timing.
-    if (panes.some(({ root }) => root.ariaBusy === "true")) return;
-    for (const [index, each] of panes.entries()) each.compareWith(panes[1 - index] ?? each);
-    editor.mark(panes.flatMap(({ diagnostics }) => diagnostics));
-    await refreshLiveView();
-  };
-  await Promise.all(changed.map(update));
+  // One device goes to the target that it was dropped on, and otherwise to the second.
+  const takers = devices.length > 1 || first.root.contains(place) ? panes : [second];
+  for (const [index, device] of devices.entries()) useDevice(view, (takers[index] ?? second).target, device);
+  if (devices.length + includes.length > 0) changed();
 }
 
 /** @param {unknown} error */
 function report(error) {
-  if (!(error instanceof Problem)) throw error;
-  if (error.status !== 401) return tell(error.diagnostics[0]?.message ?? `${error.message}.`);
-  tell(token.get() ? "This server does not know that token." : "This server needs a token with the compile scope.");
-  access.hidden = false;
-  if (!example) tokenField.focus();
+  const problem = asProblem(error);
+  if (!connection.report(problem)) tell(`${problem.message}.`);
 }
 
-/** @param {string} message */
-function tell(message) {
-  notice.textContent = message;
-  notice.hidden = false;
-}
-
-for (const name of new Set(sources.EXAMPLES.map((it) => it.language))) {
-  const options = sources.EXAMPLES.filter((it) => it.language === name).map(
-    ({ title, file }) => new Option(`${title} (${name.toUpperCase()})`, file, false, location.hash === `#${file}`),
-  );
-  examples.append(element("optgroup", { label: name.toUpperCase() }, options));
-}
-setOptions(stage, STAGES);
-access.hidden = !token.get();
-tokenField.value = token.get();
-
-examples.addEventListener("change", () => openExample().catch(report));
-reset.addEventListener("click", () => {
-  if (example) sources.forget(example);
-  openExample().catch(report);
-});
-language.addEventListener("change", () => {
-  editor.show(editor.text, language.value);
-  edited();
-});
-stage.addEventListener("change", edited);
-optimize.addEventListener("change", () => compile(panes));
-access.addEventListener("submit", (event) => {
-  event.preventDefault();
-  token.set(tokenField.value);
-  connect().catch(report);
-});
-setInterval(() => document.hidden || refreshLiveView(), LIVE_VIEW_PERIOD_MS);
-
-refreshLiveView();
-connect().catch(report);
+find("#live", HTMLElement).before(first.root, second.root);
+find("#new", HTMLElement).addEventListener("click", () => startSource("", view.language));
+find("#share", HTMLElement).addEventListener("click", () => share(view));
+receiveFiles((files, place) => view && openFiles(files, place));
+connection.start();

@@ -1,132 +1,217 @@
 // One target: its controls, its compile, and the views of the result.
 
-import { compile, Problem } from "./api.js";
-import { moduleName, showCommands } from "./commands.js";
-import { element, find, offerFile, span } from "./dom.js";
-import { DeviceControls } from "./features.js";
-import { countInstructions, showListing } from "./listing.js";
+import { asProblem, compile, Problem } from "./api.js";
+import { commandViews, moduleName } from "./commands.js";
+import { element, find, onInput, saveFile, showRadios, span } from "./dom.js";
+import { describeEmulation } from "./emulation.js";
+import { opcodesOf, showListing } from "./listing.js";
 import { duration } from "./live.js";
 import { reflectionTables } from "./reflection.js";
+import { requestFor } from "./request.js";
+import { TargetControls } from "./target.js";
 
-/** @import { Compiled, Diagnostic, Environment, Source } from "./api.js" */
+/**
+ * @import { Compiled, Diagnostic, Targets } from "./api.js"
+ * @import { Request } from "./request.js"
+ * @import { View } from "./view.js"
+ *
+ * @typedef {object} Page
+ * @property {() => View} view
+ * @property {() => void} onChange
+ * @property {() => void} onTab
+ * @property {(problem?: Problem) => void} onResult
+ * @property {(diagnostic: Diagnostic) => void} goTo
+ * @property {(name: string) => void} addInclude
+ */
+
+const TYPING_PAUSE_MS = 150;
+const MOST_DIAGNOSTICS = 100;
+const TABS = ["Disassembly", "Reflection", "Emulation", "Commands"].map((it) => ({
+  value: it.toLowerCase(),
+  label: [it],
+}));
 
 export class Pane {
   root = find(".pane", HTMLElement, document.importNode(find("#pane", HTMLTemplateElement).content, true));
-  controls;
-  /** Of the last compile, or empty if it failed. */
-  disassembly = "";
-  /** @type {Diagnostic[]} */
-  diagnostics = [];
+  /**
+   * The result of the last compile.
+   * @type {Compiled | Problem | undefined}
+   */
+  result;
+  #tabs = find(".tabs", HTMLFieldSetElement, this.root);
+  #download = find(".download", HTMLButtonElement, this.root);
   #pending = new AbortController();
-  #goTo;
+  /** The last request, as JSON. */
+  #asked = "";
+  #index;
+  #page;
+  #controls;
 
   /**
-   * @param {string} name
-   * @param {Environment[]} environments
-   * @param {{onChange: (pane: Pane) => void, goTo: (diagnostic: Diagnostic) => void}} page
+   * @param {0 | 1} index
+   * @param {Page} page
    */
-  constructor(name, environments, { onChange, goTo }) {
-    this.root.ariaLabel = name;
-    this.#goTo = goTo;
-    this.controls = new DeviceControls(this.root, environments, () => onChange(this));
-    const tabs = this.#part("tabs").querySelectorAll("input");
-    for (const tab of tabs) {
-      tab.name = name;
-      this.#part(tab.value).tabIndex = 0;
-      tab.addEventListener("change", () => {
-        for (const { value, checked } of tabs) this.#part(value).hidden = !checked;
-      });
-    }
+  constructor(index, page) {
+    this.#index = index;
+    this.#page = page;
+    this.root.ariaLabel = this.#tabs.name = index === 0 ? "First target" : "Second target";
+    this.#controls = new TargetControls(this.root, (change) => {
+      change(this.target, page.view());
+      page.onChange();
+    });
+    for (const { value } of TABS) this.#part(value).tabIndex = 0;
+    onInput(this.#tabs, (tab) => {
+      this.target.tab = tab;
+      this.#showTab();
+      page.onTab();
+    });
   }
 
-  /** Says that what is shown is out of date, and drops the reply that is on its way. */
-  invalidate() {
+  get target() {
+    return this.#page.view().targets[this.#index];
+  }
+
+  /** The result, unless the compile failed. */
+  get compiled() {
+    return this.result instanceof Problem ? undefined : this.result;
+  }
+
+  /** @returns {Diagnostic[]} */
+  get diagnostics() {
+    return (this.result instanceof Problem ? this.result.diagnostics : this.result?.warnings) ?? [];
+  }
+
+  /** Forgets the result, which belongs to another source or another connection. */
+  clear() {
     this.#pending.abort();
-    this.root.ariaBusy = "true";
+    this.#asked = "";
+    this.result = undefined;
+    this.#download.disabled = true;
+    const parts = ["status", "diagnostics", "capabilities", "emulates", ...TABS.map(({ value }) => value)];
+    for (const part of parts) this.#part(part).replaceChildren();
+  }
+
+  /** @param {Targets} known */
+  show(known) {
+    this.#controls.show(this.target, this.#page.view().devices, known);
+    this.#showTab();
   }
 
   /**
-   * Compiles and shows all but the listing, which needs the other pane's result too.
-   * @param {Source} source
-   * @returns {Promise<Problem | undefined>}
+   * Compiles, if the request has changed, and shows all but the listing, which needs the other pane's result too.
+   * @param {Record<string, string>} inferred
    */
-  async compile(source) {
-    this.invalidate();
+  async compile(inferred) {
+    const request = requestFor(this.#page.view(), this.target, inferred);
+    const asked = JSON.stringify(request);
+    if (asked === this.#asked) return;
+    const pause = this.#asked ? TYPING_PAUSE_MS : 0;
+    this.#asked = asked;
+    this.#pending.abort();
     this.#pending = new AbortController();
     const { signal } = this.#pending;
-    showCommands(this.#part("commands"), source, this.controls.device);
-    const result = await compile(source, this.controls.device, signal).catch((error) => {
-      if (error instanceof Problem) return error;
-      throw error;
-    });
-    if (signal.aborted) return undefined;
-    this.root.ariaBusy = "false";
-    if (result instanceof Problem) {
-      this.#showProblem(result, source);
-      return result;
-    }
-    this.#showModule(result.compiled, result.milliseconds, source);
-    return undefined;
+    this.root.ariaBusy = "true";
+    this.#download.disabled = true;
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (signal.aborted) return;
+    if (request instanceof Problem) this.#showProblem(request);
+    else await this.#send(request, signal);
+    if (!signal.aborted) this.root.ariaBusy = "false";
   }
 
   /** @param {Pane} other */
   compareWith(other) {
-    if (this.disassembly) showListing(this.#part("disassembly"), this.disassembly, other.disassembly);
+    if (!this.compiled) return;
+    showListing(this.#part("disassembly"), this.compiled.disassembly, other.compiled?.disassembly ?? "");
+  }
+
+  /**
+   * @param {Request} request
+   * @param {AbortSignal} signal
+   */
+  async #send(request, signal) {
+    const start = performance.now();
+    const result = await compile(request, signal).catch(asProblem);
+    const seconds = (performance.now() - start) / 1000;
+    if (signal.aborted) return;
+    this.#part("commands").replaceChildren(...commandViews(request));
+    if (result instanceof Problem) return this.#showProblem(result);
+    this.#showModule(result, seconds, moduleName(request.fileName));
+
+    const hasAll = request.features.join() === "all";
+    const native = hasAll ? result : await compile({ ...request, features: ["all"] }, signal).catch(asProblem);
+    if (signal.aborted) return;
+    const { summary, details } = describeEmulation(result, native instanceof Problem ? undefined : native);
+    this.#part("emulates").replaceChildren(...summary);
+    this.#part("emulation").replaceChildren(...details);
   }
 
   /**
    * @param {Compiled} compiled
-   * @param {number} milliseconds
-   * @param {Source} source
+   * @param {number} seconds
+   * @param {string} name
    */
-  #showModule({ module, key, cache, disassembly, reflection, warnings }, milliseconds, source) {
-    const bytes = Uint8Array.from(atob(module), (character) => character.charCodeAt(0));
-    const hit = cache !== "miss";
-    this.disassembly = disassembly;
-    this.root.classList.remove("failed");
+  #showModule(compiled, seconds, name) {
+    const { key, cache, disassembly, reflection } = compiled;
+    const bytes = atob(compiled.module);
+    const className = cache === "miss" ? "badge miss" : "badge hit";
     this.#part("status").replaceChildren(
-      element("span", { className: hit ? "badge hit" : "badge miss", title: `Key ${key}` }, [cache.replace(";", ":")]),
-      element("span", { title: "The round trip from this browser" }, [duration(milliseconds / 1000)]),
-      span("size", `${bytes.length.toLocaleString("en")} bytes`),
-      span("count", `${countInstructions(disassembly).toLocaleString("en")} instructions`),
+      element("span", { className, title: `Key ${key}` }, [cache.replace(";", ":")]),
+      element("span", { title: "The round trip from this browser" }, [duration(seconds)]),
+      span("bytes", `${bytes.length.toLocaleString("en")} bytes`),
+      span("count", `${opcodesOf(disassembly).length.toLocaleString("en")} instructions`),
     );
     const declared = [...reflection.capabilities, ...reflection.extensions];
-    this.#part("capabilities").replaceChildren("Declares", ...declared.map((name) => element("code", {}, [name])));
+    this.#part("capabilities").replaceChildren("Declares", ...declared.map((it) => element("code", {}, [it])));
     this.#part("reflection").replaceChildren(...reflectionTables(reflection));
-    offerFile(find(".download", HTMLAnchorElement, this.root), moduleName(source), bytes);
-    this.#showDiagnostics(warnings, source);
+    this.#download.disabled = false;
+    this.#download.onclick = () => saveFile(name, bytes);
+    this.#finish(compiled);
   }
 
   /**
    * The last module stays, dimmed: most errors are a line that is half typed.
    * @param {Problem} problem
-   * @param {Source} source
    */
-  #showProblem({ message, diagnostics }, source) {
-    this.disassembly = "";
-    this.root.classList.add("failed");
-    this.#part("status").replaceChildren(span("badge error", message));
-    offerFile(find(".download", HTMLAnchorElement, this.root), "");
-    this.#showDiagnostics(diagnostics, source);
+  #showProblem(problem) {
+    this.#part("status").replaceChildren(span("badge error", problem.message));
+    this.#finish(problem);
+    // Slang asks for a compiled module before it asks for the source.
+    const name = problem.missingIncludes.find((it) => !it.endsWith(".slang-module"));
+    if (!name) return;
+    const open = element("button", { className: "link pick" }, ["open it"]);
+    const create = element("button", { className: "link create", onclick: () => this.#page.addInclude(name) });
+    create.append("paste it into a new tab");
+    this.#part("diagnostics").append(element("li", {}, [`Drop ${name} on the page, `, open, " or ", create, "."]));
   }
 
-  /**
-   * @param {Diagnostic[]} diagnostics
-   * @param {Source} source
-   */
-  #showDiagnostics(diagnostics, { fileName }) {
-    this.diagnostics = diagnostics.filter(({ file, line }) => file === fileName && line > 0);
-    const items = diagnostics.map((diagnostic) => {
-      const { severity, message, line, column } = diagnostic;
-      const item = element("li", { className: severity }, [element("b", {}, [severity]), `: ${message}`]);
-      if (this.diagnostics.includes(diagnostic)) {
-        const place = column > 0 ? `${line}:${column}` : `${line}`;
-        const onclick = () => this.#goTo(diagnostic);
-        item.prepend(element("button", { title: `Go to line ${line}`, onclick }, [place]), " ");
-      }
-      return item;
-    });
-    this.#part("diagnostics").replaceChildren(...items);
+  /** @param {Compiled | Problem} result */
+  #finish(result) {
+    this.result = result;
+    this.root.classList.toggle("failed", !this.compiled);
+    const items = this.diagnostics.slice(0, MOST_DIAGNOSTICS).map((it) => this.#diagnosticItem(it));
+    const more = this.diagnostics.length - items.length;
+    this.#part("diagnostics").replaceChildren(...items, ...(more > 0 ? [element("li", {}, [`and ${more} more`])] : []));
+    this.#page.onResult(result instanceof Problem ? result : undefined);
+  }
+
+  /** @param {Diagnostic} diagnostic */
+  #diagnosticItem(diagnostic) {
+    const { severity, message, file, line, column } = diagnostic;
+    const { source, includes } = this.#page.view();
+    const item = element("li", { className: severity }, [element("b", {}, [severity]), `: ${message}`]);
+    if (line === 0) return item;
+    const place = [file !== source.name && file, line, column].filter(Boolean).join(":");
+    const onclick = () => this.#page.goTo(diagnostic);
+    const isOpen = [source, ...includes].some(({ name }) => name === file);
+    item.prepend(isOpen ? element("button", { className: "link", title: "Go there", onclick }, [place]) : place, " ");
+    return item;
+  }
+
+  #showTab() {
+    const tab = TABS.some(({ value }) => value === this.target.tab) ? this.target.tab : "disassembly";
+    showRadios(this.#tabs, TABS, tab);
+    for (const { value } of TABS) this.#part(value).hidden = value !== tab;
   }
 
   /** @param {string} name */

@@ -7,25 +7,50 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";
 
-/// Each file's route and content.
+/// Each file's route and content. The page reads the list of examples from `examples.tsv`.
 macro_rules! files {
-    ($($folder:literal: $($name:literal)*;)*) => {
+    (
+        $($name:literal)*;
+        $($folder:literal { $($example:literal $title:literal $first:literal $second:literal;)* })*
+    ) => {
         &[
             ("/", include_str!("../../playground/index.html")),
-            $($((concat!("/playground/", $name), include_str!(concat!($folder, $name))),)*)*
+            $((concat!("/playground/", $name), include_str!(concat!("../../playground/", $name))),)*
+            $($((concat!("/playground/", $example), include_str!(concat!($folder, $example))),)*)*
+            (
+                "/playground/examples.tsv",
+                concat!($($($example, "\t", $title, "\t", $first, "\t", $second, "\n",)*)*),
+            ),
         ]
     };
 }
 
+/// An example is a file, a title and two targets. A target is an environment or a built-in device, and
+/// then any features. The page starts with the first example.
 const FILES: &[(&str, &str)] = files! {
-    "../../playground/":
-        "api.js" "commands.js" "dom.js" "editor.js" "features.js" "highlight.js" "icon.svg"
-        "listing.js" "live.js" "main.js" "pane.js" "reflection.js" "sources.js"
-        "editor.css" "pane.css" "style.css";
-    "../../playground/examples/":
-        "brighten.comp" "fnv.comp" "lambert.hlsl" "particles.wgsl";
-    "../../../docs/examples/":
-        "add16.kir" "histogram.kir" "matmul.kir" "saxpy.kir" "sha512.kir" "splitmix.kir";
+    "api.js" "bytes.js" "commands.js" "connection.js" "dom.js" "drop.js" "editor.js" "emulation.js"
+    "entries.js" "examples.js" "files.js" "highlight.js" "includes.js" "languages.js" "library.js"
+    "link.js" "listing.js" "live.js" "main.js" "notice.js" "option-controls.js" "options.js" "pane.js"
+    "reflection.js" "request.js" "share.js" "store.js" "tab-storage.js" "target.js" "view.js"
+    "workbench.js" "controls.css" "editor.css" "pane.css" "style.css" "icon.svg";
+
+    "../../../docs/examples/" {
+        "splitmix.kir" "64-bit random numbers" "vulkan1.2 Int64" "vulkan1.2";
+        "saxpy.kir" "One kernel, two APIs" "vulkan1.2" "opencl1.2";
+        "histogram.kir" "Bytes and shared memory" "vulkan1.2 Int8 StorageBuffer8BitAccess" "vulkan1.2";
+        "add16.kir" "Sixteen lanes" "opencl1.2 Vector16" "opengl4.5";
+        "matmul.kir" "Matrix product" "vulkan1.2" "opencl1.2";
+        "sha512.kir" "SHA-512" "vulkan1.2 Int64" "vulkan1.2";
+    }
+    "../../playground/examples/" {
+        "fnv.comp" "A 64-bit hash" "vulkan1.2 Int64" "vulkan1.2";
+        "brighten.comp" "Byte stores" "VP_KHR_roadmap_2024" "VP_ANDROID_baseline_2022";
+        "lambert.hlsl" "A lit surface" "vulkan1.3" "vulkan1.0";
+        "sprite.slang" "Two stages" "vulkan1.3" "VP_ANDROID_baseline_2022";
+        "particles.wgsl" "Particles" "vulkan1.3" "vulkan1.0";
+        "mandelbrot.cl" "Doubles on a phone" "vulkan1.1 Float64 Int64" "VP_ANDROID_baseline_2022";
+        "square.spvasm" "A module, retargeted" "vulkan1.2 Int64" "vulkan1.2";
+    }
 };
 
 pub(super) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {

@@ -1,5 +1,5 @@
 //! Runs the playground in a browser, and checks the OpenAPI document against the server. These tests
-//! need what tests/setup/web.sh installs.
+//! need what tests/setup/web.sh installs, and for the playground also Slang, clang and jq.
 
 use serde_json::Value;
 use spvc_harness::{Run, Sandbox, Server, repository, tool};
@@ -7,9 +7,11 @@ use spvc_harness::{Run, Sandbox, Server, repository, tool};
 use crate::samples::sample_sandbox;
 
 const TOKEN: &str = "a-token-for-the-web-tests";
+/// It has only the `read` scope.
+const READER_TOKEN: &str = "a-token-that-cannot-compile";
 
 fn server_with_token(user: &Sandbox, scope: &str) -> Server {
-    user.write("tokens", format!("{TOKEN} {scope}\n"));
+    user.write("tokens", format!("{TOKEN} {scope}\n{READER_TOKEN} read\n"));
     Server::start(&["--tokens-file", user.path("tokens").to_str().unwrap()])
 }
 
@@ -21,14 +23,17 @@ fn get(user: &Sandbox, server: &Server, path: &str) -> Run {
 #[test]
 fn the_playground_works_in_a_browser() {
     let user = sample_sandbox();
-    let (open, guarded) = (Server::start(&[]), server_with_token(&user, "compile"));
+    let slang = tool("slang/slangtorch/bin/slangc");
+    let open = Server::start(&["--slang", slang.to_str().unwrap()]);
+    let guarded = server_with_token(&user, "compile");
     let mut node = user.command("node");
     node.arg(repository("tests/web/playground.test.js"))
         // Without it, Chromium cannot download to a path with an accent.
         .env("LANG", "C.UTF-8")
         .env("OPEN_SERVER", &open.url)
         .env("GUARDED_SERVER", &guarded.url)
-        .env("TOKEN", TOKEN);
+        .env("TOKEN", TOKEN)
+        .env("READER_TOKEN", READER_TOKEN);
     Run::of(&mut node).ok();
 }
 
