@@ -11,3 +11,5 @@ apt_install mesa-vulkan-drivers libvulkan1 chromium-common \
 
 # Debian's PoCL is built without SPIR-V.
 conda_install pocl pocl-cpu=7.1
+# Debian's lavapipe has no cooperative matrices.
+conda_install lavapipe mesa-lavapipe=26.2.3

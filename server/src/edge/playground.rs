@@ -40,6 +40,7 @@ const FILES: &[(&str, &str)] = files! {
         "histogram.kir" "Bytes and shared memory" "vulkan1.2 Int8 StorageBuffer8BitAccess" "vulkan1.2";
         "add16.kir" "Sixteen lanes" "opencl1.2 Vector16" "opengl4.5";
         "matmul.kir" "Matrix product" "vulkan1.2" "opencl1.2";
+        "tensor.kir" "Tensor cores" "vulkan1.3 MatrixShape:16x16x16:f16:f32 SubgroupSize:32" "vulkan1.2";
         "sha512.kir" "SHA-512" "vulkan1.2 Int64" "vulkan1.2";
     }
     "../../playground/examples/" {

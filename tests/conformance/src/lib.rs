@@ -9,6 +9,7 @@ mod module;
 pub mod programs;
 mod setup;
 pub mod sweep;
+pub mod tensors;
 mod values;
 
 pub use module::{Module, Refused, Source};

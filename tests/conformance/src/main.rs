@@ -12,6 +12,7 @@ use spvc_conformance::{
     matrix::Shape,
     programs::Program,
     sweep::{Plan, Subject},
+    tensors::TensorKernel,
 };
 use spvc_drivers::Driver;
 use spvc_harness::describe;
@@ -56,6 +57,13 @@ enum Command {
     },
     /// Copies the parts of random types between every kind of memory, with seeds counting up from --seed
     Layouts {
+        #[arg(long, default_value_t = 1000)]
+        count: u64,
+        #[command(flatten)]
+        sweep: Sweep,
+    },
+    /// Tries random cooperative matrices and vectors against the interpreter, with seeds counting up from --seed
+    Tensors {
         #[arg(long, default_value_t = 1000)]
         count: u64,
         #[command(flatten)]
@@ -112,7 +120,7 @@ enum Command {
 
 #[derive(Args)]
 struct Drivers {
-    /// Any of lavapipe, swiftshader, llvmpipe, clover, pocl, gpu-vulkan and gpu-opengl
+    /// Any of lavapipe, new-lavapipe, swiftshader, llvmpipe, clover, pocl, gpu-vulkan and gpu-opengl
     #[arg(long, value_delimiter = ',', default_values_t = Driver::CPU)]
     drivers: Vec<Driver>,
 }
@@ -187,6 +195,7 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Programs { count, sweep } => sweep.run_seeds(count, Program::new)?,
         Command::Layouts { count, sweep } => sweep.run_seeds(count, Program::of_layout)?,
+        Command::Tensors { count, sweep } => sweep.run_seeds(count, TensorKernel::new)?,
         Command::Accuracy {
             functions,
             bits,
@@ -226,6 +235,9 @@ fn run(command: Command) -> Result<()> {
             };
             println!("{}", benchmark::time_kernels(&folder, &settings)?);
             println!("{}", benchmark::time_floats(&settings)?);
+            if "tensor".contains(&settings.title) {
+                println!("{}", benchmark::time_tensors(&folder, &settings)?);
+            }
             print!("{}", benchmark::measure_wide_modules()?);
         }
         Command::Peers { folder } => benchmark::compile_peers(&folder)?,
@@ -291,7 +303,7 @@ fn check_cases(paths: &[PathBuf], name: &str, drivers: &[Driver]) -> Result<()> 
 }
 
 impl Sweep {
-    fn run_seeds(&self, count: u64, generate: fn(u64) -> Program) -> Result<()> {
+    fn run_seeds<S: Subject>(&self, count: u64, generate: fn(u64) -> S) -> Result<()> {
         self.run(
             &(self.seed..self.seed + count)
                 .map(generate)

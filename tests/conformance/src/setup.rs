@@ -4,12 +4,12 @@ use std::{fmt, str::FromStr};
 
 use anyhow::Result;
 use fastrand::Rng;
-use spvc_codegen::{Api, Environment, Feature, Target};
+use spvc_codegen::{Api, Capability, Environment, Feature, Target};
 use spvc_drivers::Driver;
 use spvc_harness::describe;
 
 /// The features that change how numbers and pointers are lowered.
-const SWITCHES: [&str; 10] = [
+const SWITCHES: [&str; 11] = [
     "Int8",
     "Int16",
     "Int64",
@@ -20,6 +20,7 @@ const SWITCHES: [&str; 10] = [
     "Vector16",
     "GenericPointer",
     "Float64",
+    "CooperativeMatrixKHR",
 ];
 
 /// A target that a driver can run.
@@ -80,11 +81,14 @@ impl Setup {
             .filter(|name| has(name) && !is_fixed(name))
             .collect();
         let without = |environment: Environment, mask: u32| {
-            let bare = Target::bare(environment);
+            let has_subgroups = Target::bare(environment).allows(Capability::GroupNonUniform);
             let allowed = device
                 .features
                 .iter()
-                .filter(|name| Feature::named(name).is_some_and(|feature| bare.allows(feature)));
+                .filter(|name| match Feature::named(name) {
+                    Some(feature) => Target::bare(environment).allows(feature),
+                    None => has_subgroups,
+                });
             let removed = switches
                 .iter()
                 .zip(0..)

@@ -39,6 +39,8 @@ pub struct Description {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Driver {
     Lavapipe,
+    /// Mesa 26's, which has cooperative matrices.
+    NewLavapipe,
     /// A true bare device: it has no 8-, 16- or 64-bit types.
     SwiftShader,
     Llvmpipe,
@@ -53,7 +55,7 @@ pub enum Driver {
 }
 
 impl Driver {
-    /// The drivers that `tests/setup/drivers.sh` installs.
+    /// The drivers that every test runs on. `tests/setup/drivers.sh` installs them, and the new lavapipe.
     pub const CPU: [Self; 5] = [
         Self::Lavapipe,
         Self::SwiftShader,
@@ -63,11 +65,13 @@ impl Driver {
     ];
     pub const GPU: [Self; 3] = [Self::GpuVulkan, Self::GpuOpenGl, Self::GpuOpenCl];
 
-    /// Loads the driver into this process. The OpenCL drivers are chosen by environment variables and
-    /// cannot share a process, so they need a [`DriverProcess`].
+    /// Loads the driver into this process. The OpenCL drivers and the new lavapipe are chosen by environment
+    /// variables and cannot share a process, so they need a [`DriverProcess`].
     pub fn open(self) -> Result<Box<dyn Device>> {
         let device: Result<Box<dyn Device>> = match self {
-            Self::Lavapipe | Self::SwiftShader | Self::GpuVulkan => vulkan::open(self),
+            Self::Lavapipe | Self::NewLavapipe | Self::SwiftShader | Self::GpuVulkan => {
+                vulkan::open(self)
+            }
             Self::Llvmpipe | Self::GpuOpenGl => opengl::open(self),
             Self::Clover | Self::Pocl | Self::GpuOpenCl => opencl::open(self),
         };
@@ -79,6 +83,7 @@ impl Driver {
     pub fn name(self) -> &'static str {
         match self {
             Self::Lavapipe => "lavapipe",
+            Self::NewLavapipe => "new-lavapipe",
             Self::SwiftShader => "swiftshader",
             Self::Llvmpipe => "llvmpipe",
             Self::Clover => "clover",
@@ -100,7 +105,10 @@ impl FromStr for Driver {
     type Err = anyhow::Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let mut drivers = Self::CPU.into_iter().chain(Self::GPU);
+        let mut drivers = Self::CPU
+            .into_iter()
+            .chain(Self::GPU)
+            .chain([Self::NewLavapipe]);
         drivers
             .find(|driver| driver.name() == name)
             .with_context(|| format!("no driver is named `{name}`"))

@@ -21,6 +21,7 @@ const POCL_VENDORS: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../../target/tools/pocl/etc/OpenCL/vendors"
 );
+const NEW_LAVAPIPE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tools/lavapipe");
 /// The seconds after which a driver counts as hung.
 const TIMEOUT_VARIABLE: &str = "SPVC_DRIVER_TIMEOUT";
 /// This is far longer than any job takes, even on a busy machine.
@@ -84,7 +85,17 @@ impl Server {
         let seconds = env::var(TIMEOUT_VARIABLE).map_or(Ok(DEFAULT_TIMEOUT), |it| it.parse());
         let seconds = seconds.with_context(|| format!("{TIMEOUT_VARIABLE} is no number"))?;
         socket.set_read_timeout(Some(Duration::from_secs(seconds)))?;
-        let settings: &[_] = match driver {
+        let libraries = format!("{NEW_LAVAPIPE}/lib");
+        let manifest = format!(
+            "{NEW_LAVAPIPE}/share/vulkan/icd.d/lvp_icd.{}.json",
+            env::consts::ARCH
+        );
+        let settings: &[(_, &str)] = match driver {
+            // Its LLVM needs a newer C++ library than this program links.
+            Driver::NewLavapipe => &[
+                ("VK_ICD_FILENAMES", &manifest),
+                ("LD_LIBRARY_PATH", &libraries),
+            ],
             Driver::Clover => &[("LP_CL", "1"), ("OCL_ICD_VENDORS", "mesa.icd")],
             // By default PoCL may repeat a load after a store has changed what it reads.
             Driver::Pocl => &[

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use num_traits::ToPrimitive;
-use spvc_ir::{self as ir, Atomic, Function, FunctionId, Instruction, Module, Op, TypeId};
+use spvc_ir::{
+    self as ir, Atomic, Cooperative, Function, FunctionId, Instruction, Module, Op, TypeId,
+};
 
-use crate::{Error, Number, Value, machine::Machine, math};
+use crate::{Error, Number, Value, cooperative::Meeting, machine::Machine, math};
 
 pub(crate) struct Invocation {
     frames: Vec<Frame>,
@@ -15,6 +17,8 @@ pub(crate) struct Invocation {
     private: HashMap<u32, Value>,
     /// What its outermost function has returned.
     pub(crate) result: Option<Value>,
+    /// The operation that it has paused at, if that is no barrier.
+    pub(crate) meeting: Option<Meeting>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +81,14 @@ impl Invocation {
             local,
             private: HashMap::new(),
             result: None,
+            meeting: None,
+        }
+    }
+
+    /// Takes the result of the operation that it has paused at.
+    pub(crate) fn receive(&mut self, result: Option<Value>) {
+        if let Some(frame) = self.frames.last_mut() {
+            frame.values[frame.next - 1] = result;
         }
     }
 
@@ -88,7 +100,24 @@ impl Invocation {
             let instruction = &function.instructions()[at];
             frame.next += 1;
             match instruction.op {
-                Op::Barrier => return Ok(Pause::Barrier(instruction.site)),
+                Op::Barrier | Op::SubgroupBarrier => return Ok(Pause::Barrier(instruction.site)),
+                Op::Cooperative(op) => {
+                    let types = function
+                        .operands(instruction)
+                        .iter()
+                        .map(|it| function.type_of(*it, &module.constants));
+                    let meeting = Meeting {
+                        op,
+                        result: instruction.ty,
+                        operands: frame.operands(machine, function, instruction)?,
+                        types: types.collect(),
+                    };
+                    if let Cooperative::Load(_) | Cooperative::Store(_) | Cooperative::MulAdd = op {
+                        self.meeting = Some(meeting);
+                        return Ok(Pause::Barrier(instruction.site));
+                    }
+                    frame.values[at] = Some(machine.alone(&meeting, machine.index_of(self.local))?);
+                }
                 Op::Call(callee) => {
                     let arguments = frame.operands(machine, function, instruction)?;
                     self.frames.push(Frame::new(module, callee, arguments));

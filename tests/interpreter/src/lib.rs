@@ -4,6 +4,7 @@
 //! lowering, no constant folder and no arithmetic. It is meant to be plainly right, not fast. Where the language leaves a
 //! result open, it stops with an error and makes none up.
 
+mod cooperative;
 mod float;
 mod integer;
 mod invocation;

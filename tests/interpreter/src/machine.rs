@@ -142,8 +142,26 @@ impl<'a> Machine<'a> {
             Query::GroupId => group[axis],
             Query::GroupSize => self.workgroup[axis],
             Query::GroupCount => self.groups[axis],
-            _ => return Err(Error::Unsupported(format!("`{query}`"))),
+            // Only a kernel with cooperative matrices must be right when its workgroup is one subgroup.
+            _ if !self.has_matrices() => return Err(Error::Unsupported(format!("`{query}`"))),
+            Query::SubgroupSize => self.invocations() as u32,
+            Query::SubgroupLocalId => self.index_of(local) as u32,
+            Query::SubgroupId => 0,
+            Query::SubgroupCount => 1,
         })
+    }
+
+    pub(crate) fn invocations(&self) -> usize {
+        self.workgroup.iter().product::<u32>() as usize
+    }
+
+    /// An invocation's position in its workgroup.
+    pub(crate) fn index_of(&self, [x, y, z]: [u32; 3]) -> usize {
+        (x + self.workgroup[0] * (y + self.workgroup[1] * z)) as usize
+    }
+
+    fn has_matrices(&self) -> bool {
+        (self.module.functions.iter()).any(|it| it.traits().contains(ir::Traits::COOPERATIVE))
     }
 
     pub(crate) fn count_instruction(&mut self) -> Result<(), Error> {
@@ -174,6 +192,7 @@ impl<'a> Machine<'a> {
             return Ok(known.clone());
         }
         let types = &self.module.types;
+        let holds_matrix = types.traits(id).contains(ir::Traits::COOPERATIVE);
         let ty = match types[id] {
             ir::Type::Bool => Type::Scalar(Scalar::Bool),
             ir::Type::Int { bits, signed: true } => Type::Scalar(Scalar::Signed(bits.into())),
@@ -187,6 +206,21 @@ impl<'a> Machine<'a> {
                 other => unreachable!("a vector of {other}"),
             },
             ir::Type::Matrix { columns, column } => Type::array(columns.into(), self.ty(column)?),
+            ir::Type::CoopMatrix(_) => self.matrix_type(id)?,
+            // What holds a cooperative matrix has no layout of its own.
+            ir::Type::Array {
+                length,
+                element,
+                length_from,
+                ..
+            } if holds_matrix => Type::array(
+                self.specialized(length, length_from) as usize,
+                self.ty(element)?,
+            ),
+            ir::Type::Struct(id) if holds_matrix => {
+                let fields = types.fields(id).iter().map(|field| self.ty(field.ty));
+                Type::structure(fields.collect::<Result<Vec<_>, _>>()?)
+            }
             ir::Type::Array {
                 length,
                 element,
@@ -220,7 +254,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A size, as the host has set it.
-    fn specialized(&self, default: u32, from: Option<u32>) -> u32 {
+    pub(crate) fn specialized(&self, default: u32, from: Option<u32>) -> u32 {
         let set = |index| u32::try_from(self.specializations[index as usize].number().value()).ok();
         from.and_then(set).unwrap_or(default)
     }
@@ -345,6 +379,17 @@ impl<'a> Machine<'a> {
             }
             if pauses[0] == Pause::Done {
                 return Ok(());
+            }
+            let meetings: Vec<_> = invocations
+                .iter_mut()
+                .filter_map(|it| it.meeting.take())
+                .collect();
+            if !meetings.is_empty() {
+                let results = self.together(&meetings)?;
+                invocations
+                    .iter_mut()
+                    .zip(results)
+                    .for_each(|(it, result)| it.receive(result));
             }
         }
     }

@@ -3,10 +3,12 @@
 //! The validator checks that a module declares most of the capabilities that it uses, but not all,
 //! and it knows nothing of the device. Front ends leave out the declarations that it does not check.
 
+mod matrices;
 mod shortfall;
 pub(crate) mod types;
 mod uses;
 
+pub use matrices::unlisted_matrix;
 pub use shortfall::Shortfall;
 pub(crate) use types::Descriptor;
 

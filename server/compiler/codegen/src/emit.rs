@@ -6,6 +6,7 @@
 
 mod constants;
 mod control_flow;
+mod cooperative;
 mod debug;
 mod decorations;
 mod entry_points;
@@ -17,6 +18,7 @@ mod limits;
 mod liveness;
 mod math;
 mod memory;
+mod memory_model;
 mod raw;
 mod stage_variables;
 mod subgroups;
@@ -66,6 +68,7 @@ pub(crate) fn emit(
         debug: None,
         named: None,
         fault: None,
+        has_vulkan_memory_model: functions.iter().any(memory_model::is_needed_by),
         unit,
     };
     emitter.module(options, program);
@@ -102,6 +105,7 @@ struct Emitter<'u, 'a> {
     /// The source of names, if only those that a host sees are wanted.
     named: Option<&'u Program>,
     fault: Option<String>,
+    has_vulkan_memory_model: bool,
 }
 
 impl<'u> Emitter<'u, '_> {
@@ -117,6 +121,9 @@ impl<'u> Emitter<'u, '_> {
             self.start_debug(file, program);
         }
         self.declare_required_extensions();
+        if self.has_vulkan_memory_model {
+            self.capability(Capability::VulkanMemoryModel, "a cooperative matrix");
+        }
         self.declare_descriptors();
         self.all_functions();
         self.declare_specializations();
@@ -128,17 +135,18 @@ impl<'u> Emitter<'u, '_> {
         let physical = self
             .capabilities
             .contains(&Capability::PhysicalStorageBufferAddresses);
+        let of_shaders = match self.has_vulkan_memory_model {
+            true => MemoryModel::Vulkan,
+            false => MemoryModel::GLSL450,
+        };
         let (addressing, memory) = match (
             self.unit.is_kernel(),
             self.unit.emulated.contains(Traits::INT64),
         ) {
             (true, true) => (AddressingModel::Physical32, MemoryModel::OpenCL),
             (true, false) => (AddressingModel::Physical64, MemoryModel::OpenCL),
-            _ if physical => (
-                AddressingModel::PhysicalStorageBuffer64,
-                MemoryModel::GLSL450,
-            ),
-            _ => (AddressingModel::Logical, MemoryModel::GLSL450),
+            _ if physical => (AddressingModel::PhysicalStorageBuffer64, of_shaders),
+            _ => (AddressingModel::Logical, of_shaders),
         };
         let set = self.extended_set_name();
         let writer = &mut self.writer;

@@ -1,6 +1,7 @@
 //! SPIR-V from the kernel IR: [`compile`] lowers a checked program to what a [`Target`] has and
 //! emits it, and [`reflect`] tells a host how to bind the result.
 
+mod cooperative;
 mod declarations;
 mod emit;
 mod interface;
@@ -14,7 +15,7 @@ mod workaround;
 
 pub use declarations::{
     Shortfall, check_declarations, complete_declarations, instruction_set_feature,
-    undeclared_features,
+    undeclared_features, unlisted_matrix,
 };
 pub use interface::{OPENGL_PUSH_BINDING, least_push_bytes};
 pub use newer_rules::{BrokenRule, check_newer_rules, mend_memory_semantics};
@@ -22,8 +23,8 @@ pub use reflect::reflect;
 pub use rspirv::spirv::Capability;
 pub use spvc_spirv::reflection::{self, Reflection};
 pub use target::{
-    Api, Environment, Feature, Room, SpirvVersion, Target, TargetError, features_for_module,
-    features_for_program,
+    Api, Environment, Feature, MatrixElement, MatrixShape, Room, SpirvVersion, Target, TargetError,
+    TensorCores, are_subgroup_sizes, features_for_module, features_for_program,
 };
 pub use unit::{emulated, emulated_features};
 pub use workaround::{Description, Workaround, Workarounds};
@@ -78,7 +79,8 @@ pub fn compile(program: &Program, target: &Target, options: &Options) -> Result<
         .unwrap_or(Ok(None))
         .map_err(|it| Error::Internal(format!("after optimization: {it}")))?;
     let program = optimized.as_ref().unwrap_or(program);
-    let mut unit = unit::Unit::new(program.module(), target, &interfaces, options);
+    let module = cooperative::lower(program, target, options)?;
+    let mut unit = unit::Unit::new(&module, target, &interfaces, options);
     if options.verify_passes
         && let Err(error) = spvc_ir::verify(program.module())
     {
@@ -124,7 +126,11 @@ pub fn ir_after(
 ) -> Option<Result<String, Error>> {
     let passes = &lower::PASSES[..=pass_names().position(|it| it == pass)?];
     let interfaces = interface::interfaces(program.module(), target);
-    let mut unit = unit::Unit::new(program.module(), target, &interfaces, options);
+    let module = match cooperative::lower(program, target, options) {
+        Ok(module) => module,
+        Err(error) => return Some(Err(error)),
+    };
+    let mut unit = unit::Unit::new(&module, target, &interfaces, options);
     let lowered = lower::run(
         &mut unit,
         passes,

@@ -16,6 +16,7 @@ mod numbers;
 mod parameters;
 mod queries;
 mod specialize;
+mod subgroup_barriers;
 mod subgroups;
 mod switches;
 #[cfg(test)]
@@ -38,6 +39,7 @@ pub(crate) const PASSES: &[Pass] = &[
     // These two read which resources are written, before the accesses are taken apart.
     ("barriers", barriers::lower),
     ("image_access", image_access::lower),
+    ("subgroup_barriers", subgroup_barriers::lower),
     // These two come early, so that the library may use all of KIR, such as tables.
     ("products", numbers::products::lower),
     ("maths", numbers::maths::lower),

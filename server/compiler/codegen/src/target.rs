@@ -5,10 +5,12 @@ mod bearing;
 mod environment;
 mod feature;
 mod guarantees;
+mod tensor_cores;
 
 pub use bearing::{features_for_module, features_for_program};
 pub use environment::{Api, Environment, SpirvVersion};
 pub use feature::Feature;
+pub use tensor_cores::{MatrixElement, MatrixShape, TensorCores, are_subgroup_sizes};
 
 pub(crate) use feature::FeatureSet;
 use rspirv::spirv::Capability;
@@ -22,6 +24,7 @@ pub struct Target {
     spirv_version: SpirvVersion,
     features: FeatureSet,
     pub room: Room,
+    pub tensor_cores: TensorCores,
 }
 
 /// What the compiler may use for that which it adds to a module itself.
@@ -57,6 +60,15 @@ pub enum TargetError {
          such as Int64 and SPV_KHR_non_semantic_info"
     )]
     UnknownFeature(String),
+    #[error(
+        "the feature {0:?} is like neither MatrixShape:16x16x16:f16:f32, with sides of at most 128, nor \
+         SubgroupSize:32 or SubgroupSize:32-64, with powers of two of at most 128"
+    )]
+    MalformedFeature(String),
+    #[error(
+        "a MatrixShape needs the size of the device's subgroups: add a feature like SubgroupSize:32"
+    )]
+    ShapeWithoutSubgroupSize,
     #[error("{0} with SPIR-V {1} does not allow the feature {2}")]
     ForbiddenFeature(Environment, SpirvVersion, Feature),
     #[error("the feature {1} cannot be removed: every module for {0} needs it")]
@@ -81,6 +93,7 @@ impl Target {
         environment: &str,
         spirv_version: Option<&str>,
         has: impl Fn(Feature) -> bool,
+        tensor_cores: TensorCores,
         features: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self, TargetError> {
         let mut target = Self::bare_named(environment, spirv_version)?;
@@ -95,6 +108,7 @@ impl Target {
                 && extension.is_none_or(|it| own.contains(Feature::Extension(it)))
         };
         target.features = own.iter().filter(is_usable).collect();
+        target.tensor_cores = tensor_cores;
         target.changed_by(features)
     }
 
@@ -134,6 +148,10 @@ impl Target {
             match name.strip_prefix('-') {
                 Some(name) => removed.insert_all(FeatureSet::from_iter([named(name)?])),
                 None if name.eq_ignore_ascii_case("all") => everything = true,
+                None if name.contains(':') => {
+                    let brought = self.tensor_cores.add(name)?;
+                    brought.into_iter().try_for_each(|it| self.add(it))?;
+                }
                 None => self.add(named(name)?)?,
             }
         }
@@ -142,7 +160,16 @@ impl Target {
         }
         self.add_conditional();
         removed.iter().try_for_each(|it| self.remove(it))?;
-        Ok(self)
+        if self.tensor_cores.shapes.is_some() && !self.has(Capability::CooperativeMatrixKHR) {
+            self.tensor_cores.shapes = None;
+        }
+        match self.tensor_cores {
+            TensorCores {
+                shapes: Some(_),
+                subgroup_sizes: None,
+            } => Err(TargetError::ShapeWithoutSubgroupSize),
+            _ => Ok(self),
+        }
     }
 
     fn add_conditional(&mut self) {
@@ -232,6 +259,7 @@ impl Target {
             spirv_version,
             features: availability::offer(environment, spirv_version).bare,
             room: Room::USUAL,
+            tensor_cores: TensorCores::default(),
         }
     }
 
@@ -283,7 +311,8 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} spv{}", self.environment, self.spirv_version)?;
         self.features()
-            .try_for_each(|feature| write!(f, " {feature}"))
+            .try_for_each(|feature| write!(f, " {feature}"))?;
+        (self.tensor_cores.names()).try_for_each(|name| write!(f, " {name}"))
     }
 }
 

@@ -234,5 +234,10 @@ pub fn emulated_features(module: &Module, target: &Target) -> Vec<String> {
     let used = (module.functions.iter()).fold(Traits::empty(), |all, it| all | it.traits());
     let is_emulated = |it: &&(Capability, Traits)| used.contains(it.1) && !target.has(it.0);
     let features = EMULATIONS.iter().filter(is_emulated);
-    features.map(|it| format!("{:?}", it.0)).collect()
+    let matrices =
+        used.contains(Traits::COOPERATIVE) && crate::cooperative::is_emulated(module, target);
+    let features = features
+        .map(|it| it.0)
+        .chain(matrices.then_some(Capability::CooperativeMatrixKHR));
+    features.map(|it| format!("{it:?}")).collect()
 }

@@ -93,6 +93,9 @@ workarounds! {
     CompareLongsByHalves: [Vulkan], "NVIDIA",
         "Comparisons of 64-bit integers by halves, in a module with a 64-bit division, an `f64` or a cast from a float to 64 bits",
         "Optimizes such a module twice, finds a saturating sum, and computes only its low word";
+    FenceForSmallSubgroups: [Vulkan], "Mesa",
+        "Only a memory barrier for a subgroup's barrier, if the subgroup has at most 16 lanes",
+        "Waits for the whole workgroup, and so pairs it with other subgroups' real barriers";
     HideDividend: [Vulkan], "NVIDIA",
         "A bit-field instruction on a 32-bit dividend, unless the divisor is a constant",
         "Takes a sign-extended dividend to be small, and does not compile `div(mul(a, b), a)`";

@@ -3,7 +3,7 @@
 use crate::limits;
 use crate::registry::{self, Way};
 use serde::{Deserialize, Serialize};
-use spvc_codegen::Environment;
+use spvc_codegen::{Environment, MatrixShape};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) const OPERATIONS: &str = "subgroupSupportedOperations";
@@ -28,6 +28,8 @@ pub(crate) struct Facts {
     pub(crate) features: BTreeMap<String, bool>,
     /// Limits, sets of flags, and 0 or 1.
     pub(crate) properties: BTreeMap<String, u64>,
+    /// Of its cooperative matrices, if they are known.
+    pub(crate) shapes: Option<BTreeSet<MatrixShape>>,
 }
 
 impl Device {
@@ -112,6 +114,9 @@ impl Facts {
     /// What a device has that meets both.
     pub(crate) fn add(&mut self, other: &Self) {
         self.extensions.extend(other.extensions.iter().cloned());
+        if let Some(shapes) = &other.shapes {
+            self.shapes.get_or_insert_default().extend(shapes);
+        }
         for (name, has) in &other.features {
             *self.features.entry(name.clone()).or_default() |= has;
         }
@@ -127,6 +132,7 @@ impl Facts {
     /// What a device is sure to have that meets either.
     pub(crate) fn keep_common(&mut self, other: &Self) {
         self.extensions.retain(|it| other.extensions.contains(it));
+        self.shapes = common_shapes(self.shapes.take(), &other.shapes);
         (self.features).retain(|name, has| other.features.get(name) == Some(has));
         self.properties.retain(|name, value| {
             let other = other.properties.get(name);
@@ -143,4 +149,11 @@ pub(crate) fn weaker(property: &str, one: u64, other: u64) -> u64 {
         OPERATIONS | STAGES => one & other,
         _ => one.min(other),
     }
+}
+
+pub(crate) fn common_shapes(
+    one: Option<BTreeSet<MatrixShape>>,
+    other: &Option<BTreeSet<MatrixShape>>,
+) -> Option<BTreeSet<MatrixShape>> {
+    Some(&one? & other.as_ref()?)
 }

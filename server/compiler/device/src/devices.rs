@@ -1,8 +1,9 @@
 //! The devices that one module must serve.
 
 use crate::Device;
+use crate::device::common_shapes;
 use serde::{Deserialize, Serialize};
-use spvc_codegen::{Api, Environment, Target, TargetError};
+use spvc_codegen::{Api, Environment, Target, TargetError, TensorCores, are_subgroup_sizes};
 use std::sync::Arc;
 
 /// With none, a target is only its environment and its features, and has no limits.
@@ -36,10 +37,31 @@ impl Devices {
             ));
         }
         let has = |feature: spvc_codegen::Feature| self.support(feature.name());
-        let mut target = Target::of_device(name, spirv_version, has, features)?;
+        let mut target =
+            Target::of_device(name, spirv_version, has, self.tensor_cores(), features)?;
         let limit = self.least("maxPushConstantsSize").unwrap_or(0);
         target.room.push_bytes = u32::try_from(limit).unwrap_or(u32::MAX);
         Ok(target)
+    }
+
+    fn tensor_cores(&self) -> TensorCores {
+        let sizes = self.0.iter().map(|it| {
+            it.subgroup_sizes()
+                .map(<[u32; 2]>::from)
+                .filter(are_subgroup_sizes)
+        });
+        let subgroup_sizes = sizes
+            .reduce(|a, b| Some([a?[0].min(b?[0]), a?[1].max(b?[1])]))
+            .flatten();
+        let mut all = self.0.iter().map(|it| &it.facts.shapes);
+        let first = all
+            .next()
+            .filter(|_| subgroup_sizes.is_some())
+            .and_then(Clone::clone);
+        TensorCores {
+            shapes: all.fold(first, common_shapes),
+            subgroup_sizes,
+        }
     }
 
     /// The lowest value that a limit has.

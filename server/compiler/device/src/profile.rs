@@ -1,6 +1,7 @@
 //! Reads the Vulkan Profiles schema, which `vulkaninfo --json` and gpuinfo.org write too.
 
 mod block;
+mod shapes;
 
 use crate::built_in;
 use crate::device::{Device, Facts};

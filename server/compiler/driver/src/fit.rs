@@ -151,6 +151,10 @@ fn declared_misfit(words: &mut Vec<u32>, target: &Target) -> Option<Misfit> {
             cause: shortfall.to_string(),
             remedy: shortfall.remedy(),
         });
+    } else if let Some(matrix) = spvc_codegen::unlisted_matrix(words, target) {
+        return without_remedy(format!(
+            "the module has {matrix}, which the target does not list"
+        ));
     } else if minor > version.minor {
         return without_remedy(format!(
             "the module is SPIR-V 1.{minor}, and the target takes {version}"

@@ -125,7 +125,9 @@ impl Options {
     /// or of a front end's module.
     pub(crate) fn key_parts(&self, structure: [u8; 32], fingerprint: &str) -> Vec<KeyPart> {
         let target = &self.target;
-        let features: Vec<_> = target.features().map(|feature| feature.name()).collect();
+        let of_cores: Vec<_> = target.tensor_cores.names().collect();
+        let mut features: Vec<_> = target.features().map(|feature| feature.name()).collect();
+        features.extend(of_cores.iter().map(String::as_str));
         let optimize = match self.optimize {
             None => "none",
             Some(Goal::Performance) => "performance",
@@ -152,6 +154,9 @@ impl Options {
                 "local_argument_bytes",
                 room.local_argument_bytes.to_string(),
             ));
+        }
+        if (target.tensor_cores.shapes.as_ref()).is_some_and(|it| it.is_empty()) {
+            parts.push(("matrix_shapes", "none".into()));
         }
         if self.strip_names {
             parts.push(("strip_names", "true".into()));

@@ -7,9 +7,11 @@ use std::ops::Deref;
 
 use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
-use spvc_codegen::{Room, features_for_module, features_for_program, least_push_bytes};
+use spvc_codegen::{
+    Room, TensorCores, features_for_module, features_for_program, least_push_bytes,
+};
 use spvc_device::{Devices, layout_feature};
-use spvc_ir::Program;
+use spvc_ir::{Program, Traits};
 use spvc_spirv::{
     Module,
     reflection::{self, EntryPoint, ParameterKind},
@@ -61,6 +63,10 @@ impl Target {
         }
         let target = &mut self.resolved;
         target.room.push_bytes = least_push_bytes(program.module(), target.room.push_bytes);
+        if !(program.module().functions.iter()).any(|it| it.traits().contains(Traits::COOPERATIVE))
+        {
+            target.tensor_cores = TensorCores::default();
+        }
         if let Some(features) = features_for_program(program) {
             target.keep_features(features);
         }
@@ -79,6 +85,12 @@ impl Target {
         };
         let target = &mut self.resolved;
         let is_kernel = module.capabilities.contains(&Capability::Kernel);
+        if !module
+            .capabilities
+            .contains(&Capability::CooperativeMatrixKHR)
+        {
+            target.tensor_cores = TensorCores::default();
+        }
         let layout =
             layout_feature(&module, target.environment().version().1).filter(|_| !is_kernel);
         let features = features_for_module(words, target, layout.is_none_or(|it| target.has(it)));

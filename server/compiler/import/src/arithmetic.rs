@@ -10,7 +10,7 @@ use spvc_ir::{Math, Op, Type, TypeId, Types, Value};
 
 /// What an operation takes its operands to be.
 #[derive(Clone, Copy, PartialEq)]
-enum Operands {
+pub(crate) enum Operands {
     Bools,
     Floats,
     Signed,
@@ -54,15 +54,8 @@ pub(crate) fn plain_conversion(
     value: Value,
 ) -> Result<Option<Value>> {
     use Operands::*;
-    let (from, to) = match op {
-        spirv::Op::ConvertFToU => (Floats, Unsigned),
-        spirv::Op::ConvertFToS => (Floats, Signed),
-        spirv::Op::ConvertUToF => (Unsigned, Floats),
-        spirv::Op::ConvertSToF => (Signed, Floats),
-        spirv::Op::UConvert => (Unsigned, Integers),
-        spirv::Op::SConvert => (Signed, Integers),
-        spirv::Op::FConvert => (Floats, Floats),
-        _ => return Ok(None),
+    let Some((from, to)) = conversion(op) else {
+        return Ok(None);
     };
     let types = b.types();
     if !from.include(types, b.ty(value))
@@ -79,6 +72,21 @@ pub(crate) fn plain_conversion(
     Ok(Some(b.cast(value, b.types().scalar(ty))))
 }
 
+/// What a conversion takes its operand and its result to be.
+pub(crate) fn conversion(op: spirv::Op) -> Option<(Operands, Operands)> {
+    use Operands::*;
+    Some(match op {
+        spirv::Op::ConvertFToU => (Floats, Unsigned),
+        spirv::Op::ConvertFToS => (Floats, Signed),
+        spirv::Op::ConvertUToF => (Unsigned, Floats),
+        spirv::Op::ConvertSToF => (Signed, Floats),
+        spirv::Op::UConvert => (Unsigned, Integers),
+        spirv::Op::SConvert => (Signed, Integers),
+        spirv::Op::FConvert => (Floats, Floats),
+        _ => return None,
+    })
+}
+
 /// Integers with this sign and the same bits. Any other value stays as it is.
 pub fn with_sign(b: &mut Builder<'_, impl Context>, value: Value, signed: bool) -> Value {
     let old = b.ty(value);
@@ -92,7 +100,7 @@ pub(crate) fn wrong_operands(op: spirv::Op) -> Refusal {
     Refusal::malformed(format_args!("an `Op{op:?}` has the wrong operands"))
 }
 
-fn lane_wise(op: spirv::Op) -> Option<(Math, Operands)> {
+pub(crate) fn lane_wise(op: spirv::Op) -> Option<(Math, Operands)> {
     use Operands::*;
     use spirv::Op as Spirv;
     Some(match op {

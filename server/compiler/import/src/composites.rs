@@ -5,7 +5,7 @@ use crate::{Refusal, Result};
 use rspirv::spirv;
 use smallvec::SmallVec;
 use spvc_ir::build::{Builder, Context};
-use spvc_ir::{Math, Op, Type, TypeId, Types, Value};
+use spvc_ir::{CoopMatrix, Math, Op, Type, TypeId, Types, Value};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -131,7 +131,9 @@ fn make(b: &mut Builder<'_, impl Context>, ty: TypeId, parts: &[Value]) -> Resul
 fn part_type(types: &Types, whole: TypeId, index: u32) -> Result<TypeId> {
     match (types.part_count(whole), types[whole]) {
         (Some(count), _) if index < count => Ok(types.part(whole, index).ty),
-        (None, Type::Array { element, .. }) => Ok(element),
+        (None, Type::Array { element, .. } | Type::CoopMatrix(CoopMatrix { element, .. })) => {
+            Ok(element)
+        }
         _ => Err(Refusal::malformed(
             "an index names no part of its composite",
         )),
@@ -141,6 +143,10 @@ fn part_type(types: &Types, whole: TypeId, index: u32) -> Result<TypeId> {
 fn extract(b: &mut Builder<'_, impl Context>, whole: Value, index: u32) -> Result<Value> {
     let ty = part_type(b.types(), b.ty(whole), index)?;
     Ok(match whole.as_constant() {
+        None if b.types().coop_matrix(b.ty(whole)).is_some() => {
+            let index = b.word(index);
+            b.push_exactly(Op::ExtractDynamic, ty, &[whole, index])
+        }
         // The only constant whose length the host can change is zero.
         Some(_) if b.types().part_count(b.ty(whole)).is_none() => b.zero(ty),
         _ => b.push(Op::Extract(index), ty, &[whole]),

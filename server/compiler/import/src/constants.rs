@@ -5,7 +5,9 @@ use crate::reader::{Builder, Reader};
 use crate::{Refusal, Result, derived, is_usable_name};
 use rspirv::spirv::{self, Decoration};
 use spvc_ir::build::Context;
-use spvc_ir::{ConstantId, FunctionId, Op, Origin, Specialization, TypeId, Value};
+use spvc_ir::{
+    ConstantId, Cooperative, FunctionId, Math, Op, Origin, Specialization, TypeId, Value,
+};
 use spvc_spirv::{Id, Instruction, pattern};
 use std::rc::Rc;
 
@@ -103,6 +105,18 @@ impl<'a> Reader<'_, 'a> {
         ty: TypeId,
         parts: Vec<Constant>,
     ) -> Result<Constant> {
+        if let (Some(matrix), [element]) = (self.types.coop_matrix(ty), &parts[..])
+            && element.ty(self) == matrix.element
+        {
+            return self.computed_constant(id, ty, |b| {
+                let element = element.build(b);
+                Ok(b.push_exactly(
+                    Op::Cooperative(Cooperative::Each(Math::Splat)),
+                    ty,
+                    &[element],
+                ))
+            });
+        }
         check_parts(&self.types, ty, parts.iter().map(|it| it.ty(self)))?;
         let plain: Option<Vec<_>> = parts.iter().map(Constant::as_plain).collect();
         if let Some(parts) = plain {

@@ -4,7 +4,7 @@
 use crate::arithmetic::{core_operation, plain_conversion, wrong_operands};
 use crate::composites::{composite_operation, is_composite_operation};
 use crate::reader::{Builder, value, values};
-use crate::{FloatRules, Opcode, Refusal, Result, SpirvInstruction, kernel, shader};
+use crate::{FloatRules, Opcode, Refusal, Result, SpirvInstruction, bfloat, kernel, shader};
 use rspirv::spirv::{self, Decoration, FPFastMathMode, FPRoundingMode};
 use smallvec::SmallVec;
 use spvc_ir::{ImageOp, Imported, Op, Type, TypeId, Value};
@@ -35,6 +35,15 @@ pub(crate) fn read<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> Res
 pub(crate) fn compute<'a>(b: &mut Builder<'_, '_, 'a>, it: &Instruction<'a>) -> Result<Value> {
     use spirv::Op::*;
     let ty = b.value_type(it.ty)?;
+    if b.has_bfloats
+        && let Some(result) = bfloat::instruction(b, it, ty)?
+    {
+        return Ok(result);
+    } else if b.has_matrices
+        && let Some(result) = shader::matrix_instruction(b, it, ty)?
+    {
+        return Ok(result);
+    }
     match it.op {
         FunctionCall => return call(b, it),
         // OpenCL leaves the order of the sum, and fusing, to the device.

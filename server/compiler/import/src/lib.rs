@@ -9,7 +9,9 @@
 mod refusal;
 
 mod arithmetic;
+mod bfloat;
 mod block_order;
+mod by_element;
 mod composites;
 mod constants;
 mod decorations;

@@ -4,7 +4,7 @@ use crate::constants::Constant;
 use crate::imported::delegate_context;
 use crate::{ImportedModule, Refusal, Result, kernel, shader};
 use foldhash::HashMap;
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Capability, Decoration};
 use spvc_ir::{ConstantId, FileId, FunctionId, Origin, Type, TypeId, Value};
 use spvc_spirv::{Id, Location, Module};
 use std::ops::{Deref, DerefMut};
@@ -29,6 +29,9 @@ pub(crate) struct Reader<'s, 'a> {
     pub last_location: Option<Location>,
     /// Whether an entry point has the mode `RoundingModeRTZ`.
     pub may_round_toward_zero: bool,
+    /// Whether the module may have cooperative matrices, and `bfloat16`s.
+    pub has_matrices: bool,
+    pub has_bfloats: bool,
     pub shader_state: shader::State,
     pub kernel_state: kernel::State,
 }
@@ -56,6 +59,11 @@ impl<'s, 'a> Reader<'s, 'a> {
             files: HashMap::default(),
             last_location: None,
             may_round_toward_zero: false,
+            has_matrices: !source.is_kernel
+                && source
+                    .capabilities
+                    .contains(&Capability::CooperativeMatrixKHR),
+            has_bfloats: source.capabilities.contains(&Capability::BFloat16TypeKHR),
             shader_state: shader::State::default(),
             kernel_state: kernel::State::default(),
         }

@@ -6,6 +6,7 @@ mod entry_point;
 mod interface;
 mod layouts;
 mod marks;
+mod matrices;
 mod memory;
 mod pointers;
 mod slots;
@@ -19,6 +20,7 @@ pub use layouts::{Layout, LayoutId, Layouts, Member, StructLayout};
 pub use slots::{opengl_collision, rebound};
 
 pub(crate) use entry_point::entry_point;
+pub(crate) use matrices::{matrix_instruction, matrix_type};
 pub(crate) use memory::{instruction, store};
 pub(crate) use pointers::{arguments, parameter, pointer_as_value, pointer_operand};
 pub(crate) use variables::global;

@@ -1,7 +1,7 @@
 //! The type of a value. It has KIR's default layout, whatever the module states of memory.
 
 use crate::reader::Reader;
-use crate::{Refusal, Result, derived};
+use crate::{Refusal, Result, bfloat, derived, shader};
 use rspirv::spirv::{Op, StorageClass};
 use spvc_ir::limits::{MAX_LANES, MAX_TYPE_BYTES, MAX_TYPE_DEPTH};
 use spvc_ir::{Access, Dimension, Field, Format, Image, Type, TypeId, Usage};
@@ -28,8 +28,12 @@ impl Reader<'_, '_> {
             (Op::TypeBool, _) => TypeId::BOOL,
             (Op::TypeInt, &[bits @ 1..=64, signed]) => self.types.int(bits as u16, signed != 0),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => self.types.float(bits as u16),
+            (Op::TypeFloat, bfloat::OPERANDS) if self.has_bfloats => self.types.int(16, false),
             (Op::TypeFloat, _) => {
-                refuse!("floats other than IEEE's f16, f32 and f64 cannot be retargeted")
+                refuse!("floats other than f16, bfloat16, f32 and f64 cannot be retargeted")
+            }
+            (Op::TypeCooperativeMatrixKHR, _) if self.has_matrices => {
+                shader::matrix_type(self, it)?
             }
             (Op::TypeVector, &[element, lanes]) if (2..=MAX_LANES.into()).contains(&lanes) => {
                 let element = self.part_type(element, |it| {

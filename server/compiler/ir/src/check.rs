@@ -10,6 +10,7 @@ mod body;
 mod call_graph;
 mod calls;
 mod control_flow;
+mod cooperative;
 mod declarations;
 mod entry_points;
 mod expressions;

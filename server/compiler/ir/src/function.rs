@@ -94,6 +94,8 @@ bitflags::bitflags! {
         /// Any other [`Imported`] operation.
         const IMPORTED = 1 << 15;
         const VIEW = 1 << 16;
+        const COOPERATIVE = 1 << 17;
+        const SUBGROUP_BARRIER = 1 << 18;
     }
 }
 
@@ -249,6 +251,8 @@ impl Function {
             Op::Loop => Uses::LOOP,
             Op::Break | Op::Continue => Uses::BREAK_OR_CONTINUE,
             Op::Barrier => Uses::BARRIER,
+            Op::SubgroupBarrier => Uses::SUBGROUP_BARRIER,
+            Op::Cooperative(_) => Uses::COOPERATIVE,
             Op::Length => Uses::LENGTH,
             Op::View => Uses::VIEW,
             Op::Subgroup(_) => Uses::SUBGROUP,

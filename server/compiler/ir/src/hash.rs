@@ -2,7 +2,7 @@
 //! this only has to keep out the ids of interned types and constants, which depend on unused
 //! declarations.
 
-use crate::{Constant, ConstantId, Image, Module, Origin, Type, TypeId, Value};
+use crate::{Constant, ConstantId, CoopMatrix, Image, Module, Origin, Type, TypeId, Value};
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
@@ -124,6 +124,7 @@ impl Walk<'_> {
             Type::Opaque(name) => of(&(discriminant(&types[ty]), types.opaque_name(*name))),
             Type::Vector { element: part, .. }
             | Type::Matrix { column: part, .. }
+            | Type::CoopMatrix(CoopMatrix { element: part, .. })
             | Type::Array { element: part, .. }
             | Type::RuntimeArray { element: part, .. }
             | Type::Pointer { pointee: part, .. }

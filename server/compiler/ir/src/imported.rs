@@ -35,6 +35,9 @@ pub enum Imported {
     PhysicalAddress,
     /// [image, coordinate, sample] A `global` pointer to a texel, for an atomic.
     TexelPointer,
+    /// [pointer to an array, start, stride, whether it is column-major, the matrix of a store] A load or
+    /// a store of a cooperative matrix whose order the host can set.
+    MatrixAccess,
 
     /// The `Type::Address` of the start of a kernel's variable or argument, by its index in the
     /// module's interface.

@@ -47,14 +47,14 @@ pub use module::{
     Builtin, EntryPoint, GlobalVariable, Interpolation, Module, Origin, Passing, Specialization,
     Stage, Varying,
 };
-pub use op::{Atomic, Derivative, ImageOp, Lowered, Op, Query, Scan, Subgroup};
+pub use op::{Atomic, Cooperative, Derivative, ImageOp, Lowered, Op, Order, Query, Scan, Subgroup};
 pub use print::{Listing, LoweredGlobal};
 pub use program::{InvalidModule, Program};
 pub use source_map::{FileId, SourceFile, SourceMap};
 pub use text::{is_name, parse};
 pub use types::{
-    Access, Dimension, Field, Format, Image, ResourceKind, Space, Spelling, Spellings, StructId,
-    Traits, Type, TypeId, Types, Usage,
+    Access, CoopMatrix, Dimension, Field, Format, Image, MatrixScope, MatrixUse, ResourceKind,
+    Space, Spelling, Spellings, StructId, Traits, Type, TypeId, Types, Usage,
 };
 pub use verify::{VerifyError, verify, verify_lowered, verify_operation, verify_type};
 

@@ -49,5 +49,8 @@ pub const MAX_INTEGER_BITS: u16 = 1024;
 
 pub const MAX_LANES: u16 = 256;
 
+/// The most rows, and the most columns, of a cooperative matrix.
+pub const MAX_MATRIX_EXTENT: u16 = 1024;
+
 /// One run stops after this many errors.
 pub const MAX_DIAGNOSTICS: usize = 50;

@@ -49,6 +49,7 @@ pub enum Op {
     /// [pointer, values]
     Atomic(Atomic),
     Barrier,
+    SubgroupBarrier,
 
     /// A `u32` about this invocation, along an axis where it has one.
     Query(Query, u8),
@@ -56,6 +57,7 @@ pub enum Op {
     /// [value]
     Derivative(Derivative),
     Subgroup(Subgroup),
+    Cooperative(Cooperative),
     /// [operands] A SPIR-V instruction, by the index of its name in the module.
     Raw(u32),
     /// [arguments]
@@ -219,6 +221,58 @@ pub enum Scan {
     Exclusive,
 }
 
+/// The operations of tensor cores. Those with an [`Order`] start with [pointer to an array, `u32`
+/// start, `u32` stride], which count the array's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cooperative {
+    /// A `tensor_layout` may stand for the stride, here and in a store.
+    Load(Order),
+    /// [matrix]
+    Store(Order),
+    /// [vector] A matrix in memory times this invocation's own vector.
+    MatVec(Order),
+    /// [a, b, accumulator]
+    MulAdd,
+    /// [matrices] The operation on each element. A `splat` takes an element, and the amount of a
+    /// shift is one `u32`.
+    Each(Math),
+    /// [matrix] How many of its elements this invocation holds.
+    Length,
+}
+
+named_enum! {
+    /// How a matrix lies in memory. In the order of SPIR-V's numbers.
+    pub enum Order {
+        RowMajor = "row_major",
+        ColumnMajor = "column_major",
+    }
+}
+
+impl Cooperative {
+    /// `None` if it does not access memory.
+    pub fn order(self) -> Option<Order> {
+        match self {
+            Self::Load(order) | Self::Store(order) | Self::MatVec(order) => Some(order),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Load(_) => "coop_load",
+            Self::Store(_) => "coop_store",
+            Self::MatVec(_) => "coop_matvec",
+            Self::MulAdd => "coop_mul_add",
+            Self::Each(math) => math.name(),
+            Self::Length => "len",
+        }
+    }
+
+    pub fn is_only_for_kernels(self) -> bool {
+        !matches!(self, Self::MatVec(_))
+    }
+}
+
 /// Operations that SPIR-V has and KIR does not. Lowerings produce them for the emitter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lowered {
@@ -240,4 +294,14 @@ pub enum Lowered {
     StoreAligned(u8),
     /// A barrier that orders shared memory only.
     SharedBarrier,
+    /// Orders memory as a subgroup's barrier does, and waits for nobody.
+    SubgroupFence,
+    /// [pointer to an array's element, `u32` stride in such elements] The device's own load of a
+    /// cooperative matrix.
+    MatrixLoad(Order),
+    /// [pointer, stride, matrix] Likewise.
+    MatrixStore(Order),
+    /// [pointer to an array, offset in bytes, stride in bytes, the lanes of a vector] The device's own
+    /// product of a matrix and a vector, as an array.
+    MatVec(Order),
 }

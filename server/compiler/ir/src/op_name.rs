@@ -25,6 +25,7 @@ impl fmt::Display for Op {
                 f.write_str("subgroup_")?;
                 return write_variant(f, it);
             }
+            Op::Cooperative(it) => it.name(),
             Op::Raw(_) => "spirv",
             Op::Lowered(it) => return write_variant(f, it),
             Op::Imported(it) => return write_variant(f, it),

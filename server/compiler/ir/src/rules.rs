@@ -1,10 +1,11 @@
 //! The rules that the checker and the verifier share.
 
+pub(crate) mod cooperative;
 pub(crate) mod message;
 
 use crate::{
-    Access, Builtin, Dimension, Image, ImageOp, Math, Passing, Space, Stage, Type, TypeId, Types,
-    Usage, Varying,
+    Access, Builtin, Dimension, Image, ImageOp, Math, Passing, Space, Stage, Traits, Type, TypeId,
+    Types, Usage, Varying,
 };
 
 pub(crate) const MAX_BINDING: u32 = 0xffff;
@@ -122,6 +123,12 @@ pub(crate) fn converts(types: &Types, from: TypeId, to: TypeId) -> bool {
         *writable = false;
     }
     same || from == to
+}
+
+/// SPIR-V cannot select an array whose length the host sets. A cooperative matrix takes a branch anyway.
+pub(crate) fn is_selectable(types: &Types, ty: TypeId) -> bool {
+    let traits = types.traits(ty);
+    !traits.contains(Traits::SPECIALIZED) || traits.contains(Traits::COOPERATIVE)
 }
 
 /// Whether an atomic can work through a pointer of this type.

@@ -1,9 +1,11 @@
 //! Structurally interned types: two that are built alike have one [`TypeId`].
 
+mod cooperative;
 mod image;
 mod layout;
 mod spelling;
 
+pub use cooperative::{CoopMatrix, MatrixScope, MatrixUse};
 pub use image::{Access, Dimension, Format, Image, Usage};
 pub use layout::Traits;
 pub use spelling::{Spelling, Spellings};
@@ -51,6 +53,7 @@ pub enum Type {
         columns: u16,
         column: TypeId,
     },
+    CoopMatrix(CoopMatrix),
     Array {
         length: u32,
         element: TypeId,
@@ -188,9 +191,15 @@ impl Types {
         }
     }
 
-    /// A scalar or vector with as many lanes as `shape`.
+    /// A scalar, vector or cooperative matrix with as many elements as `shape`.
     pub fn with_element(&mut self, shape: TypeId, element: TypeId) -> TypeId {
-        self.vector(self.lanes(shape), element)
+        match self[shape] {
+            Type::Vector { lanes, .. } => self.vector(lanes, element),
+            Type::CoopMatrix(matrix) => {
+                self.intern(Type::CoopMatrix(CoopMatrix { element, ..matrix }))
+            }
+            _ => element,
+        }
     }
 
     /// An array with the default stride.
@@ -338,11 +347,14 @@ impl Types {
         Field { ty, offset }
     }
 
-    /// The element and stride of whatever can be indexed in memory.
+    /// The element and stride of whatever can be indexed in memory. An index into a cooperative
+    /// matrix counts the elements that this invocation holds.
     #[inline]
     pub fn element(&self, ty: TypeId) -> Option<(TypeId, u32)> {
         match self[ty] {
-            Type::Vector { element, .. } => Some((element, self.size(element))),
+            Type::Vector { element, .. } | Type::CoopMatrix(CoopMatrix { element, .. }) => {
+                Some((element, self.size(element)))
+            }
             Type::Matrix { column, .. } => Some((column, self.stride(column))),
             Type::Array {
                 element, stride, ..

@@ -16,6 +16,21 @@ pub(crate) fn requirements(imported: &ImportedModule, target: &Target) -> Vec<St
     kept.retain(|it| {
         is_same_family(imported, target) && target.has(*it) && !follows_from_code(*it)
     });
+    if imported
+        .capabilities
+        .contains(&Capability::CooperativeMatrixKHR)
+    {
+        // Its matrices belong to the device's own subgroups, for which a workgroup cannot stand.
+        kept.retain(|it| *it != Capability::GroupNonUniform);
+        kept.push(Capability::GroupNonUniform);
+    }
+    // Matrices of bfloat16 have become others, for whose shapes the author does not answer.
+    if imported
+        .capabilities
+        .contains(&Capability::BFloat16CooperativeMatrixKHR)
+    {
+        kept.retain(|it| *it != Capability::CooperativeMatrixKHR);
+    }
     // Two vendors may offer one capability, and the host has enabled the one that the module names.
     let offering = kept
         .iter()
@@ -54,6 +69,8 @@ fn follows_from_code(capability: Capability) -> bool {
                 | Int16
                 | Int64
                 | GenericPointer
+                | BFloat16TypeKHR
+                | BFloat16CooperativeMatrixKHR
                 | VulkanMemoryModel
                 | VulkanMemoryModelDeviceScope
         )

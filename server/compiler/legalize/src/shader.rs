@@ -7,6 +7,7 @@ mod grid_builtins;
 mod interface_blocks;
 mod interpolation;
 mod marks;
+mod matrix_orders;
 mod modes;
 mod names;
 mod native_maths;
@@ -35,6 +36,7 @@ pub(crate) const PASSES: &[Pass] = &[
     ("unused_variables", unused_variables::run),
     ("grid_builtins", grid_builtins::run),
     ("opengl_builtins", opengl_builtins::run),
+    ("matrix_orders", matrix_orders::run),
     // Before any pointer stops being a reference.
     ("marks", marks::run),
     ("shapes", shapes::run),

@@ -149,6 +149,14 @@ impl Usage {
         {
             self.add_size(index, site);
         }
+        for index in types
+            .coop_matrix(ty)
+            .iter()
+            .flat_map(|it| it.size_from)
+            .flatten()
+        {
+            self.add_size(index, site);
+        }
         if let Type::Struct(id) = shape {
             for field in types.fields(id) {
                 self.add_lengths(types, field.ty, site, seen);
@@ -239,6 +247,8 @@ impl Renumbering<'_> {
         let mut shape = types[old];
         if let Type::Array { length_from, .. } = &mut shape {
             *length_from = length_from.and_then(|it| self.index(it));
+        } else if let Type::CoopMatrix(matrix) = &mut shape {
+            matrix.size_from = matrix.size_from.map(|it| self.index(it?));
         }
         if let Some(inner) = inner_type(&mut shape) {
             *inner = self.ty(types, *inner);

@@ -2,6 +2,7 @@
 
 mod floats;
 mod rows;
+mod tensors;
 
 use std::{
     fs,
@@ -13,11 +14,12 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use spvc_codegen::Target;
 use spvc_drivers::{Driver, Job, Stage, Work};
-use spvc_harness::{describe, output_of, run_job, words};
+use spvc_harness::{describe, output_of, run_job, tool, words};
 
 use crate::Source;
 pub use floats::time_floats;
-use rows::{ROWS, Row};
+use rows::ROWS;
+pub use tensors::time_tensors;
 
 const ENVIRONMENT: &str = "vulkan1.2";
 /// The modules take turns this many times, so that a change in the GPU's clock speed affects all alike.
@@ -40,13 +42,13 @@ pub struct Settings {
 /// Compiles the GLSL into `folder`, which can then be copied to a machine that has no glslc.
 pub fn compile_peers(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
-    for Row {
-        peer: (name, text), ..
-    } in &ROWS
-    {
+    // Debian's glslc knows no cooperative matrices.
+    let (usual, newest) = ("glslc".into(), tool("shaderc/bin/glslc"));
+    let peers = ROWS.iter().map(|it| (it.peer, &usual));
+    for ((name, text), glslc) in peers.chain(tensors::PEERS.map(|it| (it, &newest))) {
         let path = folder.join(name).with_extension("comp");
         fs::write(&path, text)?;
-        let mut glslc = Command::new("glslc");
+        let mut glslc = Command::new(glslc);
         glslc
             .args(["-O", &format!("--target-env={ENVIRONMENT}")])
             .arg(&path)

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use ash::vk;
 
+use super::tensor_cores::TensorCores;
 use crate::{Description, Driver, names_of_present};
 
 const SWIFTSHADER_LIBRARY: &str = "/usr/lib/chromium/libvk_swiftshader.so";
@@ -44,7 +45,9 @@ impl Vulkan {
 
             let mut properties11 = vk::PhysicalDeviceVulkan11Properties::default();
             let mut properties12 = vk::PhysicalDeviceVulkan12Properties::default();
+            let mut properties13 = vk::PhysicalDeviceVulkan13Properties::default();
             let mut properties = vk::PhysicalDeviceProperties2::default()
+                .push_next(&mut properties13)
                 .push_next(&mut properties11)
                 .push_next(&mut properties12);
             instance.get_physical_device_properties2(physical, &mut properties);
@@ -53,7 +56,13 @@ impl Vulkan {
             let mut features11 = vk::PhysicalDeviceVulkan11Features::default();
             let mut features12 = vk::PhysicalDeviceVulkan12Features::default();
             let mut features13 = vk::PhysicalDeviceVulkan13Features::default();
-            let mut features = vk::PhysicalDeviceFeatures2::default()
+            let mut tensor_cores = TensorCores::of(&instance, physical)?;
+            let extensions: Vec<_> = tensor_cores
+                .extensions
+                .iter()
+                .map(|it| it.as_ptr())
+                .collect();
+            let mut features = (tensor_cores.extend(vk::PhysicalDeviceFeatures2::default()))
                 .push_next(&mut features11)
                 .push_next(&mut features12)
                 .push_next(&mut features13);
@@ -73,10 +82,11 @@ impl Vulkan {
                 .queue_priorities(&[1.0])];
             let creation = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
+                .enabled_extension_names(&extensions)
                 .push_next(&mut features);
             let device = instance.create_device(physical, &creation, None)?;
 
-            let description = Description {
+            let mut description = Description {
                 name: format!(
                     "{}, {}",
                     properties.device_name_as_c_str()?.to_string_lossy(),
@@ -93,6 +103,16 @@ impl Vulkan {
                     properties11.subgroup_supported_operations,
                 ),
             };
+            let (least, most) = (
+                properties13.min_subgroup_size,
+                properties13.max_subgroup_size,
+            );
+            description
+                .features
+                .push(format!("SubgroupSize:{least}-{most}"));
+            description
+                .features
+                .extend(tensor_cores.names(&library, &instance, physical)?);
             Ok(Self {
                 description,
                 device,

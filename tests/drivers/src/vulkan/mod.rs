@@ -4,6 +4,7 @@ mod descriptors;
 mod device;
 mod pipeline;
 mod resources;
+mod tensor_cores;
 
 use std::time::Duration;
 

@@ -55,6 +55,7 @@ impl Recording<'_> {
             .collect::<Result<Vec<_>, _>>()?;
         let stages = stages.iter().zip(&names).map(|(&(kind, stage), name)| {
             let creation = vk::PipelineShaderStageCreateInfo::default()
+                .flags(subgroup_flags(stage))
                 .stage(kind)
                 .name(name);
             Ok(creation
@@ -265,5 +266,18 @@ impl Recording<'_> {
         Ok(created
             .map_err(|(_, error)| error)
             .context("creating the pipeline")?[0])
+    }
+}
+
+/// Before SPIR-V 1.6, Vulkan wants full subgroups asked for if a module has cooperative matrices.
+fn subgroup_flags(stage: &Stage) -> vk::PipelineShaderStageCreateFlags {
+    const CAPABILITY: u32 = 2 << 16 | 17;
+    const COOPERATIVE_MATRIX: u32 = 6022;
+    let mut capabilities = stage.words[5..]
+        .chunks(2)
+        .take_while(|it| it[0] == CAPABILITY);
+    match stage.words[1] < 0x1_0600 && capabilities.any(|it| it[1] == COOPERATIVE_MATRIX) {
+        true => vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS,
+        false => vk::PipelineShaderStageCreateFlags::empty(),
     }
 }

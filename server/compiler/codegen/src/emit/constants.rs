@@ -160,6 +160,10 @@ impl Emitter<'_, '_> {
             Constant::Bits(bits) if self.unit.types.bits(ty) > 0 => {
                 self.declare(Op::Constant, ty, &self.literal(ty, bits))
             }
+            Constant::Bits(_) if let Some(matrix) = self.unit.types.coop_matrix(ty) => {
+                let zero = self.zero(matrix.element);
+                self.declare(Op::ConstantComposite, ty, &[zero])
+            }
             Constant::Zero if let Some(count) = self.parts_of_nested_zero(ty) => {
                 let zeros = (0..count).map(|index| self.zero(self.unit.types.part(ty, index).ty));
                 let zeros: Vec<_> = zeros.collect();
@@ -175,12 +179,12 @@ impl Emitter<'_, '_> {
     }
 
     /// The number of parts, if this zero must be written part by part. NVIDIA's OpenGL driver
-    /// crashes on a nested `OpConstantNull`.
+    /// crashes on a nested `OpConstantNull`, and no front end writes one for cooperative matrices.
     fn parts_of_nested_zero(&self, ty: TypeId) -> Option<u32> {
         let types = &self.unit.types;
-        let count = types
-            .part_count(ty)
-            .filter(|_| self.unit.needs(Workaround::NoNestedNull))?;
+        let is_wanted = self.unit.needs(Workaround::NoNestedNull)
+            || types.traits(ty).contains(Traits::COOPERATIVE);
+        let count = types.part_count(ty).filter(|_| is_wanted)?;
         let is_flat = types
             .element(ty)
             .is_some_and(|(it, _)| types.is_scalar_or_vector(it));

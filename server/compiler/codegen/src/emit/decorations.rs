@@ -58,8 +58,7 @@ impl<'a> Emitter<'_, 'a> {
         })
     }
 
-    /// Decorates a variable. `NonUniform`, and `Volatile` on shared memory, are left out, because
-    /// they go on each use.
+    /// Decorates a variable. What goes on each use instead is left out.
     pub(super) fn write_raw_decorations(&mut self, global: u32, id: Word, counter: Option<Word>) {
         if let Some(counter) = counter {
             self.enable_hlsl_decoration(Decoration::CounterBuffer);
@@ -67,7 +66,11 @@ impl<'a> Emitter<'_, 'a> {
             (self.writer).write(Section::Decorations, Op::DecorateId, &operands, &[]);
         }
         let is_shared = self.unit.globals[global as usize].role == Role::Shared;
-        let is_for_uses = |it: &str| it == "NonUniform" || (is_shared && it == "Volatile");
+        let is_for_uses = |it: &str| match it {
+            "Volatile" => is_shared || self.has_vulkan_memory_model,
+            "Coherent" => self.has_vulkan_memory_model,
+            _ => it == "NonUniform",
+        };
         let is_omitted =
             |it: &str| it == "Aliased" && self.unit.needs(crate::Workaround::OmitAliased);
         let is_own = |it: &&String| {

@@ -109,7 +109,9 @@ impl Emitter<'_, '_> {
                 {
                     self.decorate(id, Decoration::Aliased, &[]);
                 }
-                let coherent = coherent && !self.has_decoration(index, "Coherent");
+                let coherent = coherent
+                    && !self.has_decoration(index, "Coherent")
+                    && !self.has_vulkan_memory_model;
                 for decoration in self
                     .access(global.ty, class)
                     .into_iter()

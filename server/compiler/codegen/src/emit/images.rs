@@ -3,7 +3,6 @@
 use super::Emitter;
 use crate::Capability;
 use rspirv::spirv::{self, ImageOperands, Word};
-use smallvec::{SmallVec, smallvec};
 use spvc_ir::{Access, Dimension, Format, Image, ImageOp, Op, Type, TypeId, Usage, Value};
 
 impl Emitter<'_, '_> {
@@ -161,7 +160,7 @@ impl Emitter<'_, '_> {
             return self.image_size(handle, ty, last);
         }
 
-        let mut words: SmallVec<[Word; 8]> = smallvec![handle, self.coordinate(operands[1])];
+        let mut words = vec![handle, self.coordinate(operands[1])];
         // OpenCL's depth images have one channel, and not four.
         let is_scalar = is_kernel && image.depth == Some(true);
         if op == ImageOp::Store {
@@ -189,6 +188,7 @@ impl Emitter<'_, '_> {
                     let what = "storing to an image of unknown format";
                     self.capability(Capability::StorageImageWriteWithoutFormat, what);
                 }
+                self.add_texel_access(operands[0], true, &mut words);
                 self.perform(spirv::Op::ImageWrite, &words);
                 return 0;
             }
@@ -197,6 +197,7 @@ impl Emitter<'_, '_> {
                     let what = "loading from an image of unknown format";
                     self.capability(Capability::StorageImageReadWithoutFormat, what);
                 }
+                self.add_texel_access(operands[0], false, &mut words);
                 spirv::Op::ImageRead
             }
         };

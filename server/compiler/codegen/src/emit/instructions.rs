@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::{Capability, Workaround};
-use rspirv::spirv::{self, Word};
+use rspirv::spirv::{self, Scope, Word};
 use smallvec::SmallVec;
 use spvc_ir::{Derivative, ImageOp, Instruction, Lowered, Op, Type, TypeId, Value};
 
@@ -32,7 +32,9 @@ impl Emitter<'_, '_> {
             Op::Store => self.store(operands[0], operands[1], None),
             Op::Length => return self.length(operands[0]),
             Op::Atomic(atomic) => return self.atomic(atomic, operands),
-            Op::Barrier => self.barrier(true),
+            Op::Barrier => self.barrier(Scope::Workgroup, true),
+            Op::SubgroupBarrier => self.barrier(Scope::Subgroup, true),
+            Op::Cooperative(op) => return self.cooperative(op, ty, operands),
             Op::Image(op) => return self.image(op, ty, operands),
             Op::Derivative(derivative) => return self.derivative(derivative, ty, operands),
             Op::Subgroup(subgroup) => return self.subgroup(subgroup, ty, operands),
@@ -101,8 +103,17 @@ impl Emitter<'_, '_> {
                 self.store(operands[0], operands[1], Some(alignment));
                 return 0;
             }
+            Lowered::MatrixLoad(order) | Lowered::MatrixStore(order) => {
+                return self.matrix_access(order, ty, operands);
+            }
+            Lowered::MatVec(order) => return self.vector_product(order, ty, operands),
+            Lowered::SubgroupFence => {
+                let operands = self.barrier_operands(Scope::Subgroup, true);
+                self.perform(spirv::Op::MemoryBarrier, &operands[1..]);
+                return 0;
+            }
             Lowered::SharedBarrier => {
-                self.barrier(false);
+                self.barrier(Scope::Workgroup, false);
                 return 0;
             }
         };

@@ -74,10 +74,16 @@ fn has_effect(instruction: &Instruction) -> bool {
         instruction.op,
         Op::Atomic(_)
             | Op::Barrier
+            | Op::SubgroupBarrier
             | Op::Discard
             | Op::Raw(_)
             | Op::Image(ImageOp::Store)
-            | Op::Lowered(Lowered::StoreAligned(_) | Lowered::SharedBarrier)
+            | Op::Lowered(
+                Lowered::StoreAligned(_)
+                    | Lowered::SharedBarrier
+                    | Lowered::SubgroupFence
+                    | Lowered::MatrixStore(_)
+            )
     )
 }
 

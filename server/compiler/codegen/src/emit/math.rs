@@ -51,14 +51,16 @@ impl Emitter<'_, '_> {
         core(math, Kind::of(&self.unit.types, from))
     }
 
-    fn convert(&mut self, math: Math, value: Word, from: TypeId, to: TypeId) -> Word {
+    pub(super) fn convert(&mut self, math: Math, value: Word, from: TypeId, to: TypeId) -> Word {
         use Kind::*;
         if self.ty(from) == self.ty(to) {
             return value;
         }
         let packs_doubles = self.unit.needs(Workaround::PackDoubles);
         let types = &mut self.unit.types;
-        let (before, after) = (types.bits(from), types.bits(to));
+        let [lane_from, lane_to] =
+            [from, to].map(|it| types.coop_matrix(it).map_or(it, |it| it.element));
+        let (before, after) = (types.bits(lane_from), types.bits(lane_to));
         if math == Math::Bitcast && packs_doubles && before != after {
             match (types[from], types[to]) {
                 (_, Type::Float { bits: 64 }) => {
@@ -70,7 +72,7 @@ impl Emitter<'_, '_> {
                 _ => {}
             }
         }
-        let op = match (Kind::of(types, from), Kind::of(types, to)) {
+        let op = match (Kind::of(types, lane_from), Kind::of(types, lane_to)) {
             _ if math == Math::Bitcast => Op::Bitcast,
             (Float, Float) => Op::FConvert,
             (Float, Signed) => Op::ConvertFToS,

@@ -2,11 +2,12 @@
 //! chain, which is written where the pointer is used.
 
 use super::Emitter;
+use super::memory_model::Manner;
 use super::types::Layout;
 use super::writer::Section;
 use crate::Capability;
 use crate::declarations::Descriptor;
-use rspirv::spirv::{self, MemoryAccess, MemorySemantics, Scope, StorageClass, Word};
+use rspirv::spirv::{self, MemorySemantics, Scope, StorageClass, Word};
 use smallvec::SmallVec;
 use spvc_ir::{Atomic, Op, Space, Type, TypeId, Value};
 
@@ -95,15 +96,13 @@ impl Emitter<'_, '_> {
                     ..
                 }
             );
-        let loaded = self.compute_as(
-            spirv::Op::Load,
-            stored,
-            &with_access(
-                &[id],
-                alignment,
-                is_volatile || self.is_volatile(pointer, class),
-            ),
-        );
+        let manner = Manner {
+            is_store: false,
+            is_volatile,
+            alignment,
+        };
+        let operands = self.with_access(&[id], (pointer, class), manner);
+        let loaded = self.compute_as(spirv::Op::Load, stored, &operands);
         match self.ty(ty) {
             same if same == stored => loaded,
             wider => self.compute_as(spirv::Op::UConvert, wider, &[loaded]),
@@ -120,10 +119,13 @@ impl Emitter<'_, '_> {
         if self.ty(self.type_of(value)) != stored {
             word = self.compute_as(spirv::Op::UConvert, stored, &[word]);
         }
-        self.perform(
-            spirv::Op::Store,
-            &with_access(&[id, word], alignment, self.is_volatile(pointer, class)),
-        );
+        let manner = Manner {
+            is_store: true,
+            alignment,
+            ..Manner::default()
+        };
+        let operands = self.with_access(&[id, word], (pointer, class), manner);
+        self.perform(spirv::Op::Store, &operands);
     }
 
     pub(super) fn length(&mut self, array: Value) -> Word {
@@ -152,7 +154,7 @@ impl Emitter<'_, '_> {
         let scope = if class == StorageClass::Workgroup {
             Scope::Workgroup
         } else {
-            Scope::Device
+            self.device_scope()
         };
         let relaxed = self.word(MemorySemantics::RELAXED.bits());
         let mut words =
@@ -185,7 +187,16 @@ impl Emitter<'_, '_> {
         self.reinterpret(old, stored, declared)
     }
 
-    pub(super) fn barrier(&mut self, orders_device_memory: bool) {
+    pub(super) fn barrier(&mut self, scope: Scope, orders_device_memory: bool) {
+        let operands = self.barrier_operands(scope, orders_device_memory);
+        self.perform(spirv::Op::ControlBarrier, &operands);
+    }
+
+    pub(super) fn barrier_operands(
+        &mut self,
+        scope: Scope,
+        orders_device_memory: bool,
+    ) -> [Word; 3] {
         use MemorySemantics as Semantics;
         let (order, device) = match self.unit.is_kernel() {
             true => (
@@ -199,18 +210,15 @@ impl Emitter<'_, '_> {
         };
         let mut semantics = order | Semantics::WORKGROUP_MEMORY;
         semantics.set(device, orders_device_memory);
-        let operands = [
-            Scope::Workgroup as u32,
-            Scope::Workgroup as u32,
-            semantics.bits(),
-        ];
-        let operands = operands.map(|it| self.word(it));
-        self.perform(spirv::Op::ControlBarrier, &operands);
-    }
-
-    /// SPIR-V cannot decorate shared memory `Volatile`, so each access is marked instead.
-    fn is_volatile(&self, pointer: Value, class: StorageClass) -> bool {
-        class == StorageClass::Workgroup && self.root_has_decoration(pointer, "Volatile")
+        if scope == Scope::Subgroup {
+            let capability = if self.unit.is_kernel() {
+                Capability::Groups
+            } else {
+                Capability::GroupNonUniform
+            };
+            self.capability(capability, "a subgroup's barrier");
+        }
+        [scope as u32, scope as u32, semantics.bits()].map(|it| self.word(it))
     }
 
     fn stored_type(&mut self, pointer: Value, class: StorageClass) -> Word {
@@ -237,16 +245,4 @@ impl Emitter<'_, '_> {
         }
         self.id(index)
     }
-}
-
-fn with_access(operands: &[Word], alignment: Option<u8>, is_volatile: bool) -> SmallVec<[Word; 4]> {
-    let mut access = MemoryAccess::NONE;
-    access.set(MemoryAccess::ALIGNED, alignment.is_some());
-    access.set(MemoryAccess::VOLATILE, is_volatile);
-    let mut words = SmallVec::from_slice(operands);
-    if !access.is_empty() {
-        words.push(access.bits());
-        words.extend(alignment.map(Word::from));
-    }
-    words
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use rspirv::grammar::{
     INSTRUCTION_TABLE, Instruction, LogicalOperand, OperandKind, OperandQuantifier, ext_inst_table,
 };
-use rspirv::spirv::{Op, StorageClass, Word};
+use rspirv::spirv::{Op, Scope, StorageClass, Word};
 use spvc_ir::{Type, TypeId, Value};
 use std::sync::LazyLock;
 
@@ -47,7 +47,22 @@ impl Emitter<'_, '_> {
         if let (Op::ImageTexelPointer, &[image, coordinate, sample]) = (op, operands) {
             return self.texel_pointer(ty, image, [coordinate, sample]);
         }
-        let words = self.raw_operands(kinds, operands, takes_image_alone(op))?;
+        let mut words = self.raw_operands(kinds, operands, takes_image_alone(op))?;
+        if let Op::ImageRead | Op::ImageWrite = op {
+            self.add_texel_access(operands[0], op == Op::ImageWrite, &mut words);
+        }
+        for ((word, kind), operand) in words.iter_mut().zip(kinds).zip(operands) {
+            let scope = operand
+                .as_constant()
+                .and_then(|it| self.unit.constants.bits(it));
+            if kind.kind == OperandKind::IdScope
+                && scope == Some(Scope::Device as u64)
+                && op != Op::ReadClockKHR
+                && self.has_vulkan_memory_model
+            {
+                *word = self.word(self.device_scope() as u32);
+            }
+        }
         if has_result {
             return Ok(self.compute(op, ty, &words));
         }

@@ -181,6 +181,7 @@ impl Emitter<'_, '_> {
                 Op::TypeMatrix,
                 &[self.type_in(column, layout), columns.into()],
             ),
+            Type::CoopMatrix(matrix) => return self.matrix_type(matrix),
             Type::Array {
                 length,
                 element,

@@ -82,7 +82,8 @@ impl Rewriter<Unit<'_>> for Addresses {
                 let offset = b.math_by(Math::Mul, index, stride.into());
                 b.math(Math::Add, &[address, offset])
             }
-            Op::Load | Op::Store | Op::Atomic(_) => {
+            Op::View => address,
+            Op::Load | Op::Store | Op::Atomic(_) | Op::Cooperative(_) => {
                 let pointee = self.replacement(&mut b.types, pointee);
                 let pointer = b.types.pointer(Space::Physical, pointee, true);
                 let mut operands = step.operands.to_vec();

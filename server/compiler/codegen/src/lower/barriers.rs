@@ -7,19 +7,24 @@ mod tests;
 
 use crate::unit::{Role, Unit};
 use spvc_ir::{
-    Atomic, Function, FunctionId, ImageOp, Instruction, Lowered, Op, Space, Uses, callees_first,
+    Atomic, Cooperative, Function, FunctionId, ImageOp, Instruction, Lowered, Op, Space, Uses,
+    callees_first,
 };
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     let has_barrier = |function: &Function| function.uses().contains(Uses::BARRIER);
-    if !unit.functions.iter().any(has_barrier) {
+    let has_subgroup_barrier =
+        (unit.functions.iter()).any(|it| it.uses().contains(Uses::SUBGROUP_BARRIER));
+    if !has_subgroup_barrier && !unit.functions.iter().any(has_barrier) {
         return;
     }
     let written = written_globals(unit);
     if !orders_device_memory(unit, &written) {
         let waiting = unit.functions.iter_mut().filter(|it| has_barrier(it));
-        return waiting
-            .for_each(|it| it.replace_op(Op::Barrier, Op::Lowered(Lowered::SharedBarrier)));
+        waiting.for_each(|it| it.replace_op(Op::Barrier, Op::Lowered(Lowered::SharedBarrier)));
+        if !has_subgroup_barrier {
+            return;
+        }
     }
     for (global, written) in unit.globals.iter_mut().zip(written) {
         if let Role::Descriptor { coherent, .. } = &mut global.role {
@@ -37,6 +42,7 @@ fn written_globals(unit: &Unit<'_>) -> Vec<bool> {
             let targets = match instruction.op {
                 Op::Atomic(Atomic::Load) => continue,
                 Op::Store | Op::Atomic(_) | Op::Image(ImageOp::Store) => &operands[..1],
+                Op::Cooperative(Cooperative::Store(_)) => &operands[..1],
                 Op::Raw(_) => operands,
                 _ => continue,
             };
@@ -93,7 +99,7 @@ fn orders_device_memory(unit: &Unit<'_>, written: &[bool]) -> bool {
 fn accesses(unit: &Unit<'_>, function: &Function, it: &Instruction, written: &[bool]) -> bool {
     match it.op {
         Op::Raw(_) | Op::ConvertPointer => true,
-        Op::Load | Op::Store | Op::Atomic(_) | Op::Image(_) => {
+        Op::Load | Op::Store | Op::Atomic(_) | Op::Image(_) | Op::Cooperative(_) => {
             let reference = function.operands(it)[0];
             let target = unit
                 .types

@@ -8,9 +8,11 @@
 mod access;
 mod aliases;
 mod bytes;
+mod flat;
 mod form;
 mod length;
 mod lvalue;
+mod matrices;
 mod ownership;
 mod packing;
 mod push_range;
@@ -132,6 +134,13 @@ impl Memory {
                 step.operands[0],
                 Some(Lvalue::Plain(step.operands[0]).as_bytes()),
             ),
+            Op::Cooperative(op) if op.order().is_some() => {
+                let array = pointee(b, step, 0);
+                (
+                    matrices::access(b, step, &Lvalue::Plain(step.operands[0]), array),
+                    None,
+                )
+            }
             Op::Raw(_) => (self.raw(b, step), None),
             _ => (step.copy(b), None),
         }
@@ -178,6 +187,7 @@ impl Memory {
                 None => b.zero(step.ty),
             },
             Op::ConvertPointer => lvalue.to_generic(b, ty),
+            Op::Cooperative(_) => matrices::access(b, step, lvalue, ty),
             op => unreachable!("{op:?} takes no pointer"),
         };
         (value, None)

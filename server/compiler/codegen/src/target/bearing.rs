@@ -7,7 +7,7 @@
 use crate::declarations::features_asked;
 use crate::{Feature, Target};
 use rspirv::spirv::Capability::{self, *};
-use spvc_ir::{Math, MathSet, Op, Program, Query, Traits, Type, Uses};
+use spvc_ir::{Cooperative, Math, MathSet, Op, Program, Query, Traits, Type, Uses};
 
 /// Without `Int8`, a byte is computed in the narrowest integer that there is.
 const BYTES: &[Capability] = &[Int8, Int16, StorageBuffer8BitAccess];
@@ -23,6 +23,7 @@ const SUBGROUPS: &[Capability] = &[
     GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
     GroupNonUniformShuffle, GroupNonUniformShuffleRelative,
 ];
+const MATRICES: &[Capability] = &[CooperativeMatrixKHR, VulkanMemoryModel];
 #[rustfmt::skip]
 const IMAGES: &[Capability] = &[
     ImageCubeArray, SampledCubeArray, ImageMSArray, StorageImageMultisample, ImageGatherExtended,
@@ -71,6 +72,9 @@ pub fn features_for_program(program: &Program) -> Option<Vec<Feature>> {
         .any(|it| matches!(types[it], Type::Descriptors { .. }));
     let has_images = parameters.clone().any(|it| types.image_of(it).is_some());
     let calls_library = functions.clone().any(|it| it.math().intersects(WITH_LONGS));
+    let mut instructions = functions.clone().flat_map(|it| it.instructions());
+    let multiplies_vectors = uses.contains(Uses::COOPERATIVE)
+        && instructions.any(|it| matches!(it.op, Op::Cooperative(Cooperative::MatVec(_))));
     let asks_of_subgroups = functions.flat_map(|it| it.instructions()).any(|it| {
         use Query::*;
         matches!(
@@ -81,6 +85,7 @@ pub fn features_for_program(program: &Program) -> Option<Vec<Feature>> {
             )
         )
     });
+    let has_matrices = traits.contains(Traits::COOPERATIVE);
     let has = |wanted| has_addresses || traits.intersects(wanted | Traits::ODD_INT);
     let has_longs = has(Traits::INT64 | Traits::FLOAT64);
     Some(chosen([
@@ -91,8 +96,15 @@ pub fn features_for_program(program: &Program) -> Option<Vec<Feature>> {
         (has_longs && uses.contains(Uses::ATOMIC), &[Int64Atomics]),
         (has_addresses, &[PhysicalStorageBufferAddresses]),
         (
-            uses.contains(Uses::SUBGROUP) || asks_of_subgroups,
+            uses.intersects(Uses::SUBGROUP | Uses::SUBGROUP_BARRIER)
+                || asks_of_subgroups
+                || has_matrices,
             SUBGROUPS,
+        ),
+        (has_matrices, MATRICES),
+        (
+            multiplies_vectors,
+            &[CooperativeVectorNV, VulkanMemoryModel],
         ),
         (has_images || has_arrays, IMAGES),
         (has_arrays, DESCRIPTOR_ARRAYS),
@@ -117,21 +129,26 @@ pub fn features_for_module(words: &[u32], target: &Target, is_laid_out: bool) ->
             .iter()
             .all(|it| target.has(*it) || is_hint(it.name()))
         && spvc_spirv::edit::without_other_widths(words).is_none();
-    if !fits {
+    let has_matrices = asks(&[CooperativeMatrixKHR]);
+    if !fits || (has_matrices && crate::unlisted_matrix(words, target).is_some()) {
         let for_emulation = chosen([
             (
                 is_kernel || asks(BYTES) || asks(&[StoragePushConstant8, DotProduct]),
                 BYTES,
             ),
             (
-                is_kernel || asks(HALVES) || asks(&[StoragePushConstant16]),
+                is_kernel
+                    || asks(HALVES)
+                    || asks(&[BFloat16TypeKHR])
+                    || asks(&[StoragePushConstant16]),
                 HALVES,
             ),
             (
                 is_kernel || asks(LONGS) || asks(&[PhysicalStorageBufferAddresses]),
                 LONGS,
             ),
-            (is_kernel || asks(SUBGROUPS), SUBGROUPS),
+            (is_kernel || asks(SUBGROUPS) || has_matrices, SUBGROUPS),
+            (has_matrices, MATRICES),
             (is_kernel, IMAGES),
             (
                 is_kernel,

@@ -3,6 +3,7 @@
 //! A feature or a property can stand in several structs: its extension's, under any of its names, and
 //! its version's. So each is known by its member's name.
 
+use super::shapes::{self, Listed};
 use super::{ProfileError, refuse};
 use crate::device::{Facts, OPERATIONS, QUADS_EVERYWHERE, STAGES, SUBGROUP_SIZES, weaker};
 use crate::{limits, registry};
@@ -23,6 +24,8 @@ pub(super) struct Block {
     extensions: BTreeMap<String, IgnoredAny>,
     features: Structs,
     properties: Structs,
+    #[serde(rename = "cooperativeMatrixProperties")]
+    shapes: Option<Vec<Listed>>,
 }
 
 /// The properties that bear on shaders.
@@ -40,7 +43,16 @@ impl Block {
     pub(super) fn facts(&self) -> Result<Facts, ProfileError> {
         let extensions = self.extensions.keys();
         let extensions = extensions.filter(|it| registry::dependencies(it).is_some());
+        let driver = || {
+            self.properties
+                .values()
+                .find_map(|it| it.get("driverID")?.as_str())
+        };
         Ok(Facts {
+            shapes: match &self.shapes {
+                Some(listed) => Some(listed.iter().filter_map(Listed::shape).collect()),
+                None => driver().and_then(shapes::of_driver),
+            },
             extensions: extensions.cloned().collect(),
             features: self.features()?,
             properties: self.properties()?,

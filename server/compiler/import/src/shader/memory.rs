@@ -87,7 +87,7 @@ fn local_variable(b: &mut Builder, it: &Instruction) -> Result<Value> {
 }
 
 /// The pointer of a load or a store that has these memory operands.
-fn accessed(b: &mut Builder, id: Id, memory_operands: &[u32]) -> Result<Value> {
+pub(super) fn accessed(b: &mut Builder, id: Id, memory_operands: &[u32]) -> Result<Value> {
     let pointer = pointer_operand(b, id)?;
     if let Some(mask) = memory_operands.first() {
         mark_access(b, id, pointer, *mask)?;

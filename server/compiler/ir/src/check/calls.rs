@@ -16,7 +16,7 @@ pub(super) struct Call<'s> {
 }
 
 /// The operations that are written `name<Type>(operands)`.
-pub(super) const TYPED: [&str; 8] = [
+pub(super) const TYPED: [&str; 10] = [
     "cast",
     "cast_unchecked",
     "bitcast",
@@ -25,6 +25,8 @@ pub(super) const TYPED: [&str; 8] = [
     "zero",
     "undefined",
     "view",
+    "coop_load",
+    "coop_matvec",
 ];
 
 impl<'s> Checker<'s> {
@@ -51,6 +53,7 @@ impl<'s> Checker<'s> {
                 let ty = self.value_type(ty, "made here")?;
                 match name.text {
                     "zero" | "undefined" => self.exactly::<0>(call).map(|_| self.zero(ty)),
+                    "coop_load" | "coop_matvec" => self.matrix_access(call, ty),
                     _ => self.conversion(call, ty),
                 }
                 .map(Form::Value)
@@ -160,7 +163,17 @@ impl<'s> Checker<'s> {
 }
 
 pub(super) fn known_operations() -> impl Iterator<Item = &'static str> {
-    let others = ["make", "shuffle", "len", "barrier", "discard", "spirv"];
+    let others = [
+        "make",
+        "shuffle",
+        "len",
+        "barrier",
+        "discard",
+        "spirv",
+        "subgroup_barrier",
+        "coop_store",
+        "coop_mul_add",
+    ];
     (Math::ALL.iter().map(|it| it.name()))
         .chain(Atomic::ALL.iter().map(|it| it.name()))
         .chain(Query::ALL.iter().map(|it| it.name()))

@@ -164,7 +164,7 @@ impl<'s> Checker<'s> {
         }
         if stage == Stage::Kernel || member.attributes.is_empty() {
             self.attributes(&member.attributes, [], "a kernel's plain value")?;
-            return Ok(Passing::Value);
+            return self.require_layout(ty.ty, at).map(|()| Passing::Value);
         }
         self.varying(stage, member, ty, false).map(Passing::Input)
     }

@@ -27,6 +27,7 @@ impl<'s> Checker<'s> {
         };
         let message = "buffers, handles and pointers that are not physical cannot be in a buffer";
         self.require(!self.types().is_reference(spelled.ty), at, message)?;
+        self.require_layout(spelled.ty, at)?;
         let is_struct = matches!(self.types()[spelled.ty], Type::Struct(_));
         self.require(
             is_struct || kind == ResourceKind::Buffer,
@@ -53,6 +54,9 @@ impl<'s> Checker<'s> {
         let may_be_unsized = matches!(space, Space::Global | Space::Generic | Space::Physical);
         if !(may_be_unsized && self.types().traits(spelled.ty).contains(Traits::UNSIZED)) {
             self.require_data(spelled, self.syntax[pointee].location, "pointed to here")?;
+        }
+        if !matches!(space, Space::Local | Space::Constant) {
+            self.require_layout(spelled.ty, self.syntax[pointee].location)?;
         }
         let writable = self.writable(rest)? && space != Space::Constant;
         Ok(spelled.as_type(self.types_mut().pointer(space, spelled.ty, writable)))
@@ -168,7 +172,7 @@ impl<'s> Checker<'s> {
         Ok(rest.is_empty())
     }
 
-    fn keyword<T>(
+    pub(super) fn keyword<T>(
         &mut self,
         argument: syntax::Type,
         named: impl FnOnce(&'s str) -> Option<T>,

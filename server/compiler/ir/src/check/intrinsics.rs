@@ -8,7 +8,8 @@ use crate::limits::MAX_LANES;
 use crate::rules::{self, OperandClass, message};
 use crate::syntax::{self, ExpressionKind};
 use crate::{
-    Atomic, Derivative, ImageOp, Math, Op, Query, Scan, Space, Stage, Subgroup, Type, TypeId, Value,
+    Atomic, Cooperative, Derivative, ImageOp, Math, Op, Query, Scan, Space, Stage, Subgroup, Type,
+    TypeId, Value,
 };
 
 impl<'s> Checker<'s> {
@@ -19,6 +20,9 @@ impl<'s> Checker<'s> {
             "len" => self.length(call),
             "shuffle" => self.shuffle(call),
             "barrier" => self.stage_effect(Op::Barrier, Stage::Kernel, call),
+            "subgroup_barrier" => self.stage_effect(Op::SubgroupBarrier, Stage::Kernel, call),
+            "coop_store" => self.matrix_access(call, Spelled::plain(TypeId::VOID)),
+            "coop_mul_add" => self.mul_add(call),
             "discard" => {
                 self.body.reachable = false;
                 self.stage_effect(Op::Discard, Stage::Fragment, call)
@@ -81,6 +85,10 @@ impl<'s> Checker<'s> {
         let is_physical = matches!(types.target_of(it.ty), Some((Space::Physical, _)));
         let count = match (types[whole.ty], types.runtime_array(whole.ty)) {
             (Type::Descriptors { length, .. }, _) => length,
+            (Type::CoopMatrix(_), _) => {
+                let (matrix, word) = (self.zero(whole), Spelled::plain(TypeId::U32));
+                return self.cooperative(Cooperative::Length, call.name, word, &[matrix]);
+            }
             (
                 Type::Array {
                     length_from: Some(index),

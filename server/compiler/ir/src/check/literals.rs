@@ -7,7 +7,7 @@ use super::{Checked, Checker, Spelled, Typed};
 use crate::fold::Range;
 use crate::number::Number;
 use crate::syntax::Name;
-use crate::{ConstantId, Location, Math, Type, TypeId};
+use crate::{ConstantId, Cooperative, Location, Math, Type, TypeId};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -75,6 +75,14 @@ impl<'s> Checker<'s> {
     pub(super) fn give_type(&mut self, id: PendingId, ty: Spelled, at: Location) -> Checked<Typed> {
         // A literal is copied to every lane.
         self.use_fuel(u64::from(self.types().lanes(ty.ty) / 16), at)?;
+        if let Some(matrix) = self.types().coop_matrix(ty.ty) {
+            let element = self.give_type(id, Spelled::plain(matrix.element), at)?;
+            let name = Name {
+                text: "splat",
+                location: at,
+            };
+            return self.cooperative(Cooperative::Each(Math::Splat), name, ty, &[element]);
+        }
         match self.pending[id.0 as usize].clone() {
             Pending::Math {
                 math,

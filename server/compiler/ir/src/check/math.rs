@@ -6,7 +6,7 @@ use super::literals::Pending;
 use super::{Checked, Checker, Spelled, Typed};
 use crate::rules::{self, OperandClass, message};
 use crate::syntax::Name;
-use crate::{IndexMap, Math, Op, Spelling, Traits, Type, TypeId, Value};
+use crate::{IndexMap, Math, Op, Spelling, Type, TypeId, Value};
 use smallvec::SmallVec;
 
 impl<'s> Checker<'s> {
@@ -47,10 +47,13 @@ impl<'s> Checker<'s> {
     pub(super) fn apply(
         &mut self,
         math: Math,
-        name: Name<'_>,
+        name: Name<'s>,
         operands: &[Operand],
         ty: Spelled,
     ) -> Checked<Typed> {
+        if math != Math::Select && self.types().coop_matrix(ty.ty).is_some() {
+            return self.by_element(math, name, operands, ty);
+        }
         let result = self.result_type(math, name, ty)?;
         let mut values = SmallVec::<[Value; 3]>::new();
         for (index, operand) in operands.iter().enumerate() {
@@ -87,6 +90,9 @@ impl<'s> Checker<'s> {
         };
         let [operand] = self.exactly(call)?;
         let operand = self.operand(operand)?;
+        if self.types().coop_matrix(to.ty).is_some() {
+            return self.matrix_conversion(math, name, operand, to);
+        }
         if math == Math::Splat {
             if self.types().lanes(to.ty) == 1 {
                 return Err(self.wrong_type(name, "a vector's type", to));
@@ -192,8 +198,8 @@ impl<'s> Checker<'s> {
 
     fn result_type(&mut self, math: Math, name: Name<'_>, ty: Spelled) -> Checked<Spelled> {
         if math == Math::Select {
-            let is_fixed = !self.types().traits(ty.ty).contains(Traits::SPECIALIZED);
-            self.require(is_fixed, name.location, message::SELECTED_SPECIALIZED)?;
+            let is_selectable = rules::is_selectable(self.types(), ty.ty);
+            self.require(is_selectable, name.location, message::SELECTED_SPECIALIZED)?;
             return self
                 .require_data(ty, name.location, "selected")
                 .map(|()| ty);

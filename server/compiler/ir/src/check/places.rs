@@ -81,8 +81,10 @@ impl<'s> Checker<'s> {
             _ if self.types().is_reference(whole.ty) => {
                 self.emit(Op::Descriptor, element, &both, at)
             }
-            Some(index) => self.emit(Op::Extract(index), element, &both[..1], at),
-            None => self.emit(Op::ExtractDynamic, element, &both, at),
+            Some(index) if self.types().coop_matrix(whole.ty).is_none() => {
+                self.emit(Op::Extract(index), element, &both[..1], at)
+            }
+            _ => self.emit(Op::ExtractDynamic, element, &both, at),
         }
         .map(Form::Value)
     }
@@ -134,7 +136,8 @@ impl<'s> Checker<'s> {
         let fits = is_place && holds_words && types.is_reference(words.ty);
         let traits = types.traits(ty.ty);
         self.require(fits, at, message::VIEW_OPERAND)?;
-        let has_layout = !traits.intersects(Traits::REFERENCE | Traits::SPECIALIZED);
+        let has_layout =
+            !traits.intersects(Traits::REFERENCE | Traits::SPECIALIZED | Traits::COOPERATIVE);
         self.require(has_layout, at, message::VIEW_RESULT)?;
         self.inner_place(Op::View, words, ty, &[words.value], at)
     }

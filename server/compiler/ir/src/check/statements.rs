@@ -88,6 +88,7 @@ impl<'s> Checker<'s> {
         let message = "shared memory is declared in a kernel or at the top of the module";
         self.require(in_kernel, name.location, message)?;
         let ty = self.value_type(ty, "in shared memory")?;
+        self.require_layout(ty.ty, name.location)?;
         let globals = &mut self.program.module.globals;
         let op = Op::Global(globals.len() as u32);
         globals.push(GlobalVariable {

@@ -9,7 +9,7 @@ use crate::rules::{self, message};
 use crate::syntax::{self, ExpressionKind, Member, Name, TypeKind};
 use crate::{Field, IndexMap, Location, Traits, Type, TypeId};
 
-pub(super) const BUILT_IN: [&str; 21] = [
+pub(super) const BUILT_IN: [&str; 23] = [
     "bool",
     "u8",
     "u16",
@@ -22,6 +22,8 @@ pub(super) const BUILT_IN: [&str; 21] = [
     "f64",
     "vec",
     "mat",
+    "coop_matrix",
+    "tensor_layout",
     "array",
     "runtime_array",
     "buffer",
@@ -94,6 +96,7 @@ impl<'s> Checker<'s> {
             "f16" => self.types_mut().float(16),
             "f64" => self.types_mut().float(64),
             "sampler" => self.types_mut().intern(Type::Sampler),
+            "tensor_layout" => return Some(Ok(self.tensor_layout_type())),
             text => {
                 let digits = text.strip_prefix(['u', 'i'])?;
                 let bits = digits.parse::<u64>().ok()?;
@@ -119,6 +122,9 @@ impl<'s> Checker<'s> {
         let usage = match (name.text, arguments) {
             ("vec", &[lanes, element]) => return self.vector_type(lanes, element),
             ("mat", &[columns, rows, element]) => return self.matrix_type(columns, rows, element),
+            ("coop_matrix", _) if let Ok(all) = arguments.try_into() => {
+                return self.coop_matrix_type(all);
+            }
             ("array", [length, element, rest @ ..]) if rest.len() <= 1 => {
                 let length = self.type_size(*length)?;
                 return self.array_type(Some(length), *element, rest.first().copied(), at);
@@ -138,6 +144,7 @@ impl<'s> Checker<'s> {
             ("sampled_image", &[image]) => return self.sampled_image_type(image),
             ("vec", _) => "vec<4, f32>",
             ("mat", _) => "mat<4, 4, f32>",
+            ("coop_matrix", _) => "coop_matrix<16, 16, f16, a, workgroup>",
             ("array", _) => "array<16, u32>",
             ("runtime_array", _) => "runtime_array<u32>",
             ("buffer", _) => "buffer<u32, read>",
@@ -316,7 +323,7 @@ impl<'s> Checker<'s> {
         Ok(number)
     }
 
-    fn type_size(&mut self, argument: syntax::Type) -> Checked<Size> {
+    pub(super) fn type_size(&mut self, argument: syntax::Type) -> Checked<Size> {
         let node = &self.syntax[argument];
         if let TypeKind::Expression(expression) = node.kind {
             return self.size(expression);

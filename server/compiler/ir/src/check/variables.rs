@@ -41,6 +41,9 @@ impl<'s> Checker<'s> {
         };
         let message = "shared memory has no `@storage`";
         self.require(syntax.is_shared == (space == Space::Shared), at, message)?;
+        if space != Space::Private {
+            self.require_layout(ty.ty, at)?;
+        }
         let may_have_value =
             matches!(space, Space::Private | Space::Uniform) || syntax.value.is_none();
         self.require(may_have_value, at, message::INITIAL_VALUE)?;

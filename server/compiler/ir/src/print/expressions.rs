@@ -1,7 +1,7 @@
 //! The text of one instruction, from the text of its operands.
 
 use super::{Printer, list, quoted};
-use crate::{Function, Instruction, Lowered, Math, Op, Spelling, TypeId, Value};
+use crate::{Cooperative, Function, Instruction, Lowered, Math, Op, Spelling, TypeId, Value};
 
 #[derive(Clone)]
 pub(super) struct Expression {
@@ -113,6 +113,18 @@ impl Printer<'_> {
                 let lanes = list(lanes.iter().map(Expression::value));
                 value(format!("shuffle({}, {}, [{lanes}])", a.text, b.text))
             }
+            (Op::Cooperative(it), [array, start, stride, rest @ ..])
+                if let Some(order) = it.order() =>
+            {
+                let head = [
+                    array.text.clone(),
+                    start.value(),
+                    stride.value(),
+                    order.to_string(),
+                ];
+                let all = list(head.into_iter().chain(rest.iter().map(Expression::value)));
+                value(format!("{}({all})", self.callee(op, ty)))
+            }
             (Op::Query(query, axis), []) if query.has_axes() => value(format!("{query}({axis})")),
             _ => {
                 let literal = match op {
@@ -149,6 +161,12 @@ impl Printer<'_> {
             Op::Math(Cast | CastUnchecked | Bitcast | Splat) | Op::Make | Op::Raw(_) => {
                 op.to_string()
             }
+            Op::Cooperative(
+                Cooperative::Load(_)
+                | Cooperative::MatVec(_)
+                | Cooperative::Each(Cast | CastUnchecked | Bitcast | Splat),
+            ) => op.to_string(),
+            Op::Cooperative(_) => return op.to_string(),
             Op::ConvertPointer => Cast.to_string(),
             Op::Math(_) | Op::Atomic(_) | Op::Query(..) | Op::Image(_) => return op.to_string(),
             Op::Derivative(_) | Op::Subgroup(_) | Op::Barrier => return op.to_string(),
@@ -201,6 +219,7 @@ pub(super) fn takes_bare_literal(op: Op, position: usize, operands: &[Value]) ->
         Op::Store | Op::Element | Op::ExtractDynamic | Op::Descriptor => position > 0,
         Op::Atomic(_) | Op::Subgroup(_) | Op::Image(_) => position > 0,
         Op::Shuffle => position > 1,
+        Op::Cooperative(it) => it.order().is_some() && matches!(position, 1 | 2),
         _ => false,
     }
 }

@@ -13,16 +13,15 @@ pub(super) struct StructAlias {
 impl Printer<'_> {
     pub(super) fn ty(&mut self, ty: TypeId, spelling: Spelling) -> String {
         let types = self.code.types;
-        let length = match types[ty] {
+        let sizes_from = match types[ty] {
             Type::Struct(id) => return self.alias(ty, id, spelling).name.clone(),
-            Type::Array {
-                length_from: Some(index),
-                ..
-            } => Some(self.specialization(index as usize)),
-            _ => None,
+            Type::Array { length_from, .. } => [length_from, None],
+            Type::CoopMatrix(matrix) => matrix.size_from,
+            _ => [None; 2],
         };
+        let sizes = sizes_from.map(|it| Some(self.specialization(it? as usize)));
         let mut text = String::new();
-        write_shape(&mut text, types, ty, length, |it| self.ty(it, spelling))
+        write_shape(&mut text, types, ty, sizes, |it| self.ty(it, spelling))
             .expect("a string takes any text");
         text
     }

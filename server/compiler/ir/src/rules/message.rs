@@ -55,3 +55,7 @@ pub(crate) const NESTED_RUNTIME_ARRAYS: &str =
 pub(crate) const NOT_DERIVABLE: &str = "a specialization constant is not known until the module is loaded; other constants \
     can follow from it only in 32 bits, by `add sub mul neg and or xor not select`, \
     comparisons, casts between integers, and `_unchecked` shifts and divisions";
+pub(crate) const COOPERATIVE_ELEMENT: &str =
+    "a coop_matrix's element is a float, or an integer of 8, 16, 32 or 64 bits";
+pub(crate) const COOPERATIVE_IN_MEMORY: &str = "a coop_matrix has no layout, so only variables and \
+    functions can hold one: use `coop_load` and `coop_store`";

@@ -6,7 +6,7 @@ bitflags::bitflags! {
     /// The kinds of type that a type is, holds or points to, at any depth. One test of these flags
     /// tells whether a pass or a rule concerns it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         const INT8 = 1;
         const INT16 = 1 << 1;
         const INT64 = 1 << 2;
@@ -27,10 +27,12 @@ bitflags::bitflags! {
         /// A resource, a handle, or a pointer that is not physical. Such a value cannot be stored.
         const REFERENCE = 1 << 12;
         const BOOL = 1 << 15;
-        /// An array whose length the host can change. Its size is that of its default length.
+        /// An array or a cooperative matrix whose size the host can change. It counts at its default.
         const SPECIALIZED = 1 << 13;
         /// A [`Type::Address`].
         const ADDRESS = 1 << 14;
+        /// A cooperative matrix.
+        const COOPERATIVE = 1 << 16;
     }
 }
 
@@ -156,6 +158,12 @@ impl TypeFacts {
                 types.stride(column).saturating_mul(columns.into()),
                 Traits::MATRIX,
             ),
+            Type::CoopMatrix(matrix) => {
+                let count = u32::from(matrix.size[0]) * u32::from(matrix.size[1]);
+                let specialized = only_if(matrix.is_specialized(), Traits::SPECIALIZED);
+                let size = count.saturating_mul(types.size(matrix.element));
+                around(matrix.element).sized(size, Traits::COOPERATIVE | specialized)
+            }
             Type::Array {
                 length,
                 element,

@@ -76,7 +76,9 @@ impl Spellings {
     fn write(&self, out: &mut Bounded, types: &Types, ty: TypeId, names: Spelling) -> fmt::Result {
         match types[ty] {
             Type::Struct(id) => self.write_struct(out, types, types.fields(id), names),
-            _ => write_shape(out, types, ty, None, |it| self.describe(types, it, names)),
+            _ => write_shape(out, types, ty, [None, None], |it| {
+                self.describe(types, it, names)
+            }),
         }
     }
 
@@ -117,12 +119,12 @@ pub(crate) fn unusual_offsets(
 }
 
 /// Writes a type. `inner` gives the text of a struct and of each type inside this one, and
-/// `length_name` stands for an array's length.
+/// `size_names` stand for an array's length, or for a cooperative matrix's rows and columns.
 pub(crate) fn write_shape(
     out: &mut impl Write,
     types: &Types,
     ty: TypeId,
-    length_name: Option<String>,
+    size_names: [Option<String>; 2],
     mut inner: impl FnMut(TypeId) -> String,
 ) -> fmt::Result {
     let read = |writable: bool| if writable { "" } else { ", read" };
@@ -132,6 +134,11 @@ pub(crate) fn write_shape(
             true => write!(f, ", stride({stride})"),
             false => Ok(()),
         })
+    };
+    let size = |axis: usize, default: u32, from: Option<u32>| match (&size_names[axis], from) {
+        (Some(name), _) => name.clone(),
+        (None, Some(_)) => format!("{default} (specialized)"),
+        (None, None) => default.to_string(),
     };
     match types[ty] {
         Type::Void => out.write_str("no value"),
@@ -143,6 +150,15 @@ pub(crate) fn write_shape(
             let (rows, element) = (types.lanes(column), inner(types.scalar(column)));
             write!(out, "mat<{columns}, {rows}, {element}>")
         }
+        Type::CoopMatrix(it) => {
+            let [rows, columns] =
+                [0, 1].map(|axis| size(axis, it.size[axis].into(), it.size_from[axis]));
+            let (element, usage, scope) = (inner(it.element), it.usage, it.scope);
+            write!(
+                out,
+                "coop_matrix<{rows}, {columns}, {element}, {usage}, {scope}>"
+            )
+        }
         Type::Array {
             length,
             element,
@@ -150,11 +166,7 @@ pub(crate) fn write_shape(
             length_from,
         } => {
             let stride = explicit_stride(element, stride);
-            let length = match (length_name, length_from) {
-                (Some(name), _) => name,
-                (None, Some(_)) => format!("{length} (specialized)"),
-                (None, None) => length.to_string(),
-            };
+            let length = size(0, length, length_from);
             write!(out, "array<{length}, {}{stride}>", inner(element))
         }
         Type::RuntimeArray { element, stride } => {

@@ -59,7 +59,8 @@ impl Verifier<'_> {
 
     fn only_stage(&self, op: Op) -> Option<Stage> {
         match op {
-            Op::Barrier => Some(Stage::Kernel),
+            Op::Barrier | Op::SubgroupBarrier => Some(Stage::Kernel),
+            Op::Cooperative(it) if it.is_only_for_kernels() => Some(Stage::Kernel),
             Op::Discard | Op::Derivative(_) => Some(Stage::Fragment),
             Op::Query(query, _) if query.is_only_for_kernels() => Some(Stage::Kernel),
             Op::Global(index) if self.module.globals[index as usize].space == Space::Shared => {

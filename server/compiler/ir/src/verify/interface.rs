@@ -13,6 +13,9 @@ impl Verifier<'_> {
             self.site = global.site;
             self.ty(global.ty)?;
             self.require_value(global.ty, "stored")?;
+            if global.space != Private {
+                self.require_layout(global.ty)?;
+            }
             let is_known = matches!(
                 global.space,
                 Shared | Private | Input | Output | Values | Uniform
@@ -124,7 +127,9 @@ impl Verifier<'_> {
                     message::NO_BINDING,
                 )
             }
-            (Passing::Value, _) => self.require_value(ty, "passed by value"),
+            (Passing::Value, _) => {
+                (self.require_value(ty, "passed by value")).and(self.require_layout(ty))
+            }
             (Passing::Input(varying), _) => self.varying(stage, varying, ty, false),
             (
                 Passing::Output(varying),

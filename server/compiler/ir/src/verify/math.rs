@@ -2,7 +2,7 @@
 
 use super::{Verified, Verifier};
 use crate::rules::{self, OperandClass, message};
-use crate::{Math, Traits, Type, TypeId};
+use crate::{Math, Type, TypeId};
 
 impl Verifier<'_> {
     #[inline]
@@ -60,8 +60,10 @@ impl Verifier<'_> {
     }
 
     fn select(&self, condition: TypeId, ty: TypeId, choices: &[TypeId]) -> Verified<bool> {
-        let is_fixed = !self.types.traits(ty).contains(Traits::SPECIALIZED);
-        self.require(is_fixed, message::SELECTED_SPECIALIZED)?;
+        self.require(
+            rules::is_selectable(self.types, ty),
+            message::SELECTED_SPECIALIZED,
+        )?;
         self.require_data(ty, "selected")?;
         let by_lane = || self.is_vector_of(condition, self.types.lanes(ty), TypeId::BOOL);
         Ok(choices == [ty, ty] && (condition == TypeId::BOOL || by_lane()))

@@ -93,7 +93,14 @@ impl Verifier<'_> {
             }
             (Lowered::LoadAligned(_), _) => self.memory(Op::Load, ty, &[], types)?,
             (Lowered::StoreAligned(_), _) => self.memory(Op::Store, ty, &[], types)?,
-            (Lowered::SharedBarrier, []) => ty == TypeId::VOID,
+            (Lowered::SharedBarrier | Lowered::SubgroupFence, []) => ty == TypeId::VOID,
+            (Lowered::MatrixLoad(_), &[from, TypeId::U32]) => {
+                space(from).is_some() && self.types.coop_matrix(ty).is_some()
+            }
+            (Lowered::MatrixStore(_), &[to, TypeId::U32, matrix]) => {
+                space(to).is_some() && self.types.coop_matrix(matrix).is_some()
+            }
+            (Lowered::MatVec(_), &[array, TypeId::U32, TypeId::U32, ..]) => space(array).is_some(),
             _ => false,
         })
     }
@@ -127,12 +134,14 @@ impl Verifier<'_> {
     fn view(&self, ty: TypeId, pointer: TypeId, words: TypeId) -> Verified<bool> {
         let types = self.types;
         let holds_words = types.lanes(words) == 1 && types.element(words) == Some((TypeId::U32, 4));
+        // Lowered code views any array of numbers.
         self.require(
-            holds_words && types.is_reference(pointer),
+            (holds_words && types.is_reference(pointer)) || !self.is_strict,
             message::VIEW_OPERAND,
         )?;
         let viewed = types.target_of(ty).map(|it| it.1);
-        let is_open = viewed.is_some_and(|it| types.traits(it).contains(Traits::SPECIALIZED));
+        let open = Traits::SPECIALIZED | Traits::COOPERATIVE;
+        let is_open = viewed.is_some_and(|it| types.traits(it).intersects(open));
         self.require(!is_open, message::VIEW_RESULT)?;
         Ok(self.points_into(ty, pointer, viewed))
     }

@@ -4,7 +4,7 @@
 
 use super::{Verified, Verifier, VerifyError};
 use crate::limits::MAX_LANES;
-use crate::rules::message;
+use crate::rules::{cooperative, message};
 use crate::{Constant, FunctionId, Op, Type, TypeId, Value};
 
 impl Verifier<'_> {
@@ -20,6 +20,7 @@ impl Verifier<'_> {
         Ok(match (op, types) {
             (Op::Math(math), _) => self.math(math, ty, types)?,
             (Op::Make, _) => self.make(ty, types)?,
+            (Op::Extract(_), &[whole]) if self.types.coop_matrix(whole).is_some() => false,
             (Op::Extract(index), &[whole]) => self.part_type(whole, index)? == Some(ty),
             (Op::ExtractDynamic, &[whole, TypeId::U32]) => {
                 self.element_type(whole, operands[1])? == Some(ty)
@@ -41,7 +42,7 @@ impl Verifier<'_> {
                 }
                 !types.contains(&TypeId::VOID)
             }
-            (Op::Barrier | Op::Discard, []) => ty == TypeId::VOID,
+            (Op::Barrier | Op::SubgroupBarrier | Op::Discard, []) => ty == TypeId::VOID,
             (Op::Query(query, axis), []) => {
                 self.within(axis, 0..=2, "axis")?;
                 ty == TypeId::U32 && (axis == 0 || query.has_axes())
@@ -49,6 +50,14 @@ impl Verifier<'_> {
             (Op::Image(op), _) => self.image(op, ty, types)?,
             (Op::Derivative(_), &[value]) => self.derivative(op, value)? == ty,
             (Op::Subgroup(subgroup), _) => self.subgroup(subgroup, ty, operands, types)?,
+            (Op::Cooperative(it), _) if self.is_strict => {
+                match cooperative::problem(self.types, it, ty, types) {
+                    Some(problem) => return Err(self.error(problem)),
+                    None => true,
+                }
+            }
+            // The types of imported and lowered memory follow other rules.
+            (Op::Cooperative(_), _) => !types.is_empty(),
             (Op::Lowered(lowered), _) => !self.is_strict && self.lowered(lowered, ty, types)?,
             (Op::Imported(_), _) => !self.is_strict,
             _ => self.memory(op, ty, operands, types)?,

@@ -2,7 +2,8 @@
 
 use super::{Verified, Verifier};
 use crate::limits::{
-    MAX_FIELDS, MAX_INTEGER_BITS, MAX_LANES, MAX_TYPE_BYTES, MAX_TYPE_DEPTH, MAX_VALUE_BYTES,
+    MAX_FIELDS, MAX_INTEGER_BITS, MAX_LANES, MAX_MATRIX_EXTENT, MAX_TYPE_BYTES, MAX_TYPE_DEPTH,
+    MAX_VALUE_BYTES,
 };
 use crate::rules::{self, MAX_DESCRIPTORS, message};
 use crate::{Field, ResourceKind, Space, Traits, Type, TypeId, Usage};
@@ -31,6 +32,12 @@ impl Verifier<'_> {
         }
         let reason = rules::why_not_data(self.types, ty);
         Err(self.error(format!("{} cannot be {role}: {reason}", self.show(ty))))
+    }
+
+    /// Checks that a type can be in memory that several invocations see.
+    pub(super) fn require_layout(&self, ty: TypeId) -> Verified {
+        let has_layout = !self.types.traits(ty).contains(Traits::COOPERATIVE);
+        self.require(has_layout, message::COOPERATIVE_IN_MEMORY)
     }
 
     fn new_type(&mut self, ty: TypeId) -> Verified {
@@ -73,6 +80,18 @@ impl Verifier<'_> {
                 self.require(types.is_float(column), message::MATRIX_ELEMENT)?;
                 self.ty(column)
             }
+            Type::CoopMatrix(matrix) => {
+                let is_element = rules::cooperative::is_element(types, matrix.element);
+                self.require(is_element, message::COOPERATIVE_ELEMENT)?;
+                for (axis, what) in ["count of rows", "count of columns"]
+                    .into_iter()
+                    .enumerate()
+                {
+                    self.within(matrix.size[axis], 1..=MAX_MATRIX_EXTENT.into(), what)?;
+                    self.size_from(matrix.size[axis].into(), matrix.size_from[axis])?;
+                }
+                self.ty(matrix.element)
+            }
             Type::Array {
                 length,
                 element,
@@ -97,6 +116,9 @@ impl Verifier<'_> {
                 self.ty(pointee)?;
                 if !types.traits(pointee).contains(Traits::UNSIZED) {
                     self.require_data(pointee, "pointed to here")?;
+                }
+                if !matches!(space, Space::Local | Space::Constant) {
+                    self.require_layout(pointee)?;
                 }
                 self.require(space.has_spelling(), "KIR has no pointers to this space")?;
                 let is_constant = space == Space::Constant;
@@ -150,6 +172,7 @@ impl Verifier<'_> {
 
     fn resource(&mut self, kind: ResourceKind, contents: TypeId, writable: bool) -> Verified {
         self.ty(contents)?;
+        self.require_layout(contents)?;
         if kind == ResourceKind::Uniform {
             self.require_value(contents, "in a uniform")?;
             self.require(!writable, "a uniform is read-only")?;

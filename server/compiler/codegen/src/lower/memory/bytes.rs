@@ -191,6 +191,11 @@ impl Bytes {
         self.divided(b, 4, TypeId::U32).1
     }
 
+    /// How many bytes this position is from the base.
+    pub(super) fn distance(&self, b: &mut Builder<'_, '_>) -> Value {
+        self.divided(b, 1, TypeId::U32).0
+    }
+
     fn address(&self, b: &mut Builder<'_, '_>) -> Value {
         let (Base::Address(base) | Base::Pointer(base) | Base::Units(base)) = self.base;
         let (bytes, _) = self.divided(b, 1, b.ty(base));
@@ -238,7 +243,7 @@ pub(super) fn widest_piece(unit: &Unit<'_>, count: u32) -> u16 {
 }
 
 /// The scalar or vector that a pointer points to, and whether it points to an array of them.
-fn unit_of(b: &Builder<'_, '_>, pointer: Value) -> (TypeId, bool) {
+pub(super) fn unit_of(b: &Builder<'_, '_>, pointer: Value) -> (TypeId, bool) {
     let pointee = b.pointee(pointer);
     match b.types.element(pointee) {
         Some((unit, _)) if b.types.lanes(pointee) == 1 => (unit, true),

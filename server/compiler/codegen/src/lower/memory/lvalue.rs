@@ -1,6 +1,6 @@
 //! The memory that a KIR pointer points to, in terms of the variables that are really declared.
 
-use super::bytes::{Base, Bytes};
+use super::bytes::{Base, Bytes, unit_of};
 use super::form::{Form, ROOT_ALIGNMENT, Shape, has_no_bytes};
 use super::length::measure;
 use super::roots::{filler, generic_pointer};
@@ -94,8 +94,8 @@ impl Lvalue {
                 offset,
                 ..
             }) if stride > 0 => {
-                let words = measure(b, *words);
-                let mut bytes = b.math_by(Math::Shl, words, 2);
+                let (unit, count) = (unit_of(b, *words).0, measure(b, *words));
+                let mut bytes = b.math_by(Math::Shl, count, b.types.size(unit).ilog2().into());
                 if *offset > 0 {
                     bytes = b.math_by(Math::SubSat, bytes, (*offset).into());
                 }

@@ -48,7 +48,7 @@ pub(super) fn owners(unit: &Unit<'_>) -> Vec<Option<Owner>> {
         for instruction in function.instructions() {
             if !matches!(
                 instruction.op,
-                Op::Store | Op::Atomic(_) | Op::Raw(_) | Op::ConvertPointer
+                Op::Store | Op::Atomic(_) | Op::Raw(_) | Op::ConvertPointer | Op::Cooperative(_)
             ) {
                 continue;
             }

@@ -74,7 +74,11 @@ fn nests_native_halves(unit: &Unit<'_>, ty: TypeId) -> bool {
 }
 
 fn has_layout(unit: &Unit<'_>, ty: TypeId) -> bool {
-    !unit.types.traits(ty).contains(Traits::SPECIALIZED) && !unit.types.is_empty(ty)
+    !unit
+        .types
+        .traits(ty)
+        .intersects(Traits::SPECIALIZED | Traits::COOPERATIVE)
+        && !unit.types.is_empty(ty)
 }
 
 fn inside_arrays(unit: &Unit<'_>, mut ty: TypeId) -> TypeId {

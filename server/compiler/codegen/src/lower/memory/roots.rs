@@ -3,7 +3,7 @@
 use super::bytes::{Base, Bytes, widest_piece};
 use super::form::{self, Form, Forms, LayoutRules, ROOT_ALIGNMENT, Shape};
 use super::lvalue::Lvalue;
-use super::packing;
+use super::{flat, packing};
 use crate::Workaround;
 use crate::lower::indexing::has_no_lane_pointer;
 use crate::unit::{Builder, Role, Unit};
@@ -44,9 +44,11 @@ impl Roots {
             has_generic_pointers: false,
         };
         roots.survey(unit);
+        let flat = flat::words_at_once(unit);
         for index in 0..unit.globals.len() {
             let global = unit.globals[index];
-            let declared = roots.declare_global(unit, global.ty, global.role);
+            let declared =
+                roots.declare_global(unit, global.ty, global.role, flat.get(&index).copied());
             unit.globals[index].ty = declared.as_ref().map_or(global.ty, |it| it.0);
             roots.globals.push(declared.map(|it| it.1));
         }
@@ -155,15 +157,17 @@ impl Roots {
         }
     }
 
+    /// With `flat`, it is an array of vectors of so many words.
     fn declare_global(
         &mut self,
         unit: &mut Unit<'_>,
         ty: TypeId,
         role: Role,
+        flat: Option<u16>,
     ) -> Option<(TypeId, Root)> {
         Some(match unit.types[ty] {
             Type::Descriptors { length, element } => {
-                let (element, root) = self.declare_global(unit, element, role)?;
+                let (element, root) = self.declare_global(unit, element, role, flat)?;
                 (
                     unit.types.intern(Type::Descriptors { length, element }),
                     root,
@@ -190,7 +194,11 @@ impl Roots {
                 } else {
                     LayoutRules::Storage
                 };
-                let (contents, root) = self.block(unit, contents, rules);
+                let (contents, root) = match flat.map(|lanes| unit.types.vector(lanes, TypeId::U32))
+                {
+                    Some(words) => wrapped(Rc::new(form::units(unit, words, None)), unit),
+                    None => self.block(unit, contents, rules),
+                };
                 (
                     unit.types.intern(Type::Resource {
                         kind,
@@ -210,6 +218,17 @@ impl Roots {
                     _ => wrapped(words(unit, pointee, TypeId::U32), unit),
                 };
                 (unit.types.pointer(Space::Values, block, false), root)
+            }
+            Type::Pointer { space, pointee, .. }
+                if let Some(lanes) = flat
+                    && !self.exposed.contains(&pointee) =>
+            {
+                let of = unit.types.vector(lanes, TypeId::U32);
+                let form = words(unit, pointee, of);
+                (
+                    unit.types.pointer(space, form.declared, true),
+                    Root::Typed(form),
+                )
             }
             Type::Pointer {
                 space: space @ (Space::Shared | Space::Private | Space::Local),
@@ -323,6 +342,17 @@ fn usual_piece(unit: &mut Unit<'_>, contents: TypeId) -> TypeId {
 
 /// An array of `of` that is long enough to hold the bytes of `ty`.
 fn words(unit: &mut Unit<'_>, ty: TypeId, of: TypeId) -> Rc<Form> {
+    if let Type::Array {
+        length_from: Some(_),
+        stride,
+        ..
+    } = unit.types[ty]
+        && stride == unit.types.size(of)
+    {
+        let mut form = form::units(unit, of, None);
+        form.declared = unit.types.array_like(ty, of);
+        return Rc::new(form);
+    }
     require_fixed_size(unit, ty);
     let count = unit.types.size(ty).div_ceil(unit.types.size(of)).max(1);
     Rc::new(form::units(unit, of, Some(count)))
