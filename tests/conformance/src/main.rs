@@ -149,6 +149,9 @@ struct Sweep {
     /// Where kernels that fail are saved, as case files
     #[arg(long, default_value = "target/failures")]
     save: PathBuf,
+    /// Prints the kernels, and runs nothing
+    #[arg(long)]
+    print: bool,
 }
 
 fn main() -> ExitCode {
@@ -312,6 +315,12 @@ impl Sweep {
     }
 
     fn run(&self, subjects: &[impl Subject]) -> Result<()> {
+        if self.print {
+            subjects
+                .iter()
+                .for_each(|it| print!("// {}\n{}", it.name(), it.text()));
+            return Ok(());
+        }
         let plan = Plan {
             drivers: self.drivers.drivers.clone(),
             features: self.features.clone(),

@@ -33,6 +33,10 @@ pub trait Subject: Sized + Sync {
         self.text()
     }
     fn launch(&self) -> Launch;
+    /// Whether the driver's API can launch it at all.
+    fn suits(&self, _: Driver) -> bool {
+        true
+    }
     fn compare(&self, expected: &Contents, actual: &Contents, strict: bool) -> Tally;
     /// The smallest version of this subject that still fails, if it can be made smaller.
     fn narrow(&self, fails: &mut dyn FnMut(&Self) -> bool) -> Option<Self>;
@@ -107,7 +111,7 @@ impl Plan {
             seed.wrapping_mul(31) ^ u64::from(byte)
         }));
         let mut report = Report::default();
-        for &driver in &self.drivers {
+        for &driver in self.drivers.iter().filter(|it| subject.suits(**it)) {
             let (mut seen, mut has_failed) = (HashSet::new(), false);
             for choice in &self.features {
                 for setup in Setup::choose(driver, choice, &[], random)? {

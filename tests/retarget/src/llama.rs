@@ -1,5 +1,7 @@
 //! llama.cpp's shaders, for a Vulkan device with no 8-, 16- or 64-bit features.
 
+pub mod matrices;
+
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -25,12 +27,20 @@ pub fn request_for(job: &Job, target: &str) -> Result<CompileRequest> {
 
 /// Checks that each shader compiles and keeps its interface.
 pub fn compile(compiler: &Compiler, every: usize) -> Result<Tally> {
+    compile_for(compiler, jobs()?.iter().step_by(every), TARGET)
+}
+
+fn compile_for<'j>(
+    compiler: &Compiler,
+    jobs: impl Iterator<Item = &'j Job>,
+    target: &str,
+) -> Result<Tally> {
     let mut tally = Tally::default();
-    for job in jobs()?.iter().step_by(every) {
+    for job in jobs {
         let native = compiler
             .compile(request_for(job, "vulkan1.2 all")?)?
             .reflection;
-        let verdict = match compiler.try_compile(request_for(job, TARGET)?)? {
+        let verdict = match compiler.try_compile(request_for(job, target)?)? {
             Err(reason) => Verdict::Refused(reason),
             Ok(it) if crate::as_declared(&it.reflection) != crate::as_declared(&native) => {
                 Verdict::Wrong("other bindings".into())
@@ -104,6 +114,15 @@ fn launch(name: &str) -> Option<PositionalLaunch> {
         ),
         _ => return None,
     };
+    Some(launch_of(name, values, groups, specialization))
+}
+
+fn launch_of(
+    name: &str,
+    values: &[u32],
+    groups: [u32; 3],
+    specialization: Vec<(u32, u32)>,
+) -> PositionalLaunch {
     // The high byte of each 16 bits is chosen so that the data is small and finite, whether read as
     // `f16` or as `f32`.
     let mut random = fastrand::Rng::with_seed(7);
@@ -115,13 +134,13 @@ fn launch(name: &str) -> Option<PositionalLaunch> {
             .map(|byte| byte & mask)
             .collect()
     };
-    Some(PositionalLaunch {
+    PositionalLaunch {
         groups,
-        buffers: [(); 6].map(|()| buffer()).into(),
+        buffers: [(); 8].map(|()| buffer()).into(),
         values: values.iter().map(|it| it.to_le_bytes().into()).collect(),
         specialization,
         ..PositionalLaunch::default()
-    })
+    }
 }
 
 fn agree(
@@ -131,7 +150,11 @@ fn agree(
     job: &Job,
 ) -> Result<()> {
     let gives_halves = job.name.starts_with("dequant");
-    let output = if gives_halves { 1 } else { 2 };
+    let output = match job.name {
+        name if name.starts_with("flash_attn") => 5,
+        _ if gives_halves => 1,
+        _ => 2,
+    };
     let mut results = Vec::<Vec<f32>>::new();
     for (module, which) in modules.into_iter().zip(["native", "retargeted"]) {
         let bytes = launch
@@ -154,7 +177,12 @@ fn agree(
                 .collect(),
         });
     }
-    let in_halves = |it: &&str| matches!(*it, "FLOAT_TYPE=float16_t" | "ACC_TYPE=float16_t");
+    let in_halves = |it: &&str| {
+        matches!(
+            *it,
+            "FLOAT_TYPE=float16_t" | "FLOAT_TYPE=bfloat16_t" | "ACC_TYPE=float16_t"
+        )
+    };
     let tolerance = match job.defines.iter().any(in_halves) {
         _ if gives_halves => Tolerance::OfEach(1e-3),
         true => Tolerance::OfLargest(5e-3),

@@ -67,6 +67,8 @@ enum Set {
     RunKernels { folder: PathBuf },
     /// llama.cpp's shaders, on Vulkan with no 8-, 16- or 64-bit features
     Llama,
+    /// llama.cpp's shaders with cooperative matrices, on Vulkan with neither those nor Float16
+    LlamaMatrices,
     /// The time to retarget llama.cpp's shaders, beside the time to validate the results
     Speed,
     /// The time to retarget real OpenCL programs, beside clang's to compile them
@@ -177,6 +179,14 @@ fn main() -> Result<ExitCode> {
         Set::BuildKernels { folder, target } => benchmark::build(compiler, &folder, &target)?,
         Set::Speed | Set::Hash { .. } | Set::RunKernels { .. } => {
             speed::beside_the_validator(compiler, every)?
+        }
+        Set::LlamaMatrices => {
+            report("compiled", llama::matrices::compile(compiler, every)?);
+            let driver = driver.unwrap_or(Driver::NewLavapipe);
+            report(
+                "run beside the native module",
+                llama::matrices::compare(compiler, every, driver)?,
+            );
         }
         Set::Llama => {
             report("compiled", llama::compile(compiler, every)?);

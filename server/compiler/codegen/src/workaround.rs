@@ -116,8 +116,8 @@ workarounds! {
         "Words for a block with inner arrays, padded elements or stated offsets",
         "Misplaces their parts";
     WordsForIndexedLanes: [OpenGl], "NVIDIA",
-        "Words for a buffer with a vector whose lane is chosen at run time",
-        "Stores the whole vector";
+        "Words for a buffer with a vector whose lane is chosen at run time, and for an array of vectors that holds a matrix of other numbers",
+        "Stores the whole vector, or does not compile an atomic on the lane";
     WordsForVariablesAndTables: [OpenGl], "NVIDIA",
         "Words for nested tables, for shared variables with bools, for indexed locals with matrices, and for most of these with 64-bit numbers",
         "Misplaces their parts, reads zeros, or crashes";

@@ -216,3 +216,47 @@ fn what_is_not_one_device_is_refused_with_the_reason() {
         assert!(error.contains(reason), "{error}");
     }
 }
+
+#[test]
+fn shapes_are_listed_or_follow_from_the_driver() {
+    let shapes = |driver: &str, listed: Option<Value>| {
+        let mut block = json!({
+            "extensions": {"VK_KHR_cooperative_matrix": 2},
+            "features": {"VkPhysicalDeviceCooperativeMatrixFeaturesKHR": {"cooperativeMatrix": true}},
+            "properties": {
+                "VkPhysicalDeviceVulkan12Properties": {"driverID": driver},
+                "VkPhysicalDeviceVulkan13Properties": {"minSubgroupSize": 32, "maxSubgroupSize": 64},
+            },
+        });
+        if let Some(listed) = listed {
+            block["cooperativeMatrixProperties"] = listed;
+        }
+        Vec::from_iter(
+            target_of([read(&profile("1.3.0", block))])
+                .tensor_cores
+                .names(),
+        )
+    };
+    let product = |scope: &str| {
+        json!({
+            "MSize": 8, "NSize": 16, "KSize": 32, "scope": scope,
+            "AType": "VK_COMPONENT_TYPE_SINT8_KHR", "BType": "VK_COMPONENT_TYPE_UINT8_KHR",
+            "CType": "VK_COMPONENT_TYPE_SINT32_KHR", "ResultType": "VK_COMPONENT_TYPE_SINT32_KHR",
+        })
+    };
+    let listed = json!([
+        product("VK_SCOPE_SUBGROUP_KHR"),
+        product("VK_SCOPE_WORKGROUP_KHR")
+    ]);
+    assert_eq!(
+        shapes("VK_DRIVER_ID_MESA_LLVMPIPE", Some(listed)),
+        ["MatrixShape:8x16x32:i8:u8:i32", "SubgroupSize:32-64"]
+    );
+    assert!(
+        shapes("VK_DRIVER_ID_MESA_LLVMPIPE", None).contains(&"MatrixShape:8x8x8:f16:f32".into())
+    );
+    assert_eq!(
+        shapes("VK_DRIVER_ID_MESA_RADV", None),
+        ["SubgroupSize:32-64"]
+    );
+}

@@ -41,7 +41,9 @@ pub(super) fn parse(file_name: &str, text: &str) -> Result<Vec<Case>> {
 
 /// `line` is set if the directive shares its line with code.
 fn apply(case: &mut Case, directive: &str, line: Option<u32>) -> Result<()> {
-    let (head, body) = directive.split_once(':').unwrap_or((directive, ""));
+    let (head, body) = directive
+        .split_once(": ")
+        .unwrap_or((directive.trim_end_matches(':'), ""));
     let words = body.split_whitespace();
     match head.split_whitespace().collect::<Vec<_>>()[..] {
         [] => {}
@@ -52,6 +54,9 @@ fn apply(case: &mut Case, directive: &str, line: Option<u32>) -> Result<()> {
             case.needs
                 .extend(words.map(|name| (Some(only), name.to_owned())));
         }
+        ["also"] => case
+            .also
+            .extend(words.map(str::parse).collect::<Result<Vec<Driver>>>()?),
         ["fault", ref drivers @ ..] => case.faulty.extend(
             drivers
                 .iter()

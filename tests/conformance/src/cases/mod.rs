@@ -31,6 +31,8 @@ pub struct Case {
     /// Features that cannot be emulated, each for one API or for all.
     needs: Vec<(Option<Api>, String)>,
     faulty: Vec<Driver>,
+    /// Drivers that run it besides the usual ones.
+    also: Vec<Driver>,
     runs: Vec<Run>,
     refusals: Vec<Refusal>,
     code: Vec<Code>,
@@ -170,8 +172,10 @@ impl Case {
 
     fn setups(&self, drivers: &[Driver], apis: &[Api]) -> Result<Vec<Setup>> {
         let mut setups = Vec::new();
+        let also = self.also.iter().filter(|_| drivers == Driver::CPU);
         for &driver in drivers
             .iter()
+            .chain(also)
             .filter(|driver| self.has_runs() && !self.faulty.contains(driver))
         {
             let api = Target::new(&describe(driver)?.environment, None, [])?.api();

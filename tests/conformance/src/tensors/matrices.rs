@@ -10,6 +10,8 @@ use super::{TensorKernel, elements, memory::Memory, pick};
 const JOBS: usize = 3;
 /// Every device has room for this many bytes of staged matrices.
 const MOST_SHARED: usize = 7000;
+/// The most elements of a matrix for each invocation.
+const MOST_EACH: usize = 128;
 
 pub(super) fn kernel(random: &mut Rng) -> TensorKernel {
     let [a, b, c] = elements(random);
@@ -76,6 +78,12 @@ pub(super) fn kernel(random: &mut Rng) -> TensorKernel {
             (1, 1),
         ],
     );
+    // A device has only so much memory for each invocation.
+    let width = if m * n.max(k) > MOST_EACH * width {
+        32
+    } else {
+        width
+    };
     let id = if width % 32 == 0 && random.u8(..6) == 0 {
         "@id(3) "
     } else {
@@ -158,6 +166,7 @@ kernel product({parameters}nought: u32) workgroup(WIDTH, {height}) {{
         text: text + "}\n",
         launch: Launch::new([1; 3], arguments),
         outputs: memories.iter().map(|it| (it.name, it.element)).collect(),
+        ranges: Vec::new(),
     }
 }
 

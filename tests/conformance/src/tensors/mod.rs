@@ -1,14 +1,18 @@
 //! Random kernels with cooperative matrices and vectors: shapes, types, orders, strides and memories.
 //!
-//! Their floats are small whole numbers, whose sums are exact in any order, so results must be equal.
+//! Most of their floats are small whole numbers, whose sums are exact in any order, so results must be equal.
 
 mod matrices;
 mod memory;
+mod rounding;
 mod vectors;
 
+use std::ops::RangeInclusive;
+
 use fastrand::Rng;
+use spvc_drivers::Driver;
 use spvc_harness::{Contents, Launch};
-use spvc_interpreter::Scalar;
+use spvc_interpreter::{Scalar, Type};
 
 use crate::sweep::{Subject, Tally};
 
@@ -18,13 +22,16 @@ pub struct TensorKernel {
     launch: Launch,
     /// Each buffer that it writes, with the type of the numbers there.
     outputs: Vec<(&'static str, Scalar)>,
+    /// If its sums round: where each number of its one output must lie.
+    ranges: Vec<RangeInclusive<f64>>,
 }
 
 impl TensorKernel {
     pub fn new(seed: u64) -> Self {
         let random = &mut Rng::with_seed(seed);
-        let mut kernel = match seed % 8 {
-            7 => vectors::kernel(random),
+        let mut kernel = match seed % 16 {
+            7 | 15 => vectors::kernel(random),
+            3 => rounding::kernel(random),
             _ => matrices::kernel(random),
         };
         kernel.seed = seed;
@@ -45,8 +52,27 @@ impl Subject for TensorKernel {
         self.launch.clone()
     }
 
+    /// Clover has no call that sets a specialization constant.
+    fn suits(&self, driver: Driver) -> bool {
+        driver != Driver::Clover || !self.text.contains("@id")
+    }
+
     fn compare(&self, expected: &Contents, actual: &Contents, _: bool) -> Tally {
         let mut tally = Tally::default();
+        if let (&[(name, scalar)], [_, ..]) = (&self.outputs[..], &self.ranges[..]) {
+            let load = |bytes| Type::Scalar(scalar).load(bytes).number().to_f64();
+            let found = actual[name].chunks(scalar.size()).map(load);
+            let mut outside = found
+                .zip(&self.ranges)
+                .filter(|(found, range)| !range.contains(found));
+            tally.cells += 1;
+            tally.failures.extend(
+                outside
+                    .next()
+                    .map(|(found, range)| format!("{found} is not in {range:?}")),
+            );
+            return tally;
+        }
         for (name, wanted) in expected {
             let scalar = self
                 .outputs

@@ -42,5 +42,6 @@ pub(super) fn kernel(random: &mut Rng) -> TensorKernel {
         text,
         launch: Launch::new([1; 3], arguments),
         outputs: vec![("outputs", sum)],
+        ranges: Vec::new(),
     }
 }

@@ -85,6 +85,28 @@ fn directives(name: &str) -> Result<Vec<String>> {
             ];
             [&sizes[..], &values, &["code opencl: 0 Volatile*".into()]].concat()
         }
+        "tensor" => {
+            let [m, n, k] = [70, 72, 24];
+            let (a, b) = (numbers(m * k, 50), numbers(k * n, 50));
+            let c = (0..m * n).map(|at| {
+                (0..k)
+                    .map(|i| a[at / n * k + i] * b[i * n + at % n])
+                    .sum::<u64>()
+            });
+            vec![
+                "also: new-lavapipe".into(),
+                "run: 2 2".into(),
+                format!("given m: u32 {m}"),
+                format!("given n: u32 {n}"),
+                format!("given k: u32 {k}"),
+                list("given a: f16", &a),
+                list("given b: f16", &b),
+                format!("given c: f32 -1*{}", m * n),
+                list("expect c: f32", c),
+                "code: 0 OpCooperativeMatrix*".into(),
+                "code vulkan1.3 SubgroupSize:32 MatrixShape:16x16x16:f16:f32: 4 OpCooperativeMatrixMulAddKHR".into(),
+            ]
+        }
         "prefix_sum" => {
             let values = numbers(300, 1 << 50);
             vec![

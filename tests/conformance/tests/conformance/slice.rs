@@ -9,8 +9,9 @@ use spvc_conformance::{
     matrix::Shape,
     programs::Program,
     sweep::{Plan, Subject},
+    tensors::TensorKernel,
 };
-use spvc_drivers::Driver::{self, Clover, Lavapipe, Llvmpipe, Pocl, SwiftShader};
+use spvc_drivers::Driver::{self, Clover, Lavapipe, Llvmpipe, NewLavapipe, Pocl, SwiftShader};
 
 use crate::trial;
 
@@ -43,6 +44,7 @@ const SHAPES: [(&str, usize, Driver); 23] = [
 /// These are too slow to run on more than one driver.
 const WIDE_SHAPES: [(&str, usize); 2] = [("i257", 1), ("u1024", 1)];
 const PROGRAMS: u64 = 24;
+const TENSORS: u64 = 28;
 
 pub(crate) fn trials() -> impl Iterator<Item = Trial> {
     let narrow = SHAPES.map(|(name, lanes, driver)| (name, lanes, vec![SwiftShader, driver]));
@@ -69,7 +71,31 @@ pub(crate) fn trials() -> impl Iterator<Item = Trial> {
             check(&programs, drivers, Features::Mixed)
         })
     });
-    matrix.chain(programs)
+    let tensors = (0..TENSORS).map(|seed| {
+        let other = [
+            SwiftShader,
+            Lavapipe,
+            Llvmpipe,
+            Pocl,
+            SwiftShader,
+            Clover,
+            Lavapipe,
+        ][seed as usize % 7];
+        trial(format!("tensors::{seed}"), move || {
+            let kernel = [TensorKernel::new(seed)];
+            check(&kernel, vec![NewLavapipe], Features::All)?;
+            let other = if kernel[0].suits(other) { other } else { Pocl };
+            check(&kernel, vec![other], Features::Mixed)?;
+            // The size of a subgroup is not known.
+            let unknown = Features::Exactly("GroupNonUniformArithmetic".into());
+            check(
+                &kernel,
+                vec![[SwiftShader, NewLavapipe][seed as usize % 2]],
+                unknown,
+            )
+        })
+    });
+    matrix.chain(programs).chain(tensors)
 }
 
 fn check(subjects: &[impl Subject], drivers: Vec<Driver>, features: Features) -> Result<()> {

@@ -102,7 +102,7 @@ impl Context {
             .iter()
             .map(|(id, bytes)| (*id, word(bytes)))
             .unzip();
-        let (mut succeeded, mut log, mut length) = (0, vec![0_u8; 4096], 0);
+        let (mut succeeded, mut log, mut length) = (0, vec![0_u8; 1 << 20], 0);
         // SAFETY: the context is current, and every pointer comes with its slice's length.
         unsafe {
             let program = cleanup.own(gl::CreateProgram(), |program| gl::DeleteProgram(program));

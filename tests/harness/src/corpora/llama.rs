@@ -1,4 +1,5 @@
-//! llama.cpp's Vulkan compute shaders, in 331 of the permutations that its build makes.
+//! llama.cpp's Vulkan compute shaders, in 331 of the permutations that its build makes, and in 151 with
+//! cooperative matrices.
 
 use std::path::PathBuf;
 
@@ -16,6 +17,15 @@ pub struct Job {
 }
 
 pub fn jobs() -> Result<Vec<Job>> {
+    read(include_str!("llama-jobs.tsv"))
+}
+
+/// The permutations with `GL_KHR_cooperative_matrix`, which are not among [`jobs`].
+pub fn matrix_jobs() -> Result<Vec<Job>> {
+    read(include_str!("llama-matrix-jobs.tsv"))
+}
+
+fn read(table: &'static str) -> Result<Vec<Job>> {
     let folder = folder("ggml-vulkan/vulkan-shaders")?;
     let job = |row: &'static str| {
         let mut columns = row.split('\t');
@@ -30,11 +40,7 @@ pub fn jobs() -> Result<Vec<Job>> {
                 .collect(),
         }
     };
-    Ok(include_str!("llama-jobs.tsv")
-        .lines()
-        .skip(1)
-        .map(job)
-        .collect())
+    Ok(table.lines().skip(1).map(job).collect())
 }
 
 /// A folder of `ggml/src`, such as `ggml-opencl/kernels`.

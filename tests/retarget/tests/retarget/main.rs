@@ -6,6 +6,7 @@ mod interfaces;
 mod kept;
 mod limits;
 mod lines;
+mod matrices;
 mod opencl;
 mod refusals;
 mod special_values;
@@ -62,6 +63,24 @@ fn main() -> Result<()> {
         trial("llama::run", |compiler| {
             all_pass(llama::compare(compiler, 11, Driver::Lavapipe)?)
         }),
+        trial("llama::matrices::compile", |compiler| {
+            all_pass(llama::matrices::compile(compiler, 7)?)
+        }),
+        trial("llama::matrices::run", |compiler| {
+            all_pass(llama::matrices::compare(compiler, 13, Driver::NewLavapipe)?)
+        }),
+        trial(
+            "matrices::specialized",
+            matrices::sizes_and_orders_that_the_host_sets_work,
+        ),
+        trial(
+            "matrices::tiled",
+            matrices::a_shape_that_the_device_lacks_is_tiled,
+        ),
+        trial(
+            "matrices::no_subgroups",
+            matrices::a_device_without_subgroups_is_told_what_it_needs,
+        ),
         trial("graphs::random", graphs::random_graphs_take_the_same_paths),
         trial(
             "graphs::long",

@@ -6,8 +6,9 @@ use super::layout::Share;
 use spvc_ir::build::Context;
 use spvc_ir::{Op, Value};
 
-/// The most cells for which code is written out. No device has registers for more.
-pub(super) const MOST_CELLS: u32 = 256;
+/// The most cells for which code is written out. More would not stay in registers, and some drivers
+/// would take minutes to compile them.
+pub(super) const MOST_CELLS: u32 = 64;
 
 /// Builds `body` for each index below `count`, in a loop unless there are at most `most`.
 pub(super) fn each(

@@ -31,6 +31,7 @@ pub(super) fn run(editor: &mut Editor, plan: &Plan, target: &Target) {
         hazards: Hazards::default(),
         deferred: HashMap::default(),
         variables: HashMap::default(),
+        fills: HashMap::default(),
     };
     rewrite(editor, &mut lowering);
     if editor.overflow.is_none() {
@@ -49,6 +50,8 @@ struct Lowering<'t> {
     deferred: HashMap<Value, Access>,
     /// By new value: a variable that holds it.
     variables: HashMap<Value, Value>,
+    /// By new value: the cell that fills it.
+    fills: HashMap<Value, Value>,
 }
 
 impl Rewriter<Editor> for Lowering<'_> {
@@ -72,6 +75,7 @@ impl Rewriter<Editor> for Lowering<'_> {
                 Hazards::of(b, step.source, step.function.index() < b.entry_points.len());
             self.deferred.clear();
             self.variables.clear();
+            self.fills.clear();
         }
         match step.op {
             Op::Cooperative(Cooperative::Load(order)) => self.load(b, step, order),
@@ -213,9 +217,14 @@ impl Lowering<'_> {
     fn by_element(&mut self, b: &mut Builder, step: &Step<'_>, math: Math) -> Value {
         let layout = self.layouts[&step.old().ty].0;
         let count = layout.share(b, &mut self.prologue).count(b);
+        let given: Vec<_> = step
+            .operands
+            .iter()
+            .map(|it| *self.fills.get(it).unwrap_or(it))
+            .collect();
         let matrix =
             |it: &Value| (!b.types.is_scalar_or_vector(b.ty(*it))).then(|| self.variable(b, *it));
-        let matrices: Vec<_> = step.operands.iter().map(matrix).collect();
+        let matrices: Vec<_> = given.iter().map(matrix).collect();
         let (storage, cell) = (
             b.undefined_variable(step.ty),
             layout.cell_type(&mut b.types),
@@ -232,14 +241,18 @@ impl Lowering<'_> {
                     b.load(slot)
                 })
             };
-            let operands: Vec<_> = matrices.iter().zip(step.operands).map(operand).collect();
+            let operands: Vec<_> = matrices.iter().zip(&given).map(operand).collect();
             let (value, slot) = (
                 elements::apply(b, layout.cell, math, cell, &operands),
                 b.element(storage, index),
             );
             b.store(slot, value);
         });
-        self.result(b, storage)
+        let result = self.result(b, storage);
+        if math == Math::Splat && layout.cell == Cell::Element {
+            self.fills.insert(result, given[0]);
+        }
+        result
     }
 
     fn length(&mut self, b: &mut Builder, step: &Step<'_>) -> Value {

@@ -7,7 +7,7 @@ use super::loops::{MOST_CELLS, each, each_cell};
 use spvc_ir::{Math, Op, TypeId, Value, formula};
 
 /// The most multiplications that are written out to keep a factor in registers.
-const MOST_TERMS: u32 = 2048;
+const MOST_TERMS: u32 = 1024;
 
 /// A member's part of a matrix.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use super::layout::Span;
 use super::loops::{branch, each};
 use super::scalars::{add_product, widened};
 use crate::{Capability, Target, emulated};
-use spvc_ir::{Cooperative, Op, Space, Stage, Type, TypeId, Value};
+use spvc_ir::{Cooperative, Op, Order, Space, Stage, Type, TypeId, Value};
 
 /// The most multiplications that are written out.
 const MOST_TERMS: u32 = 1024;
@@ -63,6 +63,8 @@ fn has_instruction(b: &Builder, target: &Target, access: &Access, vectors: [Type
     target.has(Capability::CooperativeVectorNV)
         && target.has(Capability::VulkanMemoryModel)
         && has_types
+        // NVIDIA's driver gets the other order wrong.
+        && access.order == Order::RowMajor
         && !types.traits(access.element).intersects(emulated(target))
         && vectors
             .iter()

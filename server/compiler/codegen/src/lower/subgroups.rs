@@ -1,5 +1,6 @@
 //! Rewrites subgroup operations on the types that some devices cannot exchange. Afterwards they
-//! work on 32-bit numbers, or do arithmetic on native 64-bit ones.
+//! work on 32-bit numbers, or do arithmetic on native 64-bit ones. Votes become arithmetic on a
+//! device that has only that.
 
 #[cfg(test)]
 mod tests;
@@ -7,13 +8,23 @@ mod tests;
 use crate::unit::{Builder, Unit};
 use crate::{Api, Capability};
 use spvc_ir::rewrite::{Step, rewrite_instructions};
-use spvc_ir::{Math, Op, Scan, Subgroup, TypeId, Uses, Value};
+use spvc_ir::{Math, Op, Scan, Subgroup, TypeId, Uses, Value, formula};
 
 pub(super) fn lower(unit: &mut Unit<'_>) {
     let concerns = |function: &spvc_ir::Function| function.uses().contains(Uses::SUBGROUP);
+    let votes_by_arithmetic = unit.target.api() == Api::Vulkan
+        && !unit.target.has(Capability::GroupNonUniformVote)
+        && unit.target.has(Capability::GroupNonUniformArithmetic);
     rewrite_instructions(unit, concerns, |b, step| {
         use Subgroup::{All, Any, Ballot, Elect};
         let subgroup = match step.op {
+            Op::Subgroup(vote @ (All | Any)) if votes_by_arithmetic => {
+                let math = if vote == All { Math::And } else { Math::Or };
+                let own = b.cast(step.operands[0], TypeId::U32);
+                let op = Op::Subgroup(Subgroup::Combine(math, Scan::Whole));
+                let all = b.push_exactly(op, TypeId::U32, &[own]);
+                return formula!(b, Ne(all, 0));
+            }
             Op::Subgroup(Elect | All | Any | Ballot) => return step.copy(b),
             Op::Subgroup(subgroup) => subgroup,
             _ => return step.copy(b),

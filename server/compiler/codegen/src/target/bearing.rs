@@ -86,7 +86,9 @@ pub fn features_for_program(program: &Program) -> Option<Vec<Feature>> {
         )
     });
     let has_matrices = traits.contains(Traits::COOPERATIVE);
-    let has = |wanted| has_addresses || traits.intersects(wanted | Traits::ODD_INT);
+    // A matrix's elements may be cut out of an integer as wide as the array's.
+    let has_every_width = has_addresses || has_matrices || multiplies_vectors;
+    let has = |wanted| has_every_width || traits.intersects(wanted | Traits::ODD_INT);
     let has_longs = has(Traits::INT64 | Traits::FLOAT64);
     Some(chosen([
         (has(Traits::INT8) || stores_bools, BYTES),
@@ -133,18 +135,22 @@ pub fn features_for_module(words: &[u32], target: &Target, is_laid_out: bool) ->
     if !fits || (has_matrices && crate::unlisted_matrix(words, target).is_some()) {
         let for_emulation = chosen([
             (
-                is_kernel || asks(BYTES) || asks(&[StoragePushConstant8, DotProduct]),
+                is_kernel
+                    || has_matrices
+                    || asks(BYTES)
+                    || asks(&[StoragePushConstant8, DotProduct]),
                 BYTES,
             ),
             (
                 is_kernel
+                    || has_matrices
                     || asks(HALVES)
                     || asks(&[BFloat16TypeKHR])
                     || asks(&[StoragePushConstant16]),
                 HALVES,
             ),
             (
-                is_kernel || asks(LONGS) || asks(&[PhysicalStorageBufferAddresses]),
+                is_kernel || has_matrices || asks(LONGS) || asks(&[PhysicalStorageBufferAddresses]),
                 LONGS,
             ),
             (is_kernel || asks(SUBGROUPS) || has_matrices, SUBGROUPS),

@@ -1,9 +1,10 @@
 //! Finds the variables that are declared as one array of words, because a matrix is viewed in an array of
 //! another type. Only words can be read as anything, and have narrow numbers stored into them.
 
+use crate::Workaround;
 use crate::unit::Unit;
 use foldhash::HashMap;
-use spvc_ir::{Op, Type, TypeId, Uses};
+use spvc_ir::{Op, Traits, Type, TypeId, Uses};
 
 /// By global: the lanes of each element of that array. They are four where every access allows it.
 pub(super) fn words_at_once(unit: &Unit<'_>) -> HashMap<usize, u16> {
@@ -44,6 +45,12 @@ pub(super) fn words_at_once(unit: &Unit<'_>) -> HashMap<usize, u16> {
             | Type::Pointer { pointee: whole, .. } => unit.types.element(whole),
             _ => None,
         };
+        // A length that the host sets counts the array's own elements.
+        let is_fixed = unit
+            .types
+            .target_of(unit.globals[*global].ty)
+            .is_none_or(|it| !unit.types.traits(it.1).contains(Traits::SPECIALIZED));
+        let whole = whole.filter(|_| !is_fixed || !unit.needs(Workaround::WordsForIndexedLanes));
         let bytes = whole.map_or(4, |(_, stride)| 1 << stride.trailing_zeros().min(4));
         *lanes = (bytes.min(*narrowest.get(global).unwrap_or(&16)) / 4).max(1) as u16;
     }

@@ -17,3 +17,14 @@ fn a_long_is_exchanged_word_by_word() {
     "#]],
     );
 }
+
+#[test]
+fn a_vote_is_a_reduction_where_there_are_no_votes() {
+    let text = "fn f(x: bool) -> bool { return subgroup_any(x) }";
+    check(
+        "subgroups",
+        "vulkan1.1 GroupNonUniformArithmetic",
+        text,
+        expect![[""]],
+    );
+}
