@@ -20,6 +20,7 @@ mod plan;
 mod prologue;
 mod rewriter;
 mod scalars;
+mod storage;
 mod tiles;
 mod tiling;
 mod vectors;

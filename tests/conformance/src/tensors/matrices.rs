@@ -11,7 +11,7 @@ const JOBS: usize = 3;
 /// Every device has room for this many bytes of staged matrices.
 const MOST_SHARED: usize = 7000;
 /// The most elements of a matrix for each invocation.
-const MOST_EACH: usize = 128;
+const MOST_EACH: usize = 64;
 
 pub(super) fn kernel(random: &mut Rng) -> TensorKernel {
     let [a, b, c] = elements(random);

@@ -2,10 +2,9 @@
 
 use super::Builder;
 use super::prologue::{Prologue, local_index, workgroup_size};
-use spvc_ir::build::{Context, Editor};
+use super::storage::HostSize;
 use spvc_ir::{
-    CoopMatrix, Math, MatrixScope, MatrixUse, Op, Origin, Query, Specialization, Type, TypeId,
-    Types, Value, formula,
+    CoopMatrix, Math, MatrixScope, MatrixUse, Op, Query, Type, TypeId, Types, Value, formula,
 };
 
 #[derive(Clone, Copy)]
@@ -35,6 +34,7 @@ pub(super) struct Team {
     pub count: Option<u32>,
     /// The logarithms of the grid's rows and columns. If the count is not known, they are the least.
     pub grid: [u32; 2],
+    pub set_by_host: Option<HostSize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +75,7 @@ impl Team {
             members,
             count: is_exact.then_some(least),
             grid: [bits.div_ceil(2), bits / 2],
+            set_by_host: None,
         }
     }
 
@@ -146,39 +147,6 @@ impl Layout {
         along(0) * along(1)
     }
 
-    /// The array that holds a member's cells.
-    pub(super) fn storage(&self, editor: &mut Editor) -> TypeId {
-        let element = self.cell_type(&mut editor.types);
-        let length_from = (self.cell == Cell::Element && self.matrix.is_specialized()).then(|| {
-            let [rows, columns] = [0, 1].map(|axis| {
-                let bits = self.team.grid[axis] * u32::from(self.is_dealt(axis));
-                let Some(size) = self.matrix.size_from[axis] else {
-                    return word(editor, self.cells(axis).div_ceil(1 << bits));
-                };
-                let [rest, bits] = [(1 << bits) - 1, bits].map(|it| word(editor, it));
-                let rounded = derive(
-                    editor,
-                    Math::Add,
-                    [Value::of_instruction(size as usize), rest],
-                );
-                derive(editor, Math::ShrUnchecked, [rounded, bits])
-            });
-            derive(editor, Math::Mul, [rows, columns])
-                .as_instruction()
-                .unwrap_or(0) as u32
-        });
-        let (length, stride) = (
-            self.most_cells(self.team.grid),
-            editor.types.stride(element),
-        );
-        editor.types.intern(Type::Array {
-            length,
-            element,
-            stride,
-            length_from,
-        })
-    }
-
     pub(super) fn share(&self, b: &mut Builder, prologue: &mut Prologue) -> Share {
         let (position, grid, takes_part) = self.team.position(b, prologue);
         let [zero, one] = [0, 1].map(|it| b.word(it));
@@ -215,14 +183,14 @@ impl Layout {
         Share { spans, is_owner }
     }
 
-    fn cells(&self, axis: usize) -> u32 {
+    pub(super) fn cells(&self, axis: usize) -> u32 {
         self.matrix.size[axis]
             .div_ceil(self.cell_size()[axis])
             .into()
     }
 
     /// Whether the members part the cells along this axis among them. Along K, each holds all.
-    fn is_dealt(&self, axis: usize) -> bool {
+    pub(super) fn is_dealt(&self, axis: usize) -> bool {
         self.matrix.usage != [MatrixUse::B, MatrixUse::A][axis]
     }
 }
@@ -262,23 +230,4 @@ impl Share {
 fn power_of_two(b: &mut Builder, bits: Value) -> Value {
     let one = b.word(1);
     b.math(Math::ShlUnchecked, &[one, bits])
-}
-
-fn word(editor: &mut Editor, number: u32) -> Value {
-    editor.constants.scalar(TypeId::U32, number.into()).into()
-}
-
-/// Adds a specialization constant that follows from constants and earlier ones.
-fn derive(editor: &mut Editor, math: Math, operands: [Value; 2]) -> Value {
-    let defaults = operands.map(|it| {
-        (it.as_constant())
-            .unwrap_or_else(|| editor.specializations[it.as_instruction().unwrap_or(0)].default)
-    });
-    let (types, constants) = editor.tables_mut();
-    let default = spvc_ir::fold(types, constants, Op::Math(math), TypeId::U32, &defaults);
-    editor.specializations.push(Specialization {
-        origin: Origin::Derived(math, operands.into()),
-        default: default.expect("these operations fold"),
-    });
-    Value::of_instruction(editor.specializations.len() - 1)
 }

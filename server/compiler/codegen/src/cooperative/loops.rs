@@ -8,7 +8,7 @@ use spvc_ir::{Op, Value};
 
 /// The most cells for which code is written out. More would not stay in registers, and some drivers
 /// would take minutes to compile them.
-pub(super) const MOST_CELLS: u32 = 64;
+pub(super) const MOST_CELLS: u32 = 128;
 
 /// Builds `body` for each index below `count`, in a loop unless there are at most `most`.
 pub(super) fn each(

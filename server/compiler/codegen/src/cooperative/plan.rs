@@ -2,6 +2,7 @@
 
 use super::groups::{Group, groups};
 use super::layout::{Cell, Layout, Members, Team};
+use super::storage::HostSize;
 use super::tiling::tiles;
 use crate::{Api, Capability, Refusal, Target, emulated};
 use spvc_ir::{
@@ -136,8 +137,8 @@ impl Setting<'_> {
         let has_numbers = matrices
             .iter()
             .all(|it| !types.traits(it.element).intersects(emulated(target)));
-        let has_instructions = target.has(Capability::CooperativeMatrixKHR)
-            && target.has(Capability::VulkanMemoryModel);
+        let has_instructions =
+            target.has(Capability::CooperativeMatrixKHR) && has_memory_model(target);
         (has_numbers && has_instructions && self.kernels.len() == self.module.entry_points.len())
             .then_some(())?;
         let is_vouched = self
@@ -165,11 +166,14 @@ impl Setting<'_> {
             (_, Cell::Whole, _) | (MatrixScope::Subgroup, Cell::Tile(_), _) => {
                 Team::new(Members::Alone, 1, true)
             }
-            (_, Cell::Tile(_), Some([smallest, largest])) => Team::new(
-                Members::Subgroups,
-                (least / largest).max(1),
-                is_exact && smallest == largest,
-            ),
+            (_, Cell::Tile(_), Some([smallest, largest])) => Team {
+                set_by_host: self.set_by_host(largest),
+                ..Team::new(
+                    Members::Subgroups,
+                    (least / largest).max(1),
+                    is_exact && smallest == largest,
+                )
+            },
             (MatrixScope::Subgroup, _, Some([smallest, largest]))
                 if smallest == largest || !has_sums =>
             {
@@ -178,8 +182,23 @@ impl Setting<'_> {
             (MatrixScope::Subgroup, ..) if has_sums => {
                 Team::new(Members::CountedLanes, self.least_lanes(), false)
             }
-            _ => Team::new(Members::Invocations, least, is_exact),
+            _ => Team {
+                set_by_host: self.set_by_host(1),
+                ..Team::new(Members::Invocations, least, is_exact)
+            },
         }
+    }
+
+    /// On OpenCL, no constant has the size that the host gives.
+    fn set_by_host(&self, lanes: u32) -> Option<HostSize> {
+        let size = |it: &&EntryPoint| HostSize {
+            workgroup: it.workgroup,
+            from: it.workgroup_from,
+            lanes,
+        };
+        let first = self.kernels.first().map(size)?;
+        let is_shared = self.kernels.iter().map(size).all(|it| it == first);
+        (is_shared && first.from != [None; 3] && self.target.api() != Api::OpenCl).then_some(first)
     }
 
     /// The fewest invocations that a workgroup can have, and whether every one has so many.
@@ -211,4 +230,9 @@ impl Setting<'_> {
             .map(|it| 1 << it.workgroup[0].trailing_zeros())
             .fold(smallest, u32::min)
     }
+}
+
+/// The instructions of tensor cores need it.
+pub(super) fn has_memory_model(target: &Target) -> bool {
+    target.has(Capability::VulkanMemoryModel) && target.spirv_version().minor >= 3
 }

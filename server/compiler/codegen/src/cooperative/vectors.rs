@@ -4,9 +4,10 @@ use super::Builder;
 use super::access::Access;
 use super::layout::Span;
 use super::loops::{branch, each};
+use super::plan::has_memory_model;
 use super::scalars::{add_product, widened};
 use crate::{Capability, Target, emulated};
-use spvc_ir::{Cooperative, Op, Order, Space, Stage, Type, TypeId, Value};
+use spvc_ir::{Cooperative, Op, Space, Stage, Type, TypeId, Value};
 
 /// The most multiplications that are written out.
 const MOST_TERMS: u32 = 1024;
@@ -61,10 +62,10 @@ fn has_instruction(b: &Builder, target: &Target, access: &Access, vectors: [Type
             ]
     );
     target.has(Capability::CooperativeVectorNV)
-        && target.has(Capability::VulkanMemoryModel)
+        && has_memory_model(target)
         && has_types
-        // NVIDIA's driver gets the other order wrong.
-        && access.order == Order::RowMajor
+        // NVIDIA's driver gets any other stride wrong.
+        && b.known(access.stride).is_some()
         && !types.traits(access.element).intersects(emulated(target))
         && vectors
             .iter()

@@ -9,7 +9,11 @@ fn a_small_subgroup_only_orders_its_memory() {
         "subgroup_barriers",
         "vulkan1.1 SubgroupSize:8",
         KERNEL,
-        expect![[""]],
+        expect![[r#"
+            kernel k() workgroup(64) {
+                subgroup_fence()
+            }
+        "#]],
     );
 }
 
@@ -19,7 +23,11 @@ fn a_large_subgroup_waits() {
         "subgroup_barriers",
         "vulkan1.1 SubgroupSize:32-64",
         KERNEL,
-        expect![[""]],
+        expect![[r#"
+            kernel k() workgroup(64) {
+                SubgroupBarrier()
+            }
+        "#]],
     );
 }
 
@@ -29,6 +37,21 @@ fn a_subgroup_of_unknown_size_decides_as_it_runs() {
         "subgroup_barriers",
         "vulkan1.1 GroupNonUniform",
         KERNEL,
-        expect![[""]],
+        expect![[r#"
+            @builtin(SubgroupSize) global g0: ptr<(input), u32, read>
+
+            kernel k() workgroup(64) {
+                let v0 = g0.*
+                if gt(v0, 16) {
+                    if gt(v0, 32) {
+                        SubgroupBarrier()
+                    } else {
+                        SubgroupBarrier()
+                    }
+                } else {
+                    subgroup_fence()
+                }
+            }
+        "#]],
     );
 }

@@ -25,6 +25,11 @@ fn a_vote_is_a_reduction_where_there_are_no_votes() {
         "subgroups",
         "vulkan1.1 GroupNonUniformArithmetic",
         text,
-        expect![[""]],
+        expect![[r#"
+            fn f(x: bool) -> bool {
+                let v0 = select(x, u32(1), u32(0))
+                return ne(subgroup_or(v0), 0)
+            }
+        "#]],
     );
 }
