@@ -8,6 +8,7 @@ mod devices;
 mod fixture;
 mod glslang;
 mod glslc;
+mod guide;
 mod hlsl;
 mod includes;
 mod known_faults;
