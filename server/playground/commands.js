@@ -22,14 +22,10 @@ export function commandViews(request) {
   const needs = token.get() ? ", put your token in SPVC_TOKEN," : "";
 
   const settings = settingsOf(request);
-  const flagless = settings.filter(({ flag, value }) => !flag || spell(value).includes(undefined));
-  const labels = flagless.map(({ label }) => `“${label}”`).join(", ");
   return [
     element("p", {}, ["Save ", ...buttons, `${needs} and run either of these.`]),
     command("curl", curlLines(request, settings)),
-    flagless.length > 0
-      ? element("p", { className: "quiet" }, [`spvc-client has no flag for ${labels} as set here. Use curl.`])
-      : command("spvc-client", clientLines(request, settings)),
+    command("spvc-client", clientLines(request, settings)),
   ];
 }
 
@@ -63,15 +59,16 @@ function settingsOf(request) {
 }
 
 /**
- * One word for each time that the flag or parameter is given, and `undefined` for what a word cannot say.
+ * One word for each time that the flag or parameter is given.
  * @param {Value} value
- * @returns {(string | undefined)[]}
+ * @returns {string[]}
  */
 function spell(value) {
   if (!Array.isArray(value)) return [String(value)];
   if (typeof value[0] === "number") return [value.join(",")];
   /** @param {BindingBase} it */
-  const bindingBase = (it) => (it.stage || it.set !== undefined ? undefined : `${it.kind}=${it.base}`);
+  const bindingBase = ({ stage, kind, set, base }) =>
+    `${stage ? `${stage}:` : ""}${kind}${set === undefined ? "" : `@${set}`}=${base}`;
   return value.map((it) => (typeof it === "object" ? bindingBase(it) : String(it)));
 }
 
@@ -83,7 +80,7 @@ function curlLines(request, settings) {
   const { fileName, includes, devices, shader } = request;
   const query = new URLSearchParams({ file_name: fileName });
   for (const { parameter, value } of settings) {
-    if (parameter) for (const word of spell(value)) query.append(parameter, word ?? "");
+    if (parameter) for (const word of spell(value)) query.append(parameter, word);
   }
   for (const { name, description } of devices) if (!description) query.append("device", name);
   const curl = [
@@ -132,8 +129,8 @@ function clientLines({ fileName, includes, devices }, settings) {
   /** @type {(flag: string, word: string) => string} */
   const argument = (flag, word) => `${flag}${/^[-@]/.test(word) ? "=" : " "}${quote(word)}`;
   const flags = [
-    ...settings.flatMap(({ flag = "", value }) =>
-      value === true ? flag : spell(value).map((word) => argument(flag, word ?? "")),
+    ...settings.flatMap(({ flag, value }) =>
+      value === true ? flag : spell(value).map((word) => argument(flag, word)),
     ),
     ...devices.map(({ name, profile }) => argument("--device", profile ? `${name}#${profile}` : name)),
     ...(includes.length > 0 ? ["-I ."] : []),

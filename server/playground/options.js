@@ -10,7 +10,7 @@ import { STAGES } from "./languages.js";
  * @property {string} field Of `CompileRequest` if it has a `parameter`, and otherwise of `ShaderOptions`.
  * @property {string} label
  * @property {string} [parameter] In a URL.
- * @property {string} [flag] Of `spvc-client`.
+ * @property {string} flag Of `spvc-client`.
  * @property {string[]} [languages] If not all.
  * @property {boolean} [common] It is always in sight.
  * @property {"checkbox" | "lines"} [control] If it is neither a list of choices nor one line of text.
@@ -26,7 +26,7 @@ const ALL_BUT_KIR = [...GLSLANG, "slang", "wgsl", "opencl", "spirv"];
  * @param {string} field
  * @param {string} label
  * @param {string[]} languages
- * @param {string} [flag]
+ * @param {string} flag
  * @returns {Option}
  */
 function checkbox(field, label, languages, flag) {
@@ -59,18 +59,19 @@ export const OPTIONS = [
   { field: "glslVersion", label: "GLSL version", flag: "--glsl-version", hint: "e.g. 450core", languages: ["glsl"] },
   { field: "bindingBases", label: "Binding bases", flag: "--binding-base", hint: "e.g. texture=16",
     languages: GLSLANG, parse: (text) => text.split(/[\s,]+/).filter(Boolean).map(bindingBase) },
-  { field: "sourceEntry", label: "Function to start at", hint: "the entry point", languages: GLSLANG },
-  { field: "preamble", label: "Preamble", control: "lines", hint: "#extension, #define, #undef", languages: GLSLANG,
-    parse: (text) => text.split("\n").filter((line) => line.trim()) },
+  { field: "sourceEntry", label: "Function to start at", flag: "--source-entry", hint: "the entry point",
+    languages: GLSLANG },
+  { field: "preamble", label: "Preamble", flag: "--preamble", control: "lines", hint: "#extension, #define, #undef",
+    languages: GLSLANG, parse: (text) => text.split("\n").filter((line) => line.trim()) },
   checkbox("autoBindUniforms", "Assign bindings", GLSLANG, "--auto-bind-uniforms"),
   checkbox("autoMapLocations", "Assign locations", GLSLANG, "--auto-map-locations"),
   checkbox("invertY", "Invert Y", ["hlsl"], "--invert-y"),
   checkbox("nanClamp", "NaN-aware clamp", GLSLANG, "--nan-clamp"),
-  checkbox("hlslOffsets", "HLSL's offsets", ["glsl"]),
-  checkbox("hlsl16bitTypes", "16-bit types", ["hlsl"]),
-  checkbox("glslangDefaults", "glslang's defaults", GLSLANG),
+  checkbox("hlslOffsets", "HLSL's offsets", ["glsl"], "--hlsl-offsets"),
+  checkbox("hlsl16bitTypes", "16-bit types", ["hlsl"], "--hlsl-16bit-types"),
+  checkbox("glslangDefaults", "glslang's defaults", GLSLANG, "--glslang-defaults"),
   checkbox("stripNames", "Strip names", ALL_BUT_KIR, "--strip-names"),
-  checkbox("removeUnusedBindings", "Remove unused bindings", ALL_BUT_KIR),
+  checkbox("removeUnusedBindings", "Remove unused bindings", ALL_BUT_KIR, "--remove-unused-bindings"),
 ];
 
 /** @param {string} language */

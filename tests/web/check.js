@@ -32,9 +32,8 @@ export function check(name, body, server = OPEN_SERVER) {
  * @param {Playground} it
  * @param {object} [options]
  * @param {string} [options.folder] Where the user's files are. With none, they are saved from the page.
- * @param {number} [options.count] How many commands there are.
  */
-export async function assertCommandsGiveTheDownload(it, { folder, count = 2 } = {}) {
+export async function assertCommandsGiveTheDownload(it, { folder } = {}) {
   await it.assertCompiled();
   await it.click(`${FIRST} [value=commands]`);
   const cwd = folder ?? (await saveFiles(it));
@@ -43,7 +42,7 @@ export async function assertCommandsGiveTheDownload(it, { folder, count = 2 } = 
   assert.equal(await it.text(`${FIRST} .bytes`), `${bytes.length.toLocaleString("en")} bytes`);
 
   const commands = await it.texts(`${FIRST} .commands pre`);
-  assert.equal(commands.length, count);
+  assert.equal(commands.length, 2);
   for (const command of commands) {
     assert(!command.includes(TOKEN));
     execSync(command, { cwd, stdio: "pipe", env: { ...process.env, SPVC_TOKEN: TOKEN } });

@@ -11,7 +11,7 @@ import * as shaders from "./shaders.js";
  * @param {import("./browser.js").Files} files
  * @param {Record<string, string | true>} settings By selector.
  */
-async function assertEachCounts(it, files, settings, count = 2) {
+async function assertEachCounts(it, files, settings) {
   const folder = await it.drop(files);
   await it.page.$eval("details#more", (more) => more.setAttribute("open", ""));
   let earlier = (await it.download(`${FIRST} .download`)).bytes;
@@ -19,7 +19,7 @@ async function assertEachCounts(it, files, settings, count = 2) {
     if (value === true) await it.click(selector);
     else if (await it.page.$(`${selector}:is(select)`)) await it.choose(selector, value);
     else await it.fill(selector, value);
-    const { bytes } = await assertCommandsGiveTheDownload(it, { folder, count });
+    const { bytes } = await assertCommandsGiveTheDownload(it, { folder });
     assert(!bytes.equals(earlier), `${selector} should change the module`);
     earlier = bytes;
   }
@@ -109,21 +109,18 @@ await check("the commands send includes and Slang's modules under the names that
   await assertEachCounts(it, kernel, { "#debugLevel": "lines" });
 });
 
-await check("an option that spvc-client has no flag for leaves only curl", async (it) => {
+await check("the commands follow the options that only glslang has", async (it) => {
   const packed = shaders.FOG_GLSL.replace("vec3 tint;", "float first; vec3 tint;");
   await assertEachCounts(
     it,
     { "fog.frag": packed },
     { "#preamble": "#define DENSITY 0.75\n#undef X", "#hlslOffsets": true, "#bindingBases": "fragment:ubo@1=8" },
-    1,
   );
-  assert.match(await it.text(`${FIRST} .commands`), /spvc-client has no flag for “Binding bases”, “Preamble”/);
   await assertEachCounts(
     it,
     { "half.hlsl": `${shaders.WATER_HLSL}half4 Dim(half4 c : COLOR) : SV_Target { return c * c; }` },
     { "#sourceEntry": "Dim", "#hlsl16bitTypes": true, "#removeUnusedBindings": true },
-    1,
   );
   const limited = shaders.FOG_GLSL.replace("* STEPS", "* gl_MaxDrawBuffers");
-  await assertEachCounts(it, { "limited.frag": limited }, { "#glslangDefaults": true }, 1);
+  await assertEachCounts(it, { "limited.frag": limited }, { "#glslangDefaults": true });
 });

@@ -102,7 +102,11 @@ pub(crate) struct ShaderFlags {
     #[arg(long)]
     auto_map_locations: bool,
     /// Add N to the bindings of one kind: sampler, texture, image, ubo, ssbo or uav
-    #[arg(long = "binding-base", value_name = "KIND=N", value_delimiter = ',')]
+    #[arg(
+        long = "binding-base",
+        value_name = "[STAGE:]KIND[@SET]=N",
+        value_delimiter = ','
+    )]
     binding_bases: Vec<Base>,
     /// Negate the Y of the position that an HLSL shader writes
     #[arg(long)]
@@ -113,6 +117,24 @@ pub(crate) struct ShaderFlags {
     /// Take the names out of a shader's module, and so out of its reflection
     #[arg(long)]
     strip_names: bool,
+    /// Let the optimizer remove unused resources and specialization constants
+    #[arg(long)]
+    remove_unused_bindings: bool,
+    /// Pack GLSL's blocks by HLSL's rules
+    #[arg(long)]
+    hlsl_offsets: bool,
+    /// Make HLSL's half and min16 types 16 bits wide
+    #[arg(long = "hlsl-16bit-types")]
+    hlsl_16bit_types: bool,
+    /// Follow the program glslang where it differs from glslc
+    #[arg(long)]
+    glslang_defaults: bool,
+    /// The source's function that becomes the entry point
+    #[arg(long, value_name = "NAME")]
+    source_entry: Option<String>,
+    /// An #extension, #define or #undef line to put after #version
+    #[arg(long, value_name = "LINE")]
+    preamble: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
@@ -123,14 +145,19 @@ impl FromStr for Base {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text
-            .split_once('=')
-            .and_then(|(kind, base)| Some((kind.into(), base.parse().ok()?)));
-        let (kind, base) = parts.ok_or("a binding base is like texture=16")?;
+        const WRONG: &str =
+            "a binding base is like texture=16, or for one stage and set fragment:texture@1=16";
+        let number = |text: &str| text.parse().map_err(|_| WRONG);
+        let (kind, base) = text.split_once('=').ok_or(WRONG)?;
+        let (stage, kind) = kind.split_once(':').unwrap_or(("", kind));
+        let (kind, set) = kind
+            .split_once('@')
+            .map_or((kind, None), |(kind, set)| (kind, Some(set)));
         Ok(Self(BindingBase {
-            kind,
-            base,
-            ..BindingBase::default()
+            kind: kind.into(),
+            stage: stage.into(),
+            base: number(base)?,
+            set: set.map(number).transpose()?,
         }))
     }
 }
@@ -186,7 +213,12 @@ impl ShaderFlags {
             invert_y: self.invert_y,
             nan_clamp: self.nan_clamp,
             strip_names: self.strip_names,
-            ..ShaderOptions::default()
+            remove_unused_bindings: self.remove_unused_bindings,
+            hlsl_offsets: self.hlsl_offsets,
+            hlsl_16bit_types: self.hlsl_16bit_types,
+            glslang_defaults: self.glslang_defaults,
+            source_entry: self.source_entry.clone().unwrap_or_default(),
+            preamble: self.preamble.clone(),
         })
     }
 }

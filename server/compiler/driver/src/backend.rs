@@ -136,10 +136,13 @@ impl Backend<'_> {
                 let refusal = self.with_line(refusal, |words| {
                     retarget(&fit::without_hints(words, target)).err()
                 });
-                let message = match self.language.traits().has_opencl_options
-                    && target.api() != spvc_codegen::Api::OpenCl
-                {
-                    // Whoever sent source knows of no module.
+                // Whoever sent source knows of no module.
+                let is_ported = self.language.traits().has_opencl_options
+                    && target.api() != spvc_codegen::Api::OpenCl;
+                let repeats_cause = cause
+                    .strip_suffix(", which the target lacks")
+                    .is_some_and(|need| refusal.to_string().contains(need));
+                let message = match is_ported || repeats_cause {
                     true => refusal.to_string(),
                     false => format!("{cause}, and it cannot be retargeted: {refusal}"),
                 };

@@ -1,6 +1,6 @@
 //! Decides whether a front end's module fits the target as it is.
 
-mod hints;
+pub(crate) mod hints;
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
 use spvc_codegen::{

@@ -4,6 +4,7 @@ use spvc_khronos::Recipe;
 
 use crate::{
     Error, Goal, Options, Timings,
+    fit::hints::without_debug_info,
     session::timed,
     validate::{environment, validate_own},
 };
@@ -33,6 +34,12 @@ pub(crate) fn optimize(
         true => spvc_khronos::tidy,
         false => spvc_khronos::transform,
     };
+    // The pass that strips names leaves these in a debugger's information, or crashes on it.
+    let bare = options
+        .strip_names
+        .then(|| without_debug_info(words))
+        .flatten();
+    let words = bare.as_deref().unwrap_or(words);
     for recipe in [full, only_stripping].into_iter().flatten() {
         let environment = environment(&options.target)?;
         if let Ok(result) = timed(&mut timings.optimize, || run(words, environment, recipe))

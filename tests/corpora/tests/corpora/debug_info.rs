@@ -70,6 +70,20 @@ fn a_lower_level_or_another_target_gets_less() {
 }
 
 #[test]
+fn stripping_leaves_no_name_in_it() {
+    let fixture = project();
+    for options in ["-gV", "-gVS", "-gVS -O", "-gVS --target vulkan1.3"] {
+        let text = fixture
+            .spvc_client(&format!("disassemble --strip-names a.comp {options}"))
+            .text();
+        assert!(
+            text.contains("OpEntryPoint") && !text.contains("before"),
+            "{options}"
+        );
+    }
+}
+
+#[test]
 fn a_member_is_in_the_file_that_declares_it() {
     let fixture = project();
     fixture.write(

@@ -16,6 +16,8 @@ pub(super) struct Access {
     pub order: Order,
     pub element: TypeId,
     pub window: Option<Window>,
+    /// An instruction that makes two `f32`s of a word. With it, a block of `f16`s may be read as those.
+    pub unpack: Option<Op>,
 }
 
 /// What a `tensor_layout` adds, by axis.
@@ -51,6 +53,7 @@ impl Access {
             order,
             element,
             window,
+            unpack: None,
         }
     }
 
@@ -138,7 +141,8 @@ impl Access {
                         b.types.vector(count as u16, self.element),
                     );
                     let unit = b.load(unit);
-                    b.bitcast(unit, ty)
+                    self.unpacked(b, unit)
+                        .unwrap_or_else(|| b.bitcast(unit, ty))
                 }
             };
             values.extend(
@@ -149,6 +153,19 @@ impl Access {
         });
         values.sort_unstable_by_key(|it| it.0);
         values.into_iter().map(|it| it.1).collect()
+    }
+
+    fn unpacked(&self, b: &mut Builder, unit: Value) -> Option<Value> {
+        let unpack = self
+            .unpack
+            .filter(|_| b.types.scalar(self.unit) == TypeId::U32)?;
+        let pair = b.types.vector(2, TypeId::F32);
+        let pairs = (0..b.lanes(unit).into()).map(|lane| {
+            let word = b.extract(unit, lane);
+            b.push_exactly(unpack, pair, &[word])
+        });
+        let pairs: Vec<_> = pairs.collect();
+        Some(b.concatenate(&pairs))
     }
 
     pub(super) fn write_block(&self, b: &mut Builder, spans: [Span; 2], values: &[Value]) {

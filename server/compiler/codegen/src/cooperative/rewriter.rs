@@ -9,7 +9,7 @@ use super::prologue::{Prologue, local_index, workgroup_size};
 use super::scalars::{self, Part, Source};
 use super::tiles::{self, MOST_TILES, Tiles, Transfer};
 use super::{Builder, elements, vectors};
-use crate::{Target, emulated};
+use crate::{Api, Target, emulated};
 use foldhash::HashMap;
 use spvc_ir::build::Editor;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
@@ -114,13 +114,30 @@ impl Lowering<'_> {
         let layout = self.layouts[&step.old().ty].0;
         let access = Access::new(b, step.operands, order, layout.matrix.element);
         if layout.cell == Cell::Element && self.hazards.deferrable.contains(&step.index) {
-            self.deferred
-                .insert(Value::of_instruction(step.index), access);
+            let unpack = self.unpacking(b, access.element);
+            self.deferred.insert(
+                Value::of_instruction(step.index),
+                Access { unpack, ..access },
+            );
             return b.zero(step.ty);
         }
         let storage = b.undefined_variable(step.ty);
         self.transfer(b, layout, storage, access, false);
         self.result(b, storage)
+    }
+
+    /// A factor need not keep its subnormals, so the device can convert the halves that it cannot compute with.
+    fn unpacking(&self, b: &mut Builder, element: TypeId) -> Option<Op> {
+        const NAME: &str = "GLSL.std.450.UnpackHalf2x16";
+        let is_emulated =
+            (b.types.traits(element) & emulated(self.target)).contains(Traits::FLOAT16);
+        (is_emulated && self.target.api() != Api::OpenCl).then(|| {
+            let known = b.raw_instructions.iter().position(|it| it == NAME);
+            Op::Raw(known.unwrap_or_else(|| {
+                b.raw_instructions.push(NAME.into());
+                b.raw_instructions.len() - 1
+            }) as u32)
+        })
     }
 
     /// A store waits for its scope before and after, since any member may hold any element.

@@ -47,11 +47,29 @@ struct Unwanted {
 
 /// `None` if there is nothing to take out. The words may be anything.
 pub(super) fn without_hints(words: &[u32], target: &Target) -> Option<Vec<u32>> {
+    without(words, unwanted(words, target))
+}
+
+/// Takes out the instruction sets of debuggers. `None` if there is none.
+pub(crate) fn without_debug_info(words: &[u32]) -> Option<Vec<u32>> {
+    let preamble = scan_declarations(words).take_while(|it| it.op != Op::MemoryModel);
+    let sets =
+        preamble.filter(|it| it.op == Op::ExtInstImport && text(it.operands).contains("DebugInfo"));
+    without(
+        words,
+        Unwanted {
+            ids: sets.map(|it| it.id).collect(),
+            ..Unwanted::default()
+        },
+    )
+}
+
+fn without(words: &[u32], unwanted: Unwanted) -> Option<Vec<u32>> {
     let Unwanted {
         extensions,
         decorations,
         mut ids,
-    } = unwanted(words, target);
+    } = unwanted;
     if extensions.is_empty() && ids.is_empty() {
         return None;
     }
