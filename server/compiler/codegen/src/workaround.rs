@@ -169,8 +169,8 @@ workarounds! {
         "For SPIR-V 1.0, an emulated `fma` of `f64`",
         "Rounds twice";
     UnrollArgumentCopies: [OpenCl], "Clover",
-        "No loop to copy an array out of a plain value of up to 1 KiB",
-        "Cannot index a kernel's plain value at run time";
+        "No loop to copy an array out of a by-value argument of up to 1 KiB",
+        "Cannot index a kernel's by-value argument at run time";
     NoCarryInstructions: [OpenCl], "Drivers that go through OpenCL C",
         "Comparisons and `mul_hi` for carries, borrows and wide products",
         "Lack `OpIAddCarry`, `OpISubBorrow` and `OpUMulExtended`";

@@ -64,17 +64,17 @@ pub fn compile_peers(folder: &Path) -> Result<()> {
 pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
     let device = describe(settings.driver)?;
     let mut table = format!(
-        "{}\n\n| Kernel | Without | GLSL, µs | spvc, µs | Ratio | Goal | Ratio with every feature |\n|---|---|---|---|---|---|---|\n",
+        "{}\n\n| Kernel | Without | GLSL, µs | spvc, µs | Ratio | Ratio with every feature |\n|---|---|---|---|---|---|\n",
         device.name
     );
     for row in ROWS
         .iter()
         .filter(|row| row.title.contains(&settings.title))
     {
-        let (source, launch, (without, goal)) = (
+        let (source, launch, without) = (
             Source::new(row.kir, None)?,
             (row.launch)(settings.load),
-            row.goal,
+            row.without,
         );
         let job = |removal| -> Result<Job> {
             let target = Target::new(
@@ -98,7 +98,7 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
             [0, 1, jobs.len() - 1].map(|index| times[index].as_secs_f64() * 1e6);
         let (title, without) = (row.title, without.trim_start_matches('-'));
         table += &format!(
-            "| {title} | {without} | {peer:.1} | {ours:.1} | {:.2} | {goal} | {:.2} |\n",
+            "| {title} | {without} | {peer:.1} | {ours:.1} | {:.2} | {:.2} |\n",
             ours / peer,
             native / peer
         );

@@ -9,9 +9,8 @@ pub(super) struct Row {
     /// The name and text of the hand-written GLSL, which uses every native type unless the title says
     /// otherwise.
     pub(super) peer: (&'static str, &'static str),
-    /// The features that spvc compiles without, and the highest acceptable ratio of its time to the
-    /// GLSL's.
-    pub(super) goal: (&'static str, f64),
+    /// The features that spvc compiles without.
+    pub(super) without: &'static str,
     /// Makes the inputs. Its argument is the number of elements that a simple kernel would process.
     pub(super) launch: fn(u32) -> Launch,
 }
@@ -32,7 +31,7 @@ pub(super) const ROWS: [Row; 10] = [
         title: "saxpy",
         kir: include_str!("../../../../docs/examples/saxpy.kir"),
         peer: peer!("saxpy"),
-        goal: ("", 1.03),
+        without: "",
         launch: |load| {
             Launch::new(
                 [load / 64, 1, 1],
@@ -48,7 +47,7 @@ pub(super) const ROWS: [Row; 10] = [
         title: "tiled matmul",
         kir: include_str!("../../../../docs/examples/matmul.kir"),
         peer: peer!("matmul"),
-        goal: ("", 1.03),
+        without: "",
         launch: |load| {
             let n = (load / 8).isqrt().next_multiple_of(16);
             Launch::new(
@@ -66,7 +65,7 @@ pub(super) const ROWS: [Row; 10] = [
         title: "reduction",
         kir: include_str!("../../../../docs/examples/reduce.kir"),
         peer: peer!("reduce"),
-        goal: ("", 1.03),
+        without: "",
         launch: |load| {
             Launch::new(
                 [load / 4096, 1, 1],
@@ -78,7 +77,7 @@ pub(super) const ROWS: [Row; 10] = [
         title: "SplitMix64",
         kir: include_str!("../../benchmarks/splitmix.kir"),
         peer: peer!("splitmix"),
-        goal: ("-Int64", 1.1),
+        without: "-Int64",
         launch: |load| {
             Launch::new(
                 [load / 16 / 64, 1, 1],
@@ -90,7 +89,7 @@ pub(super) const ROWS: [Row; 10] = [
         title: "SHA-512",
         kir: include_str!("../../../../docs/examples/sha512.kir"),
         peer: peer!("sha512"),
-        goal: ("-Int64", 1.1),
+        without: "-Int64",
         launch: |load| {
             // The messages overlap, so that they stay in the cache and the time is spent on arithmetic.
             let messages = load / 128;
@@ -111,21 +110,21 @@ pub(super) const ROWS: [Row; 10] = [
         title: "u64 division, divisors of 1 to 63 bits",
         kir: include_str!("../../benchmarks/divide.kir"),
         peer: peer!("divide"),
-        goal: ("-Int64", 2.0),
+        without: "-Int64",
         launch: |load| division(load, |random| random.u64(..) >> random.u32(1..64)),
     },
     Row {
         title: "u64 division, divisors of 31 bits",
         kir: include_str!("../../benchmarks/divide.kir"),
         peer: peer!("divide"),
-        goal: ("-Int64", 2.0),
+        without: "-Int64",
         launch: |load| division(load, |random| random.u64(..1 << 31)),
     },
     Row {
         title: "byte stores, each invocation its own",
         kir: include_str!("../../benchmarks/own_byte.kir"),
         peer: peer!("own_byte"),
-        goal: ("-StorageBuffer8BitAccess", 1.1),
+        without: "-StorageBuffer8BitAccess",
         launch: |load| {
             Launch::new(
                 [load / 256, 1, 1],
@@ -137,14 +136,14 @@ pub(super) const ROWS: [Row; 10] = [
         title: "byte stores, any index",
         kir: include_str!("../../benchmarks/any_byte.kir"),
         peer: peer!("any_byte"),
-        goal: ("-StorageBuffer8BitAccess", 1.8),
+        without: "-StorageBuffer8BitAccess",
         launch: any_bytes,
     },
     Row {
         title: "byte stores, any index, beside atomics",
         kir: include_str!("../../benchmarks/any_byte.kir"),
         peer: peer!("any_byte_atomics"),
-        goal: ("-StorageBuffer8BitAccess", 1.03),
+        without: "-StorageBuffer8BitAccess",
         launch: any_bytes,
     },
 ];

@@ -4,7 +4,7 @@ use super::*;
 #[test]
 fn the_manual_has_the_same_table() {
     const HEADER: &str =
-        "| Name | APIs | spvc emits | Drivers | Their fault |\n|---|---|---|---|---|\n";
+        "| Name | APIs | spvc emits | Drivers | The bug |\n|---|---|---|---|---|\n";
     let row = |workaround: &Workaround| {
         let it = workaround.description();
         let apis: Vec<_> = it.apis.iter().map(Api::to_string).collect();

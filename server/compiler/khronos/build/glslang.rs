@@ -1,0 +1,43 @@
+//! glslang, without its assertions.
+
+use std::path::Path;
+
+use crate::Result;
+use crate::units::{Unit, cpp_build, has_stem, sources_in};
+
+pub(crate) fn units(package: &Path, out: &Path) -> Result<Vec<Unit>> {
+    let root = package.join("native/glslang");
+    let mut build = cpp_build(2);
+    build
+        .include(&root)
+        .include(package.join("native/build_info"));
+    for name in ["ENABLE_SPIRV", "ENABLE_HLSL"] {
+        build.define(name, "ON");
+    }
+    build.define("ENABLE_OPT", "0");
+    let sources = |folders: &[&str]| -> Result<Vec<_>> {
+        let all = folders.iter().map(|it| sources_in(&root.join(it)));
+        Ok(all.collect::<Result<Vec<_>>>()?.concat())
+    };
+    let front_end = sources(&[
+        "glslang/CInterface",
+        "glslang/GenericCodeGen",
+        "glslang/MachineIndependent",
+        "glslang/MachineIndependent/preprocessor",
+    ])?;
+    // The generated parser names its tokens as macros, so nothing may follow it.
+    let (parser, rest): (Vec<_>, Vec<_>) = front_end
+        .into_iter()
+        .partition(|it| has_stem(it, |stem| stem == "glslang_tab"));
+    let parts = [
+        ("glsl", rest),
+        ("hlsl", sources(&["glslang/HLSL"])?),
+        (
+            "back_end",
+            [sources(&["SPIRV", "SPIRV/CInterface"])?, parser].concat(),
+        ),
+    ];
+    let unit =
+        |(name, sources): (_, Vec<_>)| Unit::new(build.clone(), &out.join(name), &sources, &[]);
+    parts.into_iter().map(unit).collect()
+}
