@@ -34,14 +34,23 @@ pub(crate) fn apply(b: &mut Builder, math: Math, ty: TypeId, operands: &[Value])
 pub(crate) fn apply_by(b: &mut Builder, math: Math, value: Value, bits: u64) -> Result<Value> {
     let ty = b.ty(value);
     let constant = match b.types.coop_matrix(ty) {
-        None => b.constant(ty, bits),
         Some(_) if math.takes_amount() => b.word(bits as u32),
-        Some(matrix) => {
-            let element = b.constant(matrix.element, bits);
-            apply(b, Math::Splat, ty, &[element])?
+        None if math.takes_amount() => {
+            let words = b.types.with_element(ty, TypeId::U32);
+            b.constant(words, bits)
         }
+        _ => filled(b, ty, bits)?,
     };
     apply(b, math, ty, &[value, constant])
+}
+
+/// A `ty` whose every element has these bits.
+pub(crate) fn filled(b: &mut Builder, ty: TypeId, bits: u64) -> Result<Value> {
+    let Some(matrix) = b.types.coop_matrix(ty) else {
+        return Ok(b.constant(ty, bits));
+    };
+    let element = b.constant(matrix.element, bits);
+    apply(b, Math::Splat, ty, &[element])
 }
 
 /// A cast of some kind to another element type, unless the value has it.

@@ -1,5 +1,6 @@
 //! The project's own cases, and a slice of each third-party set.
 
+mod bfloats;
 mod contract;
 mod graphs;
 mod interfaces;
@@ -81,6 +82,7 @@ fn main() -> Result<()> {
             "matrices::no_subgroups",
             matrices::a_device_without_subgroups_is_told_what_it_needs,
         ),
+        trial("bfloats::rounding", bfloats::conversions_round_once),
         trial("graphs::random", graphs::random_graphs_take_the_same_paths),
         trial(
             "graphs::long",
