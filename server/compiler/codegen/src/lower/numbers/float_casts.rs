@@ -137,8 +137,12 @@ fn saturate(
 fn truncate(b: &mut Builder<'_, '_>, float: Value, element: TypeId) -> Value {
     let number = soft_float::unpack(b, float);
     let (exponent, amount) = (number.exponent, TypeId::U32);
-    let right = formula!(b, Cast(Max(Neg(exponent), 0), amount));
-    let left = formula!(b, Cast(Max(exponent, 0), amount));
+    // NVIDIA can take `max(-exponent, 0)` for the same value as `max(exponent, 0)`.
+    let up = formula!(b, Max(exponent, 0));
+    let (left, right) = (
+        formula!(b, Cast(up, amount)),
+        formula!(b, Cast(Sub(up, exponent), amount)),
+    );
     let whole = formula!(b, Cast(Shr({ number.significand }, right), element));
     let size = formula!(b, ShlUnchecked(whole, left));
     match b.types.is_signed(element) {
