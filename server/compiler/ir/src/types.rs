@@ -122,7 +122,7 @@ named_enum! {
         Physical = "physical",
         /// A constant that is indexed at run time.
         Table = "(table)",
-        /// An entry point's plain values.
+        /// An entry point's by-value arguments.
         Values = "(values)",
         /// A module's variable, of which each invocation has its own.
         Private = "(private)",
@@ -174,12 +174,21 @@ impl Types {
         TypeId(index as u32)
     }
 
+    #[inline]
     pub fn int(&mut self, bits: u16, signed: bool) -> TypeId {
-        self.intern(Type::Int { bits, signed })
+        match (bits, signed) {
+            (32, false) => TypeId::U32,
+            (32, true) => TypeId::I32,
+            _ => self.intern(Type::Int { bits, signed }),
+        }
     }
 
+    #[inline]
     pub fn float(&mut self, bits: u16) -> TypeId {
-        self.intern(Type::Float { bits })
+        match bits {
+            32 => TypeId::F32,
+            _ => self.intern(Type::Float { bits }),
+        }
     }
 
     /// A vector, or for one lane the element itself.
@@ -416,9 +425,10 @@ impl Default for Types {
         // In the order of the constants of `TypeId`.
         types.intern(Type::Void);
         types.intern(Type::Bool);
-        types.int(32, false);
-        types.int(32, true);
-        types.float(32);
+        for signed in [false, true] {
+            types.intern(Type::Int { bits: 32, signed });
+        }
+        types.intern(Type::Float { bits: 32 });
         types
     }
 }

@@ -89,7 +89,10 @@ impl Feature {
     }
 
     fn index(self) -> usize {
-        FEATURES.partition_point(|feature| *feature < self)
+        match self {
+            Self::Capability(capability) => CAPABILITY_INDICES[capability as usize].into(),
+            _ => FEATURES.partition_point(|feature| *feature < self),
+        }
     }
 }
 
@@ -172,9 +175,14 @@ struct Entry {
     extensions: Vec<&'static str>,
 }
 
+/// Every capability's number is below this.
+const CAPABILITY_NUMBERS: u32 = 8192;
+
 /// Sorted. The grammar has no list of capabilities, but it tells which numbers are one.
 static FEATURES: LazyLock<Vec<Feature>> = LazyLock::new(|| {
-    let capabilities: Vec<_> = (0..8192).filter_map(Capability::from_u32).collect();
+    let capabilities: Vec<_> = (0..CAPABILITY_NUMBERS)
+        .filter_map(Capability::from_u32)
+        .collect();
     let offering = (capabilities.iter()).flat_map(|it| offering(*it));
     let mut features = vec![
         Feature::ScalarBlockLayout,
@@ -188,6 +196,17 @@ static FEATURES: LazyLock<Vec<Feature>> = LazyLock::new(|| {
     features.sort_unstable();
     features.dedup();
     features
+});
+
+/// By number. Each compile asks for a dozen, and a search would be the slowest part of that.
+static CAPABILITY_INDICES: LazyLock<Vec<u16>> = LazyLock::new(|| {
+    let mut indices = vec![0; CAPABILITY_NUMBERS as usize];
+    for (index, feature) in (0..).zip(&*FEATURES) {
+        if let Feature::Capability(capability) = feature {
+            indices[*capability as usize] = index;
+        }
+    }
+    indices
 });
 
 static CATALOGUE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
