@@ -1,11 +1,11 @@
 //! From text to SPIR-V words in this process, with no Khronos validation on either side.
 
 use crate::kernels;
-use crate::timing::in_turns;
 use anyhow::{Result, anyhow};
 use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use spvc_codegen::{Options, Target};
+use spvc_harness::timing::in_turns;
 use std::hint::black_box;
 
 pub(crate) fn beside_naga() -> Result<()> {

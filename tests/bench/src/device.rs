@@ -3,9 +3,9 @@
 use std::{env, fs, process::Command};
 
 use anyhow::Result;
-use spvc_harness::{Sandbox, output_of, repository, tool};
+use spvc_harness::{Sandbox, output_of, repository, timing::in_turns, tool};
 
-use crate::{drop_in::succeed, timing::in_turns};
+use crate::drop_in::succeed;
 
 /// `DEVICE` names another description than that of this machine's first device.
 pub(crate) fn hit_beside_features() -> Result<()> {

@@ -17,16 +17,14 @@ use anyhow::{Result, ensure};
 use spvc_harness::{
     Sandbox,
     corpora::{glslang, llama},
-    program, repository, tool,
+    program, repository,
+    timing::{Times, in_turns},
+    tool,
 };
 use tempfile::TempDir;
 
-use crate::{
-    chart,
-    timing::{Times, in_turns},
-};
+use crate::chart;
 
-/// In each round, spvc does all the jobs and its peer does one in this many.
 const ROUNDS: usize = 3;
 
 /// A command line, without its output.
@@ -123,31 +121,27 @@ fn beside(peer: &str, real: &Path, name: &str, jobs: &[Job]) -> Result<()> {
         version.lines().next().unwrap_or_default()
     );
 
-    let (mut theirs, mut refused) = (Duration::ZERO, 0);
-    let mut ours = [const { Vec::new() }; 3];
-    for round in 0..ROUNDS {
+    let (mut theirs, mut refused) = (Times::default(), 0);
+    let mut ours = <[Times; 3]>::default();
+    for _ in 0..ROUNDS {
         // Its cache is empty, and its first command starts the local daemon.
         let user = slang::new_user();
-        let share: Vec<_> = jobs.iter().skip(round).step_by(ROUNDS).cloned().collect();
-        let (time, failures) = build(&user, real, &share, width);
-        (theirs, refused) = (theirs + time, refused + failures);
+        let (time, failures) = build(&user, real, jobs, width);
+        theirs.add_round(&[time]);
+        refused = failures;
         for (pass, times) in ours.iter_mut().enumerate() {
             if pass == 2 {
                 succeed(&mut user.client_command("stop"))?;
             }
             let (time, failures) = build(&user, &program(&format!("spvc-{peer}")), jobs, width);
             ensure!(failures == 0, "spvc-{peer} failed on {failures} files");
-            times.push(time);
+            times.add_round(&[time]);
         }
     }
-    println!(
-        "  {:<34}{:>9.3} ms, and it refused {refused}",
-        peer,
-        theirs.as_secs_f64() * 1e3
-    );
+    println!("  {peer:<34}{theirs}   it refused {refused}");
     let states = ["empty cache", "warm cache", "disk cache"];
-    for (state, times) in states.into_iter().zip(ours.map(Times::of)) {
-        let ratio = Times::of(vec![theirs]).over(&times);
+    for (state, times) in states.into_iter().zip(ours) {
+        let ratio = theirs.over(&times);
         let daemon = if state == "warm cache" {
             "running"
         } else {

@@ -7,7 +7,6 @@ mod drop_in;
 mod farm;
 mod kernels;
 mod service;
-mod timing;
 
 use std::path::PathBuf;
 

@@ -17,6 +17,7 @@ pub mod loads;
 mod paths;
 #[cfg(feature = "programs")]
 mod programs;
+pub mod timing;
 mod words;
 
 pub use command::output_of;

@@ -1,13 +1,11 @@
 //! How long retargeting takes beside the validator, and how fast a retargeted hash runs.
 
-use std::{
-    fmt::Write,
-    time::{Duration, Instant},
-};
+use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 use spvc_codegen::Target;
 use spvc_drivers::{Binding, Driver, Job, Resource, Stage, Work};
+use spvc_harness::timing::{Times, self_timed_in_turns, timed};
 use spvc_harness::{corpora::llama::jobs, describe, run_job, words};
 use spvc_khronos::{BlockLayout, validate};
 
@@ -19,7 +17,7 @@ const ROUNDS: usize = 5;
 pub fn beside_the_validator(compiler: &Compiler, every: usize) -> Result<()> {
     let features = llama::TARGET.split_once(' ').unwrap_or_default().1;
     let target = Target::new("vulkan1.2", None, [features])?;
-    let (mut totals, mut ratios) = ([Duration::ZERO; 2], Vec::new());
+    let (mut totals, mut ratios) = ([0.0; 2], Vec::new());
     for job in jobs()?.iter().step_by(every) {
         let times = time(
             &compiler
@@ -27,37 +25,36 @@ pub fn beside_the_validator(compiler: &Compiler, every: usize) -> Result<()> {
                 .words,
             &target,
         )?;
-        totals = [0, 1].map(|side| totals[side] + times[side]);
-        ratios.push(times[0].as_secs_f64() / times[1].as_secs_f64());
+        totals = [0, 1].map(|side| totals[side] + times[side].seconds());
+        ratios.push(times[0].over(&times[1]));
     }
     ratios.sort_by(f64::total_cmp);
     let [ours, theirs] = totals;
     println!(
-        "{} of llama.cpp's shaders: retargeting {ours:.0?}, validating the results {theirs:.0?}",
+        "{} of llama.cpp's shaders: retargeting {ours:.3} s, validating the results {theirs:.3} s",
         ratios.len()
     );
     println!(
         "  ratio {:.2} in all, {:.2} at most",
-        ours.as_secs_f64() / theirs.as_secs_f64(),
+        ours / theirs,
         ratios[ratios.len() - 1]
     );
 
     let compile = |lines| compiler.compile(request("glsl", long_shader(lines), "vulkan1.2 all"));
-    let (shaders, mut times) = ([(compile(500)?, 10), (compile(5000)?, 1)], [vec![], vec![]]);
-    // The two take turns of equal length, so that other load on the machine affects both alike.
-    for _ in 0..3 * ROUNDS {
-        for ((shader, repeats), times) in shaders.iter().zip(&mut times) {
-            let start = Instant::now();
-            for _ in 0..*repeats {
-                spvc_legalize::retarget(&shader.words, &target, false)?;
-            }
-            times.push(start.elapsed() / *repeats);
-        }
-    }
-    let times = times.map(|mut times| *times.select_nth_unstable(3 * ROUNDS / 2).1);
+    let (short, long) = (compile(500)?, compile(5000)?);
+    let each = |words: &[u32], repeats: u32| {
+        let once = |_| spvc_legalize::retarget(words, &target, false).map(drop);
+        Ok(timed(|| Ok((0..repeats).try_for_each(once)?))? / repeats)
+    };
+    // The turns are equally long.
+    let [short, long] = self_timed_in_turns(
+        3 * ROUNDS,
+        1,
+        [&mut || each(&short.words, 10), &mut || each(&long.words, 1)],
+    )?;
     println!(
-        "500 and 5,000 lines: {times:.1?}, ratio {:.1}",
-        times[1].as_secs_f64() / times[0].as_secs_f64()
+        "500 lines{short}, 5,000 lines{long}, ratio {:.1}",
+        long.over(&short)
     );
     Ok(())
 }
@@ -88,41 +85,30 @@ pub fn hash(original: &[u8], driver: Driver, invocations: u32) -> Result<()> {
         specialization: Vec::new(),
         runs: 20,
     });
-    let mut best = [Duration::MAX; 2];
+    let mut times = <[Times; 2]>::default();
     for _ in 0..ROUNDS {
         let outcomes = [run_job(driver, &jobs[0])?, run_job(driver, &jobs[1])?];
         ensure!(
             outcomes[0].contents == outcomes[1].contents && outcomes[0].contents[0] != states,
             "the two differ"
         );
-        best = [0, 1].map(|side| {
-            outcomes[side]
-                .times
-                .iter()
-                .fold(best[side], |a, b| a.min(*b))
-        });
+        for (times, outcome) in times.iter_mut().zip(outcomes) {
+            times.add_round(&outcome.times);
+        }
     }
-    let ratio = best[1].as_secs_f64() / best[0].as_secs_f64();
-    println!(
-        "{}: original {:.1?}, without Int64 {:.1?}, ratio {ratio:.2}",
-        describe(driver)?.name,
-        best[0],
-        best[1]
-    );
+    let ([original, retargeted], device) = (times, describe(driver)?.name);
+    let ratio = retargeted.over(&original);
+    println!("{device}: original{original}, without Int64{retargeted}, ratio {ratio:.2}");
     Ok(())
 }
 
-/// The best times of retargeting a module and of validating the result, measured in turns.
-fn time(words: &[u32], target: &Target) -> Result<[Duration; 2]> {
-    let (environment, mut best) = (target.validator_environment().parse()?, [Duration::MAX; 2]);
-    for _ in 0..ROUNDS {
-        let start = Instant::now();
-        let retargeted = spvc_legalize::retarget(words, target, false)?;
-        let middle = Instant::now();
-        validate(&retargeted, environment, BlockLayout::Standard)?;
-        best = [best[0].min(middle - start), best[1].min(middle.elapsed())];
-    }
-    Ok(best)
+/// The times of retargeting a module and of validating the result.
+fn time(words: &[u32], target: &Target) -> Result<[Times; 2]> {
+    let environment = target.validator_environment().parse()?;
+    let retarget = || Ok(spvc_legalize::retarget(words, target, false)?);
+    let result = retarget()?;
+    let check = || Ok(validate(&result, environment, BlockLayout::Standard)?);
+    self_timed_in_turns(ROUNDS, 1, [&mut || timed(retarget), &mut || timed(check)])
 }
 
 fn long_shader(lines: usize) -> String {

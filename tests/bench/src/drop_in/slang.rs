@@ -7,13 +7,11 @@ use spvc_harness::{
     Sandbox,
     corpora::slang::{jobs, slangc},
     program, repository,
+    timing::{self_timed_in_turns, timed},
 };
 
 use super::{beside, succeed};
-use crate::{
-    chart,
-    timing::{self_timed_in_turns, timed},
-};
+use crate::chart;
 
 /// A user whose local daemon has Slang.
 pub(super) fn new_user() -> Sandbox {

@@ -11,10 +11,10 @@ use std::{
 
 use anyhow::Result;
 use spvc_client::Client;
-use spvc_harness::{Server, client_of, kernels, wait_until};
+use spvc_harness::{Server, client_of, kernels, timing::Times, wait_until};
 use tokio::runtime::Builder;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const HITS_PER_ROUND: usize = 4000;
 
 pub(crate) fn run() -> Result<()> {
@@ -46,7 +46,7 @@ fn with_workers(workers: usize) -> Result<()> {
         wait_until("the workers are idle", || {
             (server.stats().busy_workers == 0).then_some(())
         });
-        idle.extend(round());
+        idle.push(Vec::from_iter(round()));
 
         // There are twice as many clients as workers, so that the queue is never empty.
         let spawn = |_| load_runtime.spawn(keep_compiling(connect(), seeds.clone()));
@@ -54,24 +54,19 @@ fn with_workers(workers: usize) -> Result<()> {
         wait_until("jobs are queued", || {
             (server.stats().queued > 0).then_some(())
         });
-        busy.extend(round());
+        busy.push(Vec::from_iter(round()));
         for task in load {
             assert!(!task.is_finished(), "a slow compile failed");
             task.abort();
         }
     }
 
-    println!(
-        "Hit latency: {} hits each way, {workers} workers",
-        idle.len()
-    );
+    println!("Hit latency: {ROUNDS} rounds of {HITS_PER_ROUND} hits each way, {workers} workers");
     for percent in [50, 99] {
-        let (idle, busy) = (
-            percentile(&mut idle, percent),
-            percentile(&mut busy, percent),
-        );
-        let ratio = busy.div_duration_f64(idle);
-        println!("  p{percent}: idle {idle:.2?}, every worker busy {busy:.2?}, ratio {ratio:.2}");
+        let [idle, busy] = [&mut idle, &mut busy]
+            .map(|rounds| Times::from_iter(rounds.iter_mut().map(|it| percentile(it, percent))));
+        let ratio = busy.over(&idle);
+        println!("  p{percent}: idle{idle}   every worker busy{busy}   ratio {ratio:.2}");
     }
     Ok(())
 }

@@ -4,14 +4,13 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::Result;
-use spvc_harness::Server;
+use spvc_harness::{Server, timing::Times};
 
 use super::{TimedClient, megabytes, unseen};
 use crate::kernels::SAXPY;
-use crate::timing::Times;
 
 const SIZES: [usize; 2] = [1000, 10_000];
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const STEPS: [&str; 3] = ["compile them", "hit them in memory", "hit them on disk"];
 
 struct Costs {
@@ -32,7 +31,7 @@ pub(crate) fn growth() -> Result<()> {
         "Entries in the cache", SIZES[0], SIZES[1]
     );
     for (step, name) in STEPS.iter().enumerate() {
-        let times = |costs: &Vec<Costs>| Times::of(costs.iter().map(|it| it.steps[step]).collect());
+        let times = |costs: &Vec<Costs>| Times::from_iter(costs.iter().map(|it| it.steps[step]));
         let [once, tenfold] = costs.each_ref().map(times);
         println!("  {name:<26}{once}{tenfold}  {:.1}", tenfold.over(&once));
     }

@@ -6,11 +6,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use spvc_harness::{Server, kernels::request, output_of};
+use spvc_harness::{Server, kernels::request, output_of, timing::self_timed_in_turns};
 use tempfile::NamedTempFile;
 
 use super::{TimedClient, nginx::Nginx};
-use crate::timing::self_timed_in_turns;
 use crate::{chart, kernels};
 
 const ROUNDS: usize = 7;

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::process::getpid;
+use spvc_harness::timing::{self_timed_in_turns, timed};
 use spvc_harness::{Process, Server, cpu_time, output_of};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::{TimedClient, unseen};
 use crate::chart;
 use crate::kernels::{self, SAXPY};
-use crate::timing::{self_timed_in_turns, timed};
 
 const SAXPY_GLSL: &str = include_str!("../../../conformance/benchmarks/saxpy.comp");
 const SAXPY_ZIG: &str = include_str!("../../kernels/saxpy.zig");

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use spvc_client::proto::CompileRequest;
+use spvc_harness::timing::{self_timed_in_turns, timed};
 use spvc_harness::{Server, wait_until};
 
 use super::{TimedClient, megabytes, unseen};
 use crate::kernels::SAXPY;
-use crate::timing::{self_timed_in_turns, timed};
 
 const MILLION: u32 = 1_000_000;
 

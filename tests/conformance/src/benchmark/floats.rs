@@ -4,9 +4,9 @@
 use anyhow::Result;
 use spvc_codegen::Target;
 use spvc_drivers::{Axis, Binding, Driver, Job, Resource, Work};
-use spvc_harness::{Launch, describe};
+use spvc_harness::{Launch, describe, run_job, timing::Times};
 
-use super::{ENVIRONMENT, Settings, best_times};
+use super::{ENVIRONMENT, Settings, TURNS, runs_in_turn};
 use crate::Source;
 
 const WORKGROUP: u32 = 64;
@@ -34,18 +34,15 @@ pub fn time_floats(settings: &Settings) -> Result<String> {
     let device = describe(settings.driver)?.features;
     let groups = (settings.load / 16).div_ceil(WORKGROUP);
     let out = |bits: u32| vec![0; (groups * WORKGROUP * bits / 8) as usize];
-    let time = |driver, job| -> Result<f64> {
-        Ok(best_times(driver, settings.turn, &mut [job])?[0].as_secs_f64() * 1e6)
-    };
-    let time_kir = |step: &str, bits: u32, fused: &str| {
+    let kir_job = |step: &str, bits: u32, fused: &str| -> Result<_> {
         let features = device.iter().map(String::as_str).chain(["-Float64", fused]);
         let target = Target::new(ENVIRONMENT, None, features)?;
         let module = Source::new(&kir(step, bits), None)?.compile(&target)?;
         let launch = Launch::new([groups, 1, 1], [("out", out(bits))]);
-        time(
+        Ok((
             settings.driver,
             launch.job(&module.words, &module.reflection)?,
-        )
+        ))
     };
     let opencl = match settings.driver {
         Driver::GpuVulkan => Driver::GpuOpenCl,
@@ -59,17 +56,38 @@ pub fn time_floats(settings: &Settings) -> Result<String> {
     for (title, (step, bits), beside, in_opencl) in
         ROWS.into_iter().filter(|it| it.0.contains(&settings.title))
     {
-        let (own, ours) = (time_kir(beside, 32, "")?, time_kir(step, bits, "")?);
-        let fused = time_kir(step, bits, "FusedMultiplyAdd")?;
-        let peer = time(opencl, opencl_job(in_opencl, bits, groups, out(bits)))?;
+        let jobs = [
+            kir_job(beside, 32, "")?,
+            (opencl, opencl_job(in_opencl, bits, groups, out(bits))),
+            kir_job(step, bits, "")?,
+            kir_job(step, bits, "FusedMultiplyAdd")?,
+        ];
+        let [own, peer, ours, fused] = time_in_turns(settings, jobs)?;
         table += &format!(
-            "| {title} | {own:.1} | {peer:.1} | {ours:.1} | {:.1} | {:.2} | {fused:.1} | {:.2} |\n",
-            ours / own,
-            ours / peer,
-            fused / peer
+            "| {title} | {:.1} | {:.1} | {:.1} | {:.1} | {:.2} | {:.1} | {:.2} |\n",
+            own.seconds() * 1e6,
+            peer.seconds() * 1e6,
+            ours.seconds() * 1e6,
+            ours.over(&own),
+            ours.over(&peer),
+            fused.seconds() * 1e6,
+            fused.over(&peer)
         );
     }
     Ok(table)
+}
+
+fn time_in_turns(settings: &Settings, mut jobs: [(Driver, Job); 4]) -> Result<[Times; 4]> {
+    for (driver, job) in &mut jobs {
+        job.runs = runs_in_turn(*driver, settings.turn, job)?;
+    }
+    let mut times = <[Times; 4]>::default();
+    for _ in 0..TURNS {
+        for ((driver, job), times) in jobs.iter().zip(&mut times) {
+            times.add_round(&run_job(*driver, job)?.times);
+        }
+    }
+    Ok(times)
 }
 
 fn kir(step: &str, bits: u32) -> String {

@@ -4,16 +4,12 @@ mod floats;
 mod rows;
 mod tensors;
 
-use std::{
-    fs,
-    path::Path,
-    process::Command,
-    time::{Duration, Instant},
-};
+use std::{fs, path::Path, process::Command, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use spvc_codegen::Target;
 use spvc_drivers::{Driver, Job, Stage, Work};
+use spvc_harness::timing::{Times, self_timed_in_turns, timed};
 use spvc_harness::{describe, output_of, run_job, tool, words};
 
 use crate::Source;
@@ -23,7 +19,7 @@ pub use tensors::time_tensors;
 
 const ENVIRONMENT: &str = "vulkan1.2";
 /// The modules take turns this many times, so that a change in the GPU's clock speed affects all alike.
-const TURNS: usize = 3;
+const TURNS: usize = 5;
 /// The least and the most dispatches that are timed in one turn.
 const LEAST_RUNS: u32 = 2;
 const MOST_RUNS: u32 = 20_000;
@@ -59,7 +55,7 @@ pub fn compile_peers(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Gives a Markdown table of the best times. Fails if one of spvc's modules computes other results than
+/// Gives a Markdown table of the times. Fails if one of spvc's modules computes other results than
 /// the GLSL.
 pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
     let device = describe(settings.driver)?;
@@ -93,14 +89,15 @@ pub fn time_kernels(peers: &Path, settings: &Settings) -> Result<String> {
         if !without.is_empty() {
             jobs.push(job(without)?);
         }
-        let times = best_times(settings.driver, settings.turn, &mut jobs).context(row.title)?;
-        let [peer, native, ours] =
-            [0, 1, jobs.len() - 1].map(|index| times[index].as_secs_f64() * 1e6);
+        let times = time_alike(settings, &mut jobs).context(row.title)?;
+        let [peer, native, ours] = [0, 1, jobs.len() - 1].map(|index| &times[index]);
         let (title, without) = (row.title, without.trim_start_matches('-'));
         table += &format!(
-            "| {title} | {without} | {peer:.1} | {ours:.1} | {:.2} | {:.2} |\n",
-            ours / peer,
-            native / peer
+            "| {title} | {without} | {:.1} | {:.1} | {:.2} | {:.2} |\n",
+            peer.seconds() * 1e6,
+            ours.seconds() * 1e6,
+            ours.over(peer),
+            native.over(peer)
         );
     }
     Ok(table)
@@ -117,16 +114,11 @@ pub fn measure_wide_modules() -> Result<String> {
         for features in ["", "Int64"] {
             let module =
                 Source::new(&text, None)?.compile(&Target::new(ENVIRONMENT, None, [features])?)?;
-            let mut best = Duration::MAX;
-            for _ in 0..20 {
-                let start = Instant::now();
-                module.validate()?;
-                best = best.min(start.elapsed());
-            }
+            let [validation] = self_timed_in_turns(21, 1, [&mut || timed(|| module.validate())])?;
             table += &format!(
                 "| u1024 `{operation}` | {ENVIRONMENT} {features} | {} | {:.1} |\n",
                 4 * module.words.len(),
-                best.as_secs_f64() * 1e3
+                validation.seconds() * 1e3
             );
         }
     }
@@ -146,23 +138,29 @@ fn peer_job(ours: &Job, path: &Path) -> Result<Job> {
     Ok(job)
 }
 
-fn best_times(driver: Driver, turn: Duration, jobs: &mut [Job]) -> Result<Vec<Duration>> {
-    jobs[0].runs = LEAST_RUNS;
-    let once = run_job(driver, &jobs[0])?.times.into_iter().min();
+/// How many dispatches of a job fill a turn.
+fn runs_in_turn(driver: Driver, turn: Duration, job: &mut Job) -> Result<u32> {
+    job.runs = LEAST_RUNS;
+    let once = run_job(driver, job)?.times.into_iter().min();
     let runs = turn.div_duration_f64(once.unwrap_or_default()) as u32;
-    for job in &mut *jobs {
-        job.runs = runs.clamp(LEAST_RUNS, MOST_RUNS);
-    }
-    let (mut best, mut first_results) = (vec![Duration::MAX; jobs.len()], None);
+    Ok(runs.clamp(LEAST_RUNS, MOST_RUNS))
+}
+
+/// Times jobs in turns, and fails unless they leave the same bytes.
+fn time_alike(settings: &Settings, jobs: &mut [Job]) -> Result<Vec<Times>> {
+    let runs = runs_in_turn(settings.driver, settings.turn, &mut jobs[0])?;
+    let (mut times, mut first_results) = (vec![Times::default(); jobs.len()], None);
     for _ in 0..TURNS {
-        for (job, best) in jobs.iter().zip(&mut best) {
-            let outcome = run_job(driver, job)?;
-            *best = outcome.times.into_iter().fold(*best, Duration::min);
+        for (job, times) in jobs.iter_mut().zip(&mut times) {
+            job.runs = runs;
+            let outcome = run_job(settings.driver, job)?;
+            ensure!(!outcome.times.is_empty(), "the device has no timer");
+            times.add_round(&outcome.times);
             ensure!(
                 *first_results.get_or_insert_with(|| outcome.contents.clone()) == outcome.contents,
                 "the results differ from the peer's"
             );
         }
     }
-    Ok(best)
+    Ok(times)
 }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use spvc_codegen::Target;
 use spvc_drivers::Job;
 use spvc_harness::{Launch, describe};
 use spvc_interpreter::Scalar;
 
-use super::{ENVIRONMENT, Settings, best_times, peer_job};
+use super::{ENVIRONMENT, Settings, peer_job, time_alike};
 use crate::Source;
 
 pub(super) const PEERS: [(&str, &str); 2] = [
@@ -58,19 +58,18 @@ pub fn time_tensors(peers: &Path, settings: &Settings) -> Result<String> {
         ),
     ]);
     let (titles, mut jobs): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-    let times = best_times(settings.driver, settings.turn, &mut jobs)?;
-    ensure!(
-        times.iter().all(|it| !it.is_zero()),
-        "the device has no timer"
+    let times = time_alike(settings, &mut jobs)?;
+    let last_glsl = &times[titles.iter().filter(|it| it.starts_with("GLSL")).count() - 1];
+    let mut table = format!(
+        "| {n}³ product | µs | TFLOP/s | Time over the first | Over the last GLSL |\n|---|---|---|---|---|\n"
     );
-    let mut table =
-        format!("| {n}³ product | µs | TFLOP/s | Time over the first |\n|---|---|---|---|\n");
     for (title, time) in titles.iter().zip(&times) {
-        let (seconds, ratio) = (time.as_secs_f64(), time.div_duration_f64(times[0]));
+        let (seconds, ratio) = (time.seconds(), time.over(&times[0]));
         let speed = 2.0 * f64::from(n).powi(3) / seconds / 1e12;
         table += &format!(
-            "| {title} | {:.0} | {speed:.1} | {ratio:.3} |\n",
-            seconds * 1e6
+            "| {title} | {:.0} | {speed:.1} | {ratio:.3} | {:.3} |\n",
+            seconds * 1e6,
+            time.over(last_glsl)
         );
     }
     Ok(table)

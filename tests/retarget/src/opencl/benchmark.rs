@@ -10,13 +10,15 @@ use anyhow::{Error, Result, ensure};
 use prost::Message;
 use spvc_client::proto::{CompileRequest, Reflection};
 use spvc_drivers::Driver;
-use spvc_harness::{bytes, run_job, words};
+use spvc_harness::{bytes, run_job, timing::Times, words};
 
 use super::call::Bound;
 use super::{Route, Source};
 use crate::{Compiler, Module};
 
 const ROUTES: [Route; 2] = [Route::Source, Route::Clang22('2')];
+const ROUNDS: usize = 5;
+/// In each round.
 const RUNS: u32 = 21;
 
 /// `target` is an environment, a space and features.
@@ -52,27 +54,35 @@ pub fn run(folder: &Path, only: &str, [opencl, vulkan]: [Driver; 2]) -> Result<(
     for row in rows::ALL.iter().filter(|it| it.kernel.contains(only)) {
         let call = row.call();
         let source = Source::read(&folder.join(row.kernel).with_extension("cl"), "")?;
-        let (theirs, expected) = time(call.for_opencl(&source), opencl, row.result)?;
-        let mut own = [0.0; 2];
-        for (ratio, route) in own.iter_mut().zip(ROUTES) {
+        let load = |route: Route| {
             let path = folder.join(format!("{}-{route}", row.kernel));
-            let module = Module {
+            call.for_module(&Module {
                 words: words(&fs::read(path.with_extension("spv"))?),
                 reflection: Reflection::decode(&fs::read(path.with_extension("reflection"))?[..])?,
                 target: String::new(),
-            };
-            let (ours, results) = time(call.for_module(&module)?, vulkan, row.result)?;
-            ensure!(
-                row.agree(&expected, &results),
-                "{} by {route} gives other results",
-                row.kernel
-            );
-            *ratio = ours / theirs;
+            })
+        };
+        let (mut peer, mut modules) = (
+            call.for_opencl(&source),
+            [load(ROUTES[0])?, load(ROUTES[1])?],
+        );
+        let (mut theirs, mut ours) = (Times::default(), <[Times; 2]>::default());
+        for _ in 0..ROUNDS {
+            let expected = run_round(&mut peer, opencl, row.result, &mut theirs)?;
+            for ((module, times), route) in modules.iter_mut().zip(&mut ours).zip(ROUTES) {
+                let results = run_round(module, vulkan, row.result, times)?;
+                ensure!(
+                    row.agree(&expected, &results),
+                    "{} by {route} gives other results",
+                    row.kernel
+                );
+            }
         }
+        let own = ours.map(|it| it.over(&theirs));
         println!(
             "| `{}` | {:.0} µs | {:.2} | {:.2} |",
             row.kernel,
-            theirs * 1e6,
+            theirs.seconds() * 1e6,
             own[0],
             own[1]
         );
@@ -92,16 +102,18 @@ pub fn run(folder: &Path, only: &str, [opencl, vulkan]: [Driver; 2]) -> Result<(
     Ok(())
 }
 
-/// The median time in seconds, and an argument's bytes after all the runs.
-fn time(mut bound: Bound, driver: Driver, argument: usize) -> Result<(f64, Vec<u8>)> {
+/// Gives an argument's bytes after all the runs.
+fn run_round(
+    bound: &mut Bound,
+    driver: Driver,
+    argument: usize,
+    times: &mut Times,
+) -> Result<Vec<u8>> {
     bound.job.runs = RUNS;
     let mut outcome = run_job(driver, &bound.job)?;
-    outcome.times.sort();
+    times.add_round(&outcome.times);
     let binding = bound
         .binding_of(argument)
         .expect("each row's result is a buffer or an image");
-    Ok((
-        outcome.times[RUNS as usize / 2].as_secs_f64(),
-        outcome.contents.swap_remove(binding).into_vec(),
-    ))
+    Ok(outcome.contents.swap_remove(binding).into_vec())
 }
