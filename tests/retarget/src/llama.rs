@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use spvc_client::proto::CompileRequest;
 use spvc_drivers::Driver;
 use spvc_harness::corpora::llama::{Job, jobs};
+use spvc_harness::describe;
 
-use crate::{Compiler, Module, Tally, Verdict, launch::PositionalLaunch, native_target, request};
+use crate::{Compiler, Module, Tally, Verdict, launch::PositionalLaunch, request};
 
 pub const TARGET: &str = "vulkan1.2 GroupNonUniformArithmetic,GroupNonUniformBallot,GroupNonUniformVote,\
                           GroupNonUniformShuffle,GroupNonUniformShuffleRelative,GroupNonUniformClustered,\
@@ -57,14 +58,23 @@ fn compile_for<'j>(
 
 /// Runs the shaders that dequantize or multiply, and compares their results with the native modules'.
 pub fn compare(compiler: &Compiler, every: usize, driver: Driver) -> Result<Tally> {
-    let (mut tally, jobs) = (Tally::default(), jobs()?);
+    let jobs = jobs()?;
     let runnable = jobs.iter().filter_map(|job| Some((job, launch(job.name)?)));
-    let native_target = native_target(driver)?;
-    let features = native_target.split_once(' ').unwrap_or_default().1;
-    for (job, launch) in runnable.step_by(every) {
+    compare_for(compiler, runnable.step_by(every), TARGET, driver)
+}
+
+fn compare_for<'j>(
+    compiler: &Compiler,
+    launches: impl Iterator<Item = (&'j Job, PositionalLaunch)>,
+    target: &str,
+    driver: Driver,
+) -> Result<Tally> {
+    let native_target = format!("vulkan1.2 {}", describe(driver)?.features.join(","));
+    let mut tally = Tally::default();
+    for (job, launch) in launches {
         // Both modules are compiled for this driver, so they use the same subgroup features.
-        let native = compiler.compile(request_for(job, &format!("vulkan1.2 {features}"))?)?;
-        let verdict = match compiler.try_compile(request_for(job, TARGET)?)? {
+        let native = compiler.compile(request_for(job, &native_target)?)?;
+        let verdict = match compiler.try_compile(request_for(job, target)?)? {
             Err(reason) => Verdict::Refused(reason),
             Ok(retargeted) => match agree(&launch, [&native, &retargeted], driver, job) {
                 Ok(()) => Verdict::Passed,

@@ -64,7 +64,7 @@ pub(crate) fn lower<'p>(
     );
     spvc_optimize::clean(&mut editor);
     if editor.overflow.is_none() {
-        rewriter::run(&mut editor, &plan, target);
+        rewriter::run(&mut editor, &plan, target, options.workarounds(target));
     }
     // The second time, it forwards the variables that the first has split.
     (0..2).for_each(|_| spvc_optimize::clean(&mut editor));

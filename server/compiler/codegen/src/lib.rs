@@ -46,6 +46,12 @@ pub struct Options<'a> {
     pub disabled_workarounds: Workarounds,
 }
 
+impl Options<'_> {
+    fn workarounds(&self, target: &Target) -> Workarounds {
+        Workarounds::of_api(target.api()).without(self.disabled_workarounds)
+    }
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// At least one.

@@ -90,7 +90,7 @@ impl<'a> Unit<'a> {
             source,
             target,
             interfaces,
-            workarounds: Workarounds::of_api(target.api()).without(options.disabled_workarounds),
+            workarounds: options.workarounds(target),
             emulated: emulated(target),
             types: source.types.clone(),
             constants: source.constants.clone(),

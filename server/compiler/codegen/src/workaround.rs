@@ -96,6 +96,9 @@ workarounds! {
     FenceForSmallSubgroups: [Vulkan], "Mesa",
         "Only a memory barrier for a subgroup's barrier, if the subgroup has at most 16 lanes",
         "Waits for the whole workgroup, and so pairs it with other subgroups' real barriers";
+    ConstantStrideForVectors: [Vulkan], "NVIDIA",
+        "Sums of products for a `coop_matvec` whose stride is not a constant",
+        "Gives wrong values";
     HideDividend: [Vulkan], "NVIDIA",
         "A bit-field instruction on a 32-bit dividend, unless the divisor is a constant",
         "Takes a sign-extended dividend to be small, and does not compile `div(mul(a, b), a)`";

@@ -6,8 +6,8 @@ use spvc_drivers::Driver;
 use spvc_harness::corpora::llama::matrix_jobs;
 use spvc_harness::describe;
 
-use super::{agree, compile_for, launch_of, request_for};
-use crate::{Compiler, Tally, Verdict, launch::PositionalLaunch};
+use super::{compare_for, compile_for, launch_of};
+use crate::{Compiler, Tally, launch::PositionalLaunch};
 
 /// It does not say how large a subgroup is.
 pub const TARGET: &str =
@@ -32,25 +32,11 @@ pub fn compare(compiler: &Compiler, every: usize, driver: Driver) -> Result<Tall
         .subgroup_sizes
         .context("the driver has no subgroups")?[1];
 
-    let (mut tally, jobs) = (Tally::default(), matrix_jobs()?);
+    let jobs = matrix_jobs()?;
     let runnable = jobs
         .iter()
         .filter_map(|job| Some((job, launch(job.name, size, lanes)?)));
-    for (job, launch) in runnable.step_by(every) {
-        let native = compiler.compile(request_for(
-            job,
-            &format!("vulkan1.2 {}", features.join(",")),
-        )?)?;
-        let verdict = match compiler.try_compile(request_for(job, TARGET)?)? {
-            Err(reason) => Verdict::Refused(reason),
-            Ok(emulated) => match agree(&launch, [&native, &emulated], driver, job) {
-                Ok(()) => Verdict::Passed,
-                Err(error) => Verdict::Wrong(format!("{}: {error:#}", job.name)),
-            },
-        };
-        tally.add(job.name, verdict);
-    }
-    Ok(tally)
+    compare_for(compiler, runnable.step_by(every), TARGET, driver)
 }
 
 /// Four subgroups take one tile of the result.

@@ -215,6 +215,11 @@ impl Share {
         ])
     }
 
+    pub(super) fn has_at_most(&self, b: &Builder, cells: u32) -> bool {
+        self.known(b)
+            .is_some_and(|[rows, columns]| rows * columns <= cells)
+    }
+
     /// A pointer to one of its own cells, in `storage`.
     pub(super) fn slot(&self, b: &mut Builder, storage: Value, [row, column]: [Value; 2]) -> Value {
         let index = formula!(b, Add(Mul(row, { self.spans[1].count }), column));

@@ -35,10 +35,7 @@ pub(super) fn each_cell(
     most: u32,
     mut body: impl FnMut(&mut Builder, [Value; 2]),
 ) {
-    let is_small = share
-        .known(b)
-        .is_some_and(|[rows, columns]| rows * columns <= most);
-    let most = if is_small { most } else { 1 };
+    let most = if share.has_at_most(b, most) { most } else { 1 };
     each(b, share.spans[0].count, most, |b, row| {
         each(b, share.spans[1].count, most, |b, column| {
             body(b, [row, column])

@@ -9,7 +9,7 @@ use super::prologue::{Prologue, local_index, workgroup_size};
 use super::scalars::{self, Part, Source};
 use super::tiles::{self, MOST_TILES, Tiles, Transfer};
 use super::{Builder, elements, vectors};
-use crate::{Api, Target, emulated};
+use crate::{Api, Target, Workarounds, emulated};
 use foldhash::HashMap;
 use spvc_ir::build::Editor;
 use spvc_ir::rewrite::{Rewriter, Step, rewrite};
@@ -18,7 +18,7 @@ use spvc_ir::{
     formula,
 };
 
-pub(super) fn run(editor: &mut Editor, plan: &Plan, target: &Target) {
+pub(super) fn run(editor: &mut Editor, plan: &Plan, target: &Target, workarounds: Workarounds) {
     let layouts = plan
         .layouts
         .iter()
@@ -27,6 +27,7 @@ pub(super) fn run(editor: &mut Editor, plan: &Plan, target: &Target) {
         layouts: layouts.collect(),
         is_one_subgroup: plan.is_one_subgroup,
         target,
+        workarounds,
         prologue: Prologue::default(),
         hazards: Hazards::default(),
         deferred: HashMap::default(),
@@ -44,6 +45,7 @@ struct Lowering<'t> {
     layouts: HashMap<TypeId, (Layout, TypeId)>,
     is_one_subgroup: bool,
     target: &'t Target,
+    workarounds: Workarounds,
     prologue: Prologue,
     hazards: Hazards,
     /// By old value: the loads that products do themselves.
@@ -85,7 +87,13 @@ impl Rewriter<Editor> for Lowering<'_> {
             Op::Cooperative(Cooperative::Length) => self.length(b, step),
             Op::Cooperative(Cooperative::MatVec(order)) => {
                 let access = Access::new(b, step.operands, order, b.element_type(step.operands[3]));
-                vectors::product(b, self.target, &access, step.operands[3], step.ty)
+                vectors::product(
+                    b,
+                    (self.target, self.workarounds),
+                    &access,
+                    step.operands[3],
+                    step.ty,
+                )
             }
             Op::Element | Op::ExtractDynamic => self
                 .element_of_tiles(b, step)

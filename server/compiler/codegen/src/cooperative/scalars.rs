@@ -24,7 +24,7 @@ pub(super) enum Source {
 }
 
 pub(super) fn load(b: &mut Builder, access: &Access, share: &Share, storage: Value) {
-    if is_small(b, share) {
+    if share.has_at_most(b, MOST_CELLS) {
         let values = access.read_block(b, share.spans);
         return store_all(b, storage, &values);
     }
@@ -36,7 +36,7 @@ pub(super) fn load(b: &mut Builder, access: &Access, share: &Share, storage: Val
 }
 
 pub(super) fn store(b: &mut Builder, access: &Access, share: &Share, storage: Value) {
-    if is_small(b, share) {
+    if share.has_at_most(b, MOST_CELLS) {
         let values = load_all(b, storage, share);
         return access.write_block(b, share.spans, &values);
     }
@@ -50,7 +50,7 @@ pub(super) fn store(b: &mut Builder, access: &Access, share: &Share, storage: Va
 /// Adds the product of two factors to the cells in `sums`.
 pub(super) fn mul_add(b: &mut Builder, factors: [Part; 2], share: &Share, sums: Value) {
     let depth = factors[0].share.spans[1].count;
-    if is_small(b, share)
+    if share.has_at_most(b, MOST_CELLS)
         && let Some(depth) = b.known(depth)
     {
         return mul_add_in_registers(b, factors, share, sums, depth as u32);
@@ -191,12 +191,6 @@ impl Part {
         };
         (0..counts[0] * counts[1]).map(cell).collect()
     }
-}
-
-fn is_small(b: &Builder, share: &Share) -> bool {
-    share
-        .known(b)
-        .is_some_and(|[rows, columns]| rows * columns <= MOST_CELLS)
 }
 
 fn load_all(b: &mut Builder, storage: Value, share: &Share) -> Vec<Value> {

@@ -140,7 +140,7 @@ impl Search<'_> {
         let (operand, element) = (matrix.usage as usize, self.element(matrix.element));
         self.shapes
             .iter()
-            .any(|it| it.size_of(operand) == tile && it.elements[operand] == element)
+            .any(|it| it.takes(operand, tile, element))
     }
 
     fn padding(&self, tiles: &[[u16; 2]]) -> u64 {

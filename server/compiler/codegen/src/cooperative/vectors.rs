@@ -6,7 +6,7 @@ use super::layout::Span;
 use super::loops::{branch, each};
 use super::plan::has_memory_model;
 use super::scalars::{add_product, widened};
-use crate::{Capability, Target, emulated};
+use crate::{Capability, Target, Workaround, Workarounds, emulated};
 use spvc_ir::{Cooperative, Op, Space, Stage, Type, TypeId, Value};
 
 /// The most multiplications that are written out.
@@ -17,12 +17,14 @@ const MOST_NATIVE_LANES: u16 = 128;
 
 pub(super) fn product(
     b: &mut Builder,
-    target: &Target,
+    (target, workarounds): (&Target, Workarounds),
     access: &Access,
     vector: Value,
     ty: TypeId,
 ) -> Value {
-    let is_native = match has_instruction(b, target, access, [b.ty(vector), ty]) {
+    let is_safe = b.known(access.stride).is_some()
+        || !workarounds.contains(Workaround::ConstantStrideForVectors);
+    let is_native = match is_safe && has_instruction(b, target, access, [b.ty(vector), ty]) {
         true => access.is_aligned(b, 64, 16),
         false => b.constant(TypeId::BOOL, 0),
     };
@@ -64,8 +66,6 @@ fn has_instruction(b: &Builder, target: &Target, access: &Access, vectors: [Type
     target.has(Capability::CooperativeVectorNV)
         && has_memory_model(target)
         && has_types
-        // NVIDIA's driver gets any other stride wrong.
-        && b.known(access.stride).is_some()
         && !types.traits(access.element).intersects(emulated(target))
         && vectors
             .iter()

@@ -55,10 +55,7 @@ pub fn unlisted_matrix(words: &[u32], target: &Target) -> Option<String> {
                 };
                 (scope == Scope::Subgroup as u32).then_some(())?;
                 let (size, usage) = ([rows as u16, columns as u16], usage as usize);
-                if !shapes
-                    .iter()
-                    .any(|it| it.size_of(usage) == size && it.elements[usage] == element)
-                {
+                if !shapes.iter().any(|it| it.takes(usage, size, element)) {
                     unlisted
                         .get_or_insert_with(|| format!("a {rows}x{columns} matrix of {element}"));
                 }

@@ -96,6 +96,10 @@ impl MatrixShape {
         let [m, n, k] = self.size;
         [[m, k], [k, n], [m, n]][operand]
     }
+
+    pub(crate) fn takes(self, operand: usize, size: [u16; 2], element: MatrixElement) -> bool {
+        self.size_of(operand) == size && self.elements[operand] == element
+    }
 }
 
 impl MatrixElement {

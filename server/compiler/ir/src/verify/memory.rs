@@ -134,11 +134,14 @@ impl Verifier<'_> {
     fn view(&self, ty: TypeId, pointer: TypeId, words: TypeId) -> Verified<bool> {
         let types = self.types;
         let holds_words = types.lanes(words) == 1 && types.element(words) == Some((TypeId::U32, 4));
-        // Lowered code views any array of numbers.
-        self.require(
-            (holds_words && types.is_reference(pointer)) || !self.is_strict,
-            message::VIEW_OPERAND,
-        )?;
+        // Lowered code views any array in which a matrix can be.
+        let holds_numbers =
+            (types.element(words)).is_some_and(|it| types.is_scalar_or_vector(it.0));
+        let may_be_viewed = match self.is_strict {
+            true => holds_words && types.is_reference(pointer),
+            false => holds_numbers,
+        };
+        self.require(may_be_viewed, message::VIEW_OPERAND)?;
         let viewed = types.target_of(ty).map(|it| it.1);
         let open = Traits::SPECIALIZED | Traits::COOPERATIVE;
         let is_open = viewed.is_some_and(|it| types.traits(it).intersects(open));

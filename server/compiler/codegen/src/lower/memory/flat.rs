@@ -3,12 +3,12 @@
 
 use crate::Workaround;
 use crate::unit::Unit;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use spvc_ir::{Op, Traits, Type, TypeId, Uses};
 
 /// By global: the lanes of each element of that array. They are four where every access allows it.
 pub(super) fn words_at_once(unit: &Unit<'_>) -> HashMap<usize, u16> {
-    let (mut flat, mut narrowest) = (HashMap::default(), HashMap::default());
+    let (mut flat, mut narrowest) = (HashSet::default(), HashMap::default());
     let concerned = unit
         .functions
         .iter()
@@ -33,12 +33,12 @@ pub(super) fn words_at_once(unit: &Unit<'_>) -> HashMap<usize, u16> {
                 let known = narrowest.entry(global).or_insert(stride);
                 *known = stride.min(*known);
             } else if element != TypeId::U32 {
-                flat.insert(global, 4);
+                flat.insert(global);
             }
         }
     }
-    for (global, lanes) in &mut flat {
-        let whole = match unit.types[unit.globals[*global].ty] {
+    let with_lanes = |global: usize| {
+        let whole = match unit.types[unit.globals[global].ty] {
             Type::Resource {
                 contents: whole, ..
             }
@@ -48,11 +48,12 @@ pub(super) fn words_at_once(unit: &Unit<'_>) -> HashMap<usize, u16> {
         // A length that the host sets counts the array's own elements.
         let is_fixed = unit
             .types
-            .target_of(unit.globals[*global].ty)
+            .target_of(unit.globals[global].ty)
             .is_none_or(|it| !unit.types.traits(it.1).contains(Traits::SPECIALIZED));
         let whole = whole.filter(|_| !is_fixed || !unit.needs(Workaround::WordsForIndexedLanes));
         let bytes = whole.map_or(4, |(_, stride)| 1 << stride.trailing_zeros().min(4));
-        *lanes = (bytes.min(*narrowest.get(global).unwrap_or(&16)) / 4).max(1) as u16;
-    }
-    flat
+        let lanes = bytes.min(*narrowest.get(&global).unwrap_or(&16)) / 4;
+        (global, lanes.max(1) as u16)
+    };
+    flat.into_iter().map(with_lanes).collect()
 }
