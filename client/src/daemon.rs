@@ -95,7 +95,7 @@ impl Daemon {
                 .create(&path)?;
             let metadata = fs::symlink_metadata(&path)?;
             if metadata.uid() != geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
-                return Err(io::Error::other("another user can write to this folder"));
+                return Err(io::Error::other("another user can write to this directory"));
             }
             if metadata.mode() & 0o077 != 0 {
                 fs::set_permissions(&path, Permissions::from_mode(0o700))?;

@@ -115,7 +115,9 @@ impl Cache {
                 metrics.stages.disk.clone(),
             )),
             None => {
-                tracing::warn!("no disk cache: this user has no home folder, so set --cache-dir");
+                tracing::warn!(
+                    "no disk cache: this user has no home directory, so set --cache-dir"
+                );
                 None
             }
         };

@@ -42,7 +42,7 @@ pub struct Config {
 
 #[derive(Args)]
 pub(crate) struct CacheConfig {
-    /// The disk cache's folder [default: spvc in the user's cache folder]
+    /// The disk cache's directory [default: spvc in the user's cache directory]
     #[arg(long, env = "SPVC_CACHE_DIR", value_name = "DIR")]
     pub(crate) cache_dir: Option<PathBuf>,
 
@@ -100,7 +100,7 @@ pub(crate) struct WorkerConfig {
     #[arg(long, env = crate::clang::VARIABLE, value_name = "PATH")]
     pub(crate) clang: Option<PathBuf>,
 
-    /// Slang's library, its slangc, or the folder of either [default: the one that goes with slangc on PATH]
+    /// Slang's library, its slangc, or the directory of either [default: the one that goes with slangc on PATH]
     #[arg(long, env = crate::slang::VARIABLE, value_name = "PATH")]
     pub(crate) slang: Option<PathBuf>,
 

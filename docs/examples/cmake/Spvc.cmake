@@ -1,6 +1,6 @@
 # spvc_compile(<output> <source> [<option of spvc-client compile>...])
 #
-# Adds a rule that compiles <source> to <output> in the current build folder.
+# Adds a rule that compiles <source> to <output> in the current build directory.
 
 find_program(SPVC_CLIENT spvc-client REQUIRED)
 

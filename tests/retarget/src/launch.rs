@@ -23,7 +23,7 @@ pub struct PositionalLaunch {
     pub workgroup: [u32; 3],
     /// In order of binding, or of argument on OpenCL. There may be more than the kernel uses.
     pub buffers: Vec<Vec<u8>>,
-    /// The plain values, in order. Each is cut or padded to its size, and a missing one is zero.
+    /// The by-value arguments, in order. Each is cut or padded to its size, and a missing one is zero.
     pub values: Vec<Vec<u8>>,
     /// The ids and values of specialization constants. Those that the module lacks are ignored.
     pub specialization: Vec<(u32, u32)>,
@@ -127,7 +127,7 @@ fn buffer_name(index: usize) -> String {
     format!("buffer {index}")
 }
 
-/// A buffer's set and binding, or on OpenCL its argument. `None` for a plain value.
+/// A buffer's set and binding, or on OpenCL its argument. `None` for a by-value argument.
 fn buffer_slot(parameter: &proto::Parameter) -> Option<(u32, u32)> {
     (parameter.kind != "value").then(|| match parameter.descriptor {
         Some(at) => (at.set, at.binding),

@@ -38,7 +38,7 @@ use crate::{
 };
 
 #[derive(Args)]
-#[command(after_help = r#"A manifest, with paths relative to its folder:
+#[command(after_help = r#"A manifest, with paths relative to its directory:
   [[compile]]
   sources = ["kernels/*.kir"]
   targets = ["vulkan1.2", "opencl1.2"]

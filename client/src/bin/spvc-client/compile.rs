@@ -24,13 +24,13 @@ pub(crate) struct CompileArguments {
     /// KIR, GLSL, HLSL, Slang, WGSL, OpenCL C or SPIR-V, or in a .json file the KIR message; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub(crate) sources: Vec<PathBuf>,
-    /// The module's file, or a folder for several; - is standard output [default: NAME.spv]
+    /// The module's file, or a directory for several; - is standard output [default: NAME.spv]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Also write the reflection as JSON: to this file, or folder for several
+    /// Also write the reflection as JSON: to this file, or directory for several
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
-    /// Also write a Make rule that lists the includes: to this file, or folder for several
+    /// Also write a Make rule that lists the includes: to this file, or directory for several
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
     /// How to write the module [default: c if OUT ends in .h, rust if in .rs, else spv]
@@ -179,7 +179,7 @@ impl CompileArguments {
         let is_folder = path_to_name(option).ends_with('/') || option.is_dir();
         if !is_folder && self.sources.len() > 1 {
             let option = option.display();
-            let advice = format!("several sources need a folder to write to, such as {option}/");
+            let advice = format!("several sources need a directory to write to, such as {option}/");
             return Err(Exit::Usage.because(advice));
         }
         if !is_folder {

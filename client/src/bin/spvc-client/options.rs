@@ -65,7 +65,7 @@ pub(crate) struct Options {
     /// Define a macro, or set a WGSL override
     #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
-    /// Look for includes and Slang's modules in this folder
+    /// Look for includes and Slang's modules in this directory
     #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
     /// For a kernel that fixes no workgroup size of its own

@@ -22,7 +22,7 @@ pub(crate) struct Interface {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Slot {
     pub descriptor: Option<Descriptor>,
-    /// The offset in the block of plain values.
+    /// The offset in the block of by-value arguments.
     pub offset: Option<u32>,
     pub argument: Option<u32>,
     pub length_argument: Option<u32>,
@@ -63,7 +63,7 @@ pub fn least_push_bytes(module: &Module, push_bytes: u32) -> u32 {
     }
 }
 
-/// Whether an OpenCL kernel takes a plain value as itself, and not as a struct of words.
+/// Whether an OpenCL kernel takes a by-value argument as itself, and not as a struct of words.
 pub(crate) fn is_native_scalar(types: &Types, ty: TypeId, emulated: Traits) -> bool {
     matches!(types[ty], Type::Int { .. } | Type::Float { .. })
         && !types.traits(ty).intersects(emulated)

@@ -30,7 +30,7 @@ pub struct Target {
 /// What the compiler may use for that which it adds to a module itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Room {
-    /// More plain values than this are a uniform block, and not push constants.
+    /// More by-value arguments than this are a uniform block, and not push constants.
     pub push_bytes: u32,
     /// An OpenCL kernel's `local` arguments share this, unless the host gives them sizes.
     pub local_argument_bytes: u32,

@@ -38,7 +38,7 @@ pub(super) fn claim_root(root: &Path) -> io::Result<()> {
 fn claim_existing(root: &Path, metadata: &Metadata) -> io::Result<()> {
     if metadata.uid() != geteuid().as_raw() {
         return Err(io::Error::other(
-            "the folder is another user's: give each user a --cache-dir of their own",
+            "the directory is another user's: give each user a --cache-dir of their own",
         ));
     }
     if metadata.mode() & OTHERS == 0 {

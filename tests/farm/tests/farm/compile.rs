@@ -95,7 +95,10 @@ fn misuse_is_status_2_and_loses_nothing() {
         ("compile", "FILE"),
         ("compile saxpy.kir -o ./saxpy.kir", "would be overwritten"),
         ("compile saxpy.kir other/saxpy.kir", "written twice"),
-        ("compile saxpy.kir splitmix.kir -o one.spv", "need a folder"),
+        (
+            "compile saxpy.kir splitmix.kir -o one.spv",
+            "need a directory",
+        ),
         (
             "compile saxpy.kir --server ftp://localhost",
             "http://HOST:PORT",

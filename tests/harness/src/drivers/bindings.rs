@@ -80,10 +80,12 @@ impl<'a> Bindings<'a> {
         Ok(())
     }
 
-    /// Puts a plain value in the block that becomes push constants on Vulkan, or a uniform on OpenGL.
+    /// Puts a by-value argument in the block that becomes push constants on Vulkan, or a uniform on OpenGL.
     fn value_in_block(&mut self, parameter: &Parameter, block: &mut [u8]) -> Result<()> {
         let argument = self.launch.argument(&parameter.name)?;
-        let offset = parameter.offset.context("a plain value has no offset")?;
+        let offset = parameter
+            .offset
+            .context("a by-value argument has no offset")?;
         if argument.by_address {
             let resource = Resource::Pointee {
                 address_offset: offset,

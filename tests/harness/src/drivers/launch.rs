@@ -34,7 +34,7 @@ pub struct Argument {
 }
 
 impl Launch {
-    /// A launch of a module's only kernel, with buffers and plain values.
+    /// A launch of a module's only kernel, with buffers and by-value arguments.
     pub fn new<'a>(
         size: [u32; 3],
         arguments: impl IntoIterator<Item = (&'a str, Vec<u8>)>,

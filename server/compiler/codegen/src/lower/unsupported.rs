@@ -34,7 +34,7 @@ pub(super) fn refuse(unit: &mut Unit<'_>) {
             && values.size > UNIFORM_BYTES
         {
             let message = format!(
-                "the plain values take {} bytes, and Vulkan's uniform blocks may hold only \
+                "the by-value arguments take {} bytes, and Vulkan's uniform blocks may hold only \
                  {UNIFORM_BYTES}: pass them in a `block`",
                 values.size
             );

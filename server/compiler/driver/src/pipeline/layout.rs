@@ -249,13 +249,13 @@ impl<'a> Declared<'a> {
         })
     }
 
-    /// The uniform block that holds a KIR stage's plain values, if one does.
+    /// The uniform block that holds a KIR stage's by-value arguments, if one does.
     fn of_values(entry: Entry<'a>) -> Option<Self> {
         let block = entry.point.values?;
         Some(Self {
             entry,
             name: "",
-            type_name: "of its plain values",
+            type_name: "of its by-value arguments",
             kind: ParameterKind::Uniform,
             descriptor: Descriptor {
                 set: 0,

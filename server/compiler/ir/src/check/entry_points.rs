@@ -163,7 +163,7 @@ impl<'s> Checker<'s> {
             return Ok(Passing::Descriptor { set, binding });
         }
         if stage == Stage::Kernel || member.attributes.is_empty() {
-            self.attributes(&member.attributes, [], "a kernel's plain value")?;
+            self.attributes(&member.attributes, [], "a kernel's by-value argument")?;
             return self.require_layout(ty.ty, at).map(|()| Passing::Value);
         }
         self.varying(stage, member, ty, false).map(Passing::Input)

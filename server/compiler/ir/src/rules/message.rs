@@ -41,7 +41,7 @@ pub(crate) const INITIAL_VALUE: &str = "this variable cannot be given a value he
 pub(crate) const REPEATED_ENTRY: &str = "an earlier entry point has this name too";
 pub(crate) const CALLED_ENTRY: &str =
     "an entry point cannot be called: move what it does into a `fn`";
-pub(crate) const DECORATED_VALUE: &str = "a plain value cannot be decorated";
+pub(crate) const DECORATED_VALUE: &str = "a by-value argument cannot be decorated";
 pub(crate) const POINTER_PARAMETER: &str =
     "a host cannot pass this pointer: use a `buffer`, `block` or `uniform`";
 pub(crate) const NO_BINDING: &str = "a graphics stage states its bindings, as in `@binding(0)`";

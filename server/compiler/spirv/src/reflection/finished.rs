@@ -204,7 +204,7 @@ fn place(parameter: &Parameter) -> Option<(u32, u32, Option<BindingKind>)> {
 enum Slot {
     /// A set and a binding.
     Descriptor(u32, u32),
-    /// A position and, for a plain value, its size.
+    /// A position and, for a by-value argument, its size.
     Argument(u32, Option<u32>),
 }
 

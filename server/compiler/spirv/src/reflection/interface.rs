@@ -62,7 +62,7 @@ pub struct EntryPoint {
     pub workgroup_size_ids: [Option<u32>; 3],
     /// In declared order, without the inputs and outputs of a graphics stage.
     pub parameters: Vec<Parameter>,
-    /// Where the plain values go on Vulkan and OpenGL, if there are any.
+    /// Where the by-value arguments go on Vulkan and OpenGL, if there are any.
     pub values: Option<ValueBlock>,
     /// The `uint` arguments that follow the declared ones on OpenCL.
     pub hidden_arguments: Vec<HiddenLength>,
@@ -86,7 +86,7 @@ pub struct PushRange {
     pub size: u32,
 }
 
-/// A resource or a plain value that the host supplies.
+/// A resource or a by-value argument that the host supplies.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
@@ -98,11 +98,11 @@ pub struct Parameter {
     /// Resources on Vulkan and OpenGL. On OpenGL the set is always 0.
     pub descriptor: Option<Descriptor>,
     /// On OpenCL, the argument's index. A sampled image takes two: the image here, then its sampler.
-    /// A plain value of size 0 takes none.
+    /// A by-value argument of size 0 takes none.
     pub argument: Option<u32>,
-    /// A plain value's offset in the [`ValueBlock`].
+    /// A by-value argument's offset in the [`ValueBlock`].
     pub offset: Option<u32>,
-    /// Bytes of a plain value (on OpenCL, of its argument), of a uniform, or of a block up to its
+    /// Bytes of a by-value argument (on OpenCL, as it is passed), of a uniform, or of a block up to its
     /// runtime array. 0 for buffers and handles.
     pub size: u32,
     /// The stride of a buffer, or of the runtime array that ends a block.
@@ -176,7 +176,7 @@ pub struct Descriptor {
     pub count: u32,
 }
 
-/// The block that holds an entry point's plain values.
+/// The block that holds an entry point's by-value arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ValueBlock {
     /// Bytes to supply: rounded up to 4 for push constants, and to 16 for a uniform block.

@@ -178,7 +178,7 @@ pub(super) fn argument(
     }
 }
 
-/// The kind of an image, sampler or other handle. Any other type is a plain value.
+/// The kind of an image, sampler or other handle. Any other type is a by-value argument.
 fn handle_kind(ty: &Type, types: &Types) -> Kind {
     const BUFFER: u32 = Dim::DimBuffer as u32;
     const SUBPASS: u32 = Dim::DimSubpassData as u32;

@@ -127,7 +127,7 @@ fn long_array(b: &mut Builder<'_, '_>, ty: TypeId) -> Option<(Value, TypeId)> {
     }
 }
 
-/// Whether this is part of an OpenCL kernel's plain value, and small enough to copy without a loop.
+/// Whether this is part of an OpenCL kernel's by-value argument, and small enough to copy without a loop.
 /// Clover cannot index such a value at run time.
 fn is_small_argument(b: &Builder<'_, '_>, lvalue: &Lvalue, ty: TypeId) -> bool {
     let Lvalue::Bytes(Bytes {
