@@ -5,6 +5,9 @@ use std::path::Path;
 use crate::Result;
 use crate::units::{Unit, cpp_build, has_stem, sources_in};
 
+/// Its disassembler, which spvc never calls. Every process would fill its tables, of 7 MB, as it starts.
+const LEFT_OUT: &[&str] = &["disassemble", "doc"];
+
 pub(crate) fn units(package: &Path, out: &Path) -> Result<Vec<Unit>> {
     let root = package.join("native/glslang");
     let mut build = cpp_build(2);
@@ -17,7 +20,9 @@ pub(crate) fn units(package: &Path, out: &Path) -> Result<Vec<Unit>> {
     build.define("ENABLE_OPT", "0");
     let sources = |folders: &[&str]| -> Result<Vec<_>> {
         let all = folders.iter().map(|it| sources_in(&root.join(it)));
-        Ok(all.collect::<Result<Vec<_>>>()?.concat())
+        let mut all = all.collect::<Result<Vec<_>>>()?.concat();
+        all.retain(|it| !has_stem(it, |stem| LEFT_OUT.contains(&stem)));
+        Ok(all)
     };
     let front_end = sources(&[
         "glslang/CInterface",
