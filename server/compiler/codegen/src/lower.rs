@@ -75,11 +75,12 @@ pub(crate) const PASSES: &[Pass] = &[
     ("limbs", numbers::limbs::lower),
     // Every type is native from here on.
     ("instructions", numbers::instructions::lower),
-    // These four are workarounds and nothing else.
+    // These five are workarounds and nothing else.
     ("narrow", numbers::narrow::lower),
     ("word_division", numbers::word_division::lower),
     ("long_comparisons", numbers::long_comparisons::lower),
     ("widening", numbers::widening::lower),
+    ("fusions", numbers::fusions::lower),
     ("selects", numbers::selects::lower),
     // This comes after every pass that indexes a local.
     ("local_indices", local_indices::lower),

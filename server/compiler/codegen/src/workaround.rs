@@ -77,6 +77,12 @@ workarounds! {
     AtMostThreeLongLanes: [Vulkan, OpenGl], "NVIDIA",
         "Loads and stores of at most three 64-bit lanes",
         "With four, can lose the Vulkan device, and on OpenGL mixes up the lanes of `neg` and `abs`";
+    HighProductByHalves: [Vulkan, OpenGl], "NVIDIA",
+        "`mul_hi` of 64 bits from the products of the halves",
+        "Can get it wrong for a factor that was widened, and on OpenGL cuts the factors short";
+    HideNegations: [Vulkan, OpenGl], "NVIDIA",
+        "A bit-field instruction after a 32-bit negation, in a module with `min` or `max`",
+        "Drops the negation from the greatest or least of three numbers";
     WordsForLeadingGap: [Vulkan, OpenGl], "NVIDIA",
         "A buffer of structs that start with a gap as words",
         "Miscounts its length";
@@ -122,8 +128,8 @@ workarounds! {
         "Words for a buffer with a vector whose lane is chosen at run time, and for an array of vectors that holds a matrix of other numbers",
         "Stores the whole vector, or does not compile an atomic on the lane";
     WordsForVariablesAndTables: [OpenGl], "NVIDIA",
-        "Words for nested tables, for shared variables with bools, for indexed locals with matrices, and for most of these with 64-bit numbers",
-        "Misplaces their parts, reads zeros, or crashes";
+        "Words for nested tables, for shared variables with bools, for indexed locals with matrices or structs, and for most of these with 64-bit numbers",
+        "Misplaces their parts, reads zeros or stale values, or crashes";
     CopyRepeatedElement: [OpenGl], "NVIDIA",
         "A copy of the value, for an array whose elements are all that value",
         "Fills it as if it were a vector";
@@ -137,8 +143,11 @@ workarounds! {
         "64-bit atomics on a signed type",
         "Does not link an unsigned sum or exchange";
     SimpleLongOperations: [OpenGl], "NVIDIA",
-        "With `Int64`: `min`, `max`, `abs`, `mul_hi`, carries, and casts to and from floats, in simpler operations",
+        "With `Int64`: `min`, `max`, `abs`, wide products, carries, and casts to and from floats, in simpler operations",
         "Passes the integers through an `f64` or an `i32`";
+    MultiplyForLongShifts: [OpenGl], "NVIDIA",
+        "With `Int64`: a multiplication for a 64-bit shift to the left, unless it is by 32",
+        "Takes the amount modulo 32 if the result is added to something";
     RegroupByShifting: [OpenGl], "NVIDIA",
         "Shifts for a bitcast that changes the count of lanes",
         "Converts the first lane";

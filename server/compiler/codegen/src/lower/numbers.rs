@@ -10,6 +10,7 @@ pub(super) mod division;
 pub(super) mod doubles;
 pub(super) mod float_casts;
 pub(super) mod float_functions;
+pub(super) mod fusions;
 pub(super) mod halves;
 pub(super) mod instructions;
 pub(super) mod limbs;

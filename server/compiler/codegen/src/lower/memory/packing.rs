@@ -14,12 +14,12 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
     let narrow = unit.emulated & (Traits::INT8 | Traits::INT16 | Traits::FLOAT16);
     let is_large = traits.intersects(narrow) && unit.types.size(ty) > UNPACKED_SHARED_BYTES;
     // In shared memory, NVIDIA's OpenGL driver misplaces bools, the 64-bit fields of a struct, and
-    // vectors of four 64-bit lanes.
+    // vectors of three or four 64-bit lanes.
     let inner = inside_arrays(unit, ty);
     let has_wide_parts = unit.types.scalar_alignment(ty) == 8
         && match unit.types[inner] {
             Type::Struct(_) | Type::Matrix { .. } => true,
-            _ => unit.types.lanes(inner) >= 4 && holds_native_64_bits(unit, inner),
+            _ => unit.types.lanes(inner) >= 3 && holds_native_64_bits(unit, inner),
         };
     let is_misplaced = unit.needs(Workaround::WordsForVariablesAndTables)
         && (traits.contains(Traits::BOOL) || has_wide_parts);
@@ -35,8 +35,9 @@ pub(super) fn packs_shared(unit: &Unit<'_>, ty: TypeId) -> bool {
 /// Whether to pack a local that is indexed at run time. NVIDIA cannot index the types that this
 /// accepts.
 pub(super) fn packs_indexed_local(unit: &Unit<'_>, ty: TypeId) -> bool {
-    let is_fragile =
-        holds_native_64_bits(unit, ty) || unit.types.traits(ty).contains(Traits::MATRIX);
+    let is_fragile = holds_native_64_bits(unit, ty)
+        || unit.types.traits(ty).contains(Traits::MATRIX)
+        || matches!(unit.types[inside_arrays(unit, ty)], Type::Struct(_));
     ((unit.needs(Workaround::WordsForVariablesAndTables) && is_fragile)
         || nests_native_halves(unit, ty))
         && has_layout(unit, ty)

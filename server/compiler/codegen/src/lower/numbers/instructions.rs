@@ -95,7 +95,7 @@ fn for_shader(b: &mut Builder<'_, '_>, math: Math, ty: TypeId, all: &[Value]) ->
             let pattern = b.unsigned(x);
             formula!(b, Cast({ reverse(b, pattern, swap_bytes) }, element))
         }
-        MulHi if bits == 64 && b.needs(Workaround::SimpleLongOperations) => {
+        MulHi if bits == 64 && b.needs(Workaround::HighProductByHalves) => {
             high_product(b, x, all[1])
         }
         MulHi if bits < 32 => {
