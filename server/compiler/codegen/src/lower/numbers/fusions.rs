@@ -9,12 +9,15 @@ use super::opaque::hide;
 use super::rewrite_math;
 use crate::Workaround;
 use crate::unit::Unit;
-use spvc_ir::Math::{Max, Min, Neg, ShlUnchecked, Sub};
-use spvc_ir::{MathSet, Traits, formula};
+use spvc_ir::Math::{self, Max, Min, Neg, ShlUnchecked, Sub};
+use spvc_ir::{Function, MathSet, Op, Traits, TypeId, Value, formula};
 
 pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
-    let chooses = |it: &spvc_ir::Function| it.math().intersects(MathSet::of(&[Min, Max]));
-    if unit.needs(Workaround::HideNegations) && unit.functions.iter().any(chooses) {
+    let chooses = |it: &Function| it.math().intersects(MathSet::of(&[Min, Max]));
+    if unit.needs(Workaround::HideNegations)
+        && unit.functions.iter().any(chooses)
+        && unit.functions.iter().any(|it| has_negation(unit, it))
+    {
         hide_negations(unit);
     }
     if unit.needs(Workaround::MultiplyForLongShifts) && !unit.emulated.contains(Traits::INT64) {
@@ -22,11 +25,25 @@ pub(in crate::lower) fn lower(unit: &mut Unit<'_>) {
     }
 }
 
+/// Most functions have a `sub`, and looking is much cheaper than rewriting.
+fn has_negation(unit: &Unit<'_>, function: &Function) -> bool {
+    function.instructions().iter().any(|it| match it.op {
+        Op::Math(math) => negates_word(unit, math, it.ty, function.operands(it)),
+        _ => false,
+    })
+}
+
+fn negates_word(unit: &Unit<'_>, math: Math, ty: TypeId, operands: &[Value]) -> bool {
+    let is_zero = |it: Value| it.as_constant().and_then(|it| unit.constants.bits(it)) == Some(0);
+    (math == Neg || (math == Sub && is_zero(operands[0])))
+        && unit.types.is_int(ty)
+        && unit.types.bits(ty) == 32
+}
+
 /// The driver joins two `max`es in one instruction, and can drop an operand's negation.
 fn hide_negations(unit: &mut Unit<'_>) {
     rewrite_math(unit, MathSet::of(&[Neg, Sub]), |b, math, ty, operands| {
-        let is_word = b.types.is_int(ty) && b.types.bits(ty) == 32;
-        (is_word && (math == Neg || b.known(operands[0]) == Some(0))).then(|| {
+        negates_word(b, math, ty, operands).then(|| {
             let negated = b.math(math, operands);
             hide(b, negated)
         })
